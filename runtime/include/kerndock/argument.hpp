@@ -1,0 +1,152 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "kerndock/buffer.hpp"
+#include "kerndock/host_view.hpp"
+#include "kerndock/launch.hpp"
+#include "kerndock/layout.hpp"
+#include "kerndock/type.hpp"
+
+namespace kerndock {
+
+/// A value passed by its parameter's name. Make one with `arg`.
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
+
+/// Passes `value` for the parameter or extent called `name`. Named values come last.
+template <class T>
+Named<T> arg(std::string_view name, T&& value) {
+  return {name, std::forward<T>(value)};
+}
+
+/// One argument of a call, with its C++ type erased. It refers to the value and owns nothing.
+///
+/// `dispatch` makes these itself. Build them by hand only to pass a list known at run time.
+struct Argument {
+  enum class Kind : std::uint8_t {
+    absent,  ///< Not passed.
+    null,    ///< `nullptr`, for an `optional` buffer.
+    scalar,
+    host,    ///< A buffer in the host's memory.
+    device,  ///< A buffer in the device's.
+  };
+
+  Kind kind = Kind::absent;
+  bool writable = false;
+  bool contiguous = true;
+  Type type;
+  const void* data = nullptr;
+  std::int64_t count = 0;          ///< A buffer's elements.
+  const Layout* layout = nullptr;  ///< Null for a flat buffer.
+  Allocation* allocation = nullptr;
+  std::string_view name;  ///< Empty when passed by position.
+
+  /// A scalar whose bytes are at `value`.
+  static Argument scalar(Type type, const void* value) noexcept {
+    return {Kind::scalar, false, true, type, value, 1, nullptr, nullptr, {}};
+  }
+
+  /// A flat buffer in the host's memory.
+  static Argument host(Type type, const void* data, std::size_t count, bool writable) noexcept {
+    const auto elements = static_cast<std::int64_t>(count);
+    return {Kind::host, writable, true, type, data, elements, nullptr, nullptr, {}};
+  }
+
+  /// A shaped buffer in the host's memory.
+  static Argument host(Type type, const void* data, const Layout& layout, bool writable) noexcept {
+    return {Kind::host, writable, layout.contiguous(), type, data, layout.count(), &layout,
+            nullptr,    {}};
+  }
+
+  /// A buffer in the device's memory.
+  static Argument device(const AnyBuffer& buffer) noexcept {
+    const Layout& layout = buffer.layout_;
+    return {Kind::device,
+            buffer.writable_,
+            layout.contiguous(),
+            buffer.type_,
+            buffer.data_,
+            layout.count(),
+            &layout,
+            buffer.allocation_.get(),
+            {}};
+  }
+
+  /// `nullptr`, for an `optional` buffer.
+  static Argument null() noexcept {
+    return {Kind::null, false, true, {}, nullptr, 0, nullptr, nullptr, {}};
+  }
+};
+
+namespace detail {
+
+template <class T, template <class> class Template>
+inline constexpr bool is_a = false;
+template <class T, template <class> class Template>
+inline constexpr bool is_a<Template<T>, Template> = true;
+
+template <class T>
+inline constexpr bool is_span = false;
+template <class T, std::size_t Extent>
+inline constexpr bool is_span<std::span<T, Extent>> = true;
+
+template <class T>
+Argument erase(T&& value) {
+  using Plain = std::remove_cvref_t<T>;
+  static_assert(!std::same_as<Plain, Launch>, "a Launch comes first, before the arguments");
+  if constexpr (std::derived_from<Plain, AnyBuffer>) {
+    return Argument::device(value);
+  } else if constexpr (is_a<Plain, Named>) {
+    Argument argument = erase(std::forward<T>(value).value);
+    argument.name = value.name;
+    return argument;
+  } else if constexpr (is_a<Plain, HostView>) {
+    using Element = std::remove_pointer_t<decltype(value.data)>;
+    return Argument::host(type_of<Element>, value.data, value.layout, !std::is_const_v<Element>);
+  } else if constexpr (HostRange<T>) {
+    // Results written to a temporary container would be lost, so it counts as read-only.
+    constexpr bool outlives_call = std::is_lvalue_reference_v<T> || is_span<Plain>;
+    return Argument::host(type_of<ElementOf<T>>, std::data(value), std::size(value),
+                          outlives_call && !std::is_const_v<ElementOf<T>>);
+  } else if constexpr (std::is_null_pointer_v<Plain>) {
+    return Argument::null();
+  } else {
+    return Argument::scalar(type_of<Plain>, &value);
+  }
+}
+
+inline constexpr Launch no_launch{};
+
+/// A call's arguments, erased into an array on the stack.
+template <std::size_t Count>
+struct Erased {
+  const Launch& launch;
+  std::array<Argument, Count> arguments;
+};
+
+inline Erased<0> erase_all() { return {no_launch, {}}; }
+
+template <class First, class... Rest>
+auto erase_all(First&& first, Rest&&... rest) {
+  if constexpr (std::same_as<std::remove_cvref_t<First>, Launch>) {
+    return Erased<sizeof...(Rest)>{first, {erase(std::forward<Rest>(rest))...}};
+  } else {
+    return Erased<1 + sizeof...(Rest)>{
+        no_launch, {erase(std::forward<First>(first)), erase(std::forward<Rest>(rest))...}};
+  }
+}
+
+}  // namespace detail
+}  // namespace kerndock

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "kerndock/export.hpp"
+#include "kerndock/layout.hpp"
+#include "kerndock/type.hpp"
+
+namespace kerndock {
+
+class Allocation;
+
+/// Device memory whose element type is known only at run time. Most code wants `Buffer<T>`.
+///
+/// Copies and views share the memory, which is freed after the last of them has gone and the work
+/// queued on it is done. A buffer may be used from any thread.
+class KERNDOCK_API AnyBuffer {
+ public:
+  /// An empty buffer.
+  explicit AnyBuffer(Type type = {}) : type_(type) {}
+
+  /// The device address of the first element. It may be null when there are none.
+  [[nodiscard]] void* data() const noexcept { return data_; }
+  [[nodiscard]] Type type() const noexcept { return type_; }
+  [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
+  [[nodiscard]] const Shape& shape() const noexcept { return layout_.shape(); }
+  /// How many elements there are.
+  [[nodiscard]] std::size_t size() const noexcept {
+    return static_cast<std::size_t>(layout_.count());
+  }
+  [[nodiscard]] bool empty() const noexcept { return size() == 0; }
+  /// Whether a kernel may write it.
+  [[nodiscard]] bool writable() const noexcept { return writable_; }
+  /// The device that it lives on, as `Config::device` spells it. Empty if it has no memory.
+  [[nodiscard]] std::string device() const;
+
+  /// The same elements in another shape of the same size.
+  [[nodiscard]] AnyBuffer reshape(const Shape& shape) const;
+  /// `count` elements from `offset` on, as a flat buffer.
+  [[nodiscard]] AnyBuffer slice(std::size_t offset, std::size_t count) const;
+  /// A view with gaps, such as a column of a matrix. Strides are in elements.
+  [[nodiscard]] AnyBuffer strided(const Shape& shape, const Shape& strides) const;
+  /// The same bytes as another type. The view is flat unless the two types have one size.
+  [[nodiscard]] AnyBuffer as(Type type) const;
+  /// A view that no kernel may write.
+  [[nodiscard]] AnyBuffer read_only() const;
+
+ private:
+  friend struct Argument;
+  friend class Stream;
+
+  std::shared_ptr<Allocation> allocation_;
+  void* data_ = nullptr;
+  Type type_;
+  bool writable_ = true;
+  Layout layout_;
+};
+
+/// Device memory that holds elements of `T`. No kernel may write a `Buffer<const T>`.
+template <class T>
+class Buffer : public AnyBuffer {
+ public:
+  /// An empty buffer.
+  Buffer() : AnyBuffer(type_of<T>) {}
+
+  /// Views `bytes` as elements of `T`.
+  explicit Buffer(const AnyBuffer& bytes)
+      : AnyBuffer(std::is_const_v<T> ? bytes.as(type_of<T>).read_only() : bytes.as(type_of<T>)) {}
+
+  /// A `Buffer<T>` converts to a `Buffer<const T>`.
+  template <class Mutable>
+  requires std::same_as<const Mutable, T> Buffer(
+      const Buffer<Mutable>& other)  // NOLINT(google-explicit-constructor)
+      : AnyBuffer(other.read_only()) {}
+
+  /// The device address of the first element. It may be null when there are none.
+  [[nodiscard]] T* data() const noexcept { return static_cast<T*>(AnyBuffer::data()); }
+
+  /// The same elements in another shape of the same size.
+  [[nodiscard]] Buffer reshape(const Shape& shape) const {
+    return Buffer(AnyBuffer::reshape(shape));
+  }
+  /// `count` elements from `offset` on, as a flat buffer.
+  [[nodiscard]] Buffer slice(std::size_t offset, std::size_t count) const {
+    return Buffer(AnyBuffer::slice(offset, count));
+  }
+  /// A view with gaps, such as a column of a matrix. Strides are in elements.
+  [[nodiscard]] Buffer strided(const Shape& shape, const Shape& strides) const {
+    return Buffer(AnyBuffer::strided(shape, strides));
+  }
+  /// The same bytes as elements of `U`. The view is flat unless the two types have one size.
+  template <class U>
+  [[nodiscard]] Buffer<U> as() const {
+    return Buffer<U>(static_cast<const AnyBuffer&>(*this));
+  }
+};
+
+}  // namespace kerndock

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kerndock/export.hpp"
+
+namespace kerndock {
+
+/// What a `Runtime` is made from.
+struct KERNDOCK_API Config {
+  /// `auto` (the first GPU, or the CPU where there is none), `cpu`, `cuda` or `cuda:N`.
+  std::string device = "auto";
+  /// Plugins, or folders of them. Earlier paths come first.
+  std::vector<std::filesystem::path> plugin_paths{};
+  /// Whether the plugins that come with Kerndock are offered too, after those.
+  bool bundled_plugins = true;
+  /// `trace`, `debug`, `info`, `warn`, `error` or `off`. The log goes to standard error.
+  std::string log_level = "warn";
+
+  /// The defaults, overridden by the `KERNDOCK_*` environment variables.
+  static Config from_environment();
+};
+
+}  // namespace kerndock

@@ -1,0 +1,4 @@
+#pragma once
+
+/// Marks what libkerndock exports. Everything else in it is hidden.
+#define KERNDOCK_API __attribute__((visibility("default")))

@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole host API.
+
+#include "kerndock/argument.hpp"
+#include "kerndock/buffer.hpp"
+#include "kerndock/config.hpp"
+#include "kerndock/error.hpp"
+#include "kerndock/host_view.hpp"
+#include "kerndock/kernel.hpp"
+#include "kerndock/launch.hpp"
+#include "kerndock/layout.hpp"
+#include "kerndock/runtime.hpp"
+#include "kerndock/stream.hpp"
+#include "kerndock/type.hpp"

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kerndock/argument.hpp"
+#include "kerndock/buffer.hpp"
+#include "kerndock/export.hpp"
+#include "kerndock/host_view.hpp"
+#include "kerndock/kernel.hpp"
+#include "kerndock/launch.hpp"
+
+namespace kerndock {
+
+class StreamState;
+
+/// A queue of work on one device, done in order. One thread at a time may use it.
+///
+/// Work on different streams is ordered where it shares a buffer and either side writes it.
+/// Copies of a `Stream` refer to the same queue.
+class KERNDOCK_API Stream {
+ public:
+  /// Refers to no queue. Using it is an error.
+  Stream() = default;
+
+  /// Checks a call against the kernel's schema and queues it. A `Launch` may come first, and
+  /// named values last. If any buffer is in the host's memory, this returns when the call is done.
+  template <class... Args>
+  void dispatch(std::string_view name, Args&&... args) {
+    const auto call = detail::erase_all(std::forward<Args>(args)...);
+    dispatch_list(name, call.launch, call.arguments);
+  }
+  template <class... Args>
+  void dispatch(const Kernel& kernel, Args&&... args) {
+    const auto call = detail::erase_all(std::forward<Args>(args)...);
+    dispatch_list(kernel, call.launch, call.arguments);
+  }
+
+  /// `dispatch`, for a list of arguments that is known only at run time.
+  void dispatch_list(std::string_view name, const Launch& launch,
+                     std::span<const Argument> arguments);
+  void dispatch_list(const Kernel& kernel, const Launch& launch,
+                     std::span<const Argument> arguments);
+
+  /// Device memory from the pool, not initialised: `allocate<float>(n)` or `({rows, cols})`.
+  template <class T>
+  [[nodiscard]] Buffer<T> allocate(const Shape& shape) {
+    return Buffer<T>(allocate(type_of<T>, shape));
+  }
+  [[nodiscard]] AnyBuffer allocate(Type type, const Shape& shape);
+
+  /// Copies `values` to a new buffer. They may be changed as soon as this returns.
+  template <HostRange Range>
+  [[nodiscard]] Buffer<std::remove_const_t<ElementOf<Range>>> upload(Range&& values) {
+    auto buffer = allocate<std::remove_const_t<ElementOf<Range>>>(std::size(values));
+    upload(values, buffer);
+    return buffer;
+  }
+
+  /// Copies `values` over a contiguous buffer of the same type and size.
+  template <HostRange Range>
+  void upload(Range&& values, const AnyBuffer& buffer) {
+    upload_from(detail::erase(values), buffer);
+  }
+
+  /// Waits for the work on a contiguous buffer, and returns its elements.
+  template <class T>
+  [[nodiscard]] std::vector<std::remove_const_t<T>> download(const Buffer<T>& buffer) {
+    static_assert(!std::is_same_v<const T, const bool>,
+                  "std::vector<bool> is not contiguous: download into a std::span<bool>");
+    std::vector<std::remove_const_t<T>> values(buffer.size());
+    download(buffer, values);
+    return values;
+  }
+
+  /// Waits for the work on a contiguous buffer, and copies it over as many `values` of its type.
+  template <HostRange Range>
+  void download(const AnyBuffer& buffer, Range&& values) {
+    download_to(buffer, detail::erase(std::forward<Range>(values)));
+  }
+
+  /// Sets one of a plugin's `[globals]`, in this stream's order, from a value or a range of its own
+  /// type and size. Its order with other streams is the caller's business.
+  template <class Values>
+  void set_global(std::string_view name, const Values& values) {
+    set_global_from(name, detail::erase(values));
+  }
+
+  /// Waits for this stream, and returns the elements of one of a plugin's `[globals]`.
+  template <class T>
+  [[nodiscard]] std::vector<T> get_global(std::string_view name) {
+    std::vector<T> values(global_bytes(name) / sizeof(T));
+    get_global_to(name, detail::erase(values));
+    return values;
+  }
+
+  /// The four above, for host memory whose type is known only at run time.
+  void upload_from(const Argument& values, const AnyBuffer& buffer);
+  void download_to(const AnyBuffer& buffer, const Argument& values);
+  void set_global_from(std::string_view name, const Argument& values);
+  void get_global_to(std::string_view name, const Argument& values);
+
+  /// Waits for everything queued so far.
+  void synchronize();
+
+  /// The `CUstream`, which is also a `cudaStream_t`. Null on the CPU.
+  [[nodiscard]] void* native() const;
+
+ private:
+  friend class Runtime;
+
+  explicit Stream(std::shared_ptr<StreamState> state);
+  [[nodiscard]] StreamState& state() const;
+  [[nodiscard]] std::size_t global_bytes(std::string_view name) const;
+
+  std::shared_ptr<StreamState> state_;
+};
+
+}  // namespace kerndock

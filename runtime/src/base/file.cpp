@@ -1,0 +1,161 @@
+#include "base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <random>
+#include <system_error>
+
+#include "base/fail.hpp"
+#include "base/system.hpp"
+
+namespace kerndock {
+namespace {
+
+/// Repeats a system call that a signal interrupted.
+template <class Call>
+ssize_t uninterrupted(const Call& call) {
+  ssize_t result = 0;
+  do {
+    result = call();
+  } while (result < 0 && errno == EINTR);
+  return result;
+}
+
+Descriptor open_or_fail(const fs::path& path, int flags) {
+  Descriptor descriptor(::open(path.c_str(), flags | O_CLOEXEC));
+  if (descriptor.number() < 0) fail_io("open", path);
+  return descriptor;
+}
+
+}  // namespace
+
+void fail_io(std::string_view verb, const fs::path& path) {
+  const std::string cause = std::generic_category().message(errno);
+  fail(Code::io, "can't {} {}: {}", verb, path.native(), cause);
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+void Descriptor::write(std::string_view bytes, const fs::path& name) const {
+  while (!bytes.empty()) {
+    const ssize_t done =
+        uninterrupted([&] { return ::write(number_, bytes.data(), bytes.size()); });
+    if (done < 0) fail_io("write", name);
+    bytes.remove_prefix(static_cast<std::size_t>(done));
+  }
+}
+
+std::string Descriptor::drain(const fs::path& name, std::size_t limit) const {
+  std::string bytes;
+  if (struct stat status{}; ::fstat(number_, &status) == 0) {
+    bytes.reserve(std::min(static_cast<std::size_t>(status.st_size), limit));
+  }
+  std::array<char, 65536> chunk;  // NOLINT(*-member-init): only what is read is used
+  while (bytes.size() <= limit) {
+    const ssize_t done = uninterrupted([&] { return ::read(number_, chunk.data(), chunk.size()); });
+    if (done < 0) fail_io("read", name);
+    if (done == 0) break;
+    bytes.append(chunk.data(), static_cast<std::size_t>(done));
+  }
+  return bytes;
+}
+
+// O_NONBLOCK, so that a named pipe among the plugins is refused and not waited for.
+InputFile::InputFile(const fs::path& path)
+    : path_(path), descriptor_(open_or_fail(path, O_RDONLY | O_NONBLOCK)) {
+  struct stat status {};
+  if (::fstat(descriptor_.number(), &status) != 0) fail_io("read", path);
+  if (!S_ISREG(status.st_mode)) fail(Code::io, "{} is not a regular file", path.native());
+  size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+std::string InputFile::read(std::uint64_t offset, std::size_t count) const {
+  std::string bytes(count, '\0');
+  for (std::size_t have = 0; have < count;) {
+    const ssize_t done = uninterrupted([&] {
+      return ::pread(descriptor_.number(), &bytes[have], count - have,
+                     static_cast<off_t>(offset + have));
+    });
+    if (done < 0) fail_io("read", path_);
+    if (done == 0) fail(Code::io, "{} shrank while it was being read", path_.native());
+    have += static_cast<std::size_t>(done);
+  }
+  return bytes;
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  std::string bytes = open_or_fail(path, O_RDONLY).drain(path, limit);
+  if (bytes.size() > limit) {
+    fail(Code::io, "{} is larger than the limit of {} bytes", path.native(), limit);
+  }
+  return bytes;
+}
+
+void write_file(const fs::path& path, std::span<const std::string_view> pieces,
+                fs::perms permissions) {
+  std::random_device random;
+  const fs::path draft = path.parent_path() / text(".kerndock-{:08x}{:08x}", random(), random());
+  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                               static_cast<mode_t>(permissions)));
+  if (file.number() < 0) fail_io("write", path);
+  try {
+    for (const std::string_view piece : pieces) file.write(piece, path);
+    if (::rename(draft.c_str(), path.c_str()) != 0) fail_io("write", path);
+  } catch (...) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+void write_file(const fs::path& path, std::string_view bytes, fs::perms permissions) {
+  write_file(path, std::span(&bytes, 1), permissions);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail(Code::io, "can't create {}: {}", path.native(), error.message());
+}
+
+std::vector<fs::path> list_folder(const fs::path& path) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator at(path, error), end; !error && at != end; at.increment(error)) {
+    entries.push_back(at->path());
+  }
+  if (error) fail(Code::io, "can't list {}: {}", path.native(), error.message());
+  std::sort(entries.begin(), entries.end(),
+            [](const fs::path& a, const fs::path& b) { return a.native() < b.native(); });
+  return entries;
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::absolute(environment("TMPDIR").value_or("/tmp")) / "kerndock-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr) fail_io("create", pattern);
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace kerndock

@@ -1,0 +1,94 @@
+#pragma once
+
+// Reading and writing files. Every failure is an `Error` that names the path and the cause.
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kerndock {
+
+namespace fs = std::filesystem;
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int number() const { return number_; }
+
+  /// Writes all of `bytes`. `name` is for the message if that fails.
+  void write(std::string_view bytes, const fs::path& name) const;
+  /// Reads to the end, or until there are more than `limit` bytes.
+  [[nodiscard]] std::string drain(const fs::path& name, std::size_t limit) const;
+
+ private:
+  int number_;
+};
+
+/// A regular file, read piece by piece.
+class InputFile {
+ public:
+  explicit InputFile(const fs::path& path);
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  /// The caller keeps the range within `size()`.
+  [[nodiscard]] std::string read(std::uint64_t offset, std::size_t count) const;
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+  std::uint64_t size_ = 0;
+};
+
+inline constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
+
+/// The whole file, which may be a pipe. Throws if it has more than `limit` bytes.
+std::string read_file(const fs::path& path, std::size_t limit = no_limit);
+
+/// Writes `pieces` beside `path` and renames them into place, so a failure leaves the old file.
+void write_file(const fs::path& path, std::span<const std::string_view> pieces,
+                fs::perms permissions = fs::perms{0666});
+void write_file(const fs::path& path, std::string_view bytes,
+                fs::perms permissions = fs::perms{0666});
+
+/// Creates a folder and its parents, if they are missing.
+void make_folder(const fs::path& path);
+
+/// What a folder holds, sorted by name.
+std::vector<fs::path> list_folder(const fs::path& path);
+
+/// These follow links, and say false where they can't tell.
+bool is_file(const fs::path& path);
+bool is_folder(const fs::path& path);
+
+/// A new, private folder that goes with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+/// Throws `can't VERB PATH: CAUSE`, with the cause from `errno`.
+[[noreturn]] void fail_io(std::string_view verb, const fs::path& path);
+
+}  // namespace kerndock

@@ -1,0 +1,12 @@
+#pragma once
+
+// Where Kerndock's own files are. They are found from the running code, so a prefix can be moved.
+
+#include "base/file.hpp"
+
+namespace kerndock {
+
+fs::path bundled_plugin_folder();
+fs::path sdk_include_folder();
+
+}  // namespace kerndock

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace boost::dll {
+class shared_library;
+}
+
+namespace kerndock {
+
+/// An open shared library. Copies share it, and it is closed with the last.
+class Library {
+ public:
+  /// Opens `name` as the system's loader finds it. Throws the loader's own message.
+  static Library open(const std::string& name);
+
+  /// Opens a private copy of a library from its `bytes`. It shares no state with other copies,
+  /// and nothing that later happens to the file can reach it. `label` names it to debuggers.
+  static Library open_copy(std::string_view bytes, const std::string& label);
+
+  /// The function called `name`, or null.
+  template <class Function>
+  [[nodiscard]] Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(address_of(name));
+  }
+
+ private:
+  explicit Library(std::shared_ptr<boost::dll::shared_library> library);
+  [[nodiscard]] void* address_of(const char* name) const;
+
+  std::shared_ptr<boost::dll::shared_library> library_;
+};
+
+}  // namespace kerndock

@@ -1,0 +1,42 @@
+#pragma once
+
+// Reading binary files that may be damaged. Nothing is read, or allocated, past their end.
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "base/fail.hpp"
+
+namespace kerndock {
+
+inline void check_within(std::uint64_t total, std::uint64_t offset, std::uint64_t size,
+                         std::string_view what) {
+  if (offset > total || size > total - offset) {
+    fail(Code::bad_plugin, "it is cut short or damaged: {} lies past its end", what);
+  }
+}
+
+/// `size` bytes from `offset` on. `what` names them, if they aren't all there.
+inline std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size,
+                                std::string_view what) {
+  check_within(bytes.size(), offset, size, what);
+  return bytes.substr(offset, size);
+}
+
+/// The little-endian value or struct at `offset`.
+template <class T>
+T value_at(std::string_view bytes, std::uint64_t offset, std::string_view what) {
+  T value;
+  std::memcpy(&value, part_of(bytes, offset, sizeof value, what).data(), sizeof value);
+  return value;
+}
+
+/// The string at `offset`, up to a NUL or the end.
+inline std::string_view string_at(std::string_view bytes, std::uint64_t offset,
+                                  std::string_view what) {
+  check_within(bytes.size(), offset, 0, what);
+  return bytes.substr(offset, bytes.find('\0', offset) - offset);
+}
+
+}  // namespace kerndock

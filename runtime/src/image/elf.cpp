@@ -1,0 +1,69 @@
+#include "image/elf.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "image/bytes.hpp"
+
+namespace kerndock {
+
+Elf::Elf(std::string_view bytes)
+    : Elf(bytes.size(), [bytes](std::uint64_t offset, std::size_t count) {
+        return std::string(bytes.substr(offset, count));
+      }) {}
+
+Elf::Elf(std::uint64_t size, Reader reader) : size_(size), reader_(std::move(reader)) {
+  const std::string start = reader_(0, std::min<std::uint64_t>(size_, sizeof header_));
+  if (!is_elf(start)) fail(Code::bad_plugin, "it is not an ELF file");
+  header_ = value_at<Elf64_Ehdr>(start, 0, "the ELF header");
+  if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB) {
+    fail(Code::bad_plugin, "it is not a 64-bit little-endian ELF file");
+  }
+  if (header_.e_shnum == 0) return;
+
+  const std::string table =
+      read(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr), "the section table");
+  sections_.resize(header_.e_shnum);
+  std::memcpy(sections_.data(), table.data(), table.size());
+  section_names_ = contents(section(header_.e_shstrndx));
+}
+
+std::string Elf::read(std::uint64_t offset, std::uint64_t count, std::string_view what) const {
+  check_within(size_, offset, count, what);
+  return reader_(offset, count);
+}
+
+const Elf64_Shdr& Elf::section(std::size_t index) const {
+  check_within(sections_.size(), index, 1, "a section that it refers to");
+  return sections_[index];
+}
+
+std::string_view Elf::name_of(const Elf64_Shdr& section) const {
+  return string_at(section_names_, section.sh_name, "a section's name");
+}
+
+const Elf64_Shdr* Elf::find(std::string_view name) const {
+  for (const Elf64_Shdr& section : sections_) {
+    if (name_of(section) == name) return &section;
+  }
+  return nullptr;
+}
+
+std::string Elf::contents(const Elf64_Shdr& section) const {
+  return section.sh_type == SHT_NOBITS ? "" : read(section.sh_offset, section.sh_size, "a section");
+}
+
+std::vector<Elf::Symbol> Elf::symbols() const {
+  std::vector<Symbol> symbols;
+  const Elf64_Shdr* table = find(".symtab");
+  if (table == nullptr) return symbols;
+  const std::string entries = contents(*table);
+  const std::string names = contents(section(table->sh_link));
+  for (std::size_t at = 0; at + sizeof(Elf64_Sym) <= entries.size(); at += sizeof(Elf64_Sym)) {
+    const auto entry = value_at<Elf64_Sym>(entries, at, "a symbol");
+    symbols.push_back({std::string(string_at(names, entry.st_name, "a symbol's name")), entry});
+  }
+  return symbols;
+}
+
+}  // namespace kerndock

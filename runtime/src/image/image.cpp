@@ -1,0 +1,40 @@
+#include "image/image.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <utility>
+
+namespace kerndock {
+
+const Symbol* Image::find(std::string_view name) const {
+  for (const Symbol& symbol : symbols) {
+    if (symbol.name == name) return &symbol;
+  }
+  return nullptr;
+}
+
+std::string Image::label() const {
+  switch (kind) {
+    case ImageKind::cubin: return target + " cubin";
+    case ImageKind::ptx: return target + " PTX";
+    case ImageKind::cpu: return "CPU code";
+    case ImageKind::host: break;
+  }
+  return "host code";
+}
+
+void Image::own(std::string bytes) {
+  const auto kept = std::make_shared<const std::string>(std::move(bytes));
+  data = *kept;
+  owner = kept;
+}
+
+std::string demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return plain != nullptr ? plain.get() : name;
+}
+
+}  // namespace kerndock

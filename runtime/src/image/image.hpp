@@ -1,0 +1,60 @@
+#pragma once
+
+// A plugin's code, as the rest of the runtime sees it. kerndock/plugin.h describes each field.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kerndock/plugin.h"
+
+namespace kerndock {
+
+enum class ImageKind : std::uint32_t {
+  cubin = KERNDOCK_IMAGE_CUBIN,
+  ptx = KERNDOCK_IMAGE_PTX,
+  cpu = KERNDOCK_IMAGE_CPU,
+  host = KERNDOCK_IMAGE_HOST,
+};
+
+struct Symbol {
+  std::string name;
+  std::optional<std::vector<std::uint32_t>> parameter_sizes{};
+  std::vector<std::uint32_t> target_alignments{};
+  std::string device_name{};
+  kerndock_cpu_kernel* cpu_kernel = nullptr;
+  void* (*cpu_global)(std::uint64_t* bytes) = nullptr;
+  kerndock_host_function* host_function = nullptr;
+
+  [[nodiscard]] bool is_global() const { return name.starts_with('@'); }
+};
+
+struct Image {
+  ImageKind kind = ImageKind::cubin;
+  std::string source{};
+  std::string target{};
+  /// PTX has a NUL just past the end of this.
+  std::string_view data{};
+  std::string absent_because{};
+  std::vector<Symbol> symbols{};
+  /// Keeps `data` and the symbols' functions alive.
+  std::shared_ptr<const void> owner{};
+
+  [[nodiscard]] bool is_for_gpu() const {
+    return kind == ImageKind::cubin || kind == ImageKind::ptx;
+  }
+  /// The symbol called `name`, or null.
+  [[nodiscard]] const Symbol* find(std::string_view name) const;
+  /// `sm_90 cubin`, `sm_90 PTX`, `CPU code` or `host code`.
+  [[nodiscard]] std::string label() const;
+  /// Makes `bytes` the image's data, and keeps them.
+  void own(std::string bytes);
+};
+
+/// `ns::fill(float*, int)` for its mangled name. Any other name is returned as it is.
+std::string demangle(const std::string& name);
+
+}  // namespace kerndock

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kerndock {
+
+/// Where a compiled kernel has one of its parameters.
+struct ParameterPlace {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  friend bool operator==(const ParameterPlace&, const ParameterPlace&) = default;
+};
+
+}  // namespace kerndock

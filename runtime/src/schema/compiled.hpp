@@ -1,0 +1,33 @@
+#pragma once
+
+// Checking a schema against the parameters that its kernel was compiled with.
+
+#include <cstdint>
+#include <span>
+
+#include "image/parameter_place.hpp"
+#include "kerndock/error.hpp"
+#include "schema/schema.hpp"
+
+namespace kerndock {
+
+/// Thrown with the parameter at fault, so that a build can give its line. That is null if the
+/// number of parameters is wrong.
+class Disagreement : public Error {
+ public:
+  Disagreement(const Parameter* parameter, const std::string& message)
+      : Error(Code::bad_manifest, message), parameter_(parameter) {}
+
+  [[nodiscard]] const Parameter* parameter() const { return parameter_; }
+
+ private:
+  const Parameter* parameter_;
+};
+
+void check_parameter_count(const Signature& signature, std::size_t count);
+/// The count and the sizes.
+void check_parameter_sizes(const Signature& signature, std::span<const std::uint32_t> sizes);
+/// The count, the sizes and the offsets.
+void check_parameter_places(const Signature& signature, std::span<const ParameterPlace> places);
+
+}  // namespace kerndock

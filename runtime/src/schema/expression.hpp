@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/scope.hpp"
+
+namespace kerndock {
+
+/// 64-bit integer arithmetic over a scope's names: C's operators, `min`, `max`, `ceil_div` and
+/// `sizeof(TYPE)`.
+class Expression {
+ public:
+  enum class Op : std::uint8_t {
+    constant,
+    name,
+    negate,
+    complement,
+    logical_not,
+    choose,
+    logical_and,
+    logical_or,
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    shift_left,
+    shift_right,
+    bit_and,
+    bit_or,
+    bit_xor,
+    less,
+    less_equal,
+    greater,
+    greater_equal,
+    equal,
+    not_equal,
+    min,
+    max,
+    ceil_div,
+  };
+
+  /// A leaf, or an operation on earlier nodes.
+  struct Node {
+    Op op = Op::constant;
+    std::uint16_t first = 0;  ///< For a name, its slot.
+    std::uint16_t second = 0;
+    std::uint16_t third = 0;
+    std::int64_t constant = 0;
+  };
+
+  /// Thrown by `evaluate`, for the caller to describe with the values that it has.
+  struct Undefined {
+    const Expression* expression;
+    std::string_view reason;  ///< Such as "overflows".
+  };
+
+  /// The constant 0.
+  Expression() = default;
+  /// Throws if `source` is malformed, or uses a name that `scope` lacks.
+  Expression(std::string_view source, const Scope& scope);
+
+  /// `values` holds the value of each slot.
+  [[nodiscard]] std::int64_t evaluate(const std::int64_t* values) const {
+    return value_of(root_, values);
+  }
+
+  /// The slot, if the expression is one name alone; else `slot::none`.
+  [[nodiscard]] Slot lone_name() const { return root_.op == Op::name ? root_.first : slot::none; }
+  /// The slots that it reads, each once.
+  [[nodiscard]] const std::vector<Slot>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::string& source() const { return source_; }
+
+ private:
+  std::int64_t value_of(const Node& node, const std::int64_t* values) const {
+    if (node.op == Op::name) return values[node.first];
+    return node.op == Op::constant ? node.constant : operate(node, values);
+  }
+  std::int64_t operate(const Node& node, const std::int64_t* values) const;
+  [[nodiscard]] std::int64_t combine(Op op, std::int64_t a, std::int64_t b) const;
+  [[noreturn]] void undefined(std::string_view reason) const;
+
+  Node root_;
+  std::vector<Node> nodes_;
+  std::vector<Slot> inputs_;
+  std::string source_ = "0";
+};
+
+/// `a / b`, rounded up. Both are positive, or `a` is 0.
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
+  const auto divisor = static_cast<std::uint64_t>(b);
+  const std::uint64_t padded = static_cast<std::uint64_t>(a) + divisor - 1;
+  // Block sizes and vector widths are nearly always powers of two, and a shift is far quicker.
+  const bool power_of_two = (divisor & (divisor - 1)) == 0;
+  return static_cast<std::int64_t>(power_of_two ? padded >> __builtin_ctzll(divisor)
+                                                : padded / divisor);
+}
+
+}  // namespace kerndock

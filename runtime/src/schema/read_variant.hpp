@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/toml.hpp"
+#include "schema/schema.hpp"
+
+namespace kerndock {
+
+/// Reads a kernel's entry, geometry and conditions. The keys of `overrides`, an item of its
+/// `variants`, replace the kernel's own; it may be null.
+Variant read_variant(const TomlValue& kernel, const TomlValue* overrides, Signature& signature);
+
+/// Throws unless `spelling` could name a C++ function or variable. It goes into generated code, so
+/// it must not be able to do anything else there.
+void check_spelling(std::string_view key, std::string_view spelling);
+
+}  // namespace kerndock

@@ -1,0 +1,35 @@
+#include "schema/schema.hpp"
+
+#include "base/text.hpp"
+
+namespace kerndock {
+
+const Parameter* Signature::find(std::string_view name) const {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.name == name) return &parameter;
+  }
+  return nullptr;
+}
+
+const Parameter* Signature::owner_of(Slot slot) const {
+  for (const Parameter& parameter : parameters) {
+    if (parameter.slot == slot) return &parameter;
+  }
+  return nullptr;
+}
+
+bool Signature::is_inferable(Slot slot) const {
+  if (slot < slot::first_name || slot == slot::none) return false;
+  const Parameter* owner = owner_of(slot);
+  return owner == nullptr || owner->inferable;
+}
+
+std::string KernelSchema::parameter_list() const {
+  std::vector<std::string> spellings;
+  for (const Parameter& parameter : signatures.front().parameters) {
+    spellings.push_back(parameter.spelling);
+  }
+  return "(" + join(spellings, ", ") + ")";
+}
+
+}  // namespace kerndock

@@ -1,0 +1,102 @@
+#pragma once
+
+// What a kernel takes, in the form that checking a call needs.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "schema/expression.hpp"
+#include "schema/parameter.hpp"
+#include "schema/scope.hpp"
+
+namespace kerndock {
+
+inline constexpr std::size_t max_parameters = 256;
+
+/// One step in working out a call's computed scalars and geometry.
+struct Step {
+  enum class Kind : std::uint8_t {
+    assign,   ///< Gives `target` the expression's value.
+    block,    ///< The same, unless the caller chose the block.
+    cover,    ///< Gives `target`, an axis of the grid, enough blocks for that many threads.
+    require,  ///< Refuses the call unless it holds.
+    when,     ///< Moves on to the next variant unless it holds.
+  };
+
+  Kind kind = Kind::assign;
+  Slot target = slot::none;
+  Expression expression;
+};
+
+/// One function that a kernel may run, and how it is launched.
+struct Variant {
+  /// The built-in slots before any step: constant and default geometry.
+  std::array<std::int64_t, slot::sms> initial{1, 1, 1, 1, 1, 1, 1, 1, 1, 0};
+  /// In an order in which each finds its inputs ready.
+  std::vector<Step> steps;
+  /// Its place among all the variants of all the kernel's signatures.
+  std::size_t index = 0;
+
+  bool declares_grid = false;
+  bool declares_block = false;
+  bool declares_shared = false;
+  bool tunable = false;
+  bool cooperative = false;
+  /// Whether the code may lack it: the fallback after `variants`, where no `entry` was given.
+  bool may_be_missing = false;
+
+  /// The function as the source spells it.
+  std::string entry;
+  /// What the plugin calls that function: `saxpy`, or `sum<f32>#2`.
+  std::string symbol;
+  int line = 0;
+};
+
+/// A kernel's parameters for one choice of its `types`.
+struct Signature {
+  std::vector<Parameter> parameters;
+  /// The first whose `when` holds runs.
+  std::vector<Variant> variants;
+  /// The buffers, by index, that must not overlap. The first of each pair is written.
+  std::vector<std::pair<std::uint16_t, std::uint16_t>> exclusive;
+  /// How many arguments a positional call has: without the inferable scalars, and with them.
+  std::array<std::size_t, 2> arity{};
+  /// The parameters, by index, that are inferable or computed.
+  std::vector<std::uint16_t> derived;
+  Scope scope;
+
+  /// The parameter called `name`, or null.
+  [[nodiscard]] const Parameter* find(std::string_view name) const;
+  /// The integer parameter whose value is in `slot`, or null.
+  [[nodiscard]] const Parameter* owner_of(Slot slot) const;
+  /// Whether a buffer's shape can supply the value in `slot`.
+  [[nodiscard]] bool is_inferable(Slot slot) const;
+};
+
+struct KernelSchema {
+  /// One for each combination of `types`. They differ only in their types.
+  std::vector<Signature> signatures;
+  bool in_place = false;
+  bool barrier = false;
+  bool host = false;  ///< Its entries are host functions.
+
+  std::string name;
+  std::string full_name;  ///< `plugin.kernel`.
+  std::string doc;
+  /// One source file, or any number of prebuilt images of the same code.
+  std::vector<std::string> sources;
+  int line = 0;
+
+  [[nodiscard]] std::size_t variant_count() const {
+    return signatures.back().variants.back().index + 1;
+  }
+  /// `(f32 a, in f32 x[n], ...)`.
+  [[nodiscard]] std::string parameter_list() const;
+};
+
+}  // namespace kerndock

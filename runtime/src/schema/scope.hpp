@@ -1,0 +1,52 @@
+#pragma once
+
+// The names that a kernel's expressions may use. Each has a numbered slot for its value in a call.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/type.hpp"
+
+namespace kerndock {
+
+using Slot = std::uint16_t;
+
+/// Every scope starts with these. `block`, `grid` and `cluster` each have three: x, y and z.
+namespace slot {
+inline constexpr Slot block = 0;
+inline constexpr Slot grid = 3;
+inline constexpr Slot cluster = 6;
+inline constexpr Slot shared = 9;
+inline constexpr Slot sms = 10;
+inline constexpr Slot first_name = 11;
+inline constexpr Slot limit = 512;
+inline constexpr Slot none = 0xffff;
+}  // namespace slot
+
+class Scope {
+ public:
+  Scope() = default;
+  explicit Scope(TypeBindings types) : types_(std::move(types)) {}
+
+  /// Gives a new name a slot. Throws if there are too many.
+  Slot add(std::string name);
+  [[nodiscard]] std::optional<Slot> find(std::string_view name) const;
+  [[nodiscard]] std::string_view name(Slot slot) const;
+
+  /// How many slots there are, the built-in ones included.
+  [[nodiscard]] std::size_t size() const { return slot::first_name + names_.size(); }
+  /// Every name that `find` knows.
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] const TypeBindings& types() const { return types_; }
+
+ private:
+  std::vector<std::string> names_;
+  TypeBindings types_;
+};
+
+}  // namespace kerndock

@@ -1,0 +1,85 @@
+/* A host function: plugin code that runs on the caller's thread, and queues work on its stream. */
+#ifndef KERNDOCK_ABI_HOST_H
+#define KERNDOCK_ABI_HOST_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  KERNDOCK_LOG_DEBUG = 1,
+  KERNDOCK_LOG_INFO = 2,
+  KERNDOCK_LOG_WARN = 3,
+  KERNDOCK_LOG_ERROR = 4
+};
+
+enum {
+  KERNDOCK_VALUE_NULL = 0,
+  KERNDOCK_VALUE_SCALAR = 1,
+  KERNDOCK_VALUE_BUFFER = 2,      /* Flat device memory that a kernel may write. */
+  KERNDOCK_VALUE_CONST_BUFFER = 3 /* The same, read-only. */
+};
+
+/* An argument of a dispatch that a host function makes. */
+typedef struct kerndock_value {
+  uint32_t size;
+  uint32_t kind;
+  /* As a manifest spells it: "f32". */
+  const char* type;
+  /* A scalar's bytes, or a buffer's device address. */
+  const void* data;
+  /* A buffer's elements. */
+  uint64_t count;
+  /* The parameter or extent that it is for, or null to pass it by position. */
+  const char* name;
+} kerndock_value;
+
+/* The geometry of such a dispatch, for a kernel whose schema leaves it open. */
+typedef struct kerndock_geometry {
+  uint32_t size;
+  /* How many axes of `grid` and of `block` are given. With 0, the schema's stand. */
+  uint16_t grid_axes;
+  uint16_t block_axes;
+  int64_t grid[3];
+  int64_t block[3];
+  /* Negative where it is not given. */
+  int64_t shared_bytes;
+} kerndock_geometry;
+
+/* It belongs to the runtime, and lasts until the host function returns. Only the thread that was
+ * given it may use it. The runtime copies every string that it is passed. */
+typedef struct kerndock_host_call {
+  uint32_t size;
+  /* The GPU's ordinal, or -1 on the CPU. A GPU's primary context is current. */
+  int32_t device;
+  /* The caller's CUstream. Null on the CPU. */
+  void* stream;
+  /* The address of each parameter's value, which may not be aligned. They fit the schema, and
+   * buffers are in the device's memory. */
+  const void* const* arguments;
+  /* For each buffer, how many elements the function may reach. 0 for the other parameters. */
+  const uint64_t* counts;
+
+  /* Stores the value of an extent or an integer parameter. Returns nonzero if there is none. */
+  int32_t (*extent)(const struct kerndock_host_call* call, const char* name, int64_t* value);
+  /* Checks and queues a call of one of this plugin's kernels. `geometry` may be null. Returns null,
+   * or a message that lasts until the next dispatch. */
+  const char* (*dispatch)(const struct kerndock_host_call* call, const char* kernel,
+                          const kerndock_geometry* geometry, const kerndock_value* const* values,
+                          uint32_t value_count);
+  /* Writes to the runtime's log. */
+  void (*log)(const struct kerndock_host_call* call, uint32_t level, const char* message);
+  /* Says why the function is about to return nonzero. */
+  void (*fail)(const struct kerndock_host_call* call, const char* message);
+} kerndock_host_call;
+
+/* Returns 0 on success. Several threads may call it at once, each for its own stream. */
+typedef int32_t kerndock_host_function(const kerndock_host_call* call);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
