@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/device.hpp"
+
+namespace kerndock {
+
+/// All the cores that the process may use, with an H100's launch limits. Its queues do each piece
+/// of work before they return.
+std::unique_ptr<Device> open_cpu_device();
+
+}  // namespace kerndock

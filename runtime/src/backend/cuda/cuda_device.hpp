@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/device.hpp"
+
+namespace kerndock {
+
+/// Throws `no_device` where there is no driver or no such GPU, and `driver` where it is broken.
+std::unique_ptr<Device> open_cuda_device(int ordinal);
+
+}  // namespace kerndock

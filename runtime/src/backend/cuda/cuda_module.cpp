@@ -1,0 +1,196 @@
+#include "backend/cuda/cuda_module.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "backend/cuda/faults.hpp"
+#include "base/fail.hpp"
+#include "image/ptx.hpp"
+#include "image/target.hpp"
+#include "schema/compiled.hpp"
+
+namespace kerndock::cuda {
+namespace {
+
+/// Whether `result` is the driver's verdict on an image, so that another might do.
+bool rejects_image(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+    case CUDA_ERROR_INVALID_SOURCE: return true;
+    default: return false;
+  }
+}
+
+class CudaModule final : public Module {
+ public:
+  /// Throws `unsupported` if the driver rejects the image.
+  CudaModule(std::shared_ptr<const Gpu> gpu, Image image)
+      : gpu_(std::move(gpu)), driver_(gpu_->driver), image_(std::move(image)) {
+    const Entered entered(*gpu_);
+    CUlibrary library = nullptr;
+    check_image(driver_.cuLibraryLoadData(&library, image_.data.data(), options_.data(),
+                                          option_values_.data(), options_.size(), nullptr, nullptr,
+                                          0));
+    library_ = Owned<CUlibrary>(library, {driver_.cuLibraryUnload});
+    // The driver looks at an image only when a kernel is asked for.
+    const auto kernel = std::find_if(image_.symbols.begin(), image_.symbols.end(),
+                                     [](const Symbol& symbol) { return !symbol.is_global(); });
+    if (kernel != image_.symbols.end()) find_kernel(*kernel);
+  }
+
+  ~CudaModule() override {
+    const Entered entered(*gpu_, std::nothrow);
+    driver_.cuCtxSynchronize();  // Its kernels may still be queued.
+    library_.reset();
+  }
+
+  [[nodiscard]] const Image& image() const override { return image_; }
+
+  std::unique_ptr<Function> function(const Symbol& symbol, const Signature* signature,
+                                     const std::string& name) override {
+    const Entered entered(*gpu_);
+    CUkernel kernel = find_kernel(symbol);
+    CUfunction function = nullptr;
+    check_image(driver_.cuKernelGetFunction(&function, kernel));
+    if (signature != nullptr) check_parameter_places(*signature, places_of(kernel));
+    return std::make_unique<CudaFunction>(*gpu_, function, name);
+  }
+
+  std::span<std::byte> global(const Symbol& symbol) override {
+    const Entered entered(*gpu_);
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+    check_found(
+        driver_.cuLibraryGetGlobal(&address, &bytes, library_.get(), symbol.device_name.c_str()),
+        symbol);
+    return {from_device(address), bytes};
+  }
+
+ private:
+  CUkernel find_kernel(const Symbol& symbol) {
+    CUkernel kernel = nullptr;
+    check_found(driver_.cuLibraryGetKernel(&kernel, library_.get(), symbol.device_name.c_str()),
+                symbol);
+    return kernel;
+  }
+
+  std::vector<ParameterPlace> places_of(CUkernel kernel) const {
+    std::vector<ParameterPlace> places;
+    while (true) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      const CUresult result = driver_.cuKernelGetParamInfo(kernel, places.size(), &offset, &size);
+      if (result == CUDA_ERROR_INVALID_VALUE) return places;  // That was past the last.
+      gpu_->check(result, "reading a kernel's parameters");
+      places.push_back({offset, size});
+    }
+  }
+
+  void check_found(CUresult result, const Symbol& symbol) const {
+    if (result == CUDA_ERROR_NOT_FOUND) {
+      fail(Code::bad_plugin, "its {} has nothing called {}", image_.label(), symbol.device_name);
+    }
+    check_image(result);
+  }
+
+  void check_image(CUresult result) const {
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+      fail(Code::unsupported,
+           "its {} is version {}, which is newer than this driver (CUDA {}) can compile; update "
+           "the driver, or build a cubin for sm_{}",
+           image_.label(), parse_ptx(image_.data).version, driver_.version_name(),
+           gpu_->info().arch);
+    }
+    if (rejects_image(result)) {
+      fail(Code::unsupported, "the driver (CUDA {}) rejects its {}: {}{}{}", driver_.version_name(),
+           image_.label(), driver_.describe(result), log_[0] != '\0' ? "\n" : "", log_.data());
+    }
+    gpu_->check(result, "loading the code");
+  }
+
+  std::shared_ptr<const Gpu> gpu_;
+  const Driver& driver_;
+  Image image_;
+  // The driver may compile PTX at any time, so the log's place lasts as long as the library.
+  std::array<char, 2048> log_{};
+  std::array<CUjit_option, 2> options_{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 2> option_values_{log_.data(), from_device(log_.size() - 1)};
+  Owned<CUlibrary> library_;
+};
+
+[[noreturn]] void refuse_images(const Gpu& gpu, std::span<const Image> images) {
+  std::vector<std::string> present;
+  std::string reason;
+  for (const Image& image : images) {
+    if (!image.is_for_gpu()) continue;
+    if (image.absent_because.empty()) {
+      present.push_back(image.label());
+    } else if (Target::parse(image.target).value_or(Target{}).arch <= gpu.info().arch) {
+      reason = image.absent_because;
+    }
+  }
+  fail(Code::unsupported, "it has no code for {} (sm_{}){}{}", gpu.info().name, gpu.info().arch,
+       present.empty() ? "" : ", only " + list_of(present, "and"),
+       reason.empty() ? "" : ", because " + reason);
+}
+
+}  // namespace
+
+CudaFunction::CudaFunction(const Gpu& gpu, CUfunction handle, const std::string& name)
+    : handle_(handle), name_(lasting_name(name)), gpu_(gpu) {
+  limits = gpu.limits();
+  limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  limits.static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  shared_allowed_ = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+int CudaFunction::attribute(CUfunction_attribute attribute) const {
+  int value = 0;
+  gpu_.check(gpu_.driver.cuFuncGetAttribute(&value, attribute, handle_),
+             "reading a kernel's properties");
+  return value;
+}
+
+void CudaFunction::opt_in() const {
+  // Always to the most there is, so that threads which race here agree.
+  const Entered entered(gpu_);
+  const auto most = static_cast<int>(limits.shared - limits.static_shared);
+  gpu_.check(gpu_.driver.cuFuncSetAttribute(handle_,
+                                            CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most),
+             "opting in to large shared memory");
+  shared_allowed_.store(most, std::memory_order_release);
+}
+
+int CudaFunction::resident_blocks(int threads, std::size_t shared) const {
+  allow_shared(static_cast<std::int64_t>(shared));
+  const Entered entered(gpu_);
+  int blocks = 0;
+  gpu_.check(
+      gpu_.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle_, threads, shared),
+      "working out a kernel's occupancy");
+  return blocks;
+}
+
+std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,
+                                    std::span<const Image> images) {
+  std::vector<std::string> rejections;
+  for (const Image* image : images_for_gpu(images, gpu->info().arch)) {
+    try {
+      return std::make_unique<CudaModule>(gpu, *image);
+    } catch (const Error& error) {
+      if (error.code() != Code::unsupported) throw;
+      rejections.emplace_back(error.what());
+    }
+  }
+  if (rejections.empty()) refuse_images(*gpu, images);
+  fail(Code::unsupported, "{}", join(rejections, "; and "));
+}
+
+}  // namespace kerndock::cuda

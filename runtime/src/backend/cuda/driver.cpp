@@ -1,0 +1,114 @@
+#include "backend/cuda/driver.hpp"
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/library.hpp"
+#include "base/system.hpp"
+
+namespace kerndock::cuda {
+namespace {
+
+// Not libcuda.so, which on a machine with the toolkit may be the stub for linking against.
+constexpr const char* library_name = "libcuda.so.1";
+
+std::string spell_version(int version) {
+  return text("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+Library open_library() {
+  try {
+    return Library::open(library_name);
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(text("{}: cannot open", library_name))) {
+      fail(Code::no_device, "there is no CUDA driver ({})", error.what());
+    }
+    fail(Code::driver, "the CUDA driver is there, but can't be loaded: {}", error.what());
+  }
+}
+
+void check_not_stub(CUresult result) {
+  if (result != CUDA_ERROR_STUB_LIBRARY) return;
+  fail(Code::driver,
+       "the {} that was found is the CUDA toolkit's stub, which is only for linking against; take "
+       "its folder out of LD_LIBRARY_PATH, or use the device 'cpu'",
+       library_name);
+}
+
+template <class Function>
+Function* find_or_fail(const Library& library, const char* name) {
+  auto* function = library.find<Function>(name);
+  if (function == nullptr) fail(Code::driver, "{} is broken: it has no {}", library_name, name);
+  return function;
+}
+
+int read_version(const Library& library) {
+  int version = 0;
+  check_not_stub(
+      find_or_fail<decltype(cuDriverGetVersion)>(library, "cuDriverGetVersion")(&version));
+  if (version < api_version) {
+    fail(Code::driver, "the driver supports CUDA {}, but Kerndock needs {} or later",
+         spell_version(version), spell_version(api_version));
+  }
+  return version;
+}
+
+struct OpenDriver {
+  Library library;
+  Driver driver;
+};
+
+std::unique_ptr<OpenDriver> load() {
+  auto open = std::make_unique<OpenDriver>(OpenDriver{open_library(), {}});
+  Driver& driver = open->driver;
+  driver.version = read_version(open->library);
+  driver.process = process_id();
+
+  auto* look_up = find_or_fail<decltype(cuGetProcAddress)>(open->library, "cuGetProcAddress_v2");
+  const auto find = [&](const char* name) {
+    void* address = nullptr;
+    check_not_stub(look_up(name, &address, api_version, CU_GET_PROC_ADDRESS_DEFAULT, nullptr));
+    if (address == nullptr) fail(Code::driver, "{} is broken: it has no {}", library_name, name);
+    return address;
+  };
+#define KERNDOCK_FIND(name, version) \
+  driver.name = reinterpret_cast<PFN_##name##_v##version>(find(#name));
+  KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_FIND)
+#undef KERNDOCK_FIND
+  return open;
+}
+
+}  // namespace
+
+std::string Driver::describe(CUresult result) const {
+  const char* name = nullptr;
+  const char* meaning = nullptr;
+  if (cuGetErrorName(result, &name) != CUDA_SUCCESS ||
+      cuGetErrorString(result, &meaning) != CUDA_SUCCESS) {
+    return text("CUDA error {}", static_cast<int>(result));
+  }
+  return text("{} ({})", name, meaning);
+}
+
+std::string Driver::version_name() const { return spell_version(version); }
+
+void check_not_forked(const Driver& driver) {
+  if (process_id() == driver.process) return;
+  fail(Code::driver,
+       "CUDA can't be used in a forked child of a process that has used it; fork before making a "
+       "Runtime, or start the child with exec");
+}
+
+const Driver& open_driver() {
+  static const Driver& driver = load().release()->driver;
+  const CUresult result = driver.cuInit(0);
+  if (result == CUDA_SUCCESS) return driver;
+  check_not_stub(result);
+  if (result == CUDA_ERROR_NO_DEVICE) fail(Code::no_device, "the CUDA driver finds no GPU");
+  check_not_forked(driver);
+  fail(Code::driver, "the CUDA driver is there, but doesn't start: {}", driver.describe(result));
+}
+
+}  // namespace kerndock::cuda

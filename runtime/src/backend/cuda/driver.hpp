@@ -1,0 +1,81 @@
+#pragma once
+
+// The CUDA driver, opened at run time.
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <string>
+
+namespace kerndock::cuda {
+
+/// The driver API that this back end is written to: 12.4.
+inline constexpr int api_version = 12040;
+
+/// Every function that is used, with the version that its signature dates from.
+#define KERNDOCK_DRIVER_FUNCTIONS(X)  \
+  X(cuLaunchKernel, 4000)             \
+  X(cuLaunchKernelEx, 11060)          \
+  X(cuInit, 2000)                     \
+  X(cuGetErrorName, 6000)             \
+  X(cuGetErrorString, 6000)           \
+  X(cuDeviceGetCount, 2000)           \
+  X(cuDeviceGet, 2000)                \
+  X(cuDeviceGetName, 2000)            \
+  X(cuDeviceGetAttribute, 2000)       \
+  X(cuDevicePrimaryCtxRetain, 7000)   \
+  X(cuDevicePrimaryCtxRelease, 11000) \
+  X(cuCtxPushCurrent, 4000)           \
+  X(cuCtxPopCurrent, 4000)            \
+  X(cuCtxSynchronize, 2000)           \
+  X(cuStreamCreate, 2000)             \
+  X(cuStreamDestroy, 4000)            \
+  X(cuStreamSynchronize, 2000)        \
+  X(cuStreamQuery, 2000)              \
+  X(cuStreamWaitEvent, 3020)          \
+  X(cuEventCreate, 2000)              \
+  X(cuEventDestroy, 4000)             \
+  X(cuEventRecord, 2000)              \
+  X(cuMemPoolCreate, 11020)           \
+  X(cuMemPoolDestroy, 11020)          \
+  X(cuMemPoolSetAttribute, 11020)     \
+  X(cuMemAllocFromPoolAsync, 11020)   \
+  X(cuMemFreeAsync, 11020)            \
+  X(cuMemGetInfo, 3020)               \
+  X(cuMemcpyHtoDAsync, 3020)          \
+  X(cuMemcpyDtoHAsync, 3020)          \
+  X(cuMemsetD8Async, 3020)            \
+  X(cuMemsetD2D8Async, 3020)          \
+  X(cuPointerGetAttributes, 7000)     \
+  X(cuLibraryLoadData, 12000)         \
+  X(cuLibraryUnload, 12000)           \
+  X(cuLibraryGetKernel, 12000)        \
+  X(cuLibraryGetGlobal, 12000)        \
+  X(cuKernelGetFunction, 12000)       \
+  X(cuKernelGetParamInfo, 12040)      \
+  X(cuFuncGetAttribute, 2020)         \
+  X(cuFuncSetAttribute, 9000)         \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)
+
+struct Driver {
+#define KERNDOCK_DECLARE(name, version) PFN_##name##_v##version name = nullptr;
+  KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_DECLARE)
+#undef KERNDOCK_DECLARE
+
+  int version = 0;  ///< 13000 for CUDA 13.0.
+  int process = 0;  ///< The one that opened it.
+
+  /// `CUDA_ERROR_X (what it means)`.
+  [[nodiscard]] std::string describe(CUresult result) const;
+  /// `13.0`.
+  [[nodiscard]] std::string version_name() const;
+};
+
+/// Opens and initialises the driver. It stays open until the process ends, since handles may be
+/// destroyed at any time until then.
+const Driver& open_driver();
+
+/// Throws if this is a forked child of the process that opened `driver`.
+void check_not_forked(const Driver& driver);
+
+}  // namespace kerndock::cuda

@@ -1,0 +1,76 @@
+#include "backend/cuda/gpu.hpp"
+
+#include <array>
+#include <limits>
+
+#include "backend/cuda/faults.hpp"
+#include "base/fail.hpp"
+
+namespace kerndock::cuda {
+
+Gpu::Gpu(int ordinal) : driver(open_driver()), context_(nullptr, {}) {
+  info_.ordinal = ordinal;
+  info_.name = text("cuda:{}", ordinal);
+  int count = 0;
+  check(driver.cuDeviceGetCount(&count), "counting the GPUs");
+  if (ordinal >= count) fail(Code::no_device, "the CUDA driver finds {}", counted(count, "GPU"));
+  check(driver.cuDeviceGet(&device_, ordinal), "finding the GPU");
+  read_properties();
+
+  CUcontext context = nullptr;
+  check(driver.cuDevicePrimaryCtxRetain(&context, device_), "starting the primary context");
+  context_ = {context, {&driver, device_}};
+  create_pool();
+}
+
+int Gpu::attribute(CUdevice_attribute attribute) const {
+  int value = 0;
+  check(driver.cuDeviceGetAttribute(&value, attribute, device_), "reading the GPU's properties");
+  return value;
+}
+
+void Gpu::read_properties() {
+  std::array<char, 256> model{};
+  check(driver.cuDeviceGetName(model.data(), model.size() - 1, device_), "reading the GPU's name");
+  info_.model = model.data();
+  info_.arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+               attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  info_.sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  info_.threads_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+
+  limits_.block = {attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+  limits_.grid = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                  attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                  attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+  limits_.threads = limits_.device_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  limits_.shared = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  if (attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) limits_.cluster = 1;
+}
+
+void Gpu::create_pool() {
+  const Entered entered(*this);
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = info_.ordinal;
+  pool_ = make(
+      "creating a memory pool",
+      [&](CUmemoryPool* pool) { return driver.cuMemPoolCreate(pool, &properties); },
+      driver.cuMemPoolDestroy);
+  // By default a pool gives its free memory back at every synchronisation, and is then slow again.
+  cuuint64_t keep = std::numeric_limits<cuuint64_t>::max();
+  check(driver.cuMemPoolSetAttribute(pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
+        "setting up the memory pool");
+}
+
+void Gpu::refuse(CUresult result, std::string_view action) const {
+  check_not_forked(driver);
+  const std::string cause = driver.describe(result);
+  if (is_fault(result)) fail(Code::device_fault, "{}", describe_fault(info_.ordinal, cause));
+  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Code::out_of_memory : Code::driver,
+       "{} failed on {}: {}", action, info_.name, cause);
+}
+
+}  // namespace kerndock::cuda

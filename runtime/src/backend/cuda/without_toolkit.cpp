@@ -1,0 +1,12 @@
+// Takes the place of the rest of this folder in a build that has no CUDA headers.
+
+#include "backend/cuda/cuda_device.hpp"
+#include "base/fail.hpp"
+
+namespace kerndock {
+
+std::unique_ptr<Device> open_cuda_device(int /*ordinal*/) {
+  fail(Code::no_device, "this Kerndock was built without the CUDA toolkit");
+}
+
+}  // namespace kerndock

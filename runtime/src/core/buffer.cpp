@@ -1,0 +1,73 @@
+#include "kerndock/buffer.hpp"
+
+#include <cstdint>
+
+#include "base/fail.hpp"
+#include "core/allocation.hpp"
+#include "kerndock/host_view.hpp"
+#include "schema/layout.hpp"
+#include "schema/type.hpp"
+
+namespace kerndock {
+namespace {
+
+void check_contiguous(const Layout& layout, std::string_view action) {
+  if (layout.contiguous()) return;
+  fail(Code::bad_argument,
+       "can't {} a buffer that is not contiguous: it has shape {} with strides {}", action,
+       to_string(layout.shape()), to_string(layout.strides()));
+}
+
+}  // namespace
+
+std::string AnyBuffer::device() const { return allocation_ ? allocation_->device() : ""; }
+
+AnyBuffer AnyBuffer::reshape(const Shape& shape) const {
+  check_contiguous(layout_, "reshape");
+  AnyBuffer view = *this;
+  view.layout_ = Layout(shape);
+  detail::check_view(view.layout_, size(), true);
+  return view;
+}
+
+AnyBuffer AnyBuffer::slice(std::size_t offset, std::size_t count) const {
+  check_contiguous(layout_, "slice");
+  if (offset > size() || count > size() - offset) {
+    fail(Code::bad_argument, "can't slice {} elements from {} on: the buffer has {}", count, offset,
+         size());
+  }
+  AnyBuffer view = *this;
+  view.data_ = static_cast<std::byte*>(data_) + offset * type_.size;
+  view.layout_ = Layout(count);
+  return view;
+}
+
+AnyBuffer AnyBuffer::strided(const Shape& shape, const Shape& strides) const {
+  check_contiguous(layout_, "take a strided view of");
+  AnyBuffer view = *this;
+  view.layout_ = Layout(shape, strides);
+  detail::check_view(view.layout_, size(), false);
+  return view;
+}
+
+AnyBuffer AnyBuffer::as(Type type) const {
+  AnyBuffer view = *this;
+  view.type_ = type;
+  if (type.size == type_.size) return view;
+  check_contiguous(layout_, "change the element size of");
+  const std::size_t bytes = size() * type_.size;
+  if (type.size == 0 || bytes % type.size != 0) {
+    fail(Code::bad_argument, "can't view {} bytes as {}, which has {}", bytes, to_string(type),
+         type.size);
+  }
+  view.layout_ = Layout(bytes / type.size);
+  return view;
+}
+
+AnyBuffer AnyBuffer::read_only() const {
+  AnyBuffer view = *this;
+  view.writable_ = false;
+  return view;
+}
+
+}  // namespace kerndock

@@ -1,0 +1,143 @@
+#include "core/call_memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "schema/layout.hpp"
+
+namespace kerndock {
+namespace {
+
+using Kind = Argument::Kind;
+
+bool is_aligned(const Parameter& buffer, const void* data, const Callable& callable) {
+  std::uint32_t alignment = buffer.alignment;
+  for (const auto& [index, of_struct] : callable.alignments) {
+    if (index == buffer.index) alignment = of_struct;
+  }
+  return reinterpret_cast<std::uintptr_t>(data) % alignment == 0;
+}
+
+/// An `out` with exact extents is written in full, so what it holds before doesn't matter.
+bool needs_old_contents(const Parameter& buffer, const Call& call) {
+  if (buffer.role != Role::out) return true;
+  return !buffer.zeroed && (buffer.dimensions.empty() || call.has_no_blocks());
+}
+
+std::byte* writable(const void* data) { return static_cast<std::byte*>(const_cast<void*>(data)); }
+
+}  // namespace
+
+// NOLINTNEXTLINE(*-member-init): the arrays are large, and only what has been filled is read
+CallMemory::CallMemory(Call& call, const Callable& callable, Timeline& timeline)
+    : call_(call), queue_(timeline.queue()), memory_(nullptr, {&queue_}) {
+  plan(callable, timeline.device().is_cpu());
+  if (region_count_ != 0) place();
+  for (const Parameter& parameter : call.signature->parameters) {
+    if (parameter.zeroed && call.bound[parameter.index].bytes != 0) clear(parameter);
+  }
+}
+
+void CallMemory::plan(const Callable& callable, bool on_cpu) {
+  std::array<const Parameter*, max_parameters> host;  // NOLINT(*-member-init)
+  std::size_t count = 0;
+  // The CPU uses the host's memory where it is, unless that is misaligned.
+  bool copy = !on_cpu;
+  for (const Parameter& parameter : call_.signature->parameters) {
+    region_of_[parameter.index] = nullptr;
+    if (!parameter.is_buffer()) continue;
+    Bound& bound = call_.bound[parameter.index];
+    const bool is_host = bound.argument->kind == Kind::host;
+    has_host_buffers_ = has_host_buffers_ || is_host;
+    if (bound.bytes == 0) {
+      if (is_host) bound.data = nullptr;
+    } else if (is_host) {
+      host[count++] = &parameter;
+      copy = copy || !is_aligned(parameter, bound.data, callable);
+    } else if (parameter.role == Role::scratch) {
+      add_region(parameter);
+    }
+  }
+  if (!copy) return;
+  std::sort(host.begin(), host.begin() + count, [&](const Parameter* a, const Parameter* b) {
+    return std::less()(call_.bound[a->index].data, call_.bound[b->index].data);
+  });
+  for (const Parameter* buffer : std::span(host.data(), count)) add_region(*buffer);
+}
+
+void CallMemory::add_region(const Parameter& buffer) {
+  const Bound& bound = call_.bound[buffer.index];
+  const auto* start = static_cast<const std::byte*>(bound.data);
+  Region* region = region_count_ != 0 ? &regions_[region_count_ - 1] : nullptr;
+  const bool joins = start != nullptr && region != nullptr && region->host != nullptr &&
+                     start < region->host + region->bytes;
+  if (joins && (start - region->host) % buffer.alignment != 0) {
+    call_.refuse("{} must be aligned to {} bytes, but starts {} bytes into another host buffer",
+                 buffer.name, buffer.alignment, start - region->host);
+  }
+  if (!joins) {
+    region = &regions_[region_count_++];
+    const std::size_t padding = -bytes_ % allocation_alignment;
+    *region = {start, 0, bytes_ + padding, false};
+  }
+  region->bytes = std::max<std::size_t>(region->bytes, start - region->host + bound.bytes);
+  region->upload = region->upload || (start != nullptr && needs_old_contents(buffer, call_));
+  region_of_[buffer.index] = region;
+  bytes_ = region->offset + region->bytes;
+}
+
+void CallMemory::place() {
+  memory_.reset(static_cast<std::byte*>(
+      about(call_.kernel->full_name, [&] { return queue_.allocate(bytes_); })));
+  for (const Region& region : std::span(regions_.data(), region_count_)) {
+    if (region.upload) queue_.upload(memory_.get() + region.offset, region.host, region.bytes);
+  }
+  for (const Parameter& parameter : call_.signature->parameters) {
+    if (const Region* region = region_of_[parameter.index]) {
+      const void*& data = call_.bound[parameter.index].data;
+      data = memory_.get() + region->offset + (static_cast<const std::byte*>(data) - region->host);
+    }
+  }
+}
+
+void CallMemory::clear(const Parameter& buffer) {
+  const Bound& bound = call_.bound[buffer.index];
+  if (!buffer.is_strided()) return queue_.clear(writable(bound.data), bound.bytes, bound.bytes, 1);
+  const std::size_t size = buffer.type.size;
+  const auto clear_rows = [&](const Rows& rows) {
+    queue_.clear(writable(bound.data) + rows.offset * size, rows.width * size, rows.pitch * size,
+                 rows.count);
+  };
+  for_each_rows(call_.layout_of(buffer), std::cref(clear_rows));
+}
+
+void CallMemory::download(const Parameter& buffer) {
+  const Bound& bound = call_.bound[buffer.index];
+  std::byte* host = writable(bound.argument->data);
+  if (!buffer.is_strided()) return queue_.download(host, bound.data, bound.bytes);
+
+  // The gaps between rows are not ours to write: another thread may be using them.
+  std::vector<std::byte> copy(bound.bytes);
+  queue_.download(copy.data(), bound.data, copy.size());
+  queue_.synchronize();
+  const std::size_t size = buffer.type.size;
+  for_each_rows(call_.layout_of(buffer), [&](const Rows& rows) {
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      const std::size_t at = (rows.offset + row * rows.pitch) * size;
+      std::memcpy(host + at, &copy[at], rows.width * size);
+    }
+  });
+}
+
+void CallMemory::finish() {
+  if (!has_host_buffers_) return;
+  for (const Parameter& parameter : call_.signature->parameters) {
+    const Region* region = region_of_[parameter.index];
+    if (region != nullptr && region->host != nullptr && parameter.is_written()) download(parameter);
+  }
+  queue_.synchronize();
+}
+
+}  // namespace kerndock

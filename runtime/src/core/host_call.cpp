@@ -1,0 +1,157 @@
+#include "core/host_call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "core/stream_state.hpp"
+
+namespace kerndock {
+namespace {
+
+constexpr int max_depth = 64;
+
+Argument to_argument(const kerndock_value& value) {
+  Argument argument = Argument::null();
+  if (value.kind != KERNDOCK_VALUE_NULL) {
+    const std::string_view spelling = value.type;
+    argument =
+        Argument::scalar(spelling == "char" ? type_of<char> : parse_type(spelling), value.data);
+  }
+  if (value.kind == KERNDOCK_VALUE_BUFFER || value.kind == KERNDOCK_VALUE_CONST_BUFFER) {
+    // The outer call has been ordered with other streams, so no allocation is named here.
+    argument.kind = Argument::Kind::device;
+    argument.count = static_cast<std::int64_t>(value.count);
+    argument.writable = value.kind == KERNDOCK_VALUE_BUFFER;
+  }
+  if (value.name != nullptr) argument.name = value.name;
+  return argument;
+}
+
+Dim3 to_dim3(const std::int64_t* axes, int count) {
+  if (count <= 1) return count == 1 ? Dim3{axes[0]} : Dim3{};
+  return count == 2 ? Dim3{axes[0], axes[1]} : Dim3{axes[0], axes[1], axes[2]};
+}
+
+Launch to_launch(const kerndock_geometry* geometry) {
+  if (geometry == nullptr) return {};
+  Launch launch{to_dim3(&geometry->grid[0], geometry->grid_axes),
+                to_dim3(&geometry->block[0], geometry->block_axes)};
+  if (geometry->shared_bytes >= 0) launch.shared = geometry->shared_bytes;
+  return launch;
+}
+
+/// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
+class HostCall : public kerndock_host_call {
+ public:
+  HostCall(const Call& call, LoadedPlugin& plugin, StreamState& state)
+      : kerndock_host_call{sizeof(kerndock_host_call),
+                           state.timeline().device().ordinal,
+                           state.timeline().queue().native(),
+                           call.pointers.data(),
+                           nullptr,
+                           on_extent,
+                           on_dispatch,
+                           on_log,
+                           on_fail},
+        call_(call),
+        plugin_(plugin),
+        state_(state) {
+    for (const Parameter& parameter : call.signature->parameters) {
+      if (!parameter.is_buffer()) continue;
+      counts_[parameter.index] = call.bound[parameter.index].bytes / parameter.type.size;
+    }
+    counts = counts_.data();
+  }
+
+  [[noreturn]] void refuse() const {
+    // A dispatch's error that the function passed on keeps its code.
+    const Code code = failure_ == last_error_ ? last_code_ : Code::kernel_failed;
+    kerndock::fail(code, "{}: {}", call_.kernel->full_name,
+                   failure_.empty() ? "it failed, and gave no reason" : failure_);
+  }
+
+ private:
+  static HostCall& self(const kerndock_host_call* call) {
+    return *static_cast<HostCall*>(const_cast<kerndock_host_call*>(call));
+  }
+
+  static std::int32_t on_extent(const kerndock_host_call* abi, const char* name,
+                                std::int64_t* value) noexcept {
+    const Call& call = self(abi).call_;
+    const std::optional<Slot> slot = call.signature->scope.find(name);
+    if (!slot || (call.signature->is_inferable(*slot) && call.origins[*slot] == origin::unknown)) {
+      return 1;
+    }
+    *value = call.values[*slot];
+    return 0;
+  }
+
+  static const char* on_dispatch(const kerndock_host_call* abi, const char* kernel,
+                                 const kerndock_geometry* geometry,
+                                 const kerndock_value* const* values,
+                                 std::uint32_t count) noexcept {
+    HostCall& call = self(abi);
+    try {
+      call.dispatch_own(kernel, to_launch(geometry), std::span(values, count));
+      return nullptr;
+    } catch (const std::exception& error) {
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      call.last_code_ = ours != nullptr ? ours->code() : Code::kernel_failed;
+      call.last_error_ = error.what();
+      return call.last_error_.c_str();
+    }
+  }
+
+  static void on_log(const kerndock_host_call* abi, std::uint32_t level,
+                     const char* message) noexcept {
+    const HostCall& call = self(abi);
+    call.state_.context().log.write(
+        static_cast<LogLevel>(std::min<std::uint32_t>(level, KERNDOCK_LOG_ERROR)),
+        text("{}: {}", call.call_.kernel->full_name, message));
+  }
+
+  static void on_fail(const kerndock_host_call* abi, const char* message) noexcept {
+    self(abi).failure_ = message;
+  }
+
+  void dispatch_own(std::string_view name, const Launch& launch,
+                    std::span<const kerndock_value* const> values) {
+    const std::string full_name = text("{}.{}", plugin_.plugin().manifest().name, name);
+    std::vector<Argument> list;
+    for (const kerndock_value* value : values) list.push_back(to_argument(*value));
+    if (!inner_) inner_ = std::make_unique_for_overwrite<Call>();
+    state_.dispatch(state_.look_up(full_name), launch, list, *inner_);
+  }
+
+  const Call& call_;
+  LoadedPlugin& plugin_;
+  StreamState& state_;
+  std::array<std::uint64_t, max_parameters> counts_{};
+  std::unique_ptr<Call> inner_;
+  std::string failure_;
+  std::string last_error_;
+  Code last_code_ = Code::kernel_failed;
+};
+
+}  // namespace
+
+void call_host_function(kerndock_host_function& function, const Call& call, LoadedPlugin& plugin,
+                        StreamState& stream) {
+  static thread_local int depth = 0;
+  if (depth == max_depth) call.refuse("host functions are nested more than {} deep", max_depth);
+  HostCall host_call(call, plugin, stream);
+  std::int32_t status = 0;
+  stream.timeline().queue().enter([&] {
+    ++depth;
+    status = function(&host_call);
+    --depth;
+  });
+  if (status != 0) host_call.refuse();
+}
+
+}  // namespace kerndock

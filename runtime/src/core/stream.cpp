@@ -1,0 +1,106 @@
+#include "kerndock/stream.hpp"
+
+#include <utility>
+
+#include "base/fail.hpp"
+#include "core/call_memory.hpp"
+#include "core/host_call.hpp"
+#include "core/stream_state.hpp"
+#include "schema/bind_arguments.hpp"
+#include "schema/limits.hpp"
+
+namespace kerndock {
+
+// NOLINTNEXTLINE(*-member-init): `bind_call` fills the call
+StreamState::StreamState(std::shared_ptr<Context> context)
+    : context_(std::move(context)),
+      timeline_(std::make_shared<Timeline>(*context_->device)),
+      settings_{.sms = context_->device->info().sms} {}
+
+KernelEntry& StreamState::look_up(std::string_view name) {
+  if (KernelEntry* known = names_.find(name)) [[likely]] {
+    return *known;
+  }
+  KernelEntry& kernel = context_->registry.kernel(name);
+  names_.add(name, kernel);
+  return kernel;
+}
+
+void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
+                           std::span<const Argument> arguments, Call& call) {
+  bind_call(kernel.schema, launch, arguments, settings_, call);
+
+  const Callable& callable = kernel.callable(*call.signature, *call.variant);
+  if (callable.function) check_limits(call, callable.function->limits);
+  for (const auto& [index, alignment] : callable.alignments) {
+    check_alignment(call.signature->parameters[index], *call.bound[index].argument, alignment,
+                    call);
+  }
+
+  order_buffers(call);
+  call.needs_preparing ? run_prepared(kernel, callable, call) : run(kernel, callable, call);
+}
+
+void StreamState::order_buffers(const Call& call) {
+  for (const Parameter& parameter : call.signature->parameters) {
+    if (!parameter.is_buffer()) continue;
+    Allocation* allocation = call.bound[parameter.index].argument->allocation;
+    const Access access = parameter.is_written() ? Access::write : Access::read;
+    if (allocation == nullptr || allocation->ordering.is_ordered(*timeline_, access)) continue;
+    about(call.kernel->full_name, [&] { order(*allocation, access, parameter.name); });
+  }
+}
+
+void StreamState::order(Allocation& allocation, Access access, std::string_view what) {
+  if (allocation.device() != timeline_->device().name) {
+    fail(Code::bad_argument,
+         "{} is on {}, but the stream is on {}; download it, and upload it here", what,
+         allocation.device(), timeline_->device().name);
+  }
+  allocation.ordering.order(*timeline_, access);
+}
+
+void StreamState::run(KernelEntry& kernel, const Callable& callable, const Call& call) {
+  if (!callable.function) [[unlikely]] {
+    call_host_function(*callable.host_function, call, kernel.plugin, *this);
+  } else if (!call.has_no_blocks()) {
+    timeline_->queue().launch(*callable.function, call);
+  }
+}
+
+// Not inlined, which keeps its large frame off the path of calls that don't need it.
+[[gnu::noinline]] void StreamState::run_prepared(KernelEntry& kernel, const Callable& callable,
+                                                 Call& call) {
+  CallMemory memory(call, callable, *timeline_);
+  run(kernel, callable, call);
+  memory.finish();
+}
+
+Stream::Stream(std::shared_ptr<StreamState> state) : state_(std::move(state)) {}
+
+StreamState& Stream::state() const {
+  if (!state_) fail(Code::bad_argument, "this Stream is empty; get one from Runtime::stream");
+  return *state_;
+}
+
+void Stream::dispatch_list(std::string_view name, const Launch& launch,
+                           std::span<const Argument> arguments) {
+  StreamState& stream = state();
+  stream.dispatch(stream.look_up(name), launch, arguments);
+}
+
+void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
+                           std::span<const Argument> arguments) {
+  StreamState& stream = state();
+  if (kernel.context_.get() != &stream.context()) {
+    fail(Code::bad_argument, "{}: this Kernel and this Stream are from different runtimes",
+         kernel.name());
+  }
+  stream.dispatch(*kernel.entry_, launch, arguments);
+}
+
+void Stream::synchronize() { state().timeline().queue().synchronize(); }
+
+void* Stream::native() const { return state().timeline().queue().native(); }
+
+}  // namespace kerndock

@@ -1,0 +1,106 @@
+#include "registry/loaded_plugin.hpp"
+
+#include "base/fail.hpp"
+#include "schema/compiled.hpp"
+
+namespace kerndock {
+namespace {
+
+const Symbol& find_symbol(const Image& image, const Variant& variant) {
+  if (const Symbol* symbol = image.find(variant.symbol)) return *symbol;
+  if (variant.may_be_missing) {
+    fail(Code::bad_argument, "none of its variants is for this call, and it has no other entry");
+  }
+  fail(Code::bad_plugin, "its {} doesn't list {}", image.label(), variant.symbol);
+}
+
+const Symbol& find_host_symbol(std::span<const Image> images, const Signature& signature,
+                               const Variant& variant) {
+  if (images.empty()) fail(Code::bad_plugin, "the plugin has no host code for it");
+  const Symbol& symbol = find_symbol(images.front(), variant);
+  if (symbol.host_function == nullptr || !symbol.parameter_sizes) {
+    fail(Code::bad_plugin, "the plugin lists {}, but gives no function", symbol.name);
+  }
+  check_parameter_sizes(signature, *symbol.parameter_sizes);
+  return symbol;
+}
+
+}  // namespace
+
+KernelEntry::KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel)
+    : schema(kernel), plugin(owner), callables_(kernel.variant_count()) {}
+
+const Callable& KernelEntry::load(const Signature& signature, const Variant& variant) {
+  LoadedPlugin::Unit& unit = plugin.unit_of(schema.sources);
+  const std::lock_guard lock(unit.mutex);
+  std::atomic<const Callable*>& ready = callables_[variant.index];
+  if (ready == nullptr) {
+    ready = &unit.callables.emplace_back(about(
+        schema.full_name, [&] { return plugin.make_callable(unit, schema, signature, variant); }));
+  }
+  return *ready;
+}
+
+LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device,
+                           const Log& log)
+    : plugin_(std::move(plugin)), bundled_(bundled), device_(device), log_(log) {
+  const Manifest& manifest = plugin_->manifest();
+  kernels_.reserve(manifest.kernels.size());
+  for (const KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
+  for (const GlobalSchema& global : manifest.globals) globals_.push_back({global, *this});
+}
+
+LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& sources) {
+  const std::lock_guard lock(units_mutex_);
+  return units_[sources];
+}
+
+Module& LoadedPlugin::module_of(Unit& unit, const std::vector<std::string>& sources) {
+  if (!unit.module) {
+    unit.module = device_.load(plugin_->images(sources, device_.info()));
+    const Image& image = unit.module->image();
+    log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
+  }
+  return *unit.module;
+}
+
+Callable LoadedPlugin::make_callable(Unit& unit, const KernelSchema& kernel,
+                                     const Signature& signature, const Variant& variant) {
+  Callable callable;
+  const Symbol* symbol = nullptr;
+  if (kernel.host) {
+    if (unit.host_images.empty())
+      unit.host_images = plugin_->images(kernel.sources, device_.info());
+    symbol = &find_host_symbol(unit.host_images, signature, variant);
+    callable.host_function = symbol->host_function;
+  } else {
+    Module& module = module_of(unit, kernel.sources);
+    symbol = &find_symbol(module.image(), variant);
+    callable.function = module.function(*symbol, &signature, kernel.full_name);
+  }
+  for (const Parameter& parameter : signature.parameters) {
+    if (!parameter.is_buffer() || parameter.index >= symbol->target_alignments.size()) continue;
+    const std::uint32_t alignment = symbol->target_alignments[parameter.index];
+    if (alignment > parameter.alignment)
+      callable.alignments.emplace_back(parameter.index, alignment);
+  }
+  return callable;
+}
+
+std::span<std::byte> LoadedPlugin::memory_of(const GlobalSchema& global) {
+  Unit& unit = unit_of(global.sources);
+  const std::lock_guard lock(unit.mutex);
+  return about(global.full_name, [&] {
+    Module& module = module_of(unit, global.sources);
+    const Symbol* symbol = module.image().find("@" + global.name);
+    if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
+    const std::span<std::byte> memory = module.global(*symbol);
+    if (memory.size() != global.bytes()) {
+      fail(Code::bad_manifest, "it has {} bytes in the schema, but {} in the code", global.bytes(),
+           memory.size());
+    }
+    return memory;
+  });
+}
+
+}  // namespace kerndock

@@ -1,0 +1,98 @@
+#pragma once
+
+// A plugin's code on a device, loaded piece by piece as calls first need it.
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backend/device.hpp"
+#include "base/log.hpp"
+#include "registry/plugin.hpp"
+
+namespace kerndock {
+
+class LoadedPlugin;
+
+/// One variant of a kernel, ready to run: a device function, or else a host function.
+struct Callable {
+  std::unique_ptr<Function> function;
+  kerndock_host_function* host_function = nullptr;
+  /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
+  std::vector<std::pair<std::uint16_t, std::uint32_t>> alignments;
+};
+
+/// What a kernel's name stands for. Any thread may use it.
+class KernelEntry {
+ public:
+  KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel);
+
+  const KernelSchema& schema;
+  LoadedPlugin& plugin;
+
+  /// Loads the variant if this is its first use. After that it takes no lock.
+  const Callable& callable(const Signature& signature, const Variant& variant) {
+    const Callable* ready = callables_[variant.index].load(std::memory_order_acquire);
+    return ready != nullptr ? *ready : load(signature, variant);
+  }
+
+ private:
+  const Callable& load(const Signature& signature, const Variant& variant);
+
+  std::vector<std::atomic<const Callable*>> callables_;
+};
+
+/// What a global's name stands for.
+struct GlobalEntry {
+  const GlobalSchema& schema;
+  LoadedPlugin& plugin;
+};
+
+/// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
+class LoadedPlugin {
+ public:
+  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device, const Log& log);
+
+  [[nodiscard]] const Plugin& plugin() const { return *plugin_; }
+  [[nodiscard]] bool is_bundled() const { return bundled_; }
+  [[nodiscard]] std::span<KernelEntry> kernels() { return kernels_; }
+  [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
+
+  /// Where a global is in the device's memory.
+  std::span<std::byte> memory_of(const GlobalSchema& global);
+
+ private:
+  friend class KernelEntry;
+
+  /// The code from one `source`. Each has its own lock, so loading one holds up no other.
+  struct Unit {
+    std::mutex mutex;
+    std::vector<Image> host_images;
+    std::unique_ptr<Module> module;
+    std::deque<Callable> callables;
+  };
+
+  Unit& unit_of(const std::vector<std::string>& sources);
+  /// The caller holds the unit's lock for these two.
+  Module& module_of(Unit& unit, const std::vector<std::string>& sources);
+  Callable make_callable(Unit& unit, const KernelSchema& kernel, const Signature& signature,
+                         const Variant& variant);
+
+  std::unique_ptr<Plugin> plugin_;
+  bool bundled_;
+  Device& device_;
+  const Log& log_;
+  std::vector<KernelEntry> kernels_;
+  std::vector<GlobalEntry> globals_;
+  std::mutex units_mutex_;
+  std::map<std::vector<std::string>, Unit> units_;
+};
+
+}  // namespace kerndock

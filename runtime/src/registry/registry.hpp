@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "kerndock/config.hpp"
+#include "registry/loaded_plugin.hpp"
+
+namespace kerndock {
+
+/// The plugins that a runtime offers, and the names of what is in them. Any thread may use it.
+/// Entries last as long as it does.
+class Registry {
+ public:
+  Registry(const Config& config, Device& device, const Log& log);
+
+  /// `plugin.kernel`, or a bare `kernel`. Throws if that is unknown or ambiguous.
+  KernelEntry& kernel(std::string_view name) const;
+  /// The same for a global.
+  GlobalEntry& global(std::string_view name) const;
+
+  /// In order of precedence.
+  [[nodiscard]] std::vector<KernelEntry*> kernels() const;
+
+ private:
+  /// Each entry is here under its full name and its bare one.
+  template <class Entry>
+  using Names = std::unordered_multimap<std::string_view, Entry*>;
+
+  void index(std::unique_ptr<Plugin> plugin, bool bundled);
+  template <class Entry>
+  Entry& find(const Names<Entry>& names, std::string_view name, std::string_view what) const;
+
+  Device& device_;
+  const Log& log_;
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<LoadedPlugin>> plugins_;
+  std::vector<std::string> problems_;
+  Names<KernelEntry> kernels_;
+  Names<GlobalEntry> globals_;
+};
+
+}  // namespace kerndock
