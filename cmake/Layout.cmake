@@ -1,0 +1,20 @@
+# Kerndock finds its own files relative to its code, so the build tree is laid out like an install.
+
+include(GNUInstallDirs)
+
+foreach(kind BINDIR LIBDIR INCLUDEDIR DATADIR)
+  file(RELATIVE_PATH KERNDOCK_${kind} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${kind}})
+  if(NOT IS_ABSOLUTE ${CMAKE_INSTALL_${kind}})
+    set(KERNDOCK_${kind} ${CMAKE_INSTALL_${kind}})
+  endif()
+endforeach()
+file(RELATIVE_PATH KERNDOCK_BINDIR_TO_PREFIX /prefix/${KERNDOCK_BINDIR} /prefix)
+file(RELATIVE_PATH KERNDOCK_LIBDIR_TO_PREFIX /prefix/${KERNDOCK_LIBDIR} /prefix)
+
+# The generator expression keeps multi-config generators from adding a folder.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${KERNDOCK_BINDIR}>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${KERNDOCK_LIBDIR}>)
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${KERNDOCK_INCLUDEDIR})
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sdk/include/kerndock
+     ${PROJECT_BINARY_DIR}/${KERNDOCK_INCLUDEDIR}/kerndock SYMBOLIC)

@@ -1,0 +1,15 @@
+# The bundled plugins, built exactly as anyone else's are.
+
+set(folder ${KERNDOCK_LIBDIR}/kerndock/plugins)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${folder}>)
+
+set(plugins blas)
+
+foreach(plugin IN LISTS plugins)
+  kerndock_add_plugin(kerndock_${plugin} MANIFEST ${plugin}/plugin.toml)
+  set_target_properties(kerndock_${plugin} PROPERTIES OUTPUT_NAME ${plugin})
+  install(TARGETS kerndock_${plugin} LIBRARY DESTINATION ${folder})
+endforeach()
+
+list(TRANSFORM plugins PREPEND kerndock_)
+add_custom_target(kerndock_plugins DEPENDS ${plugins})

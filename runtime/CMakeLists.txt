@@ -1,0 +1,63 @@
+add_library(kerndock_sdk INTERFACE)
+target_include_directories(kerndock_sdk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sdk/include>)
+
+# Everything behind the public API. The library is made of it, and the tools and tests link it.
+file(GLOB sources CONFIGURE_DEPENDS
+     src/base/*.cpp src/schema/*.cpp src/image/*.cpp src/compile/*.cpp src/backend/*.cpp
+     src/backend/cpu/*.cpp src/registry/*.cpp src/config/*.cpp src/core/*.cpp)
+file(GLOB cuda_sources CONFIGURE_DEPENDS src/backend/cuda/*.cpp)
+if(KERNDOCK_WITH_CUDA)
+  list(FILTER cuda_sources EXCLUDE REGEX "without_toolkit.cpp$")
+else()
+  list(FILTER cuda_sources INCLUDE REGEX "without_toolkit.cpp$")
+endif()
+
+add_library(kerndock_internals STATIC ${sources} ${cuda_sources})
+target_include_directories(kerndock_internals PUBLIC include src)
+target_link_libraries(kerndock_internals
+  PUBLIC kerndock_sdk kerndock_dependency::fmt Threads::Threads
+  PRIVATE kerndock_dependency::boost kerndock_dependency::spdlog kerndock_dependency::toml
+          kerndock_dependency::lz4 kerndock_dependency::zstd ${CMAKE_DL_LIBS}
+          $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
+target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
+# These two compile fmt in, which has to be said before its first header.
+set_source_files_properties(src/base/log.cpp src/base/format.cpp PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "FMT_HEADER_ONLY=1;SPDLOG_FMT_EXTERNAL=")
+foreach(name BINDIR_TO_PREFIX LIBDIR_TO_PREFIX LIBDIR INCLUDEDIR DATADIR)
+  set_property(SOURCE src/base/installation.cpp APPEND
+               PROPERTY COMPILE_DEFINITIONS KERNDOCK_${name}="${KERNDOCK_${name}}")
+endforeach()
+
+add_library(kerndock_runtime SHARED $<TARGET_OBJECTS:kerndock_internals>)
+target_include_directories(kerndock_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(kerndock_runtime PUBLIC cxx_std_20)
+target_link_libraries(kerndock_runtime PRIVATE $<BUILD_INTERFACE:kerndock_internals>)
+target_link_options(kerndock_runtime PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+set_target_properties(kerndock_runtime PROPERTIES OUTPUT_NAME kerndock
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp)
+add_library(kerndock_tools STATIC ${sources})
+target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
+target_precompile_headers(kerndock_tools REUSE_FROM kerndock_internals)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(kerndock_cli ${sources})
+target_link_libraries(kerndock_cli PRIVATE kerndock_tools kerndock_dependency::cli11
+                      kerndock_dependency::json)
+target_compile_definitions(kerndock_cli PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
+set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
+
+# Code that no dispatch runs through is optimised less, to shorten the build.
+file(GLOB cold_sources src/compile/*.cpp src/tools/*.cpp cli/*.cpp src/base/format.cpp)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(cli/main.cpp src/base/log.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+foreach(name runtime sdk cli)
+  set_target_properties(kerndock_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+add_library(kerndock::runtime ALIAS kerndock_runtime)
+add_library(kerndock::sdk ALIAS kerndock_sdk)
+add_executable(kerndock::cli ALIAS kerndock_cli)

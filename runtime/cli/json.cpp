@@ -1,0 +1,106 @@
+#include "json.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "print.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void write(const Json& json, std::ostream& out) {
+  // A path need not be UTF-8.
+  out << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+/// JSON has no NaN or infinity, so those are strings.
+Json real_to_json(double value, Element element) {
+  constexpr double exact_integers = 0x1p53;
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
+  if (value == std::trunc(value) && std::abs(value) < exact_integers &&
+      (value != 0 || !std::signbit(value))) {
+    return static_cast<std::int64_t>(value);
+  }
+  // An f32's 0.1 is printed as 0.1, and not with the digits that widening it would add.
+  const std::string shortest = to_string(value, element);
+  std::from_chars(shortest.data(), shortest.data() + shortest.size(), value);
+  return value;
+}
+
+Json to_json(const Array& array) {
+  const Element element = array.type.element;
+  Json values = Json::array();
+  for (std::size_t i = 0; i < array.size(); ++i) {
+    const Number number = array.at(i);
+    if (const auto* integer = std::get_if<std::int64_t>(&number)) {
+      values.push_back(element == Element::boolean ? Json(*integer != 0) : Json(*integer));
+    } else if (const auto* big = std::get_if<std::uint64_t>(&number)) {
+      values.push_back(*big);
+    } else if (const auto* real = std::get_if<double>(&number)) {
+      values.push_back(real_to_json(*real, element));
+    } else {
+      values.push_back(real_to_json(std::get<std::complex<double>>(number).real(), element));
+      values.push_back(real_to_json(std::get<std::complex<double>>(number).imag(), element));
+    }
+  }
+  return values;
+}
+
+Json to_json(const KernelSchema& kernel) {
+  Json json{{"name", kernel.full_name}, {"doc", kernel.doc}, {"params", Json::array()}};
+  for (const Parameter& parameter : kernel.signatures.front().parameters) {
+    json["params"].push_back(parameter.spelling);
+  }
+  for (const Signature& signature : kernel.signatures) {
+    Json bindings;
+    for (const auto& [name, type] : signature.scope.types()) bindings[name] = to_string(type);
+    if (!bindings.is_null()) json["types"].push_back(bindings);
+  }
+  return json;
+}
+
+}  // namespace
+
+void print_json(const RunReport& report, std::ostream& out) {
+  Json json{{"device", report.device}, {"outputs", Json::object()}};
+  for (const auto& [name, values, file] : report.outputs) {
+    if (!file.empty()) {
+      json["files"][name] = file.native();
+      continue;
+    }
+    json["outputs"][name] = to_json(values);
+    if (const auto letters = as_text(values)) json["text"][name] = *letters;
+  }
+  write(json, out);
+}
+
+void print_json(const std::vector<Listing>& plugins, std::ostream& out) {
+  Json kernels = Json::array();
+  Json globals = Json::array();
+  for (const auto& [manifest, location] : plugins) {
+    for (const KernelSchema& kernel : manifest.kernels) {
+      kernels.push_back(to_json(kernel));
+      kernels.back().update(
+          {{"plugin", manifest.name}, {"version", manifest.version}, {"path", location}});
+    }
+    for (const GlobalSchema& global : manifest.globals) {
+      globals.push_back(
+          {{"name", global.full_name}, {"type", to_string(global.type)}, {"count", global.count}});
+    }
+  }
+  write({{"kernels", kernels}, {"globals", globals}}, out);
+}
+
+void print_json(const BuildReport& report, std::ostream& out) {
+  write({{"plugin", report.plugin},
+         {"file", report.file.native()},
+         {"contents", report.contents},
+         {"warnings", report.warnings}},
+        out);
+}
+
+}  // namespace kerndock::cli

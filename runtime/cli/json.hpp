@@ -1,0 +1,18 @@
+#pragma once
+
+// The tools' reports, for programs. Keys are only ever added.
+
+#include <ostream>
+#include <vector>
+
+#include "tools/build.hpp"
+#include "tools/list.hpp"
+#include "tools/run.hpp"
+
+namespace kerndock::cli {
+
+void print_json(const RunReport& report, std::ostream& out);
+void print_json(const std::vector<Listing>& plugins, std::ostream& out);
+void print_json(const BuildReport& report, std::ostream& out);
+
+}  // namespace kerndock::cli

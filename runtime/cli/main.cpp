@@ -1,0 +1,184 @@
+// The `kerndock` command: this file reads the command line, a tool does the work, and the result
+// is printed as text or as JSON.
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "json.hpp"
+#include "kerndock/error.hpp"
+#include "print.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+constexpr int failure = 1;
+constexpr int wrong_usage = 2;
+
+std::vector<Assignment> to_assignments(const std::vector<std::string>& words) {
+  std::vector<Assignment> assignments;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw CLI::ValidationError("'" + word + "' must be NAME=VALUE");
+    }
+    assignments.push_back({word.substr(0, equals), word.substr(equals + 1)});
+  }
+  return assignments;
+}
+
+Dim3 to_dim3(const std::string& flag, const std::string& list) {
+  try {
+    const Shape axes = parse_shape(list);
+    if (axes.size() == 1) return {axes[0]};
+    if (axes.size() == 2) return {axes[0], axes[1]};
+    if (axes.size() == 3) return {axes[0], axes[1], axes[2]};
+  } catch (const Error& error) {
+    throw CLI::ValidationError(flag, error.what());
+  }
+  throw CLI::ValidationError(flag, "'" + list + "' has more than three axes");
+}
+
+class CommandLine {
+ public:
+  CommandLine()
+      : app_("Calls GPU kernels by name, and builds the plugins that hold them.", "kerndock") {
+    app_.set_version_flag("--version", "kerndock " KERNDOCK_VERSION);
+    app_.require_subcommand(1);
+    add_common_options(app_);
+    add_run();
+    add_list();
+    add_build();
+  }
+
+  int run(int count, const char* const* words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : wrong_usage;
+    }
+    if (std::cout.flush()) return 0;
+    std::cerr << "kerndock: can't write to standard output\n";
+    return failure;
+  }
+
+ private:
+  void add_common_options(CLI::App& command) {
+    const std::string group = "Options of every command";
+    command.add_flag("--json", json_, "Print one JSON object")->group(group);
+    command.add_option("--device", device_, "auto, cpu or cuda:N")->group(group);
+    command.add_option("--plugins", "A plugin, or a folder of them; repeatable")
+        ->type_name("PATH")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each([this](const std::string& path) { plugins_.emplace_back(path); })
+        ->group(group);
+  }
+
+  /// `tool` returns the report to print.
+  template <class Tool>
+  CLI::App& add_command(const std::string& name, const std::string& purpose,
+                        const std::string& examples, Tool tool) {
+    CLI::App& command = *app_.add_subcommand(name, purpose);
+    command.footer("Examples:\n" + examples);
+    command.callback([this, tool] {
+      const auto report = tool();
+      print_warnings(report, std::cerr);
+      json_ ? print_json(report, std::cout) : print(report, std::cout);
+    });
+    add_common_options(command);
+    return command;
+  }
+
+  [[nodiscard]] Config config() const {
+    Config config = Config::from_environment();
+    if (!device_.empty()) config.device = device_;
+    if (!plugins_.empty()) config.plugin_paths = plugins_;
+    return config;
+  }
+
+  void add_run() {
+    CLI::App& command = add_command("run", "Call a kernel, and print what it wrote",
+                                    "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
+                                    "  kerndock run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy",
+                                    [this] { return run_kernel(config(), run_); });
+    command.add_option("kernel", run_.kernel, "plugin.kernel, or a bare name")->required();
+    using Words = std::vector<std::string>;
+    command.add_option_function<Words>(
+        "values", [this](const Words& words) { run_.values = to_assignments(words); },
+        "NAME=VALUE, where a buffer's VALUE is 1,2,3 or @FILE.npy or zeros:N or null");
+    command.add_option_function<std::string>(
+        "--grid", [this](const std::string& list) { run_.launch.grid = to_dim3("--grid", list); },
+        "Blocks, as X[,Y[,Z]]");
+    command.add_option_function<std::string>(
+        "--block",
+        [this](const std::string& list) { run_.launch.block = to_dim3("--block", list); },
+        "Threads in a block, as X[,Y[,Z]]");
+    command.add_option("--shared", run_.launch.shared, "Bytes of dynamic shared memory");
+    command
+        .add_option_function<Words>(
+            "--global", [this](const Words& words) { run_.globals = to_assignments(words); },
+            "NAME=VALUE for one of the plugin's globals; repeatable")
+        ->allow_extra_args(false);
+  }
+
+  void add_list() {
+    add_command("list", "List the kernels on offer", "  kerndock list --plugins build",
+                [this] { return list_plugins(config()); });
+  }
+
+  void add_build() {
+    CLI::App& command = add_command("build", "Compile a plugin",
+                                    "  kerndock build filters -o plugins\n"
+                                    "  kerndock build filters -o plugins --arch sm_80,sm_90",
+                                    [this] { return build_plugin(build_); });
+    command.add_option("folder", build_.plugin, "The folder with plugin.toml")->required();
+    command.add_option("-o,--output", build_.output_folder, "The folder to put it in")->required();
+    command.add_option("--arch", build_.archs, "Architectures, in place of the manifest's")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_flag("--cpu-only", build_.cpu_only, "Compile nothing for a GPU");
+    command.add_option("--nvcc", build_.nvcc, "The CUDA compiler");
+    command.add_option("--cxx", build_.host_compiler, "The C++ compiler");
+
+    const std::string group = "Options for build systems";
+    command.add_option("--name", build_.name, "The output's name, less its extension")
+        ->group(group);
+    command.add_option("--default-arch", build_.default_archs, "For a manifest with no archs")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->group(group);
+    command.add_option("--depfile", build_.depfile, "Write a make rule of its inputs")
+        ->group(group);
+    command
+        .add_flag_callback(
+            "--object", [this] { build_.form = BuildOptions::Form::object; },
+            "Write NAME.o, to link into a library with the arguments in NAME.link")
+        ->group(group);
+    command
+        .add_flag_callback(
+            "--static", [this] { build_.form = BuildOptions::Form::static_object; },
+            "The same, to link into an executable")
+        ->group(group);
+  }
+
+  CLI::App app_;
+  bool json_ = false;
+  std::string device_;
+  std::vector<fs::path> plugins_;
+  RunOptions run_;
+  BuildOptions build_;
+};
+
+}  // namespace
+}  // namespace kerndock::cli
+
+int main(int count, char** words) {
+  try {
+    return kerndock::cli::CommandLine().run(count, words);
+  } catch (const std::exception& error) {
+    std::cerr << "kerndock: " << error.what() << '\n';
+    return kerndock::cli::failure;
+  }
+}

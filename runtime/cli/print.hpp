@@ -1,0 +1,31 @@
+#pragma once
+
+// The tools' reports, for people.
+
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "tools/build.hpp"
+#include "tools/list.hpp"
+#include "tools/run.hpp"
+
+namespace kerndock::cli {
+
+void print(const RunReport& report, std::ostream& out);
+void print(const std::vector<Listing>& plugins, std::ostream& out);
+void print(const BuildReport& report, std::ostream& out);
+
+template <class Report>
+void print_warnings(const Report& report, std::ostream& out) {
+  if constexpr (requires { report.warnings; }) {
+    for (const std::string& warning : report.warnings)
+      out << "kerndock: warning: " + warning + "\n";
+  }
+}
+
+/// The text in an array of bytes, if that is printable, ends in a NUL, and is all that it holds.
+std::optional<std::string> as_text(const Array& array);
+
+}  // namespace kerndock::cli

@@ -1,0 +1,206 @@
+#include "compile/compile_plugin.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/system.hpp"
+#include "base/worker_pool.hpp"
+#include "compile/gpu_code.hpp"
+#include "compile/prebuilt.hpp"
+
+namespace kerndock {
+namespace {
+
+/// One run of a compiler on one unit, and what came of it.
+struct Job {
+  const Unit* unit;
+  ImageKind kind;
+  Target target{};
+
+  /// A GPU's are its cubin and its PTX.
+  std::vector<Image> images{};
+  /// The compiler's refusal, where the plugin can do without this code.
+  std::string failure{};
+  std::string warnings{};
+  std::set<fs::path> dependencies{};
+};
+
+/// The first thing that a compiler objected to, short enough to keep in the plugin.
+std::string summarize_failure(std::string_view failure) {
+  for (const std::string_view line : split(failure, '\n')) {
+    if (line.find("error") != std::string_view::npos &&
+        line.find("collect2") == std::string_view::npos) {
+      return text("it didn't compile: {:.300}", trim(line));
+    }
+    if (const std::size_t at = line.find("undefined reference"); at != std::string_view::npos) {
+      return text("it didn't link: {:.300}", line.substr(at));
+    }
+  }
+  return text("{:.300}", failure);
+}
+
+class Compilation {
+ public:
+  Compilation(const Manifest& manifest, const fs::path& folder, const CompileSettings& settings)
+      : manifest_(manifest), folder_(folder), settings_(settings), units_(units_of(manifest)) {}
+
+  CompiledPlugin run() && {
+    for (const Unit& unit : units_) plan(unit);
+    WorkerPool(core_count()).run(jobs_.size(), [&](std::size_t index) { perform(jobs_[index]); });
+    for (const Unit& unit : units_) collect(unit);
+    return std::move(result_);
+  }
+
+ private:
+  void plan(const Unit& unit) {
+    if (!is_file(folder_ / unit.source)) {
+      unit.refuse(unit.entries.front(),
+                  text("its source {} is not there", (folder_ / unit.source).native()));
+    }
+    if (unit.kind == SourceKind::host) jobs_.push_back({&unit, ImageKind::host});
+    if (unit.kind != SourceKind::cuda) return;
+    for (const Target target : settings_.targets)
+      jobs_.push_back({&unit, ImageKind::cubin, target});
+    if (manifest_.build.cpu != false) jobs_.push_back({&unit, ImageKind::cpu});
+  }
+
+  void perform(Job& job) const {
+    Workspace workspace(*job.unit, folder_);
+    try {
+      job.kind == ImageKind::cubin ? compile_gpu(job, workspace) : compile_object(job, workspace);
+    } catch (const Error& error) {
+      if (error.code() != Code::build_failed || is_needed(job)) throw;
+      job.failure = error.what();
+    }
+    job.dependencies = workspace.dependencies();
+  }
+
+  [[nodiscard]] bool is_needed(const Job& job) const {
+    if (job.kind == ImageKind::cpu) return manifest_.build.cpu == true;
+    return job.kind == ImageKind::host || settings_.every_target_needed;
+  }
+
+  void compile_gpu(Job& job, Workspace& workspace) const {
+    GpuCode code = compile_with_nvcc(*job.unit, job.target, settings_.nvcc.value(), workspace);
+    for (const ImageKind kind : {ImageKind::cubin, ImageKind::ptx}) {
+      Image image{kind, job.unit->source, job.target.name()};
+      image.symbols = code.symbols;
+      image.own(std::move(kind == ImageKind::cubin ? code.cubin : code.ptx));
+      job.images.push_back(std::move(image));
+    }
+    job.warnings = std::move(code.warnings);
+  }
+
+  void compile_object(Job& job, Workspace& workspace) const {
+    const auto compile = job.kind == ImageKind::cpu ? compile_for_cpu : compile_host_functions;
+    const std::string prefix = text("kerndock_{}", job.unit - units_.data());
+    ObjectCode code = compile(*job.unit, prefix, settings_.host, workspace);
+    Image& image = job.images.emplace_back(Image{job.kind, job.unit->source});
+    image.symbols = std::move(code.symbols);
+    image.own(std::move(code.object));
+    job.warnings = std::move(code.warnings);
+  }
+
+  void warn(const std::string& warning) {
+    auto& warnings = result_.warnings;
+    if (!warning.empty() && std::count(warnings.begin(), warnings.end(), warning) == 0) {
+      warnings.push_back(warning);
+    }
+  }
+
+  void add_absent(const Unit& unit, ImageKind kind, std::string target, std::string reason) {
+    result_.images.push_back({kind, unit.source, std::move(target), {}, std::move(reason)});
+  }
+
+  void collect(const Unit& unit) {
+    result_.dependencies.insert(folder_ / unit.source);
+    if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host) {
+      for (Image& image : read_prebuilt(unit, folder_)) result_.images.push_back(std::move(image));
+      return;
+    }
+    std::vector<Job*> jobs;
+    for (Job& job : jobs_) {
+      if (job.unit == &unit) jobs.push_back(&job);
+    }
+    check_something_compiled(jobs);
+    drop_middle_ptx(jobs);
+    for (Job* job : jobs) collect(*job);
+    if (unit.kind == SourceKind::host) return;
+    if (manifest_.build.cpu == false)
+      add_absent(unit, ImageKind::cpu, "", "its manifest has cpu = false");
+    if (!settings_.nvcc) add_absent(unit, ImageKind::cubin, "", "it was built without nvcc");
+  }
+
+  void collect(Job& job) {
+    warn(job.warnings);
+    result_.dependencies.merge(job.dependencies);
+    for (Image& image : job.images) result_.images.push_back(std::move(image));
+    if (job.failure.empty()) return;
+    const std::string target = job.kind == ImageKind::cubin ? job.target.name() : "";
+    const std::string reason = summarize_failure(job.failure);
+    add_absent(*job.unit, job.kind, target, reason);
+    warn(text("{} has no {} code, because {}", job.unit->source, target.empty() ? "CPU" : target,
+              reason));
+  }
+
+  /// A file that nvcc refuses for every target is simply wrong. With no nvcc that can't be told
+  /// from one that only a GPU could run, unless the plugin would be left with no code at all.
+  void check_something_compiled(const std::vector<Job*>& jobs) const {
+    const auto compiled = [](const Job& job) { return job.failure.empty(); };
+    if (!settings_.nvcc) {
+      const auto is_cuda = [](const Unit& unit) { return unit.kind == SourceKind::cuda; };
+      if (!std::all_of(units_.begin(), units_.end(), is_cuda)) return;
+      if (jobs_.empty())
+        fail(Code::build_failed, "the manifest has cpu = false, and there is no nvcc");
+      if (std::none_of(jobs_.begin(), jobs_.end(), compiled)) {
+        fail(Code::build_failed, "{}", jobs_.front().failure);
+      }
+      return;
+    }
+    const Job* last_failure = nullptr;
+    for (const Job* job : jobs) {
+      if (job->kind != ImageKind::cubin) continue;
+      if (compiled(*job)) return;
+      last_failure = job;
+    }
+    if (last_failure != nullptr) fail(Code::build_failed, "{}", last_failure->failure);
+  }
+
+  /// The newest PTX suits later GPUs best, and the oldest covers those between the cubins. PTX that
+  /// is for one chip or family is kept only if there is no other.
+  static void drop_middle_ptx(const std::vector<Job*>& jobs) {
+    std::vector<Job*> compiled;
+    std::copy_if(jobs.begin(), jobs.end(), std::back_inserter(compiled), [](const Job* job) {
+      return job->kind == ImageKind::cubin && job->failure.empty();
+    });
+    const auto is_portable = [](const Job* job) {
+      return job->target.reach == Target::Reach::portable;
+    };
+    std::sort(compiled.begin(), compiled.end(),
+              [](const Job* a, const Job* b) { return a->target.arch < b->target.arch; });
+    const auto oldest = std::find_if(compiled.begin(), compiled.end(), is_portable);
+    if (oldest == compiled.end()) return;
+    const auto newest = std::find_if(compiled.rbegin(), compiled.rend(), is_portable);
+    for (Job* job : compiled) {
+      if (job != *oldest && job != *newest) job->images.pop_back();
+    }
+  }
+
+  const Manifest& manifest_;
+  const fs::path& folder_;
+  const CompileSettings& settings_;
+  std::vector<Unit> units_;
+  std::vector<Job> jobs_;
+  CompiledPlugin result_;
+};
+
+}  // namespace
+
+CompiledPlugin compile_plugin(const Manifest& manifest, const fs::path& folder,
+                              const CompileSettings& settings) {
+  return Compilation(manifest, folder, settings).run();
+}
+
+}  // namespace kerndock

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compile/object_code.hpp"
+#include "image/target.hpp"
+
+namespace kerndock {
+
+struct CompileSettings {
+  HostTools host;
+  /// Without it, no .cu file is compiled for a GPU.
+  std::optional<fs::path> nvcc;
+  std::vector<Target> targets;
+  /// If not, a file may fail on some targets, with a warning, as long as it compiles for one.
+  bool every_target_needed = false;
+};
+
+struct CompiledPlugin {
+  /// Ready for compile/link.hpp.
+  std::vector<Image> images;
+  std::vector<std::string> warnings;
+  std::set<fs::path> dependencies;
+};
+
+/// Compiles every file of a manifest for every target, on all cores. `folder` is the manifest's.
+CompiledPlugin compile_plugin(const Manifest& manifest, const fs::path& folder,
+                              const CompileSettings& settings);
+
+}  // namespace kerndock

@@ -1,0 +1,148 @@
+#include "compile/cpu_source.hpp"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "base/text.hpp"
+#include "compile/declarations.hpp"
+
+namespace kerndock {
+namespace {
+
+/// A `# LINE "FILE" FLAGS` line, which the preprocessor leaves to say where text came from.
+struct Marker {
+  std::int64_t line = 0;
+  std::string_view file;
+  std::string_view flags;
+};
+
+Marker parse_marker(std::string_view directive) {
+  const std::size_t open = directive.find(" \"");
+  const std::size_t close = directive.rfind('"');
+  if (open == std::string_view::npos || close <= open + 1) return {};
+  return {parse_integer(trim(directive.substr(1, open))).value_or(0),
+          directive.substr(open + 2, close - open - 2), directive.substr(close + 1)};
+}
+
+class Adapter {
+ public:
+  Adapter(std::string_view source, std::string_view sdk_folder) : source_(source) {
+    // Macros from system headers are flagged wherever they expand, so a file is judged on entry.
+    std::vector<bool> is_users{true};
+    for (const Token& token : tokenize(source)) {
+      if (token.kind != Token::Kind::directive) {
+        if (is_users.back()) tokens_.push_back(token);
+        continue;
+      }
+      const Marker marker = parse_marker(token.text);
+      if (marker.line != 0) markers_.emplace(token.text.end(), marker);
+      if (marker.flags.starts_with(" 1")) {
+        is_users.push_back(marker.flags.find('3') == std::string_view::npos &&
+                           !marker.file.starts_with(sdk_folder));
+      } else if (marker.flags.starts_with(" 2") && is_users.size() > 1) {
+        is_users.pop_back();
+      }
+    }
+  }
+
+  CpuSource adapt() && {
+    CpuSource result;
+    for (const Token& token : tokens_) {
+      if (is_marker_word(token)) blank(token);
+    }
+    for (const FunctionDefinition& function : find_functions(tokens_)) {
+      if (is_host_only(function)) {
+        empty_body(function.body);
+      } else if (result.inline_ptx.empty()) {
+        result.inline_ptx = find_inline_ptx(function.body);
+      }
+    }
+    remove_launches();
+
+    const char* copied = source_.begin();
+    for (const auto& [start, edit] : edits_) {
+      result.text.append(copied, start).append(edit.replacement);
+      copied = edit.end;
+    }
+    result.text.append(copied, source_.end());
+    return result;
+  }
+
+ private:
+  struct Edit {
+    const char* end;
+    std::string replacement;
+  };
+
+  static bool is_marker_word(const Token& token) {
+    return token == "__global__" || token == "__device__" || token == "__host__" ||
+           token == "__noinline__";
+  }
+
+  /// Device code may call a constexpr function, and a deduced return type needs the body.
+  static bool is_host_only(const FunctionDefinition& function) {
+    return !function.has("__global__") && !function.has("__device__") &&
+           !function.has("constexpr") && !function.has("consteval") &&
+           (!function.has("auto") || function.has("->"));
+  }
+
+  void replace(const Token& token, std::string replacement) {
+    edits_[token.text.begin()] = {token.text.end(), std::move(replacement)};
+  }
+
+  void blank(const Token& token) {
+    std::string spaces(token.text);
+    std::replace_if(
+        spaces.begin(), spaces.end(), [](char c) { return c != '\n'; }, ' ');
+    replace(token, std::move(spaces));
+  }
+
+  void empty_body(std::span<const Token> body) {
+    for (const Token& token : body) blank(token);
+    replace(body.front(), "{ __builtin_trap(); }");
+  }
+
+  void remove_launches() {
+    const auto starts = [&](std::size_t at, std::string_view brackets) {
+      return std::string_view(tokens_[at].text.begin(), source_.end()).starts_with(brackets);
+    };
+    for (std::size_t at = 1; at < tokens_.size(); ++at) {
+      if (!starts(at, "<<<") || tokens_[at - 1] == "operator") continue;
+      std::size_t end = at;
+      while (end + 1 < tokens_.size() && !(starts(end, ">>>") && !starts(end, ">>>>"))) ++end;
+      for (end = std::min(end + 2, tokens_.size() - 1); at <= end; ++at) blank(tokens_[at]);
+    }
+  }
+
+  [[nodiscard]] std::string find_inline_ptx(std::span<const Token> body) const {
+    for (auto at = body.begin(); at != body.end(); ++at) {
+      if (*at != "asm" && *at != "__asm__" && *at != "__asm") continue;
+      const auto code = std::find_if(
+          at, body.end(), [](const Token& token) { return token.kind == Token::Kind::literal; });
+      if (code != body.end() && *code != "\"\"") return place_of(*at);
+    }
+    return "";
+  }
+
+  [[nodiscard]] std::string place_of(const Token& token) const {
+    auto marker = markers_.upper_bound(token.text.begin());
+    if (marker == markers_.begin()) return "its source";
+    --marker;
+    return text("{}:{}", marker->second.file,
+                marker->second.line + std::count(marker->first, token.text.begin(), '\n'));
+  }
+
+  std::string_view source_;
+  std::vector<Token> tokens_;              ///< The user's.
+  std::map<const char*, Marker> markers_;  ///< By where the text that each describes starts.
+  std::map<const char*, Edit> edits_;
+};
+
+}  // namespace
+
+CpuSource adapt_for_cpu(std::string_view preprocessed, std::string_view sdk_folder) {
+  return Adapter(preprocessed, sdk_folder).adapt();
+}
+
+}  // namespace kerndock

@@ -1,0 +1,39 @@
+#pragma once
+
+// Finding the functions in CUDA source. It knows just enough C++ to tell a function's body from a
+// class, a namespace and an initialiser.
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/tokens.hpp"
+
+namespace kerndock {
+
+/// It refers to the tokens that it was found in.
+struct FunctionDefinition {
+  /// The namespaces and classes around it: `a::b::`. Unnamed ones are left out.
+  std::string scope;
+  /// From its first token up to its body.
+  std::span<const Token> head;
+  /// Between its parentheses. The token before them is the end of its name.
+  std::span<const Token> parameters;
+  /// With its braces.
+  std::span<const Token> body;
+
+  [[nodiscard]] bool has(std::string_view word) const;
+};
+
+/// The functions that are defined outside any other. `tokens` holds no directives.
+std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens);
+
+/// The index of the bracket that closes the one at `open`, or of the last token.
+std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
+
+/// Whether a parenthesis after `word` belongs to an attribute or a type, not to a declarator.
+bool takes_parentheses(std::string_view word);
+
+}  // namespace kerndock

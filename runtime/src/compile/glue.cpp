@@ -1,0 +1,218 @@
+#include "compile/glue.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+
+namespace kerndock {
+namespace {
+
+/// One way to pick a function out of an overload set: a parameter list, in which each hole is a
+/// type that the compiler deduces.
+struct Pattern {
+  std::string holes;
+  std::string parameters;
+
+  friend bool operator==(const Pattern&, const Pattern&) = default;
+};
+
+/// The schema says less than C++ does. These are the choices that it leaves open.
+struct Habits {
+  bool const_inputs;
+  bool long_long;
+};
+
+std::string spell(const Parameter& parameter, Habits habits) {
+  std::string type = cuda_spelling(parameter.type);
+  if (type.empty()) return "";
+  if (habits.long_long && type.ends_with("long")) type += " long";
+  if (habits.long_long && type == "signed char") type = "char";
+  const bool is_const = parameter.role == Role::in && habits.const_inputs;
+  return text("{}{}{}", is_const ? "const " : "", type, parameter.is_buffer() ? "*" : "");
+}
+
+/// The schema's types, for the parameters that `spelled` chooses, and holes for the others.
+template <class Spelled>
+Pattern make_pattern(const Signature& signature, Habits habits, const Spelled& spelled) {
+  std::vector<std::string> holes;
+  std::vector<std::string> types;
+  for (const Parameter& parameter : signature.parameters) {
+    types.push_back(spelled(parameter) ? spell(parameter, habits) : "");
+    if (!types.back().empty()) continue;
+    holes.push_back(text("class KerndockHole{}", parameter.index));
+    types.back() = text("KerndockHole{}{}", parameter.index, parameter.is_buffer() ? "*" : "");
+  }
+  return {join(holes, ", "), join(types, ", ")};
+}
+
+/// All the schema's types first; then each alone, which is enough where overloads differ in it.
+std::vector<Pattern> patterns_from(const Signature& signature) {
+  constexpr std::size_t most_singled_out = 16;
+  std::vector<Pattern> patterns;
+  const auto add = [&](const auto& spelled) {
+    for (const Habits habits : {Habits{true, false}, {false, false}, {true, true}, {false, true}}) {
+      const Pattern pattern = make_pattern(signature, habits, spelled);
+      if (std::count(patterns.begin(), patterns.end(), pattern) == 0) patterns.push_back(pattern);
+    }
+  };
+  add([](const Parameter&) { return true; });
+  for (std::size_t i = 0; i < std::min(signature.parameters.size(), most_singled_out); ++i) {
+    add([i](const Parameter& parameter) { return parameter.index == i; });
+  }
+  return patterns;
+}
+
+class GlueWriter {
+ public:
+  GlueWriter(const Unit& unit, const GlueOptions& options) : unit_(unit), options_(options) {}
+
+  std::string write() && {
+    write_preamble();
+    for (std::size_t index = 0; index < unit_.entries.size(); ++index) {
+      const Entry& entry = unit_.entries[index];
+      // Each entry is one line, so that the compiler's complaints point into the manifest.
+      glue_ += text("#line {} {}\n", entry.line, c_string(unit_.manifest->origin));
+      entry.global != nullptr ? write_global(entry, index) : write_function(entry, index);
+      glue_ += '\n';
+    }
+    return std::move(glue_);
+  }
+
+ private:
+  void write_preamble() {
+    if (options_.include.find_first_of("\"\n") != std::string::npos) {
+      fail(Code::build_failed, "can't compile {}: its path holds a quote or a line break",
+           options_.include);
+    }
+    if (options_.target == GlueTarget::cpu) glue_ += "#include <kerndock/cpu/cuda.hpp>\n";
+    if (options_.target == GlueTarget::host) glue_ += "#include <kerndock/glue/host.hpp>\n";
+    // Before the user's file, whose macros could spoil it.
+    glue_ += "#include <kerndock/glue/describe.hpp>\n";
+    for (const std::string& define : unit_.manifest->build.defines) {
+      const std::size_t equals = std::min(define.find('='), define.size());
+      glue_ += text("#define {} {}\n", define.substr(0, equals),
+                    equals == define.size() ? "1" : define.substr(equals + 1));
+    }
+    glue_ += text("#include \"{}\"\n", options_.include);
+  }
+
+  [[nodiscard]] std::vector<Pattern> patterns_for(const Entry& entry,
+                                                  const std::string& parameters) const {
+    if (!parameters.empty()) return {{"", parameters.substr(1, parameters.size() - 2)}};
+    std::vector<Pattern> patterns{{"class... KerndockHoles", "KerndockHoles..."}};
+    if (!options_.by_schema) return patterns;
+    for (Pattern& pattern : patterns_from(*entry.signature)) {
+      if (options_.target == GlueTarget::host) {
+        pattern.parameters.insert(
+            0, pattern.parameters.empty() ? "kerndock::HostCall&" : "kerndock::HostCall&, ");
+      }
+      patterns.push_back(std::move(pattern));
+    }
+    return patterns;
+  }
+
+  /// Writes a struct whose `kerndock_pick` tries each pattern in turn. Returns the call to that.
+  std::string write_picker(const Entry& entry, std::size_t index) {
+    const Spelling spelling = split_spelling(entry.spelling);
+    const std::vector<Pattern> patterns = patterns_for(entry, spelling.parameters);
+    const std::string picker = text("{}_picker_{}", options_.prefix, index);
+    glue_ += text("struct {} {{ ", picker);
+    std::size_t rank = patterns.size();
+    for (const Pattern& pattern : patterns) {
+      if (!pattern.holes.empty()) glue_ += text("template <{}> ", pattern.holes);
+      glue_ += text(
+          "static KERNDOCK_GLUE auto kerndock_as_{0}(void (*kerndock_f)({1})) {{ return "
+          "kerndock_f; }} "
+          "template <class KerndockSelf> static KERNDOCK_GLUE auto "
+          "kerndock_pick(::kerndock_glue::Rank<{0}>) -> "
+          "decltype(KerndockSelf::kerndock_as_{0}({2})) "
+          "{{ return KerndockSelf::kerndock_as_{0}({2}); }} ",
+          rank--, pattern.parameters, spelling.name);
+    }
+    glue_ +=
+        "template <class> static KERNDOCK_GLUE ::kerndock_glue::Unresolved* "
+        "kerndock_pick(::kerndock_glue::Rank<0>) { return nullptr; } }; ";
+    return text("{0}::kerndock_pick<{0}>(::kerndock_glue::Rank<{1}>())", picker, patterns.size());
+  }
+
+  void write_variable(const std::string& name, const std::string& value) {
+    glue_ += text("extern \"C\" {{ {}auto {} = {}; }} ",
+                  options_.target == GlueTarget::gpu ? "__device__ " : "", name, value);
+  }
+
+  void write_function(const Entry& entry, std::size_t index) {
+    const std::string picked = write_picker(entry, index);
+    const std::string name = entry_name(options_.prefix, index);
+    const bool is_host = options_.target == GlueTarget::host;
+    write_variable(record_name(options_.prefix, index),
+                   text("::kerndock_glue::record({}{})", picked,
+                        is_host ? ", ::kerndock_glue::Tag<::kerndock::HostCall>()" : ""));
+    if (options_.target == GlueTarget::gpu) {
+      write_variable(name, picked);
+    } else if (is_host) {
+      glue_ += text(
+          "extern \"C\" int {}(const kerndock_host_call* kerndock_call) "
+          "{{ return ::kerndock_glue::call({}, *kerndock_call); }}",
+          name, picked);
+    } else {
+      glue_ += text(
+          "extern \"C\" __global__ int {0}(const kerndock_cpu_launch* kerndock_launch, "
+          "uint64_t kerndock_first, uint64_t kerndock_count) "
+          "{{ return ::kerndock_cpu::run<{1}>({1}, kerndock_launch, kerndock_first, "
+          "kerndock_count); }}",
+          name, picked);
+    }
+  }
+
+  void write_global(const Entry& entry, std::size_t index) {
+    const std::string variable = split_spelling(entry.spelling).name;
+    const std::string name = entry_name(options_.prefix, index);
+    write_variable(record_name(options_.prefix, index),
+                   text("::kerndock_glue::record_global<decltype({})>()", variable));
+    if (options_.target == GlueTarget::gpu) return write_variable(name, "&" + variable);
+    glue_ += text(
+        "extern \"C\" __global__ void* {0}(uint64_t* kerndock_bytes) "
+        "{{ *kerndock_bytes = sizeof({1}); return (void*)&{1}; }}",
+        name, variable);
+  }
+
+  const Unit& unit_;
+  const GlueOptions& options_;
+  std::string glue_;
+};
+
+}  // namespace
+
+std::string generate_glue(const Unit& unit, const GlueOptions& options) {
+  return GlueWriter(unit, options).write();
+}
+
+std::string record_name(std::string_view prefix, std::size_t index) {
+  return text("{}_record_{}", prefix, index);
+}
+
+std::string entry_name(std::string_view prefix, std::size_t index) {
+  return text("{}_entry_{}", prefix, index);
+}
+
+std::vector<Record> compile_glue(
+    const Unit& unit, GlueOptions options,
+    const std::function<std::vector<Record>(const std::string& glue)>& compile) {
+  std::vector<Record> records = compile(generate_glue(unit, options));
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    options.by_schema = options.by_schema || !records[i].found;
+  }
+  return options.by_schema ? compile(generate_glue(unit, options)) : records;
+}
+
+std::string c_string(std::string_view bytes) {
+  std::string literal = "\"";
+  for (const char c : bytes) {
+    // A question mark could start a trigraph.
+    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    literal += is_plain ? std::string(1, c) : text("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+}  // namespace kerndock

@@ -1,0 +1,192 @@
+#include "compile/link.hpp"
+
+#include "base/installation.hpp"
+#include "base/text.hpp"
+#include "compile/glue.hpp"
+
+namespace kerndock {
+namespace {
+
+std::string string_or_null(const std::string& value) {
+  return value.empty() ? "0" : c_string(value);
+}
+
+/// Writes the ABI's tables in C. It leaves each image's data in the workspace, to be read in.
+class TableWriter {
+ public:
+  explicit TableWriter(const Workspace& workspace) : workspace_(workspace) {}
+
+  std::string write(const Manifest& manifest, std::span<const Image> images) {
+    std::vector<std::string> items;
+    for (const Image& image : images) items.push_back(write_image(image));
+    const std::string list = write_list("const kerndock_image* const", items);
+    return text(
+        "#include <kerndock/plugin.h>\n{}KERNDOCK_MANIFEST(manifest, {});\n"
+        "KERNDOCK_PLUGIN_ROOT static const kerndock_plugin plugin = "
+        "{{sizeof(kerndock_plugin), KERNDOCK_ABI_VERSION, manifest, {}, {}}};\n",
+        code_, c_string(manifest.source), list, items.size());
+  }
+
+  [[nodiscard]] const Command& objects() const { return objects_; }
+
+ private:
+  std::string fresh_name() { return text("kerndock_table_{}", names_++); }
+
+  /// Returns the array's name. C has no empty arrays, so each ends with a zero.
+  std::string write_list(std::string_view type, std::span<const std::string> items) {
+    std::string name = fresh_name();
+    code_ += text("static {} {}[] = {{{}{}0}};\n", type, name, join(items, ", "),
+                  items.empty() ? "" : ", ");
+    return name;
+  }
+
+  std::string write_numbers(std::span<const std::uint32_t> numbers) {
+    std::vector<std::string> items;
+    for (const std::uint32_t number : numbers) items.push_back(std::to_string(number));
+    return write_list("const uint32_t", items);
+  }
+
+  /// The field that says where the symbol is.
+  std::string write_address(const Symbol& symbol, const Image& image) {
+    const std::string& name = symbol.device_name;
+    if (image.is_for_gpu()) return ".device_name = " + c_string(name);
+    if (image.kind == ImageKind::host) {
+      code_ += text("kerndock_host_function {};\n", name);
+      return ".host_function = " + name;
+    }
+    code_ += symbol.is_global() ? text("void* {}(uint64_t*);\n", name)
+                                : text("kerndock_cpu_kernel {};\n", name);
+    return (symbol.is_global() ? ".cpu_global = " : ".cpu_kernel = ") + name;
+  }
+
+  std::string write_symbol(const Symbol& symbol, const Image& image) {
+    std::string fields = write_address(symbol, image);
+    if (symbol.parameter_sizes) {
+      fields += text(", .parameter_count = {}, .parameter_sizes = {}",
+                     symbol.parameter_sizes->size(), write_numbers(*symbol.parameter_sizes));
+    }
+    if (!symbol.target_alignments.empty()) {
+      fields += ", .target_alignments = " + write_numbers(symbol.target_alignments);
+    }
+    const std::string name = fresh_name();
+    code_ += text(
+        "static const kerndock_symbol {} = {{.size = sizeof(kerndock_symbol), .name = {}, {}}};\n",
+        name, c_string(symbol.name), fields);
+    return "&" + name;
+  }
+
+  /// Returns the image's `data` and `data_size`.
+  std::string write_data(const Image& image) {
+    if (image.data.empty()) return "0, 0";
+    const std::string name = fresh_name();
+    if (!image.is_for_gpu()) {
+      workspace_.write(objects_.emplace_back(name + ".o"), image.data);
+      return "0, 0";
+    }
+    workspace_.write(name, image.data);
+    const std::string assembly =
+        text(".pushsection .rodata\n.balign 16\n{0}:\n.incbin \"{0}\"\n.byte 0\n.popsection", name);
+    code_ += text("__asm__({});\nextern const char {}[] __attribute__((visibility(\"hidden\")));\n",
+                  c_string(assembly), name);
+    return text("{}, {}", name, image.data.size());
+  }
+
+  std::string write_image(const Image& image) {
+    std::vector<std::string> symbols;
+    for (const Symbol& symbol : image.symbols) symbols.push_back(write_symbol(symbol, image));
+    const std::string list = write_list("const kerndock_symbol* const", symbols);
+    const std::string data = write_data(image);
+    const std::string name = fresh_name();
+    code_ += text(
+        "static const kerndock_image {} = {{sizeof(kerndock_image), {}, {}, {}, {}, {}, {}, "
+        "{}}};\n",
+        name, static_cast<int>(image.kind), c_string(image.source), string_or_null(image.target),
+        data, string_or_null(image.absent_because), list, symbols.size());
+    return "&" + name;
+  }
+
+  const Workspace& workspace_;
+  std::string code_;
+  Command objects_;
+  int names_ = 0;
+};
+
+constexpr const char* exported_entry = "kerndock_plugin_entry";
+
+/// A plugin's tables and code as one object file, `plugin.o`, in which only `entry` is global.
+class PluginObject {
+ public:
+  PluginObject(const Manifest& manifest, const fs::path& folder, std::span<const Image> images,
+               const HostTools& tools, const std::string& entry, std::string_view more_code = "")
+      : unit_{&manifest, "the plugin " + manifest.name, SourceKind::host, {}},
+        workspace_(unit_, folder) {
+    TableWriter writer(workspace_);
+    workspace_.write("tables.c", text("{}const kerndock_plugin* {}(void) {{ return &plugin; }}\n{}",
+                                      writer.write(manifest, images), entry, more_code));
+    workspace_.run({tools.compiler, "-x", "c", "-fPIC", "-I" + sdk_include_folder().native(), "-c",
+                    "tables.c", "-o", "tables.o"});
+    seal_objects(Command{"tables.o"} + writer.objects(), std::span(&entry, 1), "plugin.o", tools,
+                 workspace_);
+  }
+
+  [[nodiscard]] const Workspace& workspace() const { return workspace_; }
+  [[nodiscard]] std::string bytes() const { return workspace_.read("plugin.o"); }
+
+ private:
+  Unit unit_;
+  Workspace workspace_;
+};
+
+}  // namespace
+
+Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools) {
+  Command arguments;
+  const auto search = [&](const fs::path& libraries) {
+    arguments = arguments + Command{"-L" + libraries.native(), "-rpath", libraries};
+  };
+  for (const std::string& library : manifest.build.link) {
+    if (library.find('/') == std::string::npos) {
+      arguments.push_back("-l" + library);
+      continue;
+    }
+    const fs::path path = (folder / library).lexically_normal();
+    if (path.extension() != ".a") search(path.parent_path());
+    arguments.push_back(path);
+  }
+  if (!tools.toolkit || arguments.empty()) return arguments;
+  for (const char* name : {"lib64", "lib"}) {
+    if (is_folder(*tools.toolkit / name)) search(*tools.toolkit / name);
+  }
+  // The driver is linked against its stub, which must not be found at run time.
+  arguments.push_back("-L" + (*tools.toolkit / "lib64/stubs").native());
+  return arguments;
+}
+
+std::string link_library(const Manifest& manifest, const fs::path& folder,
+                         std::span<const Image> images, const HostTools& tools) {
+  const PluginObject object(manifest, folder, images, tools, exported_entry);
+  Command command{tools.compiler,           "-shared", "-Wl,--as-needed", "-Wl,-z,defs",
+                  "-Wl,--exclude-libs,ALL", "-o",      "plugin.so",       "plugin.o"};
+  for (const std::string& argument : link_arguments(manifest, folder, tools)) {
+    command = command + Command{"-Xlinker", argument};
+  }
+  object.workspace().run(command);
+  return object.workspace().read("plugin.so");
+}
+
+std::string link_object(const Manifest& manifest, const fs::path& folder,
+                        std::span<const Image> images, const HostTools& tools) {
+  return PluginObject(manifest, folder, images, tools, exported_entry).bytes();
+}
+
+std::string link_static(const Manifest& manifest, const fs::path& folder,
+                        std::span<const Image> images, const HostTools& tools,
+                        const std::string& anchor) {
+  // 101 is the earliest that programs may ask for: before any static Runtime is made.
+  constexpr std::string_view announce =
+      "__attribute__((constructor(101))) static void announce(void) "
+      "{ kerndock_register_plugin(&plugin); }\n";
+  return PluginObject(manifest, folder, images, tools, anchor, announce).bytes();
+}
+
+}  // namespace kerndock

@@ -1,0 +1,32 @@
+#pragma once
+
+// Putting a manifest and its images together as a plugin.
+
+#include <span>
+#include <string>
+
+#include "compile/object_code.hpp"
+#include "image/image.hpp"
+
+namespace kerndock {
+
+// In the images given to these, the data of CPU and host code is its object file.
+
+/// The bytes of a shared library. `folder` is the manifest's.
+std::string link_library(const Manifest& manifest, const fs::path& folder,
+                         std::span<const Image> images, const HostTools& tools);
+
+/// The bytes of an object file that a build system can link into such a library.
+std::string link_object(const Manifest& manifest, const fs::path& folder,
+                        std::span<const Image> images, const HostTools& tools);
+
+/// The bytes of an object file that registers the plugin with the runtime before `main`. Its one
+/// global symbol is `anchor`, by which a linker can be made to take it in.
+std::string link_static(const Manifest& manifest, const fs::path& folder,
+                        std::span<const Image> images, const HostTools& tools,
+                        const std::string& anchor);
+
+/// What the linker needs for the manifest's `link`.
+Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools);
+
+}  // namespace kerndock

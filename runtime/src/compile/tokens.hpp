@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace kerndock {
+
+/// A piece of C++ source, which it refers to.
+struct Token {
+  enum class Kind {
+    word,       ///< An identifier, a keyword or a number.
+    literal,    ///< A string or a character.
+    directive,  ///< A whole preprocessor line.
+    symbol,     ///< `::`, `->`, or any other single character.
+  };
+
+  Kind kind;
+  std::string_view text;
+
+  friend bool operator==(const Token& token, std::string_view text) { return token.text == text; }
+};
+
+/// Splits source into tokens, and drops its comments and spaces.
+std::vector<Token> tokenize(std::string_view source);
+
+}  // namespace kerndock

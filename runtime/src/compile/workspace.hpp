@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+#include "compile/unit.hpp"
+
+namespace kerndock {
+
+/// A folder of its own in which compilers run on one unit, and the files that they have read.
+class Workspace {
+ public:
+  /// `folder` is the manifest's, as an absolute path.
+  Workspace(const Unit& unit, fs::path folder);
+
+  [[nodiscard]] const fs::path& path() const { return temporary_.path(); }
+  /// The user's file.
+  [[nodiscard]] fs::path source() const { return folder_ / unit_.source; }
+  /// The manifest's include folders, then its own.
+  [[nodiscard]] std::vector<fs::path> include_folders() const;
+
+  void write(const std::string& name, std::string_view bytes) const;
+  [[nodiscard]] std::string read(const std::string& name) const;
+
+  /// Throws `build_failed`, with the program's output, if it fails. Else returns that.
+  std::string run(const Command& command) const;
+
+  /// Notes the files that a compiler listed in the make rule `name`.
+  void note_dependencies(const std::string& name);
+  [[nodiscard]] const std::set<fs::path>& dependencies() const { return dependencies_; }
+
+ private:
+  const Unit& unit_;
+  fs::path folder_;
+  TemporaryFolder temporary_;
+  std::set<fs::path> dependencies_;
+};
+
+/// Adds `words` to the end of `command`.
+inline Command operator+(Command command, const Command& words) {
+  command.insert(command.end(), words.begin(), words.end());
+  return command;
+}
+
+}  // namespace kerndock

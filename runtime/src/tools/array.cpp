@@ -1,0 +1,121 @@
+#include "tools/array.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "schema/layout.hpp"
+#include "schema/type.hpp"
+
+namespace kerndock {
+namespace {
+
+/// Reads a `T` off the front of `word`, in a way that no locale changes.
+template <class T, class... Base>
+std::optional<T> take(std::string_view& word, Base... base) {
+  const std::size_t plus = word.starts_with('+') && !word.starts_with("+-") ? 1 : 0;
+  T value{};
+  const auto [end, error] = std::from_chars(word.begin() + plus, word.end(), value, base...);
+  if (error != std::errc{}) return std::nullopt;
+  word = {end, word.end()};
+  return value;
+}
+
+template <class T, class... Base>
+std::optional<T> whole(std::string_view word, Base... base) {
+  const std::optional<T> value = take<T>(word, base...);
+  return word.empty() ? value : std::nullopt;
+}
+
+std::optional<Number> parse_complex(std::string_view word) {
+  if (!word.ends_with('j') && !word.ends_with('i')) return std::nullopt;
+  word.remove_suffix(1);
+  const std::optional<double> first = take<double>(word);
+  if (first && word.empty()) return std::complex(0.0, *first);
+  const bool has_sign = word.starts_with('+') || word.starts_with('-');
+  const std::optional<double> second = has_sign ? whole<double>(word) : std::nullopt;
+  if (first && second) return std::complex(*first, *second);
+  return std::nullopt;
+}
+
+std::optional<Number> parse_number(std::string_view word) {
+  if (word == "true" || word == "false") return std::int64_t{word == "true" ? 1 : 0};
+  if (word == "-0") return -0.0;
+  const bool hex = word.starts_with("0x");
+  const std::string_view digits = word.substr(hex ? 2 : 0);
+  if (const auto integer = whole<std::int64_t>(digits, hex ? 16 : 10)) return *integer;
+  if (const auto big = whole<std::uint64_t>(digits, hex ? 16 : 10)) return *big;
+  if (const auto real = whole<double>(word)) return *real;
+  return parse_complex(word);
+}
+
+void append_value(std::string_view word, Array& array) {
+  const std::optional<Number> number = parse_number(word);
+  if (!number) fail(Code::bad_argument, "'{}' is not a number", word);
+  const std::size_t at = array.bytes.size();
+  array.bytes.resize(at + array.type.size);
+  if (!store_number(*number, array.type.element, &array.bytes[at])) {
+    fail(Code::bad_argument, "{} doesn't fit in {}", word, to_string(array.type));
+  }
+}
+
+}  // namespace
+
+Array Array::zeros(Type type, const Shape& shape) {
+  const Layout layout(shape);
+  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  try {
+    return {type, layout, std::string(bytes, '\0')};
+  } catch (const std::exception&) {
+    fail(Code::out_of_memory, "the host has no room for {} bytes", bytes);
+  }
+}
+
+Type lane_type(Type type) {
+  return scalar_type(type.element == Element::bytes ? Element::u8 : type.element);
+}
+
+Array convert(Array array, Type type) {
+  if (array.type == type) return array;
+  Array converted = Array::zeros(type, array.layout.shape());
+  for (std::size_t i = 0; i < array.size(); ++i) {
+    if (!store_number(array.at(i), type.element, &converted.bytes[i * type.size])) {
+      fail(Code::bad_argument, "element {} is {}, which doesn't fit in {}", i,
+           to_string(array.at(i), array.type.element), to_string(type));
+    }
+  }
+  return converted;
+}
+
+Array parse_values(std::string_view list, Type type) {
+  Array array{type, {}, {}};
+  if (trim(list).empty()) return array;
+  const std::vector<std::string_view> rows = split(list, ';');
+  const std::size_t width = split(rows.front(), ',').size();
+  for (const std::string_view& row : rows) {
+    const std::vector<std::string_view> words = split(row, ',');
+    if (words.size() != width) {
+      fail(Code::bad_argument, "row {} has {}, but the first has {}", &row - rows.data() + 1,
+           counted(std::ssize(words), "value"), width);
+    }
+    for (const std::string_view word : words) append_value(trim(word), array);
+  }
+  array.layout = Layout(rows.size() == 1 ? Shape{width} : Shape{rows.size(), width});
+  return array;
+}
+
+Shape parse_shape(std::string_view list) {
+  const std::string with_commas = replace_all(std::string(list), "x", ",");
+  std::vector<std::int64_t> extents;
+  for (const std::string_view word : split(with_commas, ',')) {
+    const std::optional<std::int64_t> extent = parse_integer(trim(word));
+    if (!extent) fail(Code::bad_argument, "'{}' is not a size such as 256 or 16,16", list);
+    extents.push_back(*extent);
+  }
+  return Shape(extents);
+}
+
+}  // namespace kerndock

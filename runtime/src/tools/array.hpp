@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "kerndock/argument.hpp"
+#include "schema/number.hpp"
+
+namespace kerndock {
+
+/// Contiguous values in the host's memory, of a type known at run time. `type` has one lane: a
+/// vector is its lanes in a row, and a struct is its bytes.
+struct Array {
+  Type type;
+  Layout layout;
+  std::string bytes;
+
+  static Array zeros(Type type, const Shape& shape);
+
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(layout.count()); }
+  [[nodiscard]] Number at(std::size_t index) const {
+    return load_number(type.element, &bytes[index * type.size]);
+  }
+  /// It refers to this array, which a kernel may write through it.
+  [[nodiscard]] Argument argument() { return Argument::host(type, bytes.data(), layout, true); }
+};
+
+/// The type that an `Array` has for elements of `type`.
+Type lane_type(Type type);
+
+/// `array` with elements of another one-lane type. Throws if a value doesn't fit.
+Array convert(Array array, Type type);
+
+/// Reads `1,2,3`, or rows such as `1,2;3,4`. Throws if a value is malformed or doesn't fit.
+Array parse_values(std::string_view list, Type type);
+
+/// Reads `2,3` or `2x3`.
+Shape parse_shape(std::string_view list);
+
+}  // namespace kerndock

@@ -1,0 +1,107 @@
+#include "tools/build.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "compile/compile_plugin.hpp"
+#include "compile/link.hpp"
+#include "compile/manifest_file.hpp"
+#include "compile/toolchain.hpp"
+
+namespace kerndock {
+namespace {
+
+CompileSettings choose_settings(const BuildOptions& options, const Manifest& manifest) {
+  CompileSettings settings;
+  settings.host.compiler =
+      options.host_compiler.empty() ? find_host_compiler() : require_program(options.host_compiler);
+  if (!options.cpu_only) {
+    settings.nvcc = options.nvcc.empty() ? find_nvcc() : require_program(options.nvcc);
+  }
+  if (!settings.nvcc) return settings;
+  settings.host.toolkit = toolkit_of(*settings.nvcc);
+
+  const auto& named = options.archs.empty() ? manifest.build.archs : options.archs;
+  settings.every_target_needed = !named.empty();
+  for (const std::string& name : named.empty() ? options.default_archs : named) {
+    const Target target = parse_target(name);
+    if (std::count(settings.targets.begin(), settings.targets.end(), target) == 0) {
+      settings.targets.push_back(target);
+    }
+  }
+  if (settings.targets.empty()) settings.targets = default_targets(*settings.nvcc);
+  return settings;
+}
+
+/// `word`, with a backslash before each of `special`.
+std::string escape(std::string_view word, std::string_view special) {
+  std::string escaped;
+  for (const char c : word) {
+    if (special.find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+void write_depfile(const fs::path& path, const fs::path& target, const std::set<fs::path>& files) {
+  const auto for_make = [](const fs::path& file) {
+    return replace_all(escape(fs::absolute(file).native(), " #"), "$", "$$");
+  };
+  std::string rule = for_make(target) + ":";
+  for (const fs::path& file : files) rule += " \\\n  " + for_make(file);
+  write_file(path, rule + "\n");
+}
+
+void write_link_file(const fs::path& path, const Command& arguments) {
+  std::string lines;
+  for (const std::string& argument : arguments) lines += escape(argument, " \t\n'\"\\") + "\n";
+  write_file(path, lines.empty() ? "--as-needed\n" : lines);  // A linker refuses an empty one.
+}
+
+}  // namespace
+
+BuildReport build_plugin(const BuildOptions& options) {
+  const ManifestFile source = read_manifest_file(options.plugin);
+  const Manifest& manifest = source.manifest;
+  const std::string name = options.name.empty() ? manifest.name : options.name;
+  if (name.find('/') != std::string::npos) {
+    fail(Code::bad_argument, "the output's name '{}' can't hold a slash", name);
+  }
+  const CompileSettings settings = choose_settings(options, manifest);
+  CompiledPlugin compiled = compile_plugin(manifest, source.folder, settings);
+
+  BuildReport report{manifest.name, {}, {}, std::move(compiled.warnings)};
+  if (!settings.nvcc && !options.cpu_only) {
+    report.warnings.emplace_back(
+        "there is no CUDA toolkit here, so nothing was compiled for a GPU");
+  }
+  for (const Image& image : compiled.images) {
+    const bool is_listed =
+        std::count(report.contents.begin(), report.contents.end(), image.label()) != 0;
+    if (image.absent_because.empty() && !is_listed) report.contents.push_back(image.label());
+  }
+
+  make_folder(options.output_folder);
+  if (options.form == BuildOptions::Form::library) {
+    report.file = options.output_folder / (name + ".so");
+    write_file(report.file, link_library(manifest, source.folder, compiled.images, settings.host),
+               fs::perms{0755});
+  } else {
+    std::string anchor = "kerndock_static_" + name;
+    std::replace_if(
+        anchor.begin(), anchor.end(), [](char c) { return !is_name_character(c); }, '_');
+    report.file = options.output_folder / (name + ".o");
+    write_file(report.file,
+               options.form == BuildOptions::Form::object
+                   ? link_object(manifest, source.folder, compiled.images, settings.host)
+                   : link_static(manifest, source.folder, compiled.images, settings.host, anchor));
+    write_link_file(options.output_folder / (name + ".link"),
+                    link_arguments(manifest, source.folder, settings.host));
+  }
+  compiled.dependencies.insert(manifest.origin);
+  if (!options.depfile.empty()) write_depfile(options.depfile, report.file, compiled.dependencies);
+  return report;
+}
+
+}  // namespace kerndock

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kerndock/config.hpp"
+#include "kerndock/launch.hpp"
+#include "tools/typed_call.hpp"
+
+namespace kerndock {
+
+struct RunOptions {
+  std::string kernel;
+  std::vector<Assignment> values;
+  /// Set before the call. A bare name is one of the kernel's own plugin.
+  std::vector<Assignment> globals;
+  Launch launch;
+};
+
+struct RunReport {
+  std::string device;
+  std::vector<Output> outputs;
+};
+
+/// Makes one call, and writes the outputs that were given a file.
+RunReport run_kernel(const Config& config, const RunOptions& options);
+
+}  // namespace kerndock

@@ -1,0 +1,164 @@
+#include "tools/typed_call.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "schema/bind.hpp"
+#include "schema/layout.hpp"
+#include "tools/npy.hpp"
+
+namespace kerndock {
+namespace {
+
+constexpr std::string_view zeros_prefix = "zeros:";
+
+Array read_array_file(const fs::path& path) {
+  std::string bytes = read_file(path);
+  return about(path.native(), [&] { return parse_npy(std::move(bytes)); });
+}
+
+/// `shape`, with one more dimension where `type` has several lanes or bytes.
+Shape with_lanes(const Shape& shape, Type type) {
+  std::vector<std::int64_t> extents(shape.begin(), shape.end());
+  const std::int64_t lanes = type.size / lane_type(type).size;
+  if (lanes > 1) extents.push_back(lanes);
+  return Shape(extents);
+}
+
+/// Keeps the signatures for which `holds` does, unless that would leave none.
+template <class Condition>
+bool narrow(std::vector<const Signature*>& signatures, const Condition& holds) {
+  if (std::none_of(signatures.begin(), signatures.end(), holds)) return false;
+  std::erase_if(signatures, [&](const Signature* signature) { return !holds(signature); });
+  return true;
+}
+
+/// Typed numbers have no type of their own, so it is chosen by `T=f64`, else by the files that are
+/// read, and else is the first in the manifest.
+const Signature& choose_signature(const KernelSchema& kernel,
+                                  std::span<const Assignment> assignments) {
+  std::vector<const Signature*> signatures;
+  for (const Signature& signature : kernel.signatures) signatures.push_back(&signature);
+  for (const Assignment& assignment : assignments) {
+    if (find_binding(assignment.name, signatures.front()->scope.types()) == nullptr) continue;
+    const bool offered = narrow(signatures, [&](const Signature* signature) {
+      return to_string(parse_type(assignment.name, signature->scope.types())) == assignment.value;
+    });
+    if (!offered) {
+      fail(Code::bad_argument, "{}: {} = {} is not among its types", kernel.full_name,
+           assignment.name, assignment.value);
+    }
+  }
+  for (const Assignment& assignment : assignments) {
+    const Parameter* parameter = signatures.front()->find(assignment.name);
+    if (signatures.size() == 1 || parameter == nullptr || parameter->type_name.empty() ||
+        parameter->role == Role::out || !assignment.value.starts_with('@') ||
+        !is_file(assignment.value.substr(1))) {
+      continue;
+    }
+    const Type type = read_array_file(assignment.value.substr(1)).type;
+    narrow(signatures, [&](const Signature* signature) {
+      return lane_type(signature->parameters[parameter->index].type) == type;
+    });
+  }
+  return *signatures.front();
+}
+
+}  // namespace
+
+Array read_array(const std::string& value, Type type) {
+  if (value.starts_with(zeros_prefix)) {
+    return Array::zeros(lane_type(type),
+                        with_lanes(parse_shape(value.substr(zeros_prefix.size())), type));
+  }
+  if (!value.starts_with('@')) return parse_values(value, lane_type(type));
+  Array array = read_array_file(value.substr(1));
+  return about(value.substr(1), [&] { return convert(std::move(array), lane_type(type)); });
+}
+
+TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
+                     std::span<const Assignment> assignments, int sms)
+    : kernel_(kernel), signature_(choose_signature(kernel, assignments)) {
+  for (const Assignment& assignment : assignments) {
+    if (find_binding(assignment.name, signature_.scope.types()) != nullptr) continue;
+    about(text("{}: {}", kernel.full_name, assignment.name), [&] { take(assignment); });
+  }
+  for (const Parameter& parameter : signature_.parameters) {
+    if (parameter.optional && parameter.role != Role::out && find(parameter.name) == nullptr) {
+      add(&parameter, {parameter.name, {}, true});
+    }
+  }
+  allocate_outputs(launch, sms);
+}
+
+TypedCall::Value* TypedCall::find(std::string_view name) {
+  const auto found = std::find_if(values_.begin(), values_.end(),
+                                  [&](const Value& value) { return value.name == name; });
+  return found != values_.end() ? &*found : nullptr;
+}
+
+void TypedCall::take(const Assignment& assignment) {
+  const auto& [name, value] = assignment;
+  const Parameter* parameter = signature_.find(name);
+  if (parameter == nullptr || !parameter->is_passed()) {
+    // Binding says what is wrong with a name that is not an extent's, whatever its value.
+    const bool is_extent = signature_.scope.find(name).has_value();
+    return add(nullptr, {name, parse_values(is_extent ? value : "0", type_of<std::int64_t>)});
+  }
+  const bool is_destination =
+      value.starts_with('@') &&
+      (parameter->role == Role::out || (parameter->role == Role::inout && find(name) != nullptr));
+  if (is_destination) {
+    if (!value.ends_with(".npy"))
+      fail(Code::bad_argument, "'{}' must end in .npy", value.substr(1));
+    destinations_.push_back({name, value.substr(1)});
+  } else if (value == "null") {
+    add(parameter, {name, {}, true});
+  } else {
+    add(parameter, {name, read_array(value, parameter->type)});
+  }
+}
+
+void TypedCall::add(const Parameter* parameter, Value value) {
+  Value& kept = values_.emplace_back(std::move(value));
+  const bool is_scalar =
+      (parameter == nullptr || !parameter->is_buffer()) && kept.array.size() == 1;
+  Argument argument = kept.array.argument();
+  if (is_scalar) argument = Argument::scalar(kept.array.type, kept.array.bytes.data());
+  if (kept.is_null) argument = Argument::null();
+  argument.name = kept.name;
+  arguments_.push_back(argument);
+}
+
+void TypedCall::allocate_outputs(const Launch& launch, int sms) {
+  // With no buffer to go by, binding must still choose the signature that the values were read for.
+  KernelSchema chosen = kernel_;
+  chosen.signatures = {signature_};
+  const auto call = std::make_unique<Call>();
+  bind_call(chosen, launch, arguments_, {.sms = sms, .outputs_may_be_absent = true}, *call);
+
+  for (const Parameter& parameter : signature_.parameters) {
+    if (parameter.role != Role::out || find(parameter.name) != nullptr) continue;
+    const Layout layout = call->layout_of(parameter);
+    const Shape shape = layout.contiguous() ? layout.shape() : Shape{layout.reach()};
+    add(&parameter, {parameter.name,
+                     Array::zeros(lane_type(parameter.type), with_lanes(shape, parameter.type))});
+  }
+}
+
+std::vector<Output> TypedCall::take_outputs() {
+  std::vector<Output> outputs;
+  for (const Parameter& parameter : signature_.parameters) {
+    Value* value = parameter.is_written() ? find(parameter.name) : nullptr;
+    if (value == nullptr || value->is_null) continue;
+    outputs.push_back({parameter.name, std::move(value->array), {}});
+    for (const auto& [name, file] : destinations_) {
+      if (name == parameter.name) outputs.back().file = file;
+    }
+  }
+  return outputs;
+}
+
+}  // namespace kerndock

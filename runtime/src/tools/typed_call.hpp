@@ -1,0 +1,68 @@
+#pragma once
+
+// A call as it is typed on a command line: `a=2 x=1,2,3 y=@y.npy out=@out.npy`.
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "schema/schema.hpp"
+#include "tools/array.hpp"
+
+namespace kerndock {
+
+/// `NAME=VALUE`.
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+
+/// A buffer that the kernel writes.
+struct Output {
+  std::string name;
+  Array values;
+  fs::path file;  ///< Where it goes. Empty if it is to be printed.
+};
+
+/// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`, for elements of `type`.
+Array read_array(const std::string& value, Type type);
+
+/// Gives each value its parameter's type, and allocates the outputs that weren't given.
+class TypedCall {
+ public:
+  /// `assignments` must outlive it. `sms` is the device's.
+  TypedCall(const KernelSchema& kernel, const Launch& launch,
+            std::span<const Assignment> assignments, int sms);
+  TypedCall(const TypedCall&) = delete;
+  TypedCall& operator=(const TypedCall&) = delete;
+  ~TypedCall() = default;
+
+  /// They refer to this object.
+  [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
+
+  /// The `out` and `inout` buffers, in the schema's order. It leaves the arguments spent.
+  std::vector<Output> take_outputs();
+
+ private:
+  /// What has been given for one parameter or extent.
+  struct Value {
+    std::string_view name;
+    Array array;
+    bool is_null = false;
+  };
+
+  void take(const Assignment& assignment);
+  void add(const Parameter* parameter, Value value);
+  void allocate_outputs(const Launch& launch, int sms);
+  [[nodiscard]] Value* find(std::string_view name);
+
+  const KernelSchema& kernel_;
+  const Signature& signature_;
+  std::deque<Value> values_;
+  std::vector<Assignment> destinations_;
+  std::vector<Argument> arguments_;
+};
+
+}  // namespace kerndock

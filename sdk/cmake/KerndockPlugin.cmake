@@ -1,0 +1,74 @@
+# kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [ARCHS <arch>...])
+#
+# Runs `kerndock build` whenever the manifest, or any file that it reaches, has changed. <target> is
+# an ordinary library target: a module called <target>.so, or with STATIC, a library that puts the
+# plugin inside whatever links it. ARCHS replaces the manifest's `archs`.
+#
+# These variables are read:
+#   KERNDOCK_ARCHS      architectures for a manifest that names none
+#   KERNDOCK_NVCC       the CUDA compiler; by default CMAKE_CUDA_COMPILER, or else it is looked for
+#   KERNDOCK_CPU_ONLY   if true, nothing is compiled for a GPU
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+get_property(kerndock_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+if(NOT CXX IN_LIST kerndock_languages)
+  enable_language(CXX)
+endif()
+unset(kerndock_languages)
+
+function(kerndock_add_plugin target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC" "MANIFEST" "ARCHS")
+  if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "usage: kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] "
+                        "[ARCHS <arch>...])")
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.kerndock)
+  set(stem ${folder}/${target})
+
+  set(options --cxx ${CMAKE_CXX_COMPILER})
+  if(KERNDOCK_CPU_ONLY)
+    list(APPEND options --cpu-only)
+  elseif(KERNDOCK_NVCC)
+    list(APPEND options --nvcc ${KERNDOCK_NVCC})
+  elseif(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    list(APPEND options --nvcc ${CMAKE_CUDA_COMPILER})
+  endif()
+  foreach(arch IN LISTS arg_ARCHS)
+    list(APPEND options --arch ${arch})
+  endforeach()
+  foreach(arch IN LISTS KERNDOCK_ARCHS)
+    list(APPEND options --default-arch ${arch})
+  endforeach()
+
+  if(arg_STATIC)
+    list(APPEND options --static)
+    string(MAKE_C_IDENTIFIER kerndock_static_${target} anchor)
+    add_library(${target} STATIC ${stem}.o)
+    # Nothing in the program refers to the plugin, so the linker has to be told to take it.
+    target_link_options(${target} INTERFACE "LINKER:--undefined=${anchor}")
+    target_link_libraries(${target} INTERFACE kerndock::runtime "-Wl,\"@${stem}.link\"")
+  else()
+    list(APPEND options --object)
+    add_library(${target} MODULE ${stem}.o)
+    set_target_properties(${target} PROPERTIES PREFIX "")
+    target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:-z,defs
+                        LINKER:--exclude-libs,ALL)
+    target_link_libraries(${target} PRIVATE "-Wl,\"@${stem}.link\"")
+  endif()
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+
+  add_custom_command(
+    OUTPUT ${stem}.o
+    BYPRODUCTS ${stem}.link
+    COMMAND kerndock::cli build ${arg_MANIFEST} -o ${folder} --name ${target} --depfile ${stem}.d
+            ${options}
+    DEPENDS ${arg_MANIFEST} kerndock::cli
+    DEPFILE ${stem}.d
+    COMMENT "Building the plugin ${target}"
+    VERBATIM)
+endfunction()
+
+cmake_policy(POP)
