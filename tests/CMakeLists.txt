@@ -1,0 +1,102 @@
+# Each test file is one CTest test, in a process of its own.
+
+add_subdirectory(bench)
+
+# Optimising the tests would take far longer than running them does.
+add_compile_options(-O0)
+
+set(test_plugins ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${test_plugins}>)
+add_custom_target(test_plugins)
+add_dependencies(test_plugins kerndock_plugins)
+set(plugins conformance)
+if(KERNDOCK_WITH_CUDA)
+  list(APPEND plugins gpu_only)
+endif()
+foreach(plugin IN LISTS plugins)
+  kerndock_add_plugin(test_${plugin} MANIFEST plugins/${plugin}/plugin.toml)
+  add_dependencies(test_plugins test_${plugin})
+endforeach()
+
+add_library(test_settings INTERFACE)
+target_include_directories(test_settings INTERFACE . ${PROJECT_SOURCE_DIR}/runtime/include)
+target_link_libraries(test_settings INTERFACE kerndock_dependency::doctest Threads::Threads)
+target_compile_definitions(test_settings INTERFACE
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  KERNDOCK_CLI="$<TARGET_FILE:kerndock_cli>"
+  KERNDOCK_TEST_PLUGINS="${test_plugins}"
+  KERNDOCK_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+foreach(name main device_main sandbox)
+  add_library(test_${name} OBJECT support/${name}.cpp)
+  target_link_libraries(test_${name} PUBLIC test_settings)
+endforeach()
+target_link_libraries(test_sandbox PUBLIC kerndock_tools)
+
+# kerndock_add_suite(NAME SOURCES ... LIBRARIES ...) builds the program NAME_tests.
+function(kerndock_add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_tests ${arg_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES})
+  target_precompile_headers(${name}_tests PRIVATE support/checks.hpp <kerndock/kerndock.hpp>)
+  add_dependencies(${name}_tests test_plugins)
+endfunction()
+
+# kerndock_add_tests(SUITE DEVICE SOURCES...) registers files of a suite. DEVICE may be "none".
+function(kerndock_add_tests suite device)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source STEM stem)
+    string(REGEX REPLACE "\\.none|:0" "" name ${suite}.${device}.${stem})
+    add_test(NAME ${name} COMMAND ${suite}_tests --source-file=*/${stem}.cpp)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                         FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    string(REPLACE none cpu used ${device})
+    set_property(TEST ${name} PROPERTY ENVIRONMENT
+                 KERNDOCK_DEVICE=${used} KERNDOCK_PLUGINS= KERNDOCK_LOG=)
+  endforeach()
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+kerndock_add_suite(unit SOURCES ${sources} LIBRARIES test_main test_sandbox)
+kerndock_add_tests(unit none ${sources})
+
+file(GLOB sources CONFIGURE_DEPENDS conformance/*.cpp)
+kerndock_add_suite(conformance SOURCES ${sources} LIBRARIES test_device_main kerndock::runtime)
+kerndock_add_tests(conformance cuda:0 ${sources})
+list(FILTER sources EXCLUDE REGEX "/gpu_[a-z_]*.cpp$")
+kerndock_add_tests(conformance cpu ${sources})
+
+# The command line: some files hold for every device, some need none, and some need the toolkit.
+set(on_each_device cli/run.cpp)
+set(on_no_device cli/registry.cpp)
+if(KERNDOCK_WITH_CUDA)
+  list(APPEND on_no_device cli/driver.cpp)
+endif()
+kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
+                   LIBRARIES test_device_main test_sandbox)
+kerndock_add_tests(cli none ${on_no_device})
+kerndock_add_tests(cli cpu ${on_each_device})
+kerndock_add_tests(cli cuda:0 ${on_each_device})
+
+if(KERNDOCK_WITH_CUDA)
+  add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
+  target_link_libraries(fake_driver PUBLIC test_settings kerndock_dependency::cuda)
+  set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
+
+  set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp)
+  kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
+  # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
+  target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
+  kerndock_add_tests(fake_driver none ${sources})
+
+  find_file(KERNDOCK_CUDA_STUB libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
+  set_source_files_properties(cli/driver.cpp PROPERTIES COMPILE_DEFINITIONS
+    "KERNDOCK_CUDA_STUB=\"${KERNDOCK_CUDA_STUB}\";KERNDOCK_FAKE_DRIVER_FOLDER=\"$<TARGET_FILE_DIR:fake_driver>\"")
+  add_dependencies(cli_tests fake_driver)
+endif()
+
+add_test(NAME package
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
+                 "-DKERNDOCK_ARCHS=${KERNDOCK_ARCHS}" -DKERNDOCK_CPU_ONLY=${KERNDOCK_CPU_ONLY}
+                 -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+
+namespace kerndock::bench {
+
+inline std::string contents_of(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+/// A temporary folder of 1,000 small plugins, `crowd_1000` to `crowd_1999`, each with a kernel of
+/// its own name. They are copies of one, with the number changed.
+class Crowd {
+ public:
+  Crowd() {
+    std::filesystem::create_directories(folder_);
+    const std::string original = contents_of(KERNDOCK_CROWD_PLUGIN);
+    for (int number = 1000; number < 2000; ++number) {
+      const std::string name = "crowd_" + std::to_string(number);
+      std::string copy = original;
+      for (std::size_t at = 0; (at = copy.find("crowd_0000", at)) != std::string::npos;) {
+        copy.replace(at, name.size(), name);
+      }
+      std::ofstream(folder_ / (name + ".so"), std::ios::binary) << copy;
+    }
+  }
+  Crowd(const Crowd&) = delete;
+  Crowd& operator=(const Crowd&) = delete;
+  ~Crowd() { std::filesystem::remove_all(folder_); }
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
+ private:
+  std::filesystem::path folder_ =
+      std::filesystem::temp_directory_path() / ("kerndock-crowd-" + std::to_string(getpid()));
+};
+
+}  // namespace kerndock::bench

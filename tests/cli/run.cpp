@@ -1,0 +1,87 @@
+// `kerndock run` and `kerndock list`, on the device in KERNDOCK_DEVICE.
+
+#include "base/system.hpp"
+#include "base/text.hpp"
+#include "support/checks.hpp"
+#include "support/sandbox.hpp"
+#include "tools/npy.hpp"
+
+namespace kerndock::test {
+namespace {
+
+const std::string saxpy = "run saxpy a=2 x=1,2,3 y=10,20,30";
+const std::string probe = "run --plugins " KERNDOCK_TEST_PLUGINS " ";
+
+TEST_CASE_FIXTURE(Sandbox, "run prints its outputs, and nothing else") {
+  const Result result = kerndock(saxpy);
+  CHECK(result.status == 0);
+  CHECK(result.out == "out = [12, 24, 36]\n");
+  CHECK(result.err.empty());
+  CHECK(succeed(saxpy + " --json") ==
+        text("{{\"device\":\"{}\",\"outputs\":{{\"out\":[12,24,36]}}}}\n",
+             environment("KERNDOCK_DEVICE").value()));
+  CHECK_MENTIONS(succeed("--json --device cpu " + saxpy), "\"device\":\"cpu\"");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "run keeps JSON valid, and fractions short") {
+  CHECK_MENTIONS(succeed("run saxpy a=1 x=0.1,nan,-inf y=0,0,0 --json"), R"([0.1,"nan","-inf"])");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
+  write_npy(*this / "x.npy", parse_values("1,2;3,4", type_of<float>));
+  write_npy(*this / "y.npy", parse_values("10,20,30,40", type_of<double>));
+  CHECK_MENTIONS(succeed("run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy"), "out is in out.npy");
+  CHECK(parse_npy(read("out.npy")).bytes == parse_values("12,24,36,48", type_of<float>).bytes);
+
+  const std::string before = read("out.npy");
+  CHECK(kerndock("run saxpy a=2 x=@x.npy y=1 out=@out.npy").status == 1);
+  CHECK(read("out.npy") == before);
+  CHECK_MENTIONS(kerndock("run saxpy a=2 x=@gone.npy y=1").err, "x: can't open gone.npy");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "run takes vectors, shapes, extents, nulls and geometry") {
+  CHECK(succeed(probe + "pointer_then_int4 v=1,-2,3,4") == "out = [1, -2, 3, 4]\n");
+  CHECK(succeed(probe + "row_sums x=1,2;3,4") == "sums = [3, 7]\nmeans = [1.5, 3.5]\n");
+  CHECK(succeed(probe + "row_sums x=1,2,3,4 rows=1 means=null") == "sums = [10]\n");
+  CHECK(succeed(probe + "mark_diagonal rows=2 cols=3") == "x = [[1, 0, 0], [0, 1, 0]]\n");
+  CHECK(succeed(probe + "places --grid 1,2 --block 2") == "out = [0, 1, 10000, 10001]\n");
+  CHECK(succeed(probe + "first_four x=1,2,3,4 out=zeros:2") == "out = [10, 0]\n");
+  CHECK(succeed(probe + "count_launches count=4 x=1") == "count = [5]\n");
+  CHECK(succeed(probe + "fill_bytes n=2000") ==
+        "out = [0, 1, 2, ..., 240, 241, 242]  # u8[2000]\n");
+
+  succeed(probe + "count_launches count=4 x=1 count=@count.npy");
+  CHECK(parse_npy(read("count.npy")).bytes == parse_values("5", type_of<int>).bytes);
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a wrong call exits with 1, and wrong usage with 2") {
+  const auto check = [&](const std::string& line, int status, const std::string& message) {
+    const Result result = kerndock(line);
+    CHECK(result.status == status);
+    CHECK(result.out.empty());
+    CHECK_MENTIONS(result.err, message);
+  };
+  check("run saxpy a=2 x=1,2,3 y=1,2", 1, "blas.saxpy: y has 2 elements, but n = 3 (from x)");
+  check("run saxpy a=2 x=1,2,3", 1, "y is missing");
+  check("run saxpy a=two x=1 y=1", 1, "blas.saxpy: a: 'two' is not a number");
+  check("run saxpy a=1,2 x=1 y=1", 1, "a is a buffer of 2 f32");
+  check(saxpy + " outt=1.5", 1, "did you mean out?");
+  check(saxpy + " --block 2048", 1, "block.x = 2048");
+  check("run saxpyy", 1, "did you mean saxpy?");
+  check(probe + "first_four x=1,2,3,4", 1, "out must be given");
+  check(saxpy + " --device gpu", 1, "auto, cpu, cuda or cuda:N");
+  check(saxpy + " --plugins nowhere", 1, "'nowhere' is not a file or a folder");
+  check("run saxpy 2", 2, "'2' must be NAME=VALUE");
+  check(saxpy + " --grid a", 2, "--grid");
+  check(saxpy + " --fast", 2, "--fast");
+  check("run", 2, "kernel is required");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "list shows each kernel with its parameters") {
+  CHECK_MENTIONS(succeed("list"), "blas.saxpy(f32 a, in f32 x[n]", "out = a * x + y");
+  CHECK_MENTIONS(succeed("list --json"), R"({"kernels":[{"name":"blas.)");
+  CHECK_MENTIONS(succeed("KERNDOCK_PLUGINS=" KERNDOCK_TEST_PLUGINS " list"), "probe.places");
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,28 @@
+// A trap spoils the GPU for the whole process, so this file has a process to itself.
+
+#include "conformance/suite.hpp"
+
+namespace kerndock::test {
+namespace {
+
+TEST_CASE_FIXTURE(OnDevice, "after a trap, every call reports it, and destructors stay quiet") {
+  const Buffer<float> x = stream.upload(Floats{1});
+  Floats sums(1);
+  stream.dispatch("row_sums", x.reshape({1, 1}), sums, nullptr);
+  stream.dispatch("saxpy", 1, x, x, x);
+  stream.dispatch("trap", 200);
+  stream.dispatch("saxpy", 1, x, x, x);
+
+  const Error first = error_of([&] { stream.synchronize(); });
+  CHECK(first.code() == Code::device_fault);
+  CHECK_MENTIONS(first.what(), "a kernel crashed on cuda:0", "In flight: blas.saxpy, gpu.trap.",
+                 "must restart");
+  CHECK_REFUSED(stream.dispatch("saxpy", 1, x, x, x), device_fault, first.what());
+  CHECK_REFUSED(stream.download(x), device_fault, first.what());
+  CHECK_REFUSED(runtime.dispatch("saxpy", 1, Floats{1}, Floats{1}, sums), device_fault,
+                first.what());
+  CHECK_REFUSED(Runtime(test_config()).stream().upload(sums), device_fault, first.what());
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,64 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "conformance/suite.hpp"
+
+namespace kerndock::test {
+namespace {
+
+/// It is made before the driver is opened, so its handles go after the driver has shut down.
+struct Survivor {
+  std::optional<Runtime> runtime;
+  Stream stream;
+  Buffer<float> buffer;
+} survivor;
+
+TEST_CASE("a static Runtime, with work queued and handles alive, exits cleanly") {
+  survivor.runtime.emplace(test_config());
+  survivor.stream = survivor.runtime->stream();
+  survivor.buffer = survivor.stream.upload(Floats{1});
+  survivor.runtime->dispatch("saxpy", 1, survivor.buffer, survivor.buffer, survivor.buffer);
+  CHECK(survivor.stream.download(survivor.buffer) == Floats{2});
+  survivor.runtime->dispatch("saxpy", 1, survivor.buffer, survivor.buffer, survivor.buffer);
+}
+
+/// The child's exit status, which is 0 if `holds` did.
+template <class Condition>
+int in_forked_child(const Condition& holds) {
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(holds() ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
+  std::optional<Runtime> runtime(test_config());
+  const bool on_cpu = runtime->device() == "cpu";
+  Floats y(100000, 0);
+  const auto add_one = [&](const Runtime& to) {
+    to.dispatch("saxpy", 1, Floats(y.size(), 1), y, y);
+  };
+  add_one(*runtime);
+
+  const auto behaves = [&](const auto& use) {
+    try {
+      use();
+      runtime.reset();
+      return on_cpu && y.back() == 2;
+    } catch (const Error& error) {
+      runtime.reset();
+      return !on_cpu && contains(error.what(), "forked child");
+    }
+  };
+  CHECK(in_forked_child([&] { return behaves([&] { add_one(*runtime); }); }) == 0);
+  CHECK(in_forked_child([&] { return behaves([&] { add_one(Runtime(test_config())); }); }) == 0);
+  add_one(*runtime);
+  CHECK(y.back() == 2);
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,123 @@
+#include <optional>
+
+#include "fake_driver/on_fake_driver.hpp"
+
+namespace kerndock::test {
+namespace {
+
+void use_two_streams(const Config& config) {
+  const Runtime runtime(config);
+  const Buffer<float> x = runtime.stream().upload(Floats{1, 2});
+  Floats out(2);
+  runtime.dispatch("saxpy", 2, x, Floats{1, 2}, out);
+  runtime.dispatch("saxpy", 2, x, x, x);
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "auto takes the GPU, or the CPU where there is none") {
+  CHECK(Runtime(Config{}).device() == "cuda:0");
+  CHECK_REFUSED(Runtime(Config{.device = "cuda:1"}), no_device, "can't use cuda:1", "finds 1 GPU");
+  fake.gpus = 0;
+  CHECK(Runtime(Config{}).device() == "cpu");
+  CHECK_REFUSED(Runtime(config), no_device, "can't use cuda", "finds no GPU");
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "a driver that is there but broken is an error, even for auto") {
+  fake.failures["cuInit"] = CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
+  CHECK_REFUSED(Runtime(Config{}), driver, "doesn't start: FAKE_ERROR (injected)");
+  fake.failures["cuInit"] = CUDA_ERROR_STUB_LIBRARY;
+  CHECK_REFUSED(Runtime(Config{}), driver, "toolkit's stub", "LD_LIBRARY_PATH");
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "each driver call may fail: there is a clear error, and no leak") {
+  int failed = 0;
+  for (;; ++failed) {
+    fake.calls_until_failure = failed;
+    try {
+      use_two_streams(config);
+      break;
+    } catch (const Error& error) {
+      CHECK(error.code() == Code::driver);
+      CHECK_MENTIONS(error.what(), "failed on cuda:0: FAKE_ERROR (injected)");
+      REQUIRE(fake.live.empty());
+    }
+  }
+  CHECK(failed > 25);
+  CHECK(fake.calls_until_failure == 0);  // The last run was not failed, because it had ended.
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "a failed load keeps nothing, and the next dispatch tries again") {
+  const Runtime runtime(config);
+  Floats out(1);
+  const auto call = [&] { runtime.dispatch("saxpy", 1, Floats{1}, Floats{1}, out); };
+  fake.failures["cuLibraryGetKernel"] = CUDA_ERROR_INVALID_IMAGE;
+  CHECK_REFUSED(call(), unsupported, "blas.saxpy", "rejects its");
+  CHECK_REFUSED(call(), unsupported, "blas.saxpy", "rejects its");
+  fake.failures.clear();
+  call();
+  CHECK(fake.launches.size() == 1);
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "the schema is checked against the loaded kernel") {
+  const Runtime runtime(config);
+  Floats out(1);
+  const auto call = [&] { runtime.dispatch("saxpy", 1, Floats{1}, Floats{1}, out); };
+  fake.parameters[4] = {40, 8};
+  CHECK_REFUSED(call(), bad_manifest, "blas.saxpy: n is 'u64 n'", "offset 32, but is at 40");
+  fake.parameters[4] = {32, 4};
+  CHECK_REFUSED(call(), bad_manifest, "n is 'u64 n'", "takes 8 bytes, but has 4");
+  fake.parameters.pop_back();
+  CHECK_REFUSED(call(), bad_manifest, "the schema has 5 parameters, but the kernel takes 4");
+  CHECK(fake.launches.empty());
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver,
+                  "shared memory is opted in to once static and dynamic pass 48 KiB") {
+  fake.static_shared = 16;
+  const Runtime runtime(config);
+  const Buffer<float> x = runtime.stream().allocate<float>(1);
+  const auto with_shared = [&](int bytes) {
+    return calls_in([&] { runtime.dispatch("saxpy", Launch{.shared = bytes}, 1, x, x, x); });
+  };
+  with_shared(0);
+  CHECK(with_shared(48 * 1024 - 16) == Names{"cuLaunchKernel"});
+  CHECK(with_shared(48 * 1024) == Names{"cuFuncSetAttribute", "cuLaunchKernel"});
+  CHECK(with_shared(100 * 1024) == Names{"cuLaunchKernel"});
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "running out of memory gives the sizes") {
+  const Runtime runtime(config);
+  fake.failures["cuMemAllocFromPoolAsync"] = CUDA_ERROR_OUT_OF_MEMORY;
+  CHECK_REFUSED(runtime.stream().allocate<float>(1000), out_of_memory,
+                "cuda:0 has no room for 4000 bytes: 100 of its 1073741824 are free");
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver,
+                  "after a fault, later calls report the first, and what was in flight") {
+  // A fault is remembered for good, so it happens on a GPU that no other test uses.
+  fake.gpus = 8;
+  const Runtime runtime(Config{.device = "cuda:7"});
+  Stream stream = runtime.stream();
+  const Buffer<float> x = stream.allocate<float>(1);
+  stream.dispatch("saxpy", 1, x, x, x);
+  fake.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+  const Error first = error_of([&] { stream.synchronize(); });
+  CHECK(first.code() == Code::device_fault);
+  CHECK_MENTIONS(first.what(), "crashed on cuda:7", "In flight: blas.saxpy.", "must restart");
+  CHECK_REFUSED(stream.dispatch("saxpy", 1, x, x, x), device_fault, first.what());
+  CHECK_REFUSED(Runtime(Config{.device = "cuda:7"}), device_fault, first.what());
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "handles destroyed after the driver has gone stay quiet") {
+  std::optional<Runtime> runtime(config);
+  Buffer<float> x = runtime->stream().upload(Floats{1});
+  Floats out(1);
+  runtime->dispatch("saxpy", 1, x, x, out);
+  fake.sticky = fake.failures["cuCtxPushCurrent"] = CUDA_ERROR_DEINITIALIZED;
+  CHECK_NOTHROW(runtime.reset());
+  CHECK_NOTHROW(x = {});
+  CHECK(fake.live.size() == 1);  // The buffer, whose reader could not be waited for.
+  fake.live.clear();
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,201 @@
+#include "fake_driver/fake_driver.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#define FAKE_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace kerndock::test {
+namespace {
+
+/// What a function needs before it can do its work.
+enum class Needs { nothing, working_gpu, current_context };
+
+/// Notes a call, and says whether it is to fail.
+CUresult enter(const char* name, Needs needs) {
+  FakeDriver& fake = fake_driver();
+  fake.calls.emplace_back(name);
+  if (needs == Needs::current_context && fake.pushed == 0) fake.misuses.emplace_back(name);
+  if (const auto failure = fake.failures.find(name); failure != fake.failures.end()) {
+    return failure->second;
+  }
+  if (needs == Needs::nothing) return CUDA_SUCCESS;
+  if (fake.calls_until_failure >= 0 && fake.calls_until_failure-- == 0) return CUDA_ERROR_UNKNOWN;
+  return fake.sticky;
+}
+
+template <class Handle>
+void create(Handle* handle, std::size_t bytes = 8) {
+  void* memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+  fake_driver().live.insert(memory);
+  *handle = reinterpret_cast<Handle>(memory);
+}
+
+void use(const void* handle) {
+  FakeDriver& fake = fake_driver();
+  if (!fake.live.contains(handle)) fake.misuses.push_back(fake.calls.back() + " on a dead handle");
+}
+
+void destroy(void* handle) {
+  use(handle);
+  if (fake_driver().live.erase(handle) != 0) std::free(handle);
+}
+
+char* address(CUdeviceptr pointer) {
+  return reinterpret_cast<char*>(pointer);  // NOLINT(performance-no-int-to-ptr)
+}
+
+int device_attribute(CUdevice_attribute attribute) {
+  switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return fake_driver().arch / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return fake_driver().arch % 10;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return 2147483647;
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: return 65535;
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return 64;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return 232448;
+    default: return 1024;
+  }
+}
+
+int function_attribute(CUfunction_attribute attribute) {
+  const int static_shared = fake_driver().static_shared;
+  if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return static_shared;
+  return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ? 49152 - static_shared
+                                                                      : 1024;
+}
+
+void note_launch(FakeDriver::Launch launch, CUstream stream, void** parameters) {
+  use(stream);
+  for (const auto& [offset, size] : fake_driver().parameters) {
+    launch.parameters.emplace_back(static_cast<const char*>(*parameters++), size);
+  }
+  fake_driver().launches.push_back(std::move(launch));
+}
+
+using Table = std::map<std::string_view, void*>;
+
+/// Adds a function whose body runs unless `enter` says that it fails. The body may set `result`.
+#define FAKE(name, needs, parameters, ...)                            \
+  table[#name] = reinterpret_cast<void*>(+[] parameters -> CUresult { \
+    CUresult result = enter(#name, Needs::needs);                     \
+    if (result == CUDA_SUCCESS) {                                     \
+      __VA_ARGS__;                                                    \
+    }                                                                 \
+    return result;                                                    \
+  })
+
+void add_devices(Table& table) {
+  FAKE(cuInit, nothing, (unsigned), if (fake_driver().gpus == 0) result = CUDA_ERROR_NO_DEVICE);
+  FAKE(cuGetErrorName, nothing, (CUresult, const char** name), *name = "FAKE_ERROR");
+  FAKE(cuGetErrorString, nothing, (CUresult, const char** text), *text = "injected");
+  FAKE(cuDeviceGetCount, nothing, (int* count), *count = fake_driver().gpus);
+  FAKE(cuDeviceGet, nothing, (CUdevice * device, int ordinal), *device = ordinal);
+  FAKE(cuDeviceGetName, nothing, (char* name, int size, CUdevice),
+       std::strncpy(name, "Fake GPU", size));
+  FAKE(cuDeviceGetAttribute, nothing, (int* value, CUdevice_attribute which, CUdevice),
+       *value = device_attribute(which));
+  FAKE(cuDevicePrimaryCtxRetain, working_gpu, (CUcontext * context, CUdevice),
+       *context = reinterpret_cast<CUcontext>(&fake_driver()), ++fake_driver().retained);
+  FAKE(cuDevicePrimaryCtxRelease, nothing, (CUdevice), --fake_driver().retained);
+  FAKE(cuCtxPushCurrent, nothing, (CUcontext), ++fake_driver().pushed);
+  FAKE(cuCtxPopCurrent, nothing, (CUcontext*), --fake_driver().pushed);
+  FAKE(cuCtxSynchronize, nothing, (), result = fake_driver().sticky);
+}
+
+void add_streams(Table& table) {
+  FAKE(cuStreamCreate, current_context, (CUstream * stream, unsigned), create(stream));
+  FAKE(cuStreamDestroy, nothing, (CUstream stream), destroy(stream));
+  FAKE(cuStreamSynchronize, working_gpu, (CUstream stream), use(stream));
+  FAKE(cuStreamQuery, nothing, (CUstream stream), use(stream), result = fake_driver().sticky);
+  FAKE(cuStreamWaitEvent, working_gpu, (CUstream stream, CUevent, unsigned), use(stream));
+  FAKE(cuEventCreate, current_context, (CUevent * event, unsigned), create(event));
+  FAKE(cuEventDestroy, nothing, (CUevent event), destroy(event));
+  FAKE(cuEventRecord, working_gpu, (CUevent event, CUstream stream), use(event), use(stream));
+}
+
+void add_memory(Table& table) {
+  FAKE(cuMemPoolCreate, current_context, (CUmemoryPool * pool, const CUmemPoolProps*),
+       create(pool));
+  FAKE(cuMemPoolDestroy, nothing, (CUmemoryPool pool), destroy(pool));
+  FAKE(cuMemPoolSetAttribute, working_gpu, (CUmemoryPool pool, CUmemPool_attribute, void*),
+       use(pool));
+  FAKE(cuMemAllocFromPoolAsync, current_context,
+       (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool, CUstream), create(pointer, bytes));
+  FAKE(cuMemFreeAsync, nothing, (CUdeviceptr pointer, CUstream stream), use(stream),
+       destroy(address(pointer)));
+  FAKE(cuMemGetInfo, nothing, (std::size_t * free, std::size_t * total), *free = 100,
+       *total = 1 << 30);
+  FAKE(cuMemcpyHtoDAsync, current_context,
+       (CUdeviceptr to, const void* from, std::size_t bytes, CUstream),
+       std::memcpy(address(to), from, bytes));
+  FAKE(cuMemcpyDtoHAsync, current_context,
+       (void* to, CUdeviceptr from, std::size_t bytes, CUstream),
+       std::memcpy(to, address(from), bytes));
+  FAKE(cuMemsetD8Async, current_context,
+       (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream),
+       std::memset(address(to), value, bytes));
+  FAKE(cuMemsetD2D8Async, current_context, (), result = CUDA_ERROR_NOT_SUPPORTED);
+  FAKE(cuPointerGetAttributes, working_gpu, (unsigned, CUpointer_attribute*, void**, CUdeviceptr),
+       {});
+}
+
+void add_code(Table& table) {
+  FAKE(cuLibraryLoadData, current_context, (CUlibrary * library, const void* image),
+       create(library), fake_driver().images.emplace_back(static_cast<const char*>(image), 4));
+  FAKE(cuLibraryUnload, nothing, (CUlibrary library), destroy(library));
+  FAKE(cuLibraryGetKernel, current_context, (CUkernel * kernel, CUlibrary library, const char*),
+       *kernel = reinterpret_cast<CUkernel>(library),
+       result = fake_driver().rejected_images[fake_driver().images.back()]);
+  FAKE(cuLibraryGetGlobal, current_context, (), result = CUDA_ERROR_NOT_FOUND);
+  FAKE(cuKernelGetFunction, current_context, (CUfunction * function, CUkernel kernel),
+       *function = reinterpret_cast<CUfunction>(kernel));
+  FAKE(cuKernelGetParamInfo, working_gpu,
+       (CUkernel, std::size_t index, std::size_t * offset, std::size_t * size),
+       if (index >= fake_driver().parameters.size()) return CUDA_ERROR_INVALID_VALUE;
+       std::tie(*offset, *size) = fake_driver().parameters[index]);
+  FAKE(cuFuncGetAttribute, working_gpu, (int* value, CUfunction_attribute which, CUfunction),
+       *value = function_attribute(which));
+  FAKE(cuFuncSetAttribute, working_gpu, (CUfunction function, CUfunction_attribute, int),
+       use(function));
+  FAKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, (int* blocks), *blocks = 1);
+  FAKE(cuLaunchKernel, working_gpu,
+       (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+        unsigned bz, unsigned shared, CUstream stream, void** parameters, void**),
+       use(function), note_launch({{gx, gy, gz}, {bx, by, bz}, shared, {}}, stream, parameters));
+  FAKE(cuLaunchKernelEx, current_context, (), result = CUDA_ERROR_NOT_SUPPORTED);
+}
+
+}  // namespace
+
+FakeDriver& fake_driver() {
+  static FakeDriver fake;
+  return fake;
+}
+
+}  // namespace kerndock::test
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+
+FAKE_EXPORT CUresult cuDriverGetVersion(int* version) {
+  const char* pretended = std::getenv("FAKE_DRIVER_VERSION");
+  *version = pretended != nullptr ? std::atoi(pretended) : 12040;
+  return CUDA_SUCCESS;
+}
+
+FAKE_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int version,
+                                      cuuint64_t /*flags*/,
+                                      CUdriverProcAddressQueryResult* /*why*/) {
+  using namespace kerndock::test;
+  static const Table functions = [] {
+    Table table;
+    for (const auto add : {add_devices, add_streams, add_memory, add_code}) add(table);
+    return table;
+  }();
+  const auto found = functions.find(name);
+  *function = found != functions.end() && version == 12040 ? found->second : nullptr;
+  return *function != nullptr ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

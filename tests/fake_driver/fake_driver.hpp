@@ -1,0 +1,56 @@
+#pragma once
+
+// A fake of libcuda.so.1, for tests alone. It runs no kernel: it notes what it is asked, keeps
+// count of handles, and fails where it is told to. It shows nothing about the real driver.
+
+#include <cuda.h>
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kerndock::test {
+
+struct FakeDriver {
+  struct Launch {
+    std::array<unsigned, 3> grid;
+    std::array<unsigned, 3> block;
+    unsigned shared;
+    std::vector<std::string> parameters;
+  };
+
+  // What it pretends.
+  int gpus = 1;
+  int arch = 90;
+  int static_shared = 0;
+  /// The offset and size of each parameter of every kernel. These are saxpy's.
+  std::vector<std::pair<std::size_t, std::size_t>> parameters{
+      {0, 4}, {8, 8}, {16, 8}, {24, 8}, {32, 8}};
+  /// By function: what it returns, in place of doing its work.
+  std::map<std::string, CUresult> failures;
+  /// By the first four bytes of an image: what asking it for a kernel returns.
+  std::map<std::string, CUresult> rejected_images;
+  /// If not negative, this many calls work, the next fails, and later ones work again.
+  int calls_until_failure = -1;
+  /// What every call that needs the context returns, as after a trap or at exit.
+  CUresult sticky = CUDA_SUCCESS;
+
+  // What it saw.
+  std::vector<std::string> calls;
+  std::vector<Launch> launches;
+  std::vector<std::string> images;  ///< The first four bytes of each.
+  /// Streams, events, pools, libraries and allocations that have not been destroyed.
+  std::set<const void*> live;
+  int retained = 0;
+  int pushed = 0;
+  /// Calls that needed a current context and had none, or were given a dead handle.
+  std::vector<std::string> misuses;
+};
+
+__attribute__((visibility("default"))) FakeDriver& fake_driver();
+
+}  // namespace kerndock::test

@@ -1,0 +1,44 @@
+#include "backend/device.hpp"
+#include "fake_driver/on_fake_driver.hpp"
+
+namespace kerndock::test {
+namespace {
+
+/// The fake tells images apart by their first four bytes.
+Image image(ImageKind kind, const std::string& target, std::string_view data) {
+  return {kind, "k.cu", target, data, "", {{.name = "k", .device_name = "k"}}};
+}
+
+struct WithImages : OnFakeDriver {
+  Image cubin = image(ImageKind::cubin, "sm_90", "cu90");
+  Image chip_cubin = image(ImageKind::cubin, "sm_90a", "c90a");
+  Image ptx = image(ImageKind::ptx, "sm_80", ".version 99.1 .target sm_80");
+
+  static std::string loaded(const std::vector<Image>& images) {
+    return open_device("cuda", Log(LogLevel::off))->load(images)->image().label();
+  }
+};
+
+TEST_CASE_FIXTURE(WithImages, "the most specific image that the GPU runs is loaded, and no other") {
+  CHECK(loaded({ptx, cubin, chip_cubin}) == "sm_90a cubin");
+  fake.arch = 100;
+  CHECK(loaded({ptx, cubin, chip_cubin}) == "sm_80 PTX");
+  CHECK(fake.images == Names{"c90a", ".ver"});
+  CHECK_REFUSED(loaded({cubin, chip_cubin}), unsupported,
+                "no code for cuda:0 (sm_100), only sm_90 cubin and sm_90a cubin");
+}
+
+TEST_CASE_FIXTURE(WithImages,
+                  "PTX newer than the driver gives way to a cubin, or names both versions") {
+  fake.rejected_images[".ver"] = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+  CHECK(loaded({ptx, cubin}) == "sm_90 cubin");
+  CHECK_REFUSED(loaded({ptx}), unsupported, "PTX is version 99.1", "driver (CUDA 12.4)");
+}
+
+TEST_CASE_FIXTURE(WithImages, "a cubin that the driver rejects gives way to PTX") {
+  fake.rejected_images["cu90"] = CUDA_ERROR_INVALID_IMAGE;
+  CHECK(loaded({ptx, cubin}) == "sm_80 PTX");
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fake_driver/fake_driver.hpp"
+#include "kerndock/kerndock.hpp"
+#include "support/checks.hpp"
+
+namespace kerndock::test {
+
+using Floats = std::vector<float>;
+using Names = std::vector<std::string>;
+
+/// Starts a test with a fresh fake, and ends it by checking that nothing was leaked or misused.
+struct OnFakeDriver {
+  FakeDriver& fake = fake_driver() = {};
+  Config config{.device = "cuda"};
+
+  OnFakeDriver() = default;
+  OnFakeDriver(const OnFakeDriver&) = delete;
+  OnFakeDriver& operator=(const OnFakeDriver&) = delete;
+
+  ~OnFakeDriver() {
+    CHECK(fake.live.empty());
+    CHECK(fake.retained == 0);
+    CHECK(fake.pushed == 0);
+    CHECK(fake.misuses == Names{});
+  }
+
+  /// The driver calls that `action` makes, less those that switch contexts.
+  template <class Action>
+  Names calls_in(const Action& action) {
+    fake.calls.clear();
+    action();
+    std::erase(fake.calls, "cuCtxPushCurrent");
+    std::erase(fake.calls, "cuCtxPopCurrent");
+    return std::exchange(fake.calls, {});
+  }
+};
+
+}  // namespace kerndock::test

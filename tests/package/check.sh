@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# check.sh BUILD SOURCE [CMAKE OPTIONS...]
+# Installs a build, moves the prefix, and uses it from a project outside the source tree.
+set -euo pipefail
+
+build=$1 source=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+expect() {
+  local actual
+  actual=$("${@:2}")
+  [[ $actual == "$1" ]] || { echo "FAILED: ${*:2} printed '$actual', not '$1'"; exit 1; }
+}
+
+cmake --install "$build" --prefix "$work/first" >/dev/null
+mv first "moved prefix"
+prefix="$work/moved prefix"
+
+# Debugging information may name the sources. Nothing that is used may.
+find "$prefix" -type f \( -name '*.so*' -o -name kerndock \) -exec strip --strip-debug {} +
+if grep -rlF -e "$build" -e "$source/" -e "$work/first" "$prefix" || find "$prefix" -lname '/*' | grep .; then
+  echo "FAILED: the files above refer to where Kerndock was built or first installed"
+  exit 1
+fi
+expect "out = [12, 24, 36]" "$prefix/bin/kerndock" run saxpy a=2 x=1,2,3 y=10,20,30
+
+cp -r "$source/tests/package/project" "a project"
+cmake -S "a project" -B "its build" -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"
+cmake --build "its build" --parallel 2
+expect "20 40 60" env KERNDOCK_PLUGINS="its build/filters.so" "its build/app"
+
+sed -i 's/gain = 10/gain = 100/' "a project/filters/include/inner.cuh"
+cmake --build "its build"
+expect "200 400 600" env KERNDOCK_PLUGINS="its build" "its build/app"

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr float gain = 10;

@@ -1,0 +1,71 @@
+#include "compile/cpu_source.hpp"
+
+#include <algorithm>
+
+#include "compile/tokens.hpp"
+#include "support/checks.hpp"
+
+namespace kerndock::test {
+namespace {
+
+/// The adapted source, with one space between its tokens.
+std::string adapted(const std::string& source) {
+  const std::string text = adapt_for_cpu(source, "/sdk/").text;
+  CHECK(std::count(text.begin(), text.end(), '\n') ==
+        std::count(source.begin(), source.end(), '\n'));
+  std::string words;
+  for (const Token& token : tokenize(text)) {
+    if (token.kind != Token::Kind::directive) words += std::string(token.text) + " ";
+  }
+  return words;
+}
+
+constexpr const char* trap = "{ __builtin_trap ( ) ; } ";
+
+TEST_CASE("host functions lose their bodies, and device functions keep theirs") {
+  CHECK(adapted("int main() {\n k<<<1, 2>>>(\"}\");\n}") == std::string("int main ( ) ") + trap);
+  CHECK(adapted("__global__ void k() { a(); }") == "void k ( ) { a ( ) ; } ");
+  CHECK(adapted("__host__ __device__ int f() { return 1; }") == "int f ( ) { return 1 ; } ");
+  CHECK(adapted("constexpr int f() { return 1; }") == "constexpr int f ( ) { return 1 ; } ");
+}
+
+TEST_CASE("functions are found in namespaces, classes and linkage blocks") {
+  CHECK_MENTIONS(adapted("namespace a::b { extern \"C\" { void f() { gone(); } } }"), trap);
+  const std::string text = adapted(
+      "template <class T = int> struct alignas(8) S : Base<T> {"
+      "  S() : a(1), b{2} { gone(); }"
+      "  bool operator==(S o) const { gone(); }"
+      "  __device__ int operator()(int i) { kept(); }"
+      "  int a = f(3), b{4};"
+      "};");
+  CHECK_MENTIONS(text, "b { 2 } { __builtin_trap", "kept", "a = f ( 3 ) , b { 4 }");
+  CHECK_FALSE(contains(text, "gone"));
+}
+
+TEST_CASE("initialisers and enumerations are left alone") {
+  for (const char* source :
+       {"int a [ 2 ] = { f ( 1 ) , 2 } ; ", "enum class E : int { a = ( 1 ) } ; ",
+        "auto l = [ ] ( int x ) { return x ; } ; "}) {
+    CHECK(adapted(source) == source);
+  }
+}
+
+TEST_CASE("a launch that stays in a body becomes a call") {
+  CHECK(adapted("auto f() { k<<<g<int>(), 2>>>(x); }") == "auto f ( ) { k ( x ) ; } ");
+}
+
+TEST_CASE("system headers and the SDK keep their functions") {
+  const std::string text = adapted(
+      "# 1 \"/usr/include/m.h\" 1 3 4\nint a() { kept(); }\n# 2 \"k.cu\" 2\n"
+      "# 1 \"/sdk/x.hpp\" 1\nint b() { also(); }\n# 3 \"k.cu\" 2\nint c() { gone(); }\n");
+  CHECK_MENTIONS(text, "kept", "also");
+  CHECK_FALSE(contains(text, "gone"));
+}
+
+TEST_CASE("inline PTX is located") {
+  CHECK(adapt_for_cpu("# 7 \"k.cu\"\n__device__ void f() {\n asm volatile(\"trap;\");\n}", "/sdk/")
+            .inline_ptx == "k.cu:8");
+}
+
+}  // namespace
+}  // namespace kerndock::test
