@@ -41,7 +41,7 @@ set_target_properties(kerndock_runtime PROPERTIES OUTPUT_NAME kerndock
 file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
-target_precompile_headers(kerndock_tools REUSE_FROM kerndock_internals)
+target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kerndock_cli ${sources})
@@ -51,8 +51,8 @@ target_compile_definitions(kerndock_cli PRIVATE KERNDOCK_VERSION="${PROJECT_VERS
 set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
 
 # Code that no dispatch runs through is optimised less, to shorten the build.
-file(GLOB cold_sources src/compile/*.cpp src/tools/*.cpp cli/*.cpp src/base/format.cpp)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+target_compile_options(kerndock_tools PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(kerndock_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(cli/main.cpp src/base/log.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(name runtime sdk cli)

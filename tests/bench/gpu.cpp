@@ -41,6 +41,15 @@ class RawSaxpy {
         cuLaunchKernel(function_, blocks, 1, 1, 256, 1, 1, 0, stream, parameters.data(), nullptr));
   }
 
+  /// The quickest way that the driver has, which is the one that Kerndock uses.
+  void extended(CUstream stream, float a, CUdeviceptr x, CUdeviceptr y, CUdeviceptr out,
+                std::size_t n) const {
+    std::array<void*, 5> parameters{&a, &x, &y, &out, &n};
+    const auto blocks = static_cast<unsigned>((n + 1023) / 1024);
+    const CUlaunchConfig config{blocks, 1, 1, 256, 1, 1, 0, stream, nullptr, 0};
+    check(cuLaunchKernelEx(&config, function_, parameters.data(), nullptr));
+  }
+
  private:
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;
@@ -89,6 +98,9 @@ void dispatch_cost(const Runtime& runtime) {
       "us", 1001,
       {{"cuLaunchKernel", by_hand},
        {"cuLaunchKernel again, to show the noise", by_hand},
+       {"cuLaunchKernelEx", per_call([&] {
+          raw.extended(native, 2.0F, address_of(w.x), address_of(w.y), address_of(w.out), 1024);
+        })},
        {"checked, by handle", per_call([&] { w.stream.dispatch(saxpy, 2.0F, w.x, w.y, w.out); })},
        {"checked, by name", per_call([&] { w.stream.dispatch("saxpy", 2.0F, w.x, w.y, w.out); })}});
 }

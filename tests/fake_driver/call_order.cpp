@@ -30,7 +30,7 @@ TEST_CASE_FIXTURE(OnFakeDriver,
 
   fake.calls.clear();
   stream.dispatch("saxpy", 2.0, x, y, y);
-  CHECK(fake.calls == Names{"cuLaunchKernel"});
+  CHECK(fake.calls == Names{"cuLaunchKernelEx"});
   const FakeDriver::Launch& launch = fake.launches.back();
   CHECK(launch.grid == std::array{5U, 1U, 1U});
   CHECK(launch.block == std::array{256U, 1U, 1U});
@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(OnFakeDriver,
   call();
   CHECK(calls_in(call) == Names{"cuMemAllocFromPoolAsync", "cuMemcpyHtoDAsync",
                                 "cuPointerGetAttributes", "cuMemcpyHtoDAsync",
-                                "cuPointerGetAttributes", "cuLaunchKernel", "cuMemcpyDtoHAsync",
+                                "cuPointerGetAttributes", "cuLaunchKernelEx", "cuMemcpyDtoHAsync",
                                 "cuStreamSynchronize", "cuMemFreeAsync"});
 }
 
@@ -71,12 +71,12 @@ TEST_CASE_FIXTURE(OnFakeDriver, "streams wait for each other only where one writ
   const Buffer<float> yours = second.allocate<float>(4);
   first.dispatch("saxpy", 1, shared, shared, mine);
 
-  const Names waits{"cuEventRecord", "cuStreamWaitEvent", "cuLaunchKernel"};
+  const Names waits{"cuEventRecord", "cuStreamWaitEvent", "cuLaunchKernelEx"};
   const auto read_on_second = [&] { second.dispatch("saxpy", 1, shared, shared, yours); };
   const auto read_on_first = [&] { first.dispatch("saxpy", 1, shared, shared, mine); };
   CHECK(calls_in(read_on_second) == waits);
-  CHECK(calls_in(read_on_second) == Names{"cuLaunchKernel"});
-  CHECK(calls_in(read_on_first) == Names{"cuLaunchKernel"});
+  CHECK(calls_in(read_on_second) == Names{"cuLaunchKernelEx"});
+  CHECK(calls_in(read_on_first) == Names{"cuLaunchKernelEx"});
   CHECK(calls_in([&] { first.dispatch("saxpy", 1, mine, mine, shared); }) == waits);
   CHECK(calls_in(read_on_second) == waits);
   CHECK(calls_in([&] { shared = {}; }) ==

@@ -1,3 +1,6 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <optional>
 
 #include "fake_driver/on_fake_driver.hpp"
@@ -79,9 +82,9 @@ TEST_CASE_FIXTURE(OnFakeDriver,
     return calls_in([&] { runtime.dispatch("saxpy", Launch{.shared = bytes}, 1, x, x, x); });
   };
   with_shared(0);
-  CHECK(with_shared(48 * 1024 - 16) == Names{"cuLaunchKernel"});
-  CHECK(with_shared(48 * 1024) == Names{"cuFuncSetAttribute", "cuLaunchKernel"});
-  CHECK(with_shared(100 * 1024) == Names{"cuLaunchKernel"});
+  CHECK(with_shared(48 * 1024 - 16) == Names{"cuLaunchKernelEx"});
+  CHECK(with_shared(48 * 1024) == Names{"cuFuncSetAttribute", "cuLaunchKernelEx"});
+  CHECK(with_shared(100 * 1024) == Names{"cuLaunchKernelEx"});
 }
 
 TEST_CASE_FIXTURE(OnFakeDriver, "running out of memory gives the sizes") {
@@ -117,6 +120,24 @@ TEST_CASE_FIXTURE(OnFakeDriver, "handles destroyed after the driver has gone sta
   CHECK_NOTHROW(x = {});
   CHECK(fake.live.size() == 1);  // The buffer, whose reader could not be waited for.
   fake.live.clear();
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "a forked child never calls the driver, not even to destroy") {
+  std::optional<Runtime> runtime(config);
+  Floats out(1);
+  const auto call = [&] { runtime->dispatch("saxpy", 1, Floats{1}, Floats{1}, out); };
+  call();
+  fake.calls.clear();
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool says_so = contains(error_of(call).what(), "forked child") &&
+                         contains(error_of([&] { Runtime{config}; }).what(), "forked child");
+    runtime.reset();
+    std::_Exit(says_so && fake.calls.empty() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
 }
 
 }  // namespace

@@ -66,8 +66,12 @@ int function_attribute(CUfunction_attribute attribute) {
                                                                       : 1024;
 }
 
-void note_launch(FakeDriver::Launch launch, CUstream stream, void** parameters) {
-  use(stream);
+void note_launch(const CUlaunchConfig& config, void** parameters) {
+  use(config.hStream);
+  FakeDriver::Launch launch{{config.gridDimX, config.gridDimY, config.gridDimZ},
+                            {config.blockDimX, config.blockDimY, config.blockDimZ},
+                            config.sharedMemBytes,
+                            {}};
   for (const auto& [offset, size] : fake_driver().parameters) {
     launch.parameters.emplace_back(static_cast<const char*>(*parameters++), size);
   }
@@ -160,11 +164,9 @@ void add_code(Table& table) {
   FAKE(cuFuncSetAttribute, working_gpu, (CUfunction function, CUfunction_attribute, int),
        use(function));
   FAKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, (int* blocks), *blocks = 1);
-  FAKE(cuLaunchKernel, working_gpu,
-       (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
-        unsigned bz, unsigned shared, CUstream stream, void** parameters, void**),
-       use(function), note_launch({{gx, gy, gz}, {bx, by, bz}, shared, {}}, stream, parameters));
-  FAKE(cuLaunchKernelEx, current_context, (), result = CUDA_ERROR_NOT_SUPPORTED);
+  FAKE(cuLaunchKernelEx, working_gpu,
+       (const CUlaunchConfig* config, CUfunction function, void** parameters, void**),
+       use(function), note_launch(*config, parameters));
 }
 
 }  // namespace

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <string>
-#include <utility>
+#include <type_traits>
 
 #include "kerndock/export.hpp"
 #include "kerndock/layout.hpp"
@@ -72,9 +71,8 @@ class Buffer : public AnyBuffer {
       : AnyBuffer(std::is_const_v<T> ? bytes.as(type_of<T>).read_only() : bytes.as(type_of<T>)) {}
 
   /// A `Buffer<T>` converts to a `Buffer<const T>`.
-  template <class Mutable>
-  requires std::same_as<const Mutable, T> Buffer(
-      const Buffer<Mutable>& other)  // NOLINT(google-explicit-constructor)
+  template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
+  Buffer(const Buffer<Mutable>& other)  // NOLINT(google-explicit-constructor)
       : AnyBuffer(other.read_only()) {}
 
   /// The device address of the first element. It may be null when there are none.

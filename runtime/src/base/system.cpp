@@ -1,5 +1,6 @@
 #include "base/system.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -24,5 +25,7 @@ std::size_t core_count() {
 }
 
 int process_id() { return ::getpid(); }
+
+void on_fork(void (*handler)()) { ::pthread_atfork(nullptr, nullptr, handler); }
 
 }  // namespace kerndock

@@ -17,4 +17,7 @@ std::size_t core_count();
 /// Changes in a forked child.
 int process_id();
 
+/// Has `handler` run in every child that this process forks from now on.
+void on_fork(void (*handler)());
+
 }  // namespace kerndock

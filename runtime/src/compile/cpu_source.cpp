@@ -71,7 +71,7 @@ class Adapter {
 
  private:
   struct Edit {
-    const char* end;
+    const char* end = nullptr;
     std::string replacement;
   };
 

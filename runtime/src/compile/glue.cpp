@@ -199,9 +199,7 @@ std::vector<Record> compile_glue(
     const Unit& unit, GlueOptions options,
     const std::function<std::vector<Record>(const std::string& glue)>& compile) {
   std::vector<Record> records = compile(generate_glue(unit, options));
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    options.by_schema = options.by_schema || !records[i].found;
-  }
+  for (const Record& record : records) options.by_schema = options.by_schema || !record.found;
   return options.by_schema ? compile(generate_glue(unit, options)) : records;
 }
 

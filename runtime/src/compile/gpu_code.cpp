@@ -11,7 +11,7 @@
 namespace kerndock {
 namespace {
 
-const PtxVariable& glue_variable(const Ptx& ptx, const std::string& name) {
+const PtxVariable& glue_variable(const Ptx& ptx, std::string_view name) {
   const PtxVariable* variable = ptx.find(name);
   if (variable == nullptr) fail(Code::build_failed, "the compiler left {} out of the PTX", name);
   return *variable;

@@ -17,7 +17,7 @@ struct Token {
   Kind kind;
   std::string_view text;
 
-  friend bool operator==(const Token& token, std::string_view text) { return token.text == text; }
+  friend bool operator==(const Token& token, std::string_view word) { return token.text == word; }
 };
 
 /// Splits source into tokens, and drops its comments and spaces.

@@ -10,6 +10,14 @@
 #include "schema/limits.hpp"
 
 namespace kerndock {
+namespace {
+
+[[noreturn, gnu::cold]] void refuse_pairing(const StreamState& stream, const Kernel& kernel) {
+  fail(Code::bad_argument, "{}: this Kernel and this Stream, on {}, are from different runtimes",
+       kernel.name(), stream.timeline().device().name);
+}
+
+}  // namespace
 
 // NOLINTNEXTLINE(*-member-init): `bind_call` fills the call
 StreamState::StreamState(std::shared_ptr<Context> context)
@@ -41,26 +49,30 @@ void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
   call.needs_preparing ? run_prepared(kernel, callable, call) : run(kernel, callable, call);
 }
 
-void StreamState::order_buffers(const Call& call) {
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (!parameter.is_buffer()) continue;
-    Allocation* allocation = call.bound[parameter.index].argument->allocation;
+inline void StreamState::order_buffers(const Call& call) {
+  const Timeline& timeline = *timeline_;
+  const Signature& signature = *call.signature;
+  for (const std::uint16_t index : signature.buffers) {
+    const Parameter& parameter = signature.parameters[index];
+    Allocation* allocation = call.bound[index].argument->allocation;
     const Access access = parameter.is_written() ? Access::write : Access::read;
-    if (allocation == nullptr || allocation->ordering.is_ordered(*timeline_, access)) continue;
-    about(call.kernel->full_name, [&] { order(*allocation, access, parameter.name); });
+    if (allocation != nullptr && !allocation->ordering.is_ordered(timeline, access)) [[unlikely]] {
+      order(*allocation, access, call.kernel->full_name, parameter.name);
+    }
   }
 }
 
-void StreamState::order(Allocation& allocation, Access access, std::string_view what) {
+void StreamState::order(Allocation& allocation, Access access, std::string_view user,
+                        std::string_view buffer) {
   if (allocation.device() != timeline_->device().name) {
     fail(Code::bad_argument,
-         "{} is on {}, but the stream is on {}; download it, and upload it here", what,
+         "{}: {} is on {}, but the stream is on {}; download it, and upload it here", user, buffer,
          allocation.device(), timeline_->device().name);
   }
   allocation.ordering.order(*timeline_, access);
 }
 
-void StreamState::run(KernelEntry& kernel, const Callable& callable, const Call& call) {
+inline void StreamState::run(KernelEntry& kernel, const Callable& callable, const Call& call) {
   if (!callable.function) [[unlikely]] {
     call_host_function(*callable.host_function, call, kernel.plugin, *this);
   } else if (!call.has_no_blocks()) {
@@ -91,12 +103,10 @@ void Stream::dispatch_list(std::string_view name, const Launch& launch,
 
 void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
                            std::span<const Argument> arguments) {
-  StreamState& stream = state();
-  if (kernel.context_.get() != &stream.context()) {
-    fail(Code::bad_argument, "{}: this Kernel and this Stream are from different runtimes",
-         kernel.name());
+  if (!state_ || kernel.context_.get() != &state_->context()) [[unlikely]] {
+    refuse_pairing(state(), kernel);
   }
-  stream.dispatch(*kernel.entry_, launch, arguments);
+  state_->dispatch(*kernel.entry_, launch, arguments);
 }
 
 void Stream::synchronize() { state().timeline().queue().synchronize(); }

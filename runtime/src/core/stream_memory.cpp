@@ -58,7 +58,7 @@ void Stream::upload_from(const Argument& values, const AnyBuffer& buffer) {
   const std::size_t bytes =
       check_host_side(values, buffer.type(), buffer.layout().count(), Access::read, "upload");
   if (bytes == 0) return;
-  state().order(*buffer.allocation_, Access::write, "upload: the buffer");
+  state().order(*buffer.allocation_, Access::write, "upload", "the buffer");
   state().timeline().queue().upload(buffer.data(), values.data, bytes);
 }
 
@@ -67,7 +67,7 @@ void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
   const std::size_t bytes =
       check_host_side(values, buffer.type(), buffer.layout().count(), Access::write, "download");
   if (bytes != 0) {
-    state().order(*buffer.allocation_, Access::read, "download: the buffer");
+    state().order(*buffer.allocation_, Access::read, "download", "the buffer");
     state().timeline().queue().download(writable_data(values), buffer.data(), bytes);
   }
   synchronize();

@@ -34,9 +34,9 @@ class StreamState {
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
                 Call& call);
 
-  /// Has this stream wait for the work that an access must follow. `what` names the buffer, if it
-  /// turns out to be on another device.
-  void order(Allocation& allocation, Access access, std::string_view what);
+  /// Has this stream wait for the work that an access must follow. `user` and `buffer` are for the
+  /// message, if the memory turns out to be on another device.
+  void order(Allocation& allocation, Access access, std::string_view user, std::string_view buffer);
 
  private:
   void order_buffers(const Call& call);

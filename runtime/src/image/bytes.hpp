@@ -27,7 +27,7 @@ inline std::string_view part_of(std::string_view bytes, std::uint64_t offset, st
 /// The little-endian value or struct at `offset`.
 template <class T>
 T value_at(std::string_view bytes, std::uint64_t offset, std::string_view what) {
-  T value;
+  T value{};
   std::memcpy(&value, part_of(bytes, offset, sizeof value, what).data(), sizeof value);
   return value;
 }

@@ -9,90 +9,45 @@
 #include "schema/bind_arguments.hpp"
 #include "schema/bind_extents.hpp"
 #include "schema/bind_overlap.hpp"
+#include "schema/bind_plain.hpp"
 
 namespace kerndock {
 namespace {
 
-constexpr Argument absent{};
-
-/// The arguments by position, in one of the two positional forms.
-struct Positional {
-  const Argument* arguments;
-  std::size_t form;
-
-  const Argument& operator[](const Parameter& parameter) const {
-    const std::uint16_t position = parameter.position[form];
-    return position == Parameter::not_passed ? absent : arguments[position];
-  }
-};
-
 bool any_named(std::span<const Argument> arguments) {
-  return std::any_of(arguments.begin(), arguments.end(),
-                     [](const Argument& argument) { return !argument.name.empty(); });
+  std::size_t letters = 0;
+  for (const Argument& argument : arguments) letters |= argument.name.size();
+  return letters != 0;
 }
 
-void forget_origins(Call& call) {
+void forget_origins(const Signature& signature, Call& call) {
   // A fixed size compiles to two stores, and covers nearly every kernel.
   constexpr std::size_t usual = 16;
   std::uint16_t* names = &call.origins[slot::first_name];
-  std::fill_n(names, usual, origin::unknown);
-  const std::size_t count = call.signature->scope.size() - slot::first_name;
-  if (count > usual) [[unlikely]] {
-    std::fill_n(names, count, origin::unknown);
+  std::memset(names, 0, usual * sizeof *names);
+  if (signature.scope.size() > slot::first_name + usual) [[unlikely]] {
+    std::fill_n(names, signature.scope.size() - slot::first_name, origin::unknown);
   }
 }
 
-void take_scalar(const Parameter& parameter, const Argument& argument, Call& call) {
-  if (parameter.slot != slot::none) {
-    call.pointers[parameter.index] = &call.values[parameter.slot];
-    if (argument.kind != Argument::Kind::absent) {
+void take_scalars(const Signature& signature, const Argument* arguments, std::size_t form,
+                  Call& call) {
+  for (const std::uint16_t index : signature.scalars) {
+    const Parameter& parameter = signature.parameters[index];
+    if (parameter.position[form] == Parameter::not_passed) continue;
+    const Argument& argument = arguments[parameter.position[form]];
+    if (parameter.slot != slot::none) {
       take_integer(parameter, argument, call);
-    } else if (!parameter.inferable && parameter.role != Role::computed) {
-      refuse_missing(parameter, call);
+    } else if (argument.kind == Argument::Kind::scalar && argument.type == parameter.type) {
+      call.pointers[index] = argument.data;
+    } else {
+      call.pointers[index] = convert_scalar(parameter, argument, call);
     }
-  } else if (argument.kind == Argument::Kind::scalar && argument.type == parameter.type) {
-    call.pointers[parameter.index] = argument.data;
-  } else {
-    call.pointers[parameter.index] = convert_scalar(parameter, argument, call);
   }
-}
-
-/// Settles a contiguous buffer for a plain `x[n]`, if its length is right.
-bool settle_length(const Parameter& parameter, const Argument& argument, Call& call) {
-  if (parameter.length == slot::none || !argument.contiguous) return false;
-  std::int64_t& length = call.values[parameter.length];
-  std::uint16_t& origin = call.origins[parameter.length];
-  if (origin == origin::unknown) {
-    length = argument.count;
-    origin = origin::inferred + parameter.index;
-  } else if (length != argument.count &&
-             (origin != origin::given || length < 0 || length > argument.count)) {
-    return false;
-  }
-  call.bound[parameter.index].bytes = length * parameter.type.size;
-  return true;
-}
-
-/// Returns whether the buffer's extents are settled as well.
-bool take_buffer(const Parameter& parameter, const Argument& argument, const BindSettings& settings,
-                 Call& call) {
-  Bound& bound = call.bound[parameter.index];
-  bound = {&argument, argument.data, unsettled};
-  call.pointers[parameter.index] = &bound.data;
-
-  const auto address = reinterpret_cast<std::uintptr_t>(argument.data);
-  const bool usual = argument.kind == Argument::Kind::device && argument.type == parameter.type &&
-                     (argument.writable || !parameter.is_written()) &&
-                     (address & (parameter.alignment - 1)) == 0 && !parameter.zeroed;
-  if (!usual) [[unlikely]] {
-    check_unusual_buffer(parameter, argument, settings.outputs_may_be_absent, call);
-    if (argument.kind < Argument::Kind::host || argument.type != parameter.type) return false;
-  }
-  return settle_length(parameter, argument, call);
 }
 
 /// Puts the caller's geometry where the schema leaves room for it.
-void take_launch(const Variant& variant, const Launch& launch, Call& call) {
+[[gnu::noinline]] void take_launch(const Variant& variant, const Launch& launch, Call& call) {
   if (!variant.declares_grid) {
     store(launch.grid, &call.values[slot::grid]);
     if (!variant.declares_block) store(default_block(launch.grid.axes), &call.values[slot::block]);
@@ -104,7 +59,7 @@ void take_launch(const Variant& variant, const Launch& launch, Call& call) {
 }
 
 /// Refuses geometry that the caller had to give and didn't, or gave against the schema's.
-void check_launch(const Launch& launch, const Call& call) {
+[[gnu::noinline]] void check_launch(const Launch& launch, const Call& call) {
   if (!call.variant->declares_grid && launch.grid.axes == 0) {
     call.refuse_launch("its schema has no threads or grid, so the caller must give a grid");
   }
@@ -123,12 +78,16 @@ void check_launch(const Launch& launch, const Call& call) {
   }
 }
 
+[[noreturn, gnu::cold]] void refuse_threads(const Expression& threads, const Call& call) {
+  call.refuse("threads can't be negative: {}", call.explain(threads));
+}
+
 /// How many blocks, in whole clusters, hold `threads` along the axis that `step` is for.
 std::int64_t blocks_for(std::int64_t threads, const Step& step, const Call& call) {
   const int axis = step.target - slot::grid;
   const std::int64_t block = call.values[slot::block + axis];
   const std::int64_t cluster = call.values[slot::cluster + axis];
-  if (threads < 0) call.refuse("threads can't be negative: {}", call.explain(step.expression));
+  if (threads < 0) refuse_threads(step.expression, call);
   if (threads == 0) return 0;
   if (block < 1) return 1;  // The block is refused along with the other limits.
   const std::int64_t blocks = ceil_div(threads, block);
@@ -136,7 +95,7 @@ std::int64_t blocks_for(std::int64_t threads, const Step& step, const Call& call
   return round_up ? ceil_div(blocks, cluster) * cluster : blocks;
 }
 
-[[noreturn]] void refuse_condition(const Expression& condition, const Call& call) {
+[[noreturn, gnu::cold]] void refuse_condition(const Expression& condition, const Call& call) {
   if (condition.inputs().empty()) call.refuse("requires {}", condition.source());
   call.refuse("requires {}, but {}", condition.source(), call.explain(condition.inputs()));
 }
@@ -169,15 +128,16 @@ void choose_variant(const Launch& launch, Call& call) {
   if (caller_chooses || !call.variant->declares_grid) check_launch(launch, call);
 }
 
-void check_derived_scalars(const Call& call) {
-  for (const std::uint16_t index : call.signature->derived) {
-    const Parameter& parameter = call.signature->parameters[index];
-    // A u64 that the caller gave may be past the range, and has been checked already.
-    if (!parameter.range.holds(call.values[parameter.slot]) &&
-        call.origins[parameter.slot] != origin::given) {
-      call.refuse("{}, which doesn't fit in {}", call.explain(parameter.slot),
-                  to_string(parameter.type));
-    }
+[[noreturn, gnu::cold]] void refuse_range(const Parameter& parameter, const Call& call) {
+  call.refuse("{}, which doesn't fit in {}", call.explain(parameter.slot),
+              to_string(parameter.type));
+}
+
+void take_derived_scalars(const Signature& signature, Call& call) {
+  for (const std::uint16_t index : signature.derived) {
+    const Parameter& parameter = signature.parameters[index];
+    if (!parameter.range.holds(call.values[parameter.slot])) refuse_range(parameter, call);
+    call.pointers[index] = &call.values[parameter.slot];
   }
 }
 
@@ -191,34 +151,35 @@ void check_overlap(const Call& call) {
   }
 }
 
-void bind_or_throw(const Launch& launch, std::span<const Argument> arguments,
+void bind_or_throw(const Launch& launch, std::span<const Argument> given,
                    const BindSettings& settings, Call& call) {
-  const Signature& first = call.kernel->signatures.front();
-  const bool named = any_named(arguments);
-  Positional positional{arguments.data(), arguments.size() == first.arity[0] ? 0U : 1U};
-  call.signature = &first;
-  if (named || arguments.size() != first.arity[positional.form]) [[unlikely]] {
-    arrange_arguments(arguments, call);
-    positional = {call.arranged.data(), 1};
+  const std::vector<Signature>& signatures = call.kernel->signatures;
+  call.signature = signatures.data();
+  const Argument* arguments = given.data();
+  std::size_t form = given.size() == call.signature->arity[0] ? 0 : 1;
+  const bool positional = !any_named(given) && given.size() == call.signature->arity[form];
+  if (!positional) [[unlikely]] {
+    arrange_arguments(given, call);
+    arguments = call.arranged.data();
+    form = 1;
   }
-  if (call.kernel->signatures.size() > 1) {
-    call.signature = &choose_signature(positional.arguments, positional.form, call);
-  }
+  if (&signatures.back() != call.signature)
+    call.signature = &choose_signature(arguments, form, call);
+  const Signature& signature = *call.signature;
 
-  forget_origins(call);
-  if (named) take_named_extents(arguments, call);
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (!parameter.is_buffer()) take_scalar(parameter, positional[parameter], call);
-  }
-  bool settled = true;
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (!parameter.is_buffer()) continue;
-    settled = take_buffer(parameter, positional[parameter], settings, call) && settled;
+  forget_origins(signature, call);
+  take_scalars(signature, arguments, form, call);
+  const PlainCall& plain = signature.plain[form];
+  bool settled = plain.settles_all;
+  if (!positional || !take_plain_buffers(plain, arguments, call)) [[unlikely]] {
+    take_named_extents(given, call);
+    take_buffers(arguments, form, settings.outputs_may_be_absent, call);
+    settled = false;
   }
 
   if (!settled) infer_extents(call);
   choose_variant(launch, call);
-  check_derived_scalars(call);
+  take_derived_scalars(signature, call);
   if (!settled) check_extents(call);
   check_overlap(call);
 }

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "schema/bind_extents.hpp"
 #include "schema/number.hpp"
 
 namespace kerndock {
@@ -148,6 +149,21 @@ void convert_lanes(std::string_view name, Type type, const Argument& argument, s
   }
 }
 
+/// A short cut for an `int`, or a `size_t` that isn't vast.
+bool load_usual_integer(const Argument& argument, std::int64_t& value) {
+  if (argument.kind != Kind::scalar) return false;
+  if (argument.type == type_of<std::int32_t>) {
+    std::int32_t narrow = 0;
+    std::memcpy(&narrow, argument.data, sizeof narrow);
+    value = narrow;
+    return true;
+  }
+  if (argument.type != type_of<std::uint64_t> && argument.type != type_of<std::int64_t>)
+    return false;
+  std::memcpy(&value, argument.data, sizeof value);
+  return value >= 0;
+}
+
 /// The value of an integer as its slot holds it. A u64 keeps its bits.
 std::int64_t to_slot(std::string_view name, Type type, const Argument& argument, bool in_formula,
                      const Call& call) {
@@ -161,11 +177,38 @@ std::int64_t to_slot(std::string_view name, Type type, const Argument& argument,
   return static_cast<std::int64_t>(big);
 }
 
-}  // namespace
-
-void refuse_missing(const Parameter& parameter, const Call& call) {
+[[noreturn]] void refuse_missing(const Parameter& parameter, const Call& call) {
   call.refuse("{} is missing ({})", parameter.name, parameter.spelling);
 }
+
+void check_buffer(const Parameter& parameter, const Argument& argument, bool outputs_may_be_absent,
+                  Call& call) {
+  const std::string& name = parameter.name;
+  if (argument.kind == Kind::null && parameter.optional) return;
+  if (argument.kind != Kind::device || parameter.zeroed) call.needs_preparing = true;
+
+  if (argument.kind == Kind::absent) {
+    if (parameter.role == Role::scratch) return;
+    if (parameter.role != Role::out || !outputs_may_be_absent) refuse_missing(parameter, call);
+    if (!parameter.dimensions.empty()) return;
+    call.refuse("{} must be given, since its size is not in the schema", name);
+  }
+  if (!is_buffer(argument)) {
+    call.refuse("{} is {}, but must be a buffer ({})", name, describe(argument),
+                parameter.spelling);
+  }
+  if (group_size(argument.type, parameter.type) == 0) {
+    call.refuse("{} holds {}, but must hold {}", name, to_string(argument.type),
+                to_string(parameter.type));
+  }
+  if (parameter.is_written() && !argument.writable) {
+    call.refuse("{} is read-only (const, or a temporary), but the kernel writes it ({})", name,
+                parameter.spelling);
+  }
+  check_alignment(parameter, argument, parameter.alignment, call);
+}
+
+}  // namespace
 
 void arrange_arguments(std::span<const Argument> arguments, Call& call) {
   const auto first_named = std::find_if(arguments.begin(), arguments.end(),
@@ -208,9 +251,16 @@ void take_named_extents(std::span<const Argument> arguments, Call& call) {
 }
 
 void take_integer(const Parameter& parameter, const Argument& argument, Call& call) {
-  call.values[parameter.slot] =
-      to_slot(parameter.name, parameter.type, argument, parameter.in_formula, call);
+  if (argument.kind == Kind::absent) {
+    if (parameter.inferable) return;
+    refuse_missing(parameter, call);
+  }
+  std::int64_t& value = call.values[parameter.slot];
+  if (!load_usual_integer(argument, value) || !parameter.range.holds(value)) {
+    value = to_slot(parameter.name, parameter.type, argument, parameter.in_formula, call);
+  }
   call.origins[parameter.slot] = origin::given;
+  call.pointers[parameter.index] = &value;
 }
 
 const void* convert_scalar(const Parameter& parameter, const Argument& argument, Call& call) {
@@ -229,31 +279,16 @@ const void* convert_scalar(const Parameter& parameter, const Argument& argument,
   return cell;
 }
 
-void check_unusual_buffer(const Parameter& parameter, const Argument& argument,
-                          bool outputs_may_be_absent, Call& call) {
-  const std::string& name = parameter.name;
-  if (argument.kind == Kind::null && parameter.optional) return;
-  if (argument.kind != Kind::device || parameter.zeroed) call.needs_preparing = true;
-
-  if (argument.kind == Kind::absent) {
-    if (parameter.role == Role::scratch) return;
-    if (parameter.role != Role::out || !outputs_may_be_absent) refuse_missing(parameter, call);
-    if (!parameter.dimensions.empty()) return;
-    call.refuse("{} must be given, since its size is not in the schema", name);
+void take_buffers(const Argument* arguments, std::size_t form, bool outputs_may_be_absent,
+                  Call& call) {
+  static constexpr Argument absent{};
+  for (const std::uint16_t index : call.signature->buffers) {
+    const Parameter& parameter = call.signature->parameters[index];
+    const Argument& argument = parameter.is_passed() ? arguments[parameter.position[form]] : absent;
+    check_buffer(parameter, argument, outputs_may_be_absent, call);
+    call.bound[index] = {&argument, argument.data, unsettled};
+    call.pointers[index] = &call.bound[index].data;
   }
-  if (!is_buffer(argument)) {
-    call.refuse("{} is {}, but must be a buffer ({})", name, describe(argument),
-                parameter.spelling);
-  }
-  if (group_size(argument.type, parameter.type) == 0) {
-    call.refuse("{} holds {}, but must hold {}", name, to_string(argument.type),
-                to_string(parameter.type));
-  }
-  if (parameter.is_written() && !argument.writable) {
-    call.refuse("{} is read-only (const, or a temporary), but the kernel writes it ({})", name,
-                parameter.spelling);
-  }
-  check_alignment(parameter, argument, parameter.alignment, call);
 }
 
 void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,

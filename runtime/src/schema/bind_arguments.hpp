@@ -18,21 +18,19 @@ const Signature& choose_signature(const Argument* arguments, std::size_t form, c
 /// Takes the named values that are extents but not parameters.
 void take_named_extents(std::span<const Argument> arguments, Call& call);
 
-/// Puts an integer scalar in its slot.
+/// Puts an integer scalar in its slot, unless it is absent and can be inferred.
 void take_integer(const Parameter& parameter, const Argument& argument, Call& call);
 
 /// Converts any other scalar by value, and returns where the result is.
 const void* convert_scalar(const Parameter& parameter, const Argument& argument, Call& call);
 
-/// Checks what isn't simply aligned device memory of the parameter's own type.
-void check_unusual_buffer(const Parameter& parameter, const Argument& argument,
-                          bool outputs_may_be_absent, Call& call);
+/// Checks each buffer's kind, type, constness and alignment, and leaves its extents unsettled.
+void take_buffers(const Argument* arguments, std::size_t form, bool outputs_may_be_absent,
+                  Call& call);
 
 /// Refuses device memory whose address is not a multiple of `alignment`. Host memory needs no
 /// alignment: it is copied to where the kernel can use it.
 void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,
                      const Call& call);
-
-[[noreturn]] void refuse_missing(const Parameter& parameter, const Call& call);
 
 }  // namespace kerndock

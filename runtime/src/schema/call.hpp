@@ -32,7 +32,7 @@ inline constexpr std::uint16_t inferred = 2;
 }  // namespace origin
 
 /// It refers to the schema and to the caller's arguments, and is large, so a stream keeps one.
-struct Call {
+struct Call {  // NOLINT(*-member-init): binding fills in what a call uses, and nothing else is read
   /// Room for any scalar that had to be converted.
   struct alignas(16) Cell {
     std::array<std::byte, 32> bytes;

@@ -21,8 +21,7 @@ std::int64_t Expression::operate(const Node& node, const std::int64_t* values) c
     case Op::logical_or: return a != 0 || operand(node.second) != 0 ? 1 : 0;
     default: break;
   }
-  const std::int64_t b = operand(node.second);
-  return node.op == Op::ceil_div && a >= 0 && b > 0 ? ceil_div(a, b) : combine(node.op, a, b);
+  return combine(node.op, a, operand(node.second));
 }
 
 // NOLINTNEXTLINE(readability-function-cognitive-complexity): one flat case for each operator

@@ -17,6 +17,7 @@ class Expression {
   enum class Op : std::uint8_t {
     constant,
     name,
+    name_in_blocks,  ///< `ceil_div` of a name by a power of two, which is most kernels' geometry.
     negate,
     complement,
     logical_not,
@@ -78,6 +79,10 @@ class Expression {
  private:
   std::int64_t value_of(const Node& node, const std::int64_t* values) const {
     if (node.op == Op::name) return values[node.first];
+    if (node.op == Op::name_in_blocks) {
+      const std::int64_t value = values[node.first];
+      return (value >> node.second) + ((value & (node.constant - 1)) != 0 ? 1 : 0);
+    }
     return node.op == Op::constant ? node.constant : operate(node, values);
   }
   std::int64_t operate(const Node& node, const std::int64_t* values) const;

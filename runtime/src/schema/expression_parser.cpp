@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "base/fail.hpp"
@@ -129,10 +130,22 @@ class Parser {
       if (function.symbol != name) continue;
       const std::uint16_t first = conditional(depth);
       cursor_.expect(",");
-      return add({function.op, first, conditional(depth)});
+      return add(simplified({function.op, first, conditional(depth)}));
     }
     fail(Code::bad_manifest, "unknown function '{}'; there are min, max, ceil_div and sizeof",
          name);
+  }
+
+  [[nodiscard]] Node simplified(const Node& node) const {
+    const Node& a = nodes_[node.first];
+    const Node& b = nodes_[node.second];
+    const auto divisor = static_cast<std::uint64_t>(b.constant);
+    if (node.op != Op::ceil_div || a.op != Op::name || b.op != Op::constant ||
+        !std::has_single_bit(divisor)) {
+      return node;
+    }
+    const auto shift = static_cast<std::uint16_t>(std::countr_zero(divisor));
+    return {Op::name_in_blocks, a.first, shift, 0, b.constant};
   }
 
   std::uint16_t closed(std::uint16_t node) {

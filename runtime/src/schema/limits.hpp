@@ -26,21 +26,18 @@ void explain_limits(const Call& call, const Limits& limits);
 
 /// Refuses a launch that the driver would refuse without saying why.
 inline void check_limits(const Call& call, const Limits& limits) {
-  const auto& values = call.values;
+  const std::int64_t* values = call.values.data();
   // Unsigned, so that one comparison also catches what is below 1.
-  const auto outside = [](std::int64_t value, std::int64_t limit) {
-    return static_cast<std::uint64_t>(value) - 1 >= static_cast<std::uint64_t>(limit);
+  const auto inside = [&](Slot slot, std::int64_t limit) {
+    return static_cast<std::uint64_t>(values[slot]) - 1 < static_cast<std::uint64_t>(limit);
   };
-  bool unusual = false;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    unusual = unusual || outside(values[slot::block + axis], limits.block[axis]) ||
-              outside(values[slot::grid + axis], limits.grid[axis]) ||
-              values[slot::cluster + axis] != 1;
-  }
-  if (unusual || values[slot::shared] != 0 ||
-      values[slot::block] * values[slot::block + 1] * values[slot::block + 2] > limits.threads) {
-    explain_limits(call, limits);
-  }
+  const bool usual =
+      inside(slot::block, limits.block[0]) && inside(slot::block + 1, limits.block[1]) &&
+      inside(slot::block + 2, limits.block[2]) && inside(slot::grid, limits.grid[0]) &&
+      inside(slot::grid + 1, limits.grid[1]) && inside(slot::grid + 2, limits.grid[2]) &&
+      values[slot::block] * values[slot::block + 1] * values[slot::block + 2] <= limits.threads &&
+      values[slot::shared] == 0 && !call.variant->declares_cluster;
+  if (!usual) explain_limits(call, limits);
 }
 
 }  // namespace kerndock

@@ -34,8 +34,6 @@ struct alignas(64) Parameter {
   std::uint32_t alignment = 1;
   /// For an integer scalar, where its value goes.
   Slot slot = slot::none;
-  /// For a buffer as plain as `x[n]`, the slot of `n`.
-  Slot length = slot::none;
   /// Its place in a positional call: without the inferable scalars, and with them.
   std::array<std::uint16_t, 2> position{not_passed, not_passed};
   /// Its place among all the parameters.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "schema/bind_plain.hpp"
 
 namespace kerndock {
 namespace {
@@ -55,10 +56,6 @@ void compile_expressions(const ParameterSyntax& syntax, Parameter& parameter,
     parameter.dimensions.push_back({compile(extent), std::nullopt});
     if (!stride.empty()) parameter.dimensions.back().stride = compile(stride);
   }
-  if (parameter.dimensions.size() == 1 && !parameter.is_strided()) {
-    const Slot length = parameter.dimensions.front().extent.lone_name();
-    if (signature.is_inferable(length)) parameter.length = length;
-  }
 }
 
 void assign_positions(Signature& signature) {
@@ -66,6 +63,8 @@ void assign_positions(Signature& signature) {
     if (parameter.inferable || parameter.role == Role::computed) {
       signature.derived.push_back(parameter.index);
     }
+    if (parameter.role == Role::scalar) signature.scalars.push_back(parameter.index);
+    if (parameter.is_buffer()) signature.buffers.push_back(parameter.index);
     if (!parameter.is_passed()) continue;
     parameter.position[1] = static_cast<std::uint16_t>(signature.arity[1]++);
     if (parameter.inferable) continue;
@@ -125,6 +124,7 @@ Signature read_signature(const TomlValue& params, TypeBindings types, bool may_o
       [&](std::size_t i) { compile_expressions(syntax[i], signature.parameters[i], signature); });
 
   assign_positions(signature);
+  plan_plain_calls(signature);
   if (!may_overlap) pair_exclusive_buffers(signature);
   return signature;
 }

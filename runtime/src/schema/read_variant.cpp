@@ -184,6 +184,7 @@ class VariantReader {
       store(default_block(axes), &variant_.initial[slot::block]);
     }
     if (const TomlValue* cluster = find("cluster")) {
+      variant_.declares_cluster = true;
       define_axes(slot::cluster, *cluster, Step::Kind::assign);
     }
     if (const TomlValue* shared = find("shared")) {

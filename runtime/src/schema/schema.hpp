@@ -45,6 +45,7 @@ struct Variant {
   bool declares_grid = false;
   bool declares_block = false;
   bool declares_shared = false;
+  bool declares_cluster = false;
   bool tunable = false;
   bool cooperative = false;
   /// Whether the code may lack it: the fallback after `variants`, where no `entry` was given.
@@ -57,6 +58,31 @@ struct Variant {
   int line = 0;
 };
 
+/// What a positional call's buffers look like when they are exactly as the schema describes.
+struct PlainCall {
+  struct Buffer {
+    Type type;
+    std::int64_t size;         ///< Of an element.
+    std::int64_t unsettled;    ///< All ones if its extents need the full rules after all; else 0.
+    std::uint32_t misaligned;  ///< The bits that its address must not have.
+    std::uint16_t position;
+    std::uint16_t index;
+    bool written;
+  };
+  struct Extent {
+    std::uint16_t position;
+    Slot slot;
+    std::uint16_t origin;  ///< Set where it gives the slot its value. Otherwise it must equal that.
+    std::uint8_t rank;
+    std::uint8_t axis;
+  };
+
+  std::vector<Buffer> buffers;
+  std::vector<Extent> extents;
+  bool possible = false;
+  bool settles_all = true;
+};
+
 /// A kernel's parameters for one choice of its `types`.
 struct Signature {
   std::vector<Parameter> parameters;
@@ -66,8 +92,13 @@ struct Signature {
   std::vector<std::pair<std::uint16_t, std::uint16_t>> exclusive;
   /// How many arguments a positional call has: without the inferable scalars, and with them.
   std::array<std::size_t, 2> arity{};
-  /// The parameters, by index, that are inferable or computed.
+  /// For each of those two forms.
+  std::array<PlainCall, 2> plain;
+  /// Parameters, by index: the scalars that callers may pass, those that are inferable or computed,
+  /// and the buffers.
+  std::vector<std::uint16_t> scalars;
   std::vector<std::uint16_t> derived;
+  std::vector<std::uint16_t> buffers;
   Scope scope;
 
   /// The parameter called `name`, or null.

@@ -43,9 +43,11 @@ __attribute__((visibility("default"))) void kerndock_register_plugin(const kernd
 
 /* Defines `name` as the manifest, in the section where the runtime reads it without running any of
  * the plugin's code. `toml` is a string literal. A line with the ABI version goes before it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define KERNDOCK_MANIFEST(name, toml)                                    \
   __attribute__((section(".kerndock"), used)) static const char name[] = \
       "# kerndock-abi " KERNDOCK_QUOTE(KERNDOCK_ABI_VERSION) "\n" toml
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Goes before the definition of the `kerndock_plugin`, so that tools can find it in the file. */
 #define KERNDOCK_PLUGIN_ROOT __attribute__((section(".kerndock.root"), used))

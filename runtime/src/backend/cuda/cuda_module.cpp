@@ -38,7 +38,7 @@ class CudaModule final : public Module {
     check_image(driver_.cuLibraryLoadData(&library, image_.data.data(), options_.data(),
                                           option_values_.data(), options_.size(), nullptr, nullptr,
                                           0));
-    library_ = Owned<CUlibrary>(library, {driver_.cuLibraryUnload});
+    library_ = Owned<CUlibrary>(library, {&driver_.cuLibraryUnload});
     // The driver looks at an image only when a kernel is asked for.
     const auto kernel = std::find_if(image_.symbols.begin(), image_.symbols.end(),
                                      [](const Symbol& symbol) { return !symbol.is_global(); });

@@ -14,12 +14,25 @@ namespace {
 /// The geometry has been checked against the device's limits, so it fits.
 unsigned slot_of(const Call& call, int slot) { return static_cast<unsigned>(call.values[slot]); }
 
-bool has_clusters(const Call& call) {
-  const auto cluster = call.axes(slot::cluster);
-  return (cluster[0] | cluster[1] | cluster[2]) != 1;
-}
+using Attributes = std::array<CUlaunchAttribute, 2>;
 
-void** parameters_of(const Call& call) { return const_cast<void**>(call.pointers.data()); }
+/// Returns how many there are.
+[[gnu::noinline]] unsigned fill_attributes(const Call& call, Attributes& attributes) {
+  attributes = {};
+  unsigned count = 0;
+  const auto cluster = call.axes(slot::cluster);
+  if ((cluster[0] | cluster[1] | cluster[2]) != 1) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    attributes[count++].value.clusterDim = {slot_of(call, slot::cluster),
+                                            slot_of(call, slot::cluster + 1),
+                                            slot_of(call, slot::cluster + 2)};
+  }
+  if (call.variant->cooperative) {
+    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attributes[count++].value.cooperative = 1;
+  }
+  return count;
+}
 
 class CudaQueue final : public Queue {
  public:
@@ -40,18 +53,27 @@ class CudaQueue final : public Queue {
     if (is_idle()) in_flight_.clear();
   }
 
-  // A launch on an explicit stream needs no current context, so this makes one driver call.
+  // A launch on an explicit stream needs no current context, so this makes one driver call. Even
+  // with no attributes, cuLaunchKernelEx is a little quicker than cuLaunchKernel.
   void launch(const Function& function, const Call& call) override {
     const auto& kernel = static_cast<const CudaFunction&>(function);
     kernel.allow_shared(call.values[slot::shared]);
-    const CUresult result =
-        has_clusters(call) || call.variant->cooperative
-            ? launch_with_attributes(kernel, call)
-            : driver_.cuLaunchKernel(kernel.handle(), slot_of(call, slot::grid),
-                                     slot_of(call, slot::grid + 1), slot_of(call, slot::grid + 2),
-                                     slot_of(call, slot::block), slot_of(call, slot::block + 1),
-                                     slot_of(call, slot::block + 2), slot_of(call, slot::shared),
-                                     stream_.get(), parameters_of(call), nullptr);
+    CUlaunchConfig config{slot_of(call, slot::grid),
+                          slot_of(call, slot::grid + 1),
+                          slot_of(call, slot::grid + 2),
+                          slot_of(call, slot::block),
+                          slot_of(call, slot::block + 1),
+                          slot_of(call, slot::block + 2),
+                          slot_of(call, slot::shared),
+                          stream_.get(),
+                          nullptr,
+                          0};
+    if (call.variant->declares_cluster || call.variant->cooperative) [[unlikely]] {
+      config.numAttrs = fill_attributes(call, attributes_);
+      config.attrs = attributes_.data();
+    }
+    const CUresult result = driver_.cuLaunchKernelEx(
+        &config, kernel.handle(), const_cast<void**>(call.pointers.data()), nullptr);
     if (result != CUDA_SUCCESS) [[unlikely]] {
       refuse_launch(result, kernel, call);
     }
@@ -120,33 +142,6 @@ class CudaQueue final : public Queue {
   [[nodiscard]] void* native() const override { return stream_.get(); }
 
  private:
-  [[gnu::noinline]] CUresult launch_with_attributes(const CudaFunction& kernel, const Call& call) {
-    std::array<CUlaunchAttribute, 2> attributes{};
-    unsigned count = 0;
-    if (has_clusters(call)) {
-      attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-      attributes[count++].value.clusterDim = {slot_of(call, slot::cluster),
-                                              slot_of(call, slot::cluster + 1),
-                                              slot_of(call, slot::cluster + 2)};
-    }
-    if (call.variant->cooperative) {
-      attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-      attributes[count++].value.cooperative = 1;
-    }
-    const CUlaunchConfig config{slot_of(call, slot::grid),
-                                slot_of(call, slot::grid + 1),
-                                slot_of(call, slot::grid + 2),
-                                slot_of(call, slot::block),
-                                slot_of(call, slot::block + 1),
-                                slot_of(call, slot::block + 2),
-                                slot_of(call, slot::shared),
-                                stream_.get(),
-                                attributes.data(),
-                                count};
-    const Entered entered(*gpu_);
-    return driver_.cuLaunchKernelEx(&config, kernel.handle(), parameters_of(call), nullptr);
-  }
-
   [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const CudaFunction& kernel,
                                                  const Call& call) const {
     const auto block = call.axes(slot::block);
@@ -189,6 +184,7 @@ class CudaQueue final : public Queue {
   /// Recorded here by whichever thread needs its own queue to wait for this one.
   Owned<CUevent> marker_;
   std::mutex marker_mutex_;
+  Attributes attributes_{};
 };
 
 }  // namespace

@@ -64,7 +64,6 @@ std::unique_ptr<OpenDriver> load() {
   auto open = std::make_unique<OpenDriver>(OpenDriver{open_library(), {}});
   Driver& driver = open->driver;
   driver.version = read_version(open->library);
-  driver.process = process_id();
 
   auto* look_up = find_or_fail<decltype(cuGetProcAddress)>(open->library, "cuGetProcAddress_v2");
   const auto find = [&](const char* name) {
@@ -78,6 +77,26 @@ std::unique_ptr<OpenDriver> load() {
   KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_FIND)
 #undef KERNDOCK_FIND
   return open;
+}
+
+template <class... Arguments>
+void disable(CUresult (*&function)(Arguments...)) {
+  function = [](Arguments... /*ignored*/) { return CUDA_ERROR_NOT_INITIALIZED; };
+}
+
+Driver& the_driver() {
+  static Driver& driver = []() -> Driver& {
+    Driver& loaded = load().release()->driver;
+    // In a forked child most of the driver's functions fail, but some crash.
+    on_fork([] {
+      the_driver().forked = true;
+#define KERNDOCK_DISABLE(name, version) disable(the_driver().name);
+      KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_DISABLE)
+#undef KERNDOCK_DISABLE
+    });
+    return loaded;
+  }();
+  return driver;
 }
 
 }  // namespace
@@ -95,14 +114,14 @@ std::string Driver::describe(CUresult result) const {
 std::string Driver::version_name() const { return spell_version(version); }
 
 void check_not_forked(const Driver& driver) {
-  if (process_id() == driver.process) return;
+  if (!driver.forked) return;
   fail(Code::driver,
        "CUDA can't be used in a forked child of a process that has used it; fork before making a "
        "Runtime, or start the child with exec");
 }
 
 const Driver& open_driver() {
-  static const Driver& driver = load().release()->driver;
+  const Driver& driver = the_driver();
   const CUresult result = driver.cuInit(0);
   if (result == CUDA_SUCCESS) return driver;
   check_not_stub(result);

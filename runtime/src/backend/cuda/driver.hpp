@@ -14,7 +14,6 @@ inline constexpr int api_version = 12040;
 
 /// Every function that is used, with the version that its signature dates from.
 #define KERNDOCK_DRIVER_FUNCTIONS(X)  \
-  X(cuLaunchKernel, 4000)             \
   X(cuLaunchKernelEx, 11060)          \
   X(cuInit, 2000)                     \
   X(cuGetErrorName, 6000)             \
@@ -62,8 +61,8 @@ struct Driver {
   KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_DECLARE)
 #undef KERNDOCK_DECLARE
 
-  int version = 0;  ///< 13000 for CUDA 13.0.
-  int process = 0;  ///< The one that opened it.
+  int version = 0;      ///< 13000 for CUDA 13.0.
+  bool forked = false;  ///< In a child of the process that opened it, every function only fails.
 
   /// `CUDA_ERROR_X (what it means)`.
   [[nodiscard]] std::string describe(CUresult result) const;

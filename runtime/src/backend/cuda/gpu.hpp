@@ -14,9 +14,10 @@ namespace kerndock::cuda {
 /// faulted, and there is nothing left to do about either.
 template <class Handle>
 struct Destroy {
-  CUresult (*function)(Handle) = nullptr;
+  /// Its place in the `Driver`, which a fork overwrites.
+  CUresult (*const* function)(Handle) = nullptr;
 
-  void operator()(Handle handle) const { function(handle); }
+  void operator()(Handle handle) const { (*function)(handle); }
 };
 
 template <class Handle>
@@ -46,10 +47,10 @@ class Gpu {
   /// Makes a handle with `create`, which stores it through its argument, and takes charge of it.
   template <class Handle, class Create>
   Owned<Handle> make(std::string_view action, const Create& create,
-                     CUresult (*destroy)(Handle)) const {
+                     CUresult (*const& destroy)(Handle)) const {
     Handle handle = nullptr;
     check(create(&handle), action);
-    return Owned<Handle>(handle, {destroy});
+    return Owned<Handle>(handle, {&destroy});
   }
 
  private:
