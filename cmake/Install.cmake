@@ -7,6 +7,7 @@ install(TARGETS kerndock_runtime kerndock_cli kerndock_sdk EXPORT kerndock
         LIBRARY DESTINATION ${KERNDOCK_LIBDIR}
         INCLUDES DESTINATION ${KERNDOCK_INCLUDEDIR})
 install(DIRECTORY runtime/include/kerndock sdk/include/kerndock DESTINATION ${KERNDOCK_INCLUDEDIR})
+install(DIRECTORY sdk/template DESTINATION ${KERNDOCK_DATADIR}/kerndock)
 
 install(EXPORT kerndock NAMESPACE kerndock:: FILE kerndock-targets.cmake
         DESTINATION ${package_folder})

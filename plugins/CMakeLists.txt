@@ -3,7 +3,10 @@
 set(folder ${KERNDOCK_LIBDIR}/kerndock/plugins)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${folder}>)
 
-set(plugins blas)
+set(plugins blas examples)
+if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cublas)
+  list(APPEND plugins cublas)
+endif()
 
 foreach(plugin IN LISTS plugins)
   kerndock_add_plugin(kerndock_${plugin} MANIFEST ${plugin}/plugin.toml)

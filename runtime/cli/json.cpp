@@ -63,6 +63,49 @@ Json to_json(const KernelSchema& kernel) {
   return json;
 }
 
+const char* kind_of(const Image& image) {
+  if (image.is_for_gpu()) return image.kind == ImageKind::cubin ? "cubin" : "ptx";
+  return image.kind == ImageKind::cpu ? "cpu" : "host";
+}
+
+Json to_json(const std::vector<SourceLine>& lines) {
+  Json json = Json::array();
+  for (const auto& [file, line] : lines) json.push_back({{"file", file}, {"line", line}});
+  return json;
+}
+
+Json to_json(const FunctionReport& function, const ImageReport& image) {
+  Json json{{"entry", function.entry},
+            {"name", demangle(function.entry)},
+            {"arch", image.arch},
+            {"kind", kind_of(image.image)},
+            {"source", image.image.source}};
+  const Resources used = function.resources.value_or(Resources{});
+  for (const auto& [key, value] : std::initializer_list<std::pair<const char*, std::uint64_t>>{
+           {"registers", used.registers},
+           {"shared_bytes", used.shared},
+           {"local_bytes", used.local},
+           {"constant_bytes", used.constant},
+           {"spill_store_bytes", used.spill_stores},
+           {"spill_load_bytes", used.spill_loads}}) {
+    json[key] = function.resources ? Json(value) : Json();
+  }
+  json["params"] = Json::array();
+  for (const auto& [offset, size] : function.parameters) {
+    json["params"].push_back({{"offset", offset}, {"size", size}});
+  }
+  json.update({{"spill_lines", to_json(used.spill_lines)},
+               {"local_lines", to_json(used.local_lines)},
+               {"notes", function.notes}});
+  if (const std::optional<Occupancy>& occupancy = function.occupancy) {
+    json["occupancy"] = {{"device", occupancy->device},
+                         {"block", occupancy->block},
+                         {"blocks", occupancy->blocks},
+                         {"fraction", occupancy->fraction}};
+  }
+  return json;
+}
+
 }  // namespace
 
 void print_json(const RunReport& report, std::ostream& out) {
@@ -101,6 +144,38 @@ void print_json(const BuildReport& report, std::ostream& out) {
          {"contents", report.contents},
          {"warnings", report.warnings}},
         out);
+}
+
+void print_json(const NewReport& report, std::ostream& out) {
+  write({{"plugin", report.plugin},
+         {"folder", report.folder.native()},
+         {"files", report.files},
+         {"kernels", report.kernels},
+         {"warnings", report.warnings}},
+        out);
+}
+
+void print_json(const InspectReport& report, std::ostream& out) {
+  Json json{{"kernels", Json::array()}, {"images", Json::array()}, {"path", report.location}};
+  for (const ImageReport& entry : report.images) {
+    const Image& image = entry.image;
+    for (const FunctionReport& function : entry.functions)
+      json["kernels"].push_back(to_json(function, entry));
+    Json& item = json["images"].emplace_back(
+        Json{{"source", image.source},
+             {"kind", kind_of(image)},
+             {"target", image.target},
+             {"bytes", image.data.size()},
+             {"constant_variable_bytes", entry.constant_variable_bytes}});
+    if (!image.absent_because.empty()) item["absent_because"] = image.absent_because;
+  }
+  if (report.manifest) {
+    for (const KernelSchema& kernel : report.manifest->kernels)
+      json["schemas"].push_back(to_json(kernel));
+  }
+  if (report.ptx) json["ptx"] = *report.ptx;
+  for (const fs::path& file : report.extracted) json["extracted"].push_back(file.native());
+  write(json, out);
 }
 
 }  // namespace kerndock::cli

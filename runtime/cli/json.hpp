@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "tools/build.hpp"
+#include "tools/inspect.hpp"
 #include "tools/list.hpp"
+#include "tools/new.hpp"
 #include "tools/run.hpp"
 
 namespace kerndock::cli {
@@ -14,5 +16,7 @@ namespace kerndock::cli {
 void print_json(const RunReport& report, std::ostream& out);
 void print_json(const std::vector<Listing>& plugins, std::ostream& out);
 void print_json(const BuildReport& report, std::ostream& out);
+void print_json(const NewReport& report, std::ostream& out);
+void print_json(const InspectReport& report, std::ostream& out);
 
 }  // namespace kerndock::cli

@@ -50,6 +50,8 @@ class CommandLine {
     add_common_options(app_);
     add_run();
     add_list();
+    add_inspect();
+    add_new();
     add_build();
   }
 
@@ -128,6 +130,28 @@ class CommandLine {
                 [this] { return list_plugins(config()); });
   }
 
+  void add_inspect() {
+    CLI::App& command =
+        add_command("inspect", "Show a schema, its images, and what each kernel needs",
+                    "  kerndock inspect saxpy\n"
+                    "  kerndock inspect kernels.fatbin --extract images",
+                    [this] { return inspect(config(), inspect_); });
+    command.add_option("subject", inspect_.subject, "A kernel, a plugin, a cubin, a fatbin or PTX")
+        ->required();
+    command.add_flag("--ptx", inspect_.ptx, "Print its PTX");
+    command.add_option("--extract", inspect_.extract, "Write its images to this folder");
+  }
+
+  void add_new() {
+    CLI::App& command = add_command("new", "Start a plugin",
+                                    "  kerndock new filters\n"
+                                    "  kerndock new filters --from blur.cu",
+                                    [this] { return new_plugin(new_); });
+    command.add_option("folder", new_.folder, "Where it goes, and what it is called")->required();
+    command.add_option("--from", new_.from, "Draft it from a .cu, .ptx, .cubin or .fatbin file");
+    command.add_flag("--cpu-only", new_.cpu_only, "Read a .cu file without nvcc");
+  }
+
   void add_build() {
     CLI::App& command = add_command("build", "Compile a plugin",
                                     "  kerndock build filters -o plugins\n"
@@ -168,6 +192,8 @@ class CommandLine {
   std::string device_;
   std::vector<fs::path> plugins_;
   RunOptions run_;
+  InspectOptions inspect_;
+  NewOptions new_;
   BuildOptions build_;
 };
 

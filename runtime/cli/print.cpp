@@ -30,6 +30,50 @@ void print_axis(const Array& array, std::size_t axis, std::size_t offset, std::o
   out << ']';
 }
 
+void print_schema(const Manifest& manifest, const std::string& location, std::ostream& out) {
+  out << text("{} {}  {}\n", manifest.name, manifest.version, location);
+  for (const KernelSchema& kernel : manifest.kernels) {
+    out << text("  {}{}\n", kernel.full_name, kernel.parameter_list());
+    if (!kernel.doc.empty()) out << "      " << split(trim(kernel.doc), '\n').front() << '\n';
+  }
+  for (const GlobalSchema& global : manifest.globals) {
+    out << text("  {}: global {}[{}]\n", global.full_name, to_string(global.type), global.count);
+  }
+}
+
+void print_function(const FunctionReport& function, std::ostream& out) {
+  const std::string name = demangle(function.entry);
+  out << "  " << name << (name == function.entry ? "" : "  " + function.entry) << '\n';
+  std::vector<std::string> places;
+  for (const auto& [offset, size] : function.parameters)
+    places.push_back(text("{}@{}", size, offset));
+  out << text("      parameters (bytes@offset): {}\n", places.empty() ? "none" : join(places, " "));
+  if (const std::optional<Resources>& used = function.resources) {
+    out << text("      {} registers; bytes of memory: {} shared, {} local, {} constant\n",
+                used->registers, used->shared, used->local, used->constant);
+  }
+  if (const std::optional<Occupancy>& occupancy = function.occupancy) {
+    out << text("      occupancy on {}: {:.0f}%, with {} of {} threads on a multiprocessor\n",
+                occupancy->device, 100 * occupancy->fraction, counted(occupancy->blocks, "block"),
+                occupancy->block);
+  }
+  for (const std::string& note : function.notes) out << "      note: " << note << '\n';
+}
+
+void print_image(const ImageReport& report, std::ostream& out) {
+  const Image& image = report.image;
+  out << text("\n{}: {}", image.source, trim(image.label()));
+  if (!image.absent_because.empty()) out << " is missing, because " << image.absent_because;
+  if (!image.data.empty()) out << text(", {} bytes", image.data.size());
+  if (image.kind == ImageKind::ptx && report.arch.starts_with("sm_"))
+    out << ", assembled for " << report.arch;
+  if (report.constant_variable_bytes != 0) {
+    out << text(", with {} bytes of __constant__ variables", report.constant_variable_bytes);
+  }
+  out << '\n';
+  for (const FunctionReport& function : report.functions) print_function(function, out);
+}
+
 }  // namespace
 
 std::optional<std::string> as_text(const Array& array) {
@@ -60,20 +104,28 @@ void print(const RunReport& report, std::ostream& out) {
 }
 
 void print(const std::vector<Listing>& plugins, std::ostream& out) {
-  for (const auto& [manifest, location] : plugins) {
-    out << text("{} {}  {}\n", manifest.name, manifest.version, location);
-    for (const KernelSchema& kernel : manifest.kernels) {
-      out << text("  {}{}\n", kernel.full_name, kernel.parameter_list());
-      if (!kernel.doc.empty()) out << "      " << split(trim(kernel.doc), '\n').front() << '\n';
-    }
-    for (const GlobalSchema& global : manifest.globals) {
-      out << text("  {}: global {}[{}]\n", global.full_name, to_string(global.type), global.count);
-    }
-  }
+  for (const auto& [manifest, location] : plugins) print_schema(manifest, location, out);
 }
 
 void print(const BuildReport& report, std::ostream& out) {
   out << text("{}: {}\n", report.file.native(), join(report.contents, ", "));
+}
+
+void print(const NewReport& report, std::ostream& out) {
+  out << text("{0}: {1}\nkernels: {2}\nnext: kerndock build {0} -o plugins\n",
+              report.folder.native(), join(report.files, ", "), join(report.kernels, ", "));
+}
+
+void print(const InspectReport& report, std::ostream& out) {
+  if (report.ptx) {
+    out << *report.ptx;
+    return;
+  }
+  report.manifest ? print_schema(*report.manifest, report.location, out)
+                  : void(out << report.location << '\n');
+  for (const ImageReport& image : report.images) print_image(image, out);
+  if (!report.extracted.empty()) out << '\n';
+  for (const fs::path& file : report.extracted) out << "wrote " << file.native() << '\n';
 }
 
 }  // namespace kerndock::cli

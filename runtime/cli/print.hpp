@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "tools/build.hpp"
+#include "tools/inspect.hpp"
 #include "tools/list.hpp"
+#include "tools/new.hpp"
 #include "tools/run.hpp"
 
 namespace kerndock::cli {
@@ -16,6 +18,8 @@ namespace kerndock::cli {
 void print(const RunReport& report, std::ostream& out);
 void print(const std::vector<Listing>& plugins, std::ostream& out);
 void print(const BuildReport& report, std::ostream& out);
+void print(const NewReport& report, std::ostream& out);
+void print(const InspectReport& report, std::ostream& out);
 
 template <class Report>
 void print_warnings(const Report& report, std::ostream& out) {

@@ -36,4 +36,6 @@ fs::path bundled_plugin_folder() { return prefix() / KERNDOCK_LIBDIR / "kerndock
 
 fs::path sdk_include_folder() { return prefix() / KERNDOCK_INCLUDEDIR; }
 
+fs::path plugin_template_folder() { return prefix() / KERNDOCK_DATADIR / "kerndock/template"; }
+
 }  // namespace kerndock

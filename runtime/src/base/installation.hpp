@@ -8,5 +8,6 @@ namespace kerndock {
 
 fs::path bundled_plugin_folder();
 fs::path sdk_include_folder();
+fs::path plugin_template_folder();
 
 }  // namespace kerndock

@@ -139,7 +139,9 @@ class Compilation {
     for (Image& image : job.images) result_.images.push_back(std::move(image));
     if (job.failure.empty()) return;
     const std::string target = job.kind == ImageKind::cubin ? job.target.name() : "";
-    const std::string reason = summarize_failure(job.failure);
+    // The plugin keeps the reason, and where it was built is no business of its users'.
+    const std::string reason =
+        replace_all(summarize_failure(job.failure), folder_.native() + "/", "");
     add_absent(*job.unit, job.kind, target, reason);
     warn(text("{} has no {} code, because {}", job.unit->source, target.empty() ? "CPU" : target,
               reason));

@@ -146,6 +146,21 @@ std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
   return tokens.size() - 1;
 }
 
+std::vector<std::span<const Token>> split_at_commas(std::span<const Token> tokens) {
+  std::vector<std::span<const Token>> items;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] == "(" || tokens[at] == "<" || tokens[at] == "{") {
+      at = closing_bracket(tokens, at);
+    } else if (tokens[at] == ",") {
+      items.push_back(tokens.subspan(start, at - start));
+      start = at + 1;
+    }
+  }
+  if (start < tokens.size()) items.push_back(tokens.subspan(start));
+  return items;
+}
+
 std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens) {
   return Walker(tokens).walk();
 }

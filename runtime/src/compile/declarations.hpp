@@ -33,6 +33,9 @@ std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens);
 /// The index of the bracket that closes the one at `open`, or of the last token.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
 
+/// The items of a list, whose commas are those outside any brackets.
+std::vector<std::span<const Token>> split_at_commas(std::span<const Token> tokens);
+
 /// Whether a parenthesis after `word` belongs to an attribute or a type, not to a declarator.
 bool takes_parentheses(std::string_view word);
 

@@ -62,6 +62,12 @@ void check_global(const Unit& unit, const Entry& entry, const Record& record) {
 
 }  // namespace
 
+Description Description::of(Type type) {
+  constexpr std::string_view kinds = "biiiiuuuuhgffsssc";  // By `Element`.
+  return {static_cast<std::uint32_t>(kinds.at(static_cast<std::size_t>(type.element))), type.lanes,
+          type.size, alignment_of(type), 0};
+}
+
 std::optional<Type> Description::type() const {
   if (kind == 'v') return std::nullopt;
   const Element element = element_of(*this);

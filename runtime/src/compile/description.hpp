@@ -22,9 +22,12 @@ struct Description {
   std::uint32_t alignment;
   std::uint32_t pointer;
 
+  /// A value of that type.
+  static Description of(Type type);
+
   [[nodiscard]] bool is_pointer() const { return pointer != 0; }
   [[nodiscard]] bool is_const() const { return pointer == 2; }
-  /// The schema's nearest type. There is none for `void`.
+  /// The schema's nearest type. There is none for `void`, or where only a name is known.
   [[nodiscard]] std::optional<Type> type() const;
   /// `const double* (f64)`.
   [[nodiscard]] std::string spelling() const;

@@ -100,7 +100,7 @@ class GlueWriter {
                                                   const std::string& parameters) const {
     if (!parameters.empty()) return {{"", parameters.substr(1, parameters.size() - 2)}};
     std::vector<Pattern> patterns{{"class... KerndockHoles", "KerndockHoles..."}};
-    if (!options_.by_schema) return patterns;
+    if (!options_.by_schema || entry.signature == nullptr) return patterns;
     for (Pattern& pattern : patterns_from(*entry.signature)) {
       if (options_.target == GlueTarget::host) {
         pattern.parameters.insert(
@@ -199,7 +199,9 @@ std::vector<Record> compile_glue(
     const Unit& unit, GlueOptions options,
     const std::function<std::vector<Record>(const std::string& glue)>& compile) {
   std::vector<Record> records = compile(generate_glue(unit, options));
-  for (const Record& record : records) options.by_schema = options.by_schema || !record.found;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (!records[i].found && unit.entries[i].signature != nullptr) options.by_schema = true;
+  }
   return options.by_schema ? compile(generate_glue(unit, options)) : records;
 }
 

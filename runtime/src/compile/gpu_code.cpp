@@ -27,6 +27,20 @@ Record record_of(const Ptx& ptx, std::size_t index) {
   return read_record(bytes);
 }
 
+/// ptxas compiles a kernel whose address is taken differently, with more registers. The glue's
+/// addresses have done their job by now, so the kernels can be just what nvcc alone would make.
+void forget_kernel_addresses(const Unit& unit, std::string& ptx) {
+  std::size_t from = 0;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    const std::string name = entry_name("kerndock", i);
+    std::size_t at = ptx.find(name + " = ", from);
+    if (at == std::string::npos) at = ptx.find(name + " = ");
+    if (unit.entries[i].global != nullptr || at == std::string::npos) continue;
+    from = at + name.size();
+    ptx.erase(from, ptx.find(';', from) - from);
+  }
+}
+
 /// nvcc hands its arguments to a shell, and splits them at commas. A folder whose name would
 /// suffer from that is reached through a link.
 std::string safe_for_nvcc(const fs::path& folder, std::size_t index, const Workspace& workspace) {
@@ -72,9 +86,8 @@ std::vector<Symbol> read_symbols(const Unit& unit, std::string_view ptx) {
   return symbols;
 }
 
-GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
-                          Workspace& workspace) {
-  const Command flags = device_flags(*unit.manifest);
+GpuCode compile_to_ptx(const Unit& unit, Target target, const fs::path& nvcc,
+                       Workspace& workspace) {
   Command includes;
   std::vector<fs::path> folders = workspace.include_folders();
   folders.push_back(sdk_include_folder());
@@ -91,17 +104,24 @@ GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
     code.warnings = workspace.run(Command{nvcc, "-ptx", virtual_arch, "-diag-suppress=177",
                                           "-Wno-deprecated-gpu-targets", "-MD", "-MF", "glue.d",
                                           "glue.cu", "-o", "glue.ptx"} +
-                                  includes + flags);
+                                  includes + device_flags(*unit.manifest));
     code.ptx = workspace.read("glue.ptx");
     return read_records(unit, code.ptx);
   });
   workspace.note_dependencies("glue.d");
-  code.symbols = read_symbols(unit, code.ptx);
+  return code;
+}
 
+GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
+                          Workspace& workspace) {
+  GpuCode code = compile_to_ptx(unit, target, nvcc, workspace);
+  code.symbols = read_symbols(unit, code.ptx);
+  forget_kernel_addresses(unit, code.ptx);
+  workspace.write("glue.ptx", code.ptx);
   const std::string warnings =
       workspace.run(Command{nvcc, "-cubin", "-arch=" + target.name(), "-Wno-deprecated-gpu-targets",
                             "glue.ptx", "-o", "glue.cubin"} +
-                    flags);
+                    device_flags(*unit.manifest));
   code.warnings = trim(code.warnings + "\n" + warnings);
   code.cubin = workspace.read("glue.cubin");
   return code;

@@ -22,6 +22,9 @@ struct GpuCode {
 GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
                           Workspace& workspace);
 
+/// The first half of that, which checks nothing: it gives only the PTX and the warnings.
+GpuCode compile_to_ptx(const Unit& unit, Target target, const fs::path& nvcc, Workspace& workspace);
+
 /// The record of each entry, from the PTX that the unit's glue became.
 std::vector<Record> read_records(const Unit& unit, std::string_view ptx);
 

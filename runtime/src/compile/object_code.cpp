@@ -80,8 +80,8 @@ void seal_objects(const Command& inputs, std::span<const std::string> kept,
   workspace.run({require_program("objcopy"), "--keep-global-symbols=kept", output});
 }
 
-ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const HostTools& tools,
-                           Workspace& workspace) {
+std::vector<Record> compile_cpu_object(const Unit& unit, const std::string& prefix,
+                                       const HostTools& tools, Workspace& workspace) {
   const fs::path shim = sdk_include_folder() / "kerndock";
   // CUDA code reinterprets memory freely, and nothing in it reads errno.
   const Command compiler = Command{tools.compiler,
@@ -92,7 +92,7 @@ ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const Ho
                                    "-I" + (shim / "cpu/toolkit").native()} +
                            common_flags(unit, tools, workspace, "-std=c++17");
   const GlueOptions options{GlueTarget::cpu, workspace.source(), prefix};
-  const std::vector<Record> records = compile_glue(unit, options, [&](const std::string& glue) {
+  return compile_glue(unit, options, [&](const std::string& glue) {
     workspace.write("glue.cpp", glue);
     workspace.run(compiler + Command{"-E", "-MD", "-MF", "glue.d", "glue.cpp", "-o", "cuda.ii"});
     workspace.note_dependencies("glue.d");
@@ -106,7 +106,11 @@ ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const Ho
     }
     return read_records(unit, prefix, workspace.read("glue.o"));
   });
+}
 
+ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const HostTools& tools,
+                           Workspace& workspace) {
+  const std::vector<Record> records = compile_cpu_object(unit, prefix, tools, workspace);
   // Device variables have no constructors, so any that are here are host code, and must not run.
   workspace.run({require_program("objcopy"), "-R", ".init_array*", "-R", ".fini_array*", "glue.o"});
   ObjectCode code = finish(unit, prefix, records, tools, workspace);

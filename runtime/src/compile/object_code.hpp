@@ -34,6 +34,10 @@ ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const Ho
 ObjectCode compile_host_functions(const Unit& unit, const std::string& prefix,
                                   const HostTools& tools, Workspace& workspace);
 
+/// The first half of `compile_for_cpu`, which checks nothing. Returns each entry's record.
+std::vector<Record> compile_cpu_object(const Unit& unit, const std::string& prefix,
+                                       const HostTools& tools, Workspace& workspace);
+
 /// Links `inputs` into the one object file `output`, in which only `kept` are global.
 void seal_objects(const Command& inputs, std::span<const std::string> kept,
                   const std::string& output, const HostTools& tools, const Workspace& workspace);

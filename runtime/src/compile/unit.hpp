@@ -17,7 +17,7 @@ struct Entry {
   std::string subject;   ///< What messages do: the kernel's or the global's name.
   int line = 0;
   bool may_be_missing = false;
-  /// One of these is set.
+  /// One of these is set, except while a manifest is being drafted.
   const Signature* signature = nullptr;
   const GlobalSchema* global = nullptr;
 };

@@ -27,6 +27,16 @@ Shape with_lanes(const Shape& shape, Type type) {
   return Shape(extents);
 }
 
+/// `shape`, counted in the parameter's own elements, if its last extent holds whole ones.
+std::optional<Shape> without_lanes(const Shape& shape, const Parameter& parameter) {
+  const std::int64_t lanes = parameter.type.size / lane_type(parameter.type).size;
+  std::vector<std::int64_t> extents(shape.begin(), shape.end());
+  if (lanes == 1 || extents.empty() || extents.back() % lanes != 0) return std::nullopt;
+  extents.back() /= lanes;
+  if (extents.back() == 1 && extents.size() > parameter.dimensions.size()) extents.pop_back();
+  return Shape(extents);
+}
+
 /// Keeps the signatures for which `holds` does, unless that would leave none.
 template <class Condition>
 bool narrow(std::vector<const Signature*>& signatures, const Condition& holds) {
@@ -123,10 +133,17 @@ void TypedCall::take(const Assignment& assignment) {
 
 void TypedCall::add(const Parameter* parameter, Value value) {
   Value& kept = values_.emplace_back(std::move(value));
-  const bool is_scalar =
-      (parameter == nullptr || !parameter->is_buffer()) && kept.array.size() == 1;
   Argument argument = kept.array.argument();
-  if (is_scalar) argument = Argument::scalar(kept.array.type, kept.array.bytes.data());
+  // Lanes alone could bind to another of the kernel's types than the one that they were read for.
+  if (parameter != nullptr && !parameter->type_name.empty() && !kept.is_null) {
+    if (const auto shape = without_lanes(kept.array.layout.shape(), *parameter)) {
+      kept.whole_elements = Layout(*shape);
+      argument = Argument::host(parameter->type, argument.data, kept.whole_elements, true);
+    }
+  }
+  if ((parameter == nullptr || !parameter->is_buffer()) && argument.count == 1) {
+    argument = Argument::scalar(argument.type, argument.data);
+  }
   if (kept.is_null) argument = Argument::null();
   argument.name = kept.name;
   arguments_.push_back(argument);

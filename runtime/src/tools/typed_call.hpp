@@ -51,6 +51,7 @@ class TypedCall {
     std::string_view name;
     Array array;
     bool is_null = false;
+    Layout whole_elements{};  ///< The array's layout, counted in vectors or structs.
   };
 
   void take(const Assignment& assignment);

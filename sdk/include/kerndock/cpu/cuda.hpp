@@ -13,10 +13,13 @@
 #include <string.h>
 // NOLINTEND(modernize-deprecated-headers)
 
+#include "kerndock/cpu/atomics.hpp"
+#include "kerndock/cpu/bits.hpp"
+#include "kerndock/cpu/casts.hpp"
+#include "kerndock/cpu/maths.hpp"
 #include "kerndock/cpu/run.hpp"
+#include "kerndock/cpu/toolkit/cuda_runtime.h"
 #include "kerndock/cpu/vectors.hpp"
-
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 
 // The source takes the paths that it would on an H100. Left undefined, these would make a kernel
 // whose body is under `#if __CUDA_ARCH__ >= 700` do nothing, without a word.
@@ -35,5 +38,3 @@
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) static_cast<void>(0)
-
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -11,13 +11,11 @@
 #include "kerndock/glue/arguments.hpp"
 
 // CUDA's names. Being static is what lets the compiler keep them in registers.
-// NOLINTBEGIN(readability-identifier-naming)
 static thread_local uint3 threadIdx;
 static thread_local uint3 blockIdx;
 static thread_local dim3 blockDim;
 static thread_local dim3 gridDim;
 static constexpr int warpSize = 32;
-// NOLINTEND(readability-identifier-naming)
 
 namespace kerndock_glue {
 struct Unresolved;

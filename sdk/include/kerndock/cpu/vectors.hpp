@@ -2,8 +2,6 @@
 
 // CUDA's vector types, with its sizes and alignments.
 
-// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses,google-runtime-int)
-
 #define KERNDOCK_VECTORS(name, T)                                       \
   struct name##1 {                                                      \
     T x;                                                                \
@@ -40,12 +38,8 @@ KERNDOCK_VECTORS(double, double)
 struct dim3 {
   unsigned x, y, z;
 
-  // NOLINTBEGIN(google-explicit-constructor)
   constexpr dim3(unsigned along_x = 1, unsigned along_y = 1, unsigned along_z = 1)
       : x(along_x), y(along_y), z(along_z) {}
   constexpr dim3(uint3 size) : x(size.x), y(size.y), z(size.z) {}
   constexpr operator uint3() const { return {x, y, z}; }
-  // NOLINTEND(google-explicit-constructor)
 };
-
-// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses,google-runtime-int)

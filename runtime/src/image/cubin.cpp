@@ -1,0 +1,158 @@
+#include "image/cubin.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "image/bytes.hpp"
+
+namespace kerndock {
+namespace {
+
+constexpr std::string_view what = "a kernel's attribute";
+constexpr unsigned char entry_point_flag = 0x10;
+constexpr unsigned cuda_object_type = 13;
+
+/// The attributes in .nv.info sections that are read here.
+enum class Attribute : std::uint8_t {
+  frame_size = 0x11,
+  parameter = 0x17,
+  registers = 0x2f,
+  large_parameter = 0x45,
+  spills = 0x55,
+};
+
+/// Calls `visit` with the kind and the bytes of each attribute that has any.
+template <class Visit>
+void for_each_attribute(std::string_view section, const Visit& visit) {
+  constexpr char has_bytes = 4;
+  for (std::size_t at = 0; at < section.size();) {
+    const auto size = value_at<std::uint16_t>(section, at + 2, what);
+    const std::string_view bytes =
+        part_of(section, at + 4, section[at] == has_bytes ? size : 0, what);
+    if (!bytes.empty()) visit(static_cast<Attribute>(section[at + 1]), bytes);
+    at += 4 + bytes.size();
+  }
+}
+
+void add_line(std::vector<SourceLine>& lines, const std::map<std::uint64_t, SourceLine>& table,
+              std::uint64_t offset) {
+  const auto after = table.upper_bound(offset);
+  if (after == table.begin()) return;
+  const SourceLine& line = std::prev(after)->second;
+  if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
+}
+
+class CubinReader {
+ public:
+  explicit CubinReader(std::string_view bytes) : elf_(bytes) {
+    if (elf_.header().e_machine != EM_CUDA) fail(Code::bad_plugin, "it is not a cubin");
+    for (const Elf64_Shdr& section : elf_.sections()) sections_[elf_.name_of(section)] = &section;
+  }
+
+  Cubin read() {
+    Cubin cubin{read_target(), {}, {}, size_of(".nv.constant3")};
+    lines_ = read_line_table(elf_);
+    for_each_attribute(contents_of(".nv.info"), [&](Attribute kind, std::string_view bytes) {
+      if (kind != Attribute::registers && kind != Attribute::frame_size) return;
+      figures_[{kind, value_at<std::uint32_t>(bytes, 0, what)}] =
+          value_at<std::uint32_t>(bytes, 4, what);
+    });
+    const std::vector<Elf::Symbol> symbols = elf_.symbols();
+    for (std::size_t index = 0; index < symbols.size(); ++index) {
+      const auto& [name, entry] = symbols[index];
+      const unsigned type = ELF64_ST_TYPE(entry.st_info);
+      if (entry.st_shndx == SHN_UNDEF) continue;
+      if (type == STT_OBJECT || type == cuda_object_type) cubin.variables[name] = entry.st_size;
+      if (type == STT_FUNC && (entry.st_other & entry_point_flag) != 0) {
+        cubin.kernels.push_back(read_kernel(name, index, cubin.target));
+      }
+    }
+    return cubin;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t size_of(const std::string& name) const {
+    const auto found = sections_.find(name);
+    return found != sections_.end() ? found->second->sh_size : 0;
+  }
+
+  [[nodiscard]] std::string contents_of(const std::string& name) const {
+    const auto found = sections_.find(name);
+    return found != sections_.end() ? elf_.contents(*found->second) : "";
+  }
+
+  [[nodiscard]] Target read_target() const {
+    // Only the options that the toolkit notes there tell sm_100f from sm_100.
+    const std::string note = contents_of(".note.nv.tkinfo");
+    if (const std::size_t at = note.find("-arch sm_"); at != std::string::npos) {
+      const std::string_view name = split(string_at(note, at + 6, what), ' ').front();
+      if (const std::optional<Target> target = Target::parse(name)) return *target;
+    }
+    const std::uint32_t flags = elf_.header().e_flags;
+    const bool is_old = elf_.header().e_ident[EI_ABIVERSION] < 8;
+    return {static_cast<int>((is_old ? flags : flags >> 8) & 0xff),
+            (flags & (is_old ? 0x800 : 0x8)) != 0 ? Target::Reach::chip : Target::Reach::portable};
+  }
+
+  CubinKernel read_kernel(const std::string& name, std::size_t index, Target target) {
+    CubinKernel kernel{name, {}, {}};
+    std::map<std::uint16_t, ParameterPlace> places;
+    std::set<std::uint64_t> spills;
+    for_each_attribute(
+        contents_of(".nv.info." + name), [&](Attribute kind, std::string_view bytes) {
+          if (kind == Attribute::parameter || kind == Attribute::large_parameter) {
+            const auto size = value_at<std::uint32_t>(bytes, 8, what);
+            places[value_at<std::uint16_t>(bytes, 4, what)] = {
+                value_at<std::uint16_t>(bytes, 6, what),
+                kind == Attribute::parameter ? size >> 18 : size & 0xffff};
+          }
+          for (std::size_t at = 0; kind == Attribute::spills && at + 8 <= bytes.size(); at += 8) {
+            if (bytes[at] == 1) spills.insert(value_at<std::uint32_t>(bytes, at + 4, what));
+          }
+        });
+    for (const auto& [ordinal, place] : places) kernel.parameters.push_back(place);
+
+    Resources& resources = kernel.resources;
+    resources.registers = figures_[{Attribute::registers, index}];
+    resources.local = figures_[{Attribute::frame_size, index}];
+    resources.constant = size_of(".nv.constant0." + name);
+    resources.shared = size_of(".nv.shared." + name);
+    // From sm_90 on, the section starts with room that the system keeps for itself.
+    constexpr std::uint64_t reserved = 1024;
+    if (target.arch >= 90 && resources.shared >= reserved) resources.shared -= reserved;
+    if (resources.local != 0 && target.arch >= 70) {
+      find_local_accesses(contents_of(".text." + name), spills, lines_[index], resources);
+    }
+    return kernel;
+  }
+
+  /// From sm_70 on, an instruction has 16 bytes, and its low 12 bits say what it does.
+  static void find_local_accesses(std::string_view code, const std::set<std::uint64_t>& spills,
+                                  const std::map<std::uint64_t, SourceLine>& lines,
+                                  Resources& resources) {
+    constexpr unsigned store_local = 0x387;
+    constexpr unsigned load_local = 0x983;
+    constexpr std::array<unsigned, 8> widths{1, 1, 2, 2, 4, 8, 16, 16};
+    for (std::size_t at = 0; at + 16 <= code.size(); at += 16) {
+      const unsigned op = value_at<std::uint16_t>(code, at, what) & 0xfff;
+      if (op != store_local && op != load_local) continue;
+      add_line(spills.contains(at) ? resources.spill_lines : resources.local_lines, lines, at);
+      if (!spills.contains(at)) continue;
+      (op == store_local ? resources.spill_stores : resources.spill_loads) +=
+          widths.at(code[at + 9] >> 1 & 7);
+    }
+  }
+
+  Elf elf_;
+  std::map<std::string_view, const Elf64_Shdr*> sections_;
+  LineTable lines_;
+  /// By attribute and by the symbol that it is about.
+  std::map<std::pair<Attribute, std::size_t>, std::uint32_t> figures_;
+};
+
+}  // namespace
+
+Cubin parse_cubin(std::string_view bytes) { return CubinReader(bytes).read(); }
+
+}  // namespace kerndock

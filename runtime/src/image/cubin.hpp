@@ -1,0 +1,50 @@
+#pragma once
+
+// What a cubin says about its kernels. NVIDIA doesn't document the format, so the tests hold this
+// against what ptxas prints.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "image/line_table.hpp"
+#include "image/parameter_place.hpp"
+#include "image/target.hpp"
+
+namespace kerndock {
+
+/// What a kernel needs of the GPU. Sizes are in bytes.
+struct Resources {
+  std::uint32_t registers = 0;
+  std::uint64_t shared = 0;    ///< Static, for a block.
+  std::uint64_t local = 0;     ///< Its stack frame, for a thread.
+  std::uint64_t constant = 0;  ///< Its own bank, which holds its parameters.
+  /// Moved by the instructions that spill registers, and by those that fetch them back.
+  std::uint64_t spill_stores = 0;
+  std::uint64_t spill_loads = 0;
+  /// Where those are, and where local memory is otherwise used. These need line information.
+  std::vector<SourceLine> spill_lines;
+  std::vector<SourceLine> local_lines;
+};
+
+struct CubinKernel {
+  std::string name;
+  std::vector<ParameterPlace> parameters;
+  Resources resources;
+};
+
+struct Cubin {
+  Target target;
+  std::vector<CubinKernel> kernels;
+  /// Each `__device__` and `__constant__` variable's size, by name.
+  std::map<std::string, std::uint64_t> variables;
+  /// The bytes of all the `__constant__` ones.
+  std::uint64_t constant = 0;
+};
+
+/// Throws if `bytes` are not a cubin.
+Cubin parse_cubin(std::string_view bytes);
+
+}  // namespace kerndock

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "image/image.hpp"
+
+namespace kerndock {
+
+inline constexpr std::uint64_t max_decompressed_bytes = std::uint64_t{1} << 30;
+
+/// The cubins and PTX in a file that is one of those, or a fatbin of them, compressed or not. They
+/// have no symbols yet. Throws if the file is none of these.
+std::vector<Image> unpack_images(std::string_view bytes, const std::string& source);
+
+}  // namespace kerndock

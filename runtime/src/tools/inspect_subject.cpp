@@ -1,0 +1,75 @@
+#include "tools/inspect_subject.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/fail.hpp"
+#include "base/file.hpp"
+#include "core/context.hpp"
+#include "image/fatbin.hpp"
+#include "image/plugin_tables.hpp"
+
+namespace kerndock {
+namespace {
+
+Subject read_subject_file(const std::string& path) {
+  const std::string bytes = read_file(path);
+  return about(path, [&]() -> Subject {
+    if (!Elf::is_elf(bytes) || Elf(bytes).header().e_machine == EM_CUDA) {
+      return {path, std::nullopt, unpack_images(bytes, fs::path(path).filename())};
+    }
+    const Elf elf(bytes);
+    if (read_manifest_section(elf)) {
+      PluginTables tables = read_tables_from_file(bytes);
+      return {path, parse_manifest(tables.manifest, "its manifest"), std::move(tables.images)};
+    }
+    const Elf64_Shdr* fatbins = elf.find(".nv_fatbin");
+    if (fatbins == nullptr) fail(Code::bad_plugin, "it is not a plugin, and holds no CUDA code");
+    return {path, std::nullopt, unpack_images(elf.contents(*fatbins), fs::path(path).filename())};
+  });
+}
+
+void keep_only(const KernelSchema& kernel, Subject& subject) {
+  std::set<std::string> symbols;
+  for (const Signature& signature : kernel.signatures) {
+    for (const Variant& variant : signature.variants) symbols.insert(variant.symbol);
+  }
+  std::erase_if(subject.images, [&](const Image& image) {
+    return std::count(kernel.sources.begin(), kernel.sources.end(), image.source) == 0;
+  });
+  for (Image& image : subject.images) {
+    std::erase_if(image.symbols,
+                  [&](const Symbol& symbol) { return !symbols.contains(symbol.name); });
+  }
+  subject.manifest->kernels = {kernel};
+  subject.manifest->globals.clear();
+  subject.is_one_kernel = true;
+}
+
+}  // namespace
+
+Subject find_subject(const Config& config, const std::string& name_or_path) {
+  const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
+                               name_or_path.ends_with(".so") || source_kind(name_or_path);
+  if (looks_like_path || is_file(name_or_path)) return read_subject_file(name_or_path);
+
+  Config on_cpu = config;
+  on_cpu.device = "cpu";
+  const Context context(on_cpu);
+  const std::vector<KernelEntry*> kernels = context.registry.kernels();
+  const auto is_called = [&](const KernelEntry* entry) {
+    return entry->schema.name == name_or_path;
+  };
+  if (std::none_of(kernels.begin(), kernels.end(), is_called)) {
+    for (const KernelEntry* entry : kernels) {
+      const Plugin& plugin = entry->plugin.plugin();
+      if (plugin.manifest().name == name_or_path) return read_subject_file(plugin.location());
+    }
+  }
+  const KernelEntry& kernel = context.registry.kernel(name_or_path);
+  Subject subject = read_subject_file(kernel.plugin.plugin().location());
+  keep_only(kernel.schema, subject);
+  return subject;
+}
+
+}  // namespace kerndock

@@ -1,0 +1,25 @@
+#pragma once
+
+// What `kerndock inspect` is asked about, read from wherever it is.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "image/image.hpp"
+#include "kerndock/config.hpp"
+#include "schema/manifest.hpp"
+
+namespace kerndock {
+
+struct Subject {
+  std::string location;
+  std::optional<Manifest> manifest;
+  std::vector<Image> images;
+  /// Whether one kernel was named. The manifest and the images' symbols then have only that.
+  bool is_one_kernel = false;
+};
+
+Subject find_subject(const Config& config, const std::string& name_or_path);
+
+}  // namespace kerndock

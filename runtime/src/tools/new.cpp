@@ -1,0 +1,116 @@
+#include "tools/new.hpp"
+
+#include <map>
+
+#include "base/fail.hpp"
+#include "base/installation.hpp"
+#include "compile/draft_source.hpp"
+#include "compile/gpu_code.hpp"
+#include "compile/object_code.hpp"
+#include "compile/toolchain.hpp"
+#include "image/fatbin.hpp"
+#include "image/ptx.hpp"
+
+namespace kerndock {
+namespace {
+
+/// By their paths within the project.
+using Files = std::map<fs::path, std::string>;
+
+Probe probe_with_nvcc(const Unit& unit, const fs::path& folder, const fs::path& nvcc) {
+  Workspace workspace(unit, folder);
+  // The architecture that the CPU back end stands in for.
+  const std::string ptx = compile_to_ptx(unit, Target{90}, nvcc, workspace).ptx;
+  Probe probe{read_records(unit, ptx), {}, workspace.dependencies()};
+  for (const PtxKernel& kernel : parse_ptx(ptx).kernels) probe.kernels.push_back(kernel.name);
+  return probe;
+}
+
+Probe probe_with_host_compiler(const Unit& unit, const fs::path& folder) {
+  Workspace workspace(unit, folder);
+  std::vector<Record> records =
+      compile_cpu_object(unit, "kerndock", {find_host_compiler(), {}}, workspace);
+  return {std::move(records), {}, workspace.dependencies()};
+}
+
+/// Drafts a .cu file's kernels, and takes along the headers that lie in or under its folder.
+std::vector<DraftKernel> take_source(const fs::path& file, const NewOptions& options, Files& files,
+                                     std::vector<std::string>& include, NewReport& report) {
+  const fs::path folder = file.parent_path();
+  const std::optional<fs::path> nvcc = options.cpu_only ? std::nullopt : find_nvcc();
+  SourceDraft draft = draft_from_source(file, [&](const Unit& unit) {
+    return nvcc ? probe_with_nvcc(unit, folder, *nvcc) : probe_with_host_compiler(unit, folder);
+  });
+  for (const fs::path& dependency : draft.dependencies) {
+    // The compiler lists what `#include "../x.h"` reached as FOLDER/../x.h.
+    if (!dependency.native().starts_with((folder / "").native())) continue;
+    const fs::path relative = dependency.lexically_normal().lexically_relative(folder);
+    const bool is_ours = dependency.native().starts_with(sdk_include_folder().native());
+    if (*relative.begin() == "..") {
+      include = {fs::relative(folder, fs::absolute(options.folder))};
+    } else if (!is_ours) {
+      files[relative] = read_file(dependency);
+    }
+  }
+  report.warnings = std::move(draft.omissions);
+  return std::move(draft.kernels);
+}
+
+void draft_project(const NewOptions& options, Files& files, NewReport& report) {
+  const std::string source = options.from.filename();
+  const std::optional<SourceKind> kind = source_kind(source);
+  if (!kind || kind == SourceKind::host) {
+    fail(Code::bad_argument, "{} is not a .cu, .ptx, .cubin or .fatbin file",
+         options.from.native());
+  }
+  std::erase_if(files, [](const auto& file) { return file.first.extension() == ".cu"; });
+  const std::string& bytes = files[source] = read_file(options.from);
+  const fs::path file = fs::canonical(fs::absolute(options.from).parent_path()) / source;
+
+  std::vector<std::string> include;
+  const std::vector<DraftKernel> kernels =
+      kind == SourceKind::cuda ? take_source(file, options, files, include, report)
+                               : about(options.from.native(), [&] {
+                                   return draft_from_images(unpack_images(bytes, source));
+                                 });
+  if (kernels.empty()) {
+    fail(Code::bad_argument, "{} has no kernel to draft{}{}", options.from.native(),
+         report.warnings.empty() ? "" : ": ", join(report.warnings, "; "));
+  }
+  files[manifest_file_name] = write_draft(report.plugin, source, kernels, include);
+}
+
+}  // namespace
+
+NewReport new_plugin(const NewOptions& options) {
+  NewReport report;
+  report.folder = options.folder;
+  const fs::path whole = (fs::absolute(options.folder) / "").lexically_normal();
+  report.plugin = to_plugin_name(whole.parent_path().filename().native());
+
+  Files files;
+  for (const fs::path& file : list_folder(plugin_template_folder())) {
+    files[file.filename()] = replace_all(read_file(file), "my_plugin", report.plugin);
+  }
+  if (!options.from.empty()) draft_project(options, files, report);
+  const std::string origin = options.folder / manifest_file_name;
+  for (const KernelSchema& kernel : parse_manifest(files[manifest_file_name], origin).kernels) {
+    report.kernels.push_back(kernel.full_name);
+  }
+
+  // The file that a draft is from may be in the folder already.
+  std::erase_if(files, [&](const auto& file) {
+    const fs::path path = options.folder / file.first;
+    if (!fs::exists(path)) return false;
+    if (is_file(path) && read_file(path) == file.second) return true;
+    fail(Code::io, "{} is there already; nothing was written", path.native());
+  });
+  for (const auto& [name, bytes] : files) {
+    make_folder((options.folder / name).parent_path());
+    write_file(options.folder / name, bytes);
+    report.files.push_back(name);
+  }
+  return report;
+}
+
+}  // namespace kerndock

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+
+namespace kerndock {
+
+struct NewOptions {
+  /// The plugin is named after it.
+  fs::path folder;
+  /// A .cu, .ptx, .cubin or .fatbin file to draft the manifest from. Empty for the template's.
+  fs::path from;
+  /// Reads a .cu file with the host compiler, even if there is an nvcc.
+  bool cpu_only = false;
+};
+
+struct NewReport {
+  std::string plugin;
+  fs::path folder;
+  std::vector<std::string> files;
+  std::vector<std::string> kernels;
+  std::vector<std::string> warnings;
+};
+
+/// Makes a plugin project. It writes nothing if that would replace a file with another.
+NewReport new_plugin(const NewOptions& options);
+
+}  // namespace kerndock
