@@ -1,5 +1,9 @@
 # Each test file is one CTest test, in a process of its own.
 
+# What is compiled for one GPU alone is compiled for this one.
+set(archs ${KERNDOCK_ARCHS} sm_90)
+list(GET archs 0 test_arch)
+
 add_subdirectory(bench)
 
 # Optimising the tests would take far longer than running them does.
@@ -9,7 +13,7 @@ set(test_plugins ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${test_plugins}>)
 add_custom_target(test_plugins)
 add_dependencies(test_plugins kerndock_plugins)
-set(plugins conformance)
+set(plugins conformance sdk)
 if(KERNDOCK_WITH_CUDA)
   list(APPEND plugins gpu_only)
 endif()
@@ -17,6 +21,11 @@ foreach(plugin IN LISTS plugins)
   kerndock_add_plugin(test_${plugin} MANIFEST plugins/${plugin}/plugin.toml)
   add_dependencies(test_plugins test_${plugin})
 endforeach()
+
+add_library(test_version1 MODULE plugins/by_hand/version1.c)
+target_link_libraries(test_version1 PRIVATE kerndock::sdk)
+set_target_properties(test_version1 PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+add_dependencies(test_plugins test_version1)
 
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE . ${PROJECT_SOURCE_DIR}/runtime/include)
@@ -62,18 +71,24 @@ kerndock_add_tests(unit none ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS conformance/*.cpp)
 kerndock_add_suite(conformance SOURCES ${sources} LIBRARIES test_device_main kerndock::runtime)
+target_compile_definitions(conformance_tests PRIVATE KERNDOCK_HAS_CUBLAS=$<TARGET_EXISTS:kerndock_cublas>)
 kerndock_add_tests(conformance cuda:0 ${sources})
 list(FILTER sources EXCLUDE REGEX "/gpu_[a-z_]*.cpp$")
 kerndock_add_tests(conformance cpu ${sources})
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
-set(on_each_device cli/run.cpp)
-set(on_no_device cli/registry.cpp)
+set(on_each_device cli/run.cpp cli/build.cpp)
+set(on_no_device cli/registry.cpp cli/abi.cpp)
+set(build_options --cpu-only)
 if(KERNDOCK_WITH_CUDA)
+  list(APPEND on_each_device cli/prebuilt.cpp cli/inspect.cpp)
   list(APPEND on_no_device cli/driver.cpp)
+  set(build_options "--arch ${test_arch}")
 endif()
 kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
-                   LIBRARIES test_device_main test_sandbox)
+                   LIBRARIES test_device_main test_sandbox kerndock_dependency::json)
+target_compile_definitions(cli_tests PRIVATE KERNDOCK_BUILD_OPTIONS="${build_options}"
+                           KERNDOCK_ARCH="${test_arch}" KERNDOCK_NVCC="${KERNDOCK_NVCC}")
 kerndock_add_tests(cli none ${on_no_device})
 kerndock_add_tests(cli cpu ${on_each_device})
 kerndock_add_tests(cli cuda:0 ${on_each_device})

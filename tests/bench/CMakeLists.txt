@@ -16,12 +16,10 @@ endfunction()
 kerndock_add_benchmark(bench_cpu cpu.cpp)
 
 if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver)
-  set(archs ${KERNDOCK_ARCHS} sm_90)
-  list(GET archs 0 arch)
   set(source ${PROJECT_SOURCE_DIR}/plugins/blas/saxpy.cu)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/saxpy.cubin)
   add_custom_command(OUTPUT ${cubin} DEPENDS ${source} VERBATIM
-                     COMMAND ${KERNDOCK_NVCC} -cubin -arch=${arch} ${source} -o ${cubin})
+                     COMMAND ${KERNDOCK_NVCC} -cubin -arch=${test_arch} ${source} -o ${cubin})
 
   kerndock_add_benchmark(bench_gpu gpu.cpp ${cubin})
   target_compile_definitions(bench_gpu PRIVATE KERNDOCK_RAW_SAXPY="${cubin}")

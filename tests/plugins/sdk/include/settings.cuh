@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr int from_header = 100;

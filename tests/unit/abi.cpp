@@ -1,0 +1,66 @@
+// Built plugins depend on every number here. A struct may only grow, at its end.
+
+#include <cstddef>
+
+#include "kerndock/plugin.h"
+#include "support/checks.hpp"
+
+namespace {
+
+using Offsets = std::vector<std::size_t>;
+
+#define AT(field) offsetof(Struct, field)
+
+TEST_CASE("the ABI's structs keep their layout") {
+  {
+    using Struct = kerndock_plugin;
+    CHECK(Offsets{AT(size), AT(abi_version), AT(manifest), AT(images), AT(image_count),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32});
+  }
+  {
+    using Struct = kerndock_image;
+    CHECK(Offsets{AT(size), AT(kind), AT(source), AT(target), AT(data), AT(data_size),
+                  AT(absent_because), AT(symbols), AT(symbol_count),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64});
+  }
+  {
+    using Struct = kerndock_symbol;
+    CHECK(Offsets{AT(size), AT(parameter_count), AT(name), AT(parameter_sizes),
+                  AT(target_alignments), AT(device_name), AT(cpu_kernel), AT(cpu_global),
+                  AT(host_function),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64});
+  }
+  {
+    using Struct = kerndock_cpu_launch;
+    CHECK(Offsets{AT(size), AT(grid), AT(block), AT(shared_bytes), AT(arguments), AT(fail),
+                  sizeof(Struct)} == Offsets{0, 4, 16, 28, 32, 40, 48});
+  }
+  {
+    using Struct = kerndock_value;
+    CHECK(Offsets{AT(size), AT(kind), AT(type), AT(data), AT(count), AT(name), sizeof(Struct)} ==
+          Offsets{0, 4, 8, 16, 24, 32, 40});
+  }
+  {
+    using Struct = kerndock_geometry;
+    CHECK(Offsets{AT(size), AT(grid_axes), AT(block_axes), AT(grid), AT(block), AT(shared_bytes),
+                  sizeof(Struct)} == Offsets{0, 4, 6, 8, 32, 56, 64});
+  }
+  {
+    using Struct = kerndock_host_call;
+    CHECK(Offsets{AT(size), AT(device), AT(stream), AT(arguments), AT(counts), AT(extent),
+                  AT(dispatch), AT(log), AT(fail),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64});
+  }
+}
+
+TEST_CASE("the ABI's constants keep their values") {
+  using Values = std::vector<int>;
+  CHECK(Values{KERNDOCK_IMAGE_CUBIN, KERNDOCK_IMAGE_PTX, KERNDOCK_IMAGE_CPU, KERNDOCK_IMAGE_HOST} ==
+        Values{1, 2, 3, 4});
+  CHECK(Values{KERNDOCK_LOG_DEBUG, KERNDOCK_LOG_INFO, KERNDOCK_LOG_WARN, KERNDOCK_LOG_ERROR} ==
+        Values{1, 2, 3, 4});
+  CHECK(Values{KERNDOCK_VALUE_NULL, KERNDOCK_VALUE_SCALAR, KERNDOCK_VALUE_BUFFER,
+               KERNDOCK_VALUE_CONST_BUFFER} == Values{0, 1, 2, 3});
+}
+
+}  // namespace
