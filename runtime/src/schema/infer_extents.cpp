@@ -115,14 +115,15 @@ class Inference {
 
   /// Infers a flat buffer's one unknown extent.
   void from_count(const Parameter& buffer, std::int64_t count, bool last_resort) {
+    const auto has_stride = [&](bool open) {
+      return std::any_of(
+          buffer.dimensions.begin(), buffer.dimensions.end(),
+          [&](const Dimension& d) { return d.stride && is_open(d.stride->lone_name()) == open; });
+    };
+    if (has_stride(true) && !last_resort) return;
     const Dimension* unknown = nullptr;
     std::int64_t others = 1;
-    bool has_gaps = false;
     for (const Dimension& dimension : buffer.dimensions) {
-      if (dimension.stride) {
-        if (is_open(dimension.stride->lone_name()) && !last_resort) return;
-        has_gaps = has_gaps || !is_open(dimension.stride->lone_name());
-      }
       if (const auto extent = try_evaluate(dimension.extent)) {
         if (*extent < 0 || __builtin_mul_overflow(others, *extent, &others)) return;
       } else if (unknown != nullptr) {
@@ -133,7 +134,7 @@ class Inference {
       }
     }
     if (unknown == nullptr || !is_open(unknown->extent.lone_name())) return;
-    if (has_gaps) {
+    if (has_stride(false)) {
       // The last row may stop short of its stride.
       const auto stride = stride_of(buffer, 0);
       if (unknown == buffer.dimensions.data() && stride > 0) {

@@ -51,7 +51,7 @@ Complex to_complex(const Number& number) {
 template <class T>
 std::optional<T> to_integer(const Number& number) {
   constexpr T max = std::numeric_limits<T>::max();
-  constexpr auto min = static_cast<std::int64_t>(std::numeric_limits<T>::min() + 0);
+  constexpr std::int64_t min = +std::numeric_limits<T>::min();
   if (const auto* integer = std::get_if<std::int64_t>(&number)) {
     if (*integer < min || std::cmp_greater(*integer, max + 0)) return std::nullopt;
     return static_cast<T>(*integer);

@@ -62,12 +62,12 @@ struct Variant {
 struct PlainCall {
   struct Buffer {
     Type type;
-    std::int64_t size;         ///< Of an element.
-    std::int64_t unsettled;    ///< All ones if its extents need the full rules after all; else 0.
-    std::uint32_t misaligned;  ///< The bits that its address must not have.
-    std::uint16_t position;
-    std::uint16_t index;
-    bool written;
+    std::int64_t size = 0;       ///< Of an element.
+    std::int64_t unsettled = 0;  ///< All ones if its extents need the full rules after all; else 0.
+    std::uint32_t misaligned = 0;  ///< The bits that its address must not have.
+    std::uint16_t position = 0;
+    std::uint16_t index = 0;
+    bool written = false;
   };
   struct Extent {
     std::uint16_t position;

@@ -39,7 +39,7 @@ class Scope {
   [[nodiscard]] std::string_view name(Slot slot) const;
 
   /// How many slots there are, the built-in ones included.
-  [[nodiscard]] std::size_t size() const { return slot::first_name + names_.size(); }
+  [[nodiscard]] Slot size() const { return static_cast<Slot>(slot::first_name + names_.size()); }
   /// Every name that `find` knows.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] const TypeBindings& types() const { return types_; }

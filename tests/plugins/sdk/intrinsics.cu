@@ -40,7 +40,7 @@ __global__ void intrinsics(int* wrong_lines, int* checked, float z) {
   EXPECT(min(nan, 1.0F) == 1 && max(1.0F, nan) == 1 && min(-1 + i, 1U) == 1);
   EXPECT(alignof(float4) == 16 && sizeof(float3) == 12 && alignof(uchar4) == 4 &&
          alignof(double2) == 16);
-  EXPECT(make_int3(1, 2, 3).z == 3 && __ldg(checked) > 0 && warpSize == 32);
+  EXPECT(make_int3(1, 2, 3).z == 3 && __ldg(&wrong_lines[63]) == 0 && warpSize == 32);
 
   EXPECT(__popc(0xf0f0 + u) == 8 && __popcll(~0ULL + u) == 64);
   EXPECT(__clz(i) == 32 && __clz(1 + i) == 31 && __clzll(1 + i) == 63 && __ffs(8 + i) == 4 &&
