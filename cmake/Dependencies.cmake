@@ -20,6 +20,7 @@ endfunction()
 
 kerndock_find(boost libboost-dev boost/dll/shared_library.hpp)
 kerndock_find(cli11 libcli11-dev CLI/CLI.hpp)
+kerndock_find(crypto libssl-dev openssl/sha.h crypto)
 kerndock_find(fmt libfmt-dev fmt/core.h)
 kerndock_find(json nlohmann-json3-dev nlohmann/json.hpp)
 kerndock_find(lz4 liblz4-dev lz4.h lz4)

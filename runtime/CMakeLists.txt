@@ -17,12 +17,14 @@ target_include_directories(kerndock_internals PUBLIC include src)
 target_link_libraries(kerndock_internals
   PUBLIC kerndock_sdk kerndock_dependency::fmt Threads::Threads
   PRIVATE kerndock_dependency::boost kerndock_dependency::spdlog kerndock_dependency::toml
-          kerndock_dependency::lz4 kerndock_dependency::zstd ${CMAKE_DL_LIBS}
+          kerndock_dependency::crypto kerndock_dependency::lz4 kerndock_dependency::zstd ${CMAKE_DL_LIBS}
           $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
 target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
 # These two compile fmt in, which has to be said before its first header.
 set_source_files_properties(src/base/log.cpp src/base/format.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "FMT_HEADER_ONLY=1;SPDLOG_FMT_EXTERNAL=")
+set_source_files_properties(src/compile/jit.cpp PROPERTIES
+  COMPILE_DEFINITIONS KERNDOCK_VERSION="${PROJECT_VERSION}")
 foreach(name BINDIR_TO_PREFIX LIBDIR_TO_PREFIX LIBDIR INCLUDEDIR DATADIR)
   set_property(SOURCE src/base/installation.cpp APPEND
                PROPERTY COMPILE_DEFINITIONS KERNDOCK_${name}="${KERNDOCK_${name}}")

@@ -146,6 +146,20 @@ void print_json(const BuildReport& report, std::ostream& out) {
         out);
 }
 
+void print_json(const CacheReport& report, std::ostream& out) {
+  Json entries = Json::array();
+  for (const Cache::Entry& entry : report.entries) {
+    entries.push_back({{"label", entry.label},
+                       {"bytes", entry.bytes},
+                       {"file", entry.file.native()},
+                       {"last_used", entry.last_used / 1000000000}});
+  }
+  write({{"folder", report.folder.native()},
+         {"bytes", report.bytes()},
+         {report.cleared ? "removed" : "entries", entries}},
+        out);
+}
+
 void print_json(const NewReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"folder", report.folder.native()},

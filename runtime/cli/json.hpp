@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tools/build.hpp"
+#include "tools/cache.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -16,6 +17,7 @@ namespace kerndock::cli {
 void print_json(const RunReport& report, std::ostream& out);
 void print_json(const std::vector<Listing>& plugins, std::ostream& out);
 void print_json(const BuildReport& report, std::ostream& out);
+void print_json(const CacheReport& report, std::ostream& out);
 void print_json(const NewReport& report, std::ostream& out);
 void print_json(const InspectReport& report, std::ostream& out);
 

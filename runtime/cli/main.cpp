@@ -53,6 +53,7 @@ class CommandLine {
     add_inspect();
     add_new();
     add_build();
+    add_cache();
   }
 
   int run(int count, const char* const* words) {
@@ -80,9 +81,9 @@ class CommandLine {
 
   /// `tool` returns the report to print.
   template <class Tool>
-  CLI::App& add_command(const std::string& name, const std::string& purpose,
+  CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& purpose,
                         const std::string& examples, Tool tool) {
-    CLI::App& command = *app_.add_subcommand(name, purpose);
+    CLI::App& command = *parent.add_subcommand(name, purpose);
     command.footer("Examples:\n" + examples);
     command.callback([this, tool] {
       const auto report = tool();
@@ -101,11 +102,12 @@ class CommandLine {
   }
 
   void add_run() {
-    CLI::App& command = add_command("run", "Call a kernel, and print what it wrote",
+    CLI::App& command = add_command(app_, "run", "Call a kernel, and print what it wrote",
                                     "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
                                     "  kerndock run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy",
                                     [this] { return run_kernel(config(), run_); });
-    command.add_option("kernel", run_.kernel, "plugin.kernel, or a bare name")->required();
+    command.add_option("kernel", run_.kernel, "plugin.kernel, a bare name, or FILE.cu:KERNEL")
+        ->required();
     using Words = std::vector<std::string>;
     command.add_option_function<Words>(
         "values", [this](const Words& words) { run_.values = to_assignments(words); },
@@ -126,13 +128,13 @@ class CommandLine {
   }
 
   void add_list() {
-    add_command("list", "List the kernels on offer", "  kerndock list --plugins build",
+    add_command(app_, "list", "List the kernels on offer", "  kerndock list --plugins build",
                 [this] { return list_plugins(config()); });
   }
 
   void add_inspect() {
     CLI::App& command =
-        add_command("inspect", "Show a schema, its images, and what each kernel needs",
+        add_command(app_, "inspect", "Show a schema, its images, and what each kernel needs",
                     "  kerndock inspect saxpy\n"
                     "  kerndock inspect kernels.fatbin --extract images",
                     [this] { return inspect(config(), inspect_); });
@@ -143,7 +145,7 @@ class CommandLine {
   }
 
   void add_new() {
-    CLI::App& command = add_command("new", "Start a plugin",
+    CLI::App& command = add_command(app_, "new", "Start a plugin",
                                     "  kerndock new filters\n"
                                     "  kerndock new filters --from blur.cu",
                                     [this] { return new_plugin(new_); });
@@ -153,7 +155,7 @@ class CommandLine {
   }
 
   void add_build() {
-    CLI::App& command = add_command("build", "Compile a plugin",
+    CLI::App& command = add_command(app_, "build", "Compile a plugin",
                                     "  kerndock build filters -o plugins\n"
                                     "  kerndock build filters -o plugins --arch sm_80,sm_90",
                                     [this] { return build_plugin(build_); });
@@ -187,6 +189,24 @@ class CommandLine {
         ->group(group);
   }
 
+  void add_cache() {
+    CLI::App& cache = *app_.add_subcommand("cache", "Manage the code compiled for source plugins");
+    cache.require_subcommand(1);
+    cache.footer("Examples:\n  kerndock cache list\n  kerndock cache warm filters --arch sm_90");
+    add_common_options(cache);
+    add_command(cache, "list", "List what it holds", "  kerndock cache list",
+                [this] { return list_cache(config()); });
+    add_command(cache, "clear", "Empty it", "  kerndock cache clear",
+                [this] { return clear_cache(config()); });
+    CLI::App& warm = add_command(cache, "warm", "Compile source plugins ahead of time",
+                                 "  kerndock cache warm filters --arch sm_90",
+                                 [this] { return warm_cache(config(), warm_); });
+    warm.add_option("folder", warm_.plugins, "A source plugin, or a folder of them")->required();
+    warm.add_option("--arch", warm_.archs, "Architectures, or cpu; by default, the device's")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+  }
+
   CLI::App app_;
   bool json_ = false;
   std::string device_;
@@ -195,6 +215,7 @@ class CommandLine {
   InspectOptions inspect_;
   NewOptions new_;
   BuildOptions build_;
+  WarmOptions warm_;
 };
 
 }  // namespace

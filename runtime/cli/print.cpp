@@ -111,6 +111,14 @@ void print(const BuildReport& report, std::ostream& out) {
   out << text("{}: {}\n", report.file.native(), join(report.contents, ", "));
 }
 
+void print(const CacheReport& report, std::ostream& out) {
+  for (const Cache::Entry& entry : report.entries)
+    out << text("{:>10}  {}\n", entry.bytes, entry.label);
+  out << text("{}: {} {}, of {} bytes\n", report.folder.native(),
+              report.cleared ? "removed" : "holds", counted(std::ssize(report.entries), "item"),
+              report.bytes());
+}
+
 void print(const NewReport& report, std::ostream& out) {
   out << text("{0}: {1}\nkernels: {2}\nnext: kerndock build {0} -o plugins\n",
               report.folder.native(), join(report.files, ", "), join(report.kernels, ", "));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tools/build.hpp"
+#include "tools/cache.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -18,6 +19,7 @@ namespace kerndock::cli {
 void print(const RunReport& report, std::ostream& out);
 void print(const std::vector<Listing>& plugins, std::ostream& out);
 void print(const BuildReport& report, std::ostream& out);
+void print(const CacheReport& report, std::ostream& out);
 void print(const NewReport& report, std::ostream& out);
 void print(const InspectReport& report, std::ostream& out);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -18,6 +19,10 @@ struct KERNDOCK_API Config {
   bool bundled_plugins = true;
   /// `trace`, `debug`, `info`, `warn`, `error` or `off`. The log goes to standard error.
   std::string log_level = "warn";
+  /// Where source plugins' compiled code is kept. Empty for `kerndock` in the user's XDG cache.
+  std::filesystem::path cache_folder{};
+  /// In bytes. Past it, what was used longest ago is dropped.
+  std::uint64_t cache_limit = std::uint64_t{1} << 30;
 
   /// The defaults, overridden by the `KERNDOCK_*` environment variables.
   static Config from_environment();

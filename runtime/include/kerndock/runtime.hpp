@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -43,6 +44,15 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] Kernel kernel(std::string_view name) const;
   /// Every kernel on offer, the user's plugins first.
   [[nodiscard]] std::vector<Kernel> kernels() const;
+
+  /// Offers a source plugin that is held in memory: the text of its manifest, and its files by
+  /// their paths. `defines` are added to the manifest's. Each file is compiled by the first call
+  /// that needs it. Returns its kernels, in the manifest's order.
+  ///
+  /// It takes over the names of any plugin that is called the same, while handles to that one keep
+  /// their code. So one source can be added many times, specialised in different ways.
+  std::vector<Kernel> add_source(std::string manifest, std::map<std::string, std::string> files,
+                                 const std::map<std::string, std::string>& defines = {}) const;
 
   /// The device in use: `cpu` or `cuda:N`.
   [[nodiscard]] std::string device() const;

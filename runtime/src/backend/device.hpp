@@ -70,10 +70,11 @@ class Queue : public Interface {
 };
 
 struct DeviceInfo {
-  std::string name;   ///< `cpu` or `cuda:0`.
-  std::string model;  ///< For people.
-  int ordinal = -1;   ///< -1 for the CPU, whose memory is the host's.
-  int arch = 0;       ///< 90 for sm_90.
+  std::string name;      ///< `cpu` or `cuda:0`.
+  std::string model;     ///< For people.
+  int ordinal = -1;      ///< -1 for the CPU, whose memory is the host's.
+  int arch = 0;          ///< 90 for sm_90.
+  int driver_major = 0;  ///< Of CUDA.
   int sms = 1;
   int threads_per_sm = 0;
 

@@ -17,6 +17,8 @@
 namespace kerndock {
 namespace {
 
+constexpr std::string_view draft_prefix = ".kerndock-draft-";
+
 /// Repeats a system call that a signal interrupted.
 template <class Call>
 ssize_t uninterrupted(const Call& call) {
@@ -102,7 +104,8 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 void write_file(const fs::path& path, std::span<const std::string_view> pieces,
                 fs::perms permissions) {
   std::random_device random;
-  const fs::path draft = path.parent_path() / text(".kerndock-{:08x}{:08x}", random(), random());
+  const fs::path draft =
+      path.parent_path() / text("{}{:08x}{:08x}", draft_prefix, random(), random());
   const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                static_cast<mode_t>(permissions)));
   if (file.number() < 0) fail_io("write", path);
@@ -123,6 +126,31 @@ void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) fail(Code::io, "can't create {}: {}", path.native(), error.message());
+}
+
+void make_private_folder(const fs::path& path) {
+  if (is_folder(path)) return;
+  make_folder((path / "").parent_path().parent_path());
+  if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail_io("create", path);
+}
+
+bool is_draft(const fs::path& path) { return path.filename().native().starts_with(draft_prefix); }
+
+void remove_file(const fs::path& path) {
+  if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_io("remove", path);
+}
+
+void touch(const fs::path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+std::optional<FileStatus> file_status(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  const bool is_others = status.st_uid != 0 && status.st_uid != ::geteuid();
+  // A group of the user's own, which many systems give each user, doesn't count.
+  const bool group_may_write = (status.st_mode & S_IWGRP) != 0 && status.st_gid != ::getegid();
+  return FileStatus{static_cast<std::uint64_t>(status.st_size),
+                    status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec,
+                    is_others || group_may_write || (status.st_mode & S_IWOTH) != 0};
 }
 
 std::vector<fs::path> list_folder(const fs::path& path) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -66,6 +67,28 @@ void write_file(const fs::path& path, std::string_view bytes,
 
 /// Creates a folder and its parents, if they are missing.
 void make_folder(const fs::path& path);
+
+/// The same, but only this user may enter the last, if it is new.
+void make_private_folder(const fs::path& path);
+
+/// Whether `path` is what `write_file` writes to before it renames.
+bool is_draft(const fs::path& path);
+
+/// It is no error if the file has gone already.
+void remove_file(const fs::path& path);
+
+/// Sets a file's time to now, if it can.
+void touch(const fs::path& path);
+
+struct FileStatus {
+  std::uint64_t bytes = 0;
+  std::int64_t modified = 0;  ///< Nanoseconds since 1970.
+  /// Whether anyone but this user and root may change it.
+  bool others_may_write = false;
+};
+
+/// It follows links.
+std::optional<FileStatus> file_status(const fs::path& path);
 
 /// What a folder holds, sorted by name.
 std::vector<fs::path> list_folder(const fs::path& path);

@@ -52,6 +52,16 @@ Library Library::open_copy(std::string_view bytes, const std::string& label) {
   }
 }
 
+std::optional<std::string> find_system_library(const std::string& name) {
+  constexpr const char* index = "/etc/ld.so.cache";
+  // Whatever its version, it holds each path as a C string.
+  const std::string paths = is_file(index) ? read_file(index) : "";
+  const std::size_t at = paths.find("/" + name + '\0');
+  if (at == std::string::npos) return std::nullopt;
+  const std::string path = &paths[paths.rfind('\0', at) + 1];
+  return is_file(path) ? std::optional(path) : std::nullopt;
+}
+
 void* Library::address_of(const char* name) const { return ::dlsym(library_->native(), name); }
 
 }  // namespace kerndock

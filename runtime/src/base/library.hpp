@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,5 +33,8 @@ class Library {
 
   std::shared_ptr<boost::dll::shared_library> library_;
 };
+
+/// The file that `ldconfig` has recorded for a library's name, found without loading it.
+std::optional<std::string> find_system_library(const std::string& name);
 
 }  // namespace kerndock

@@ -8,6 +8,7 @@
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
 #include "compile/gpu_code.hpp"
+#include "compile/includes.hpp"
 #include "compile/prebuilt.hpp"
 
 namespace kerndock {
@@ -55,10 +56,7 @@ class Compilation {
 
  private:
   void plan(const Unit& unit) {
-    if (!is_file(folder_ / unit.source)) {
-      unit.refuse(unit.entries.front(),
-                  text("its source {} is not there", (folder_ / unit.source).native()));
-    }
+    unit.check_source_is_in(folder_);
     if (unit.kind == SourceKind::host) jobs_.push_back({&unit, ImageKind::host});
     if (unit.kind != SourceKind::cuda) return;
     for (const Target target : settings_.targets)
@@ -67,14 +65,12 @@ class Compilation {
   }
 
   void perform(Job& job) const {
-    Workspace workspace(*job.unit, folder_);
     try {
-      job.kind == ImageKind::cubin ? compile_gpu(job, workspace) : compile_object(job, workspace);
+      job.kind == ImageKind::cubin ? compile_gpu(job) : compile_object(job);
     } catch (const Error& error) {
       if (error.code() != Code::build_failed || is_needed(job)) throw;
       job.failure = error.what();
     }
-    job.dependencies = workspace.dependencies();
   }
 
   [[nodiscard]] bool is_needed(const Job& job) const {
@@ -82,25 +78,21 @@ class Compilation {
     return job.kind == ImageKind::host || settings_.every_target_needed;
   }
 
-  void compile_gpu(Job& job, Workspace& workspace) const {
-    GpuCode code = compile_with_nvcc(*job.unit, job.target, settings_.nvcc.value(), workspace);
-    for (const ImageKind kind : {ImageKind::cubin, ImageKind::ptx}) {
-      Image image{kind, job.unit->source, job.target.name()};
-      image.symbols = code.symbols;
-      image.own(std::move(kind == ImageKind::cubin ? code.cubin : code.ptx));
-      job.images.push_back(std::move(image));
-    }
-    job.warnings = std::move(code.warnings);
+  void compile_gpu(Job& job) const {
+    GpuCode code = compile_for_gpu(*job.unit, folder_, job.target, settings_.nvcc.value());
+    job.warnings = code.warnings;
+    job.dependencies = code.dependencies;
+    job.images = images_of(*job.unit, std::move(code));
   }
 
-  void compile_object(Job& job, Workspace& workspace) const {
+  void compile_object(Job& job) const {
+    Workspace workspace(*job.unit, folder_);
     const auto compile = job.kind == ImageKind::cpu ? compile_for_cpu : compile_host_functions;
     const std::string prefix = text("kerndock_{}", job.unit - units_.data());
     ObjectCode code = compile(*job.unit, prefix, settings_.host, workspace);
-    Image& image = job.images.emplace_back(Image{job.kind, job.unit->source});
-    image.symbols = std::move(code.symbols);
-    image.own(std::move(code.object));
-    job.warnings = std::move(code.warnings);
+    job.warnings = code.warnings;
+    job.dependencies = workspace.dependencies();
+    job.images.push_back(std::move(code).image(*job.unit));
   }
 
   void warn(const std::string& warning) {
@@ -138,6 +130,11 @@ class Compilation {
     result_.dependencies.merge(job.dependencies);
     for (Image& image : job.images) result_.images.push_back(std::move(image));
     if (job.failure.empty()) return;
+    // A compiler that failed didn't say what it read, and mending any of that should rebuild.
+    const auto folders = include_folders(manifest_, folder_);
+    for (const fs::path& file : find_includes(folder_ / job.unit->source, folders, {}).files) {
+      result_.dependencies.insert(file);
+    }
     const std::string target = job.kind == ImageKind::cubin ? job.target.name() : "";
     // The plugin keeps the reason, and where it was built is no business of its users'.
     const std::string reason =

@@ -5,6 +5,11 @@
 
 #include "base/fail.hpp"
 #include "compile/declarations.hpp"
+#include "compile/includes.hpp"
+#include "compile/object_code.hpp"
+#include "compile/toolchain.hpp"
+#include "image/ptx.hpp"
+#include "schema/read_variant.hpp"
 
 namespace kerndock {
 namespace {
@@ -66,15 +71,11 @@ Written read_kernel(const FunctionDefinition& function) {
   return kernel;
 }
 
-/// The kernels in `file`, and in those of its headers that lie in or under its folder.
-std::vector<Written> read_kernels(const fs::path& file, const std::set<fs::path>& dependencies) {
-  std::vector<fs::path> files{file};
-  std::copy_if(
-      dependencies.begin(), dependencies.end(), std::back_inserter(files), [&](const auto& path) {
-        return path != file && path.native().starts_with((file.parent_path() / "").native());
-      });
+/// The kernels in `file` and in the user's headers.
+std::vector<Written> read_kernels(const fs::path& file) {
+  const fs::path folder = file.parent_path();
   std::vector<Written> kernels;
-  for (const fs::path& path : files) {
+  for (const fs::path& path : find_includes(file, {&folder, 1}, {}).files) {
     const std::string source = read_file(path);
     std::vector<Token> tokens = tokenize(source);
     std::erase_if(tokens, [](const Token& token) { return token.kind == Token::Kind::directive; });
@@ -94,7 +95,8 @@ std::string without_arguments(const std::string& entry) {
 
 class Drafter {
  public:
-  Drafter(const fs::path& file, const Prober& prober) : file_(file), prober_(prober) {
+  Drafter(const fs::path& file, const Prober& prober)
+      : file_(file), prober_(prober), written_(read_kernels(file)) {
     manifest_.origin = file;
   }
 
@@ -103,8 +105,6 @@ class Drafter {
     for (const std::string& entry : entries) unit.entries.push_back({entry, entry, entry, 1});
     return prober_(unit);
   }
-
-  void read_names(const Probe& probe) { written_ = read_kernels(file_, probe.dependencies); }
 
   /// What the compiler made, less the kernels of libraries that the host code calls. Then what the
   /// text has besides.
@@ -165,11 +165,23 @@ class Drafter {
 
 }  // namespace
 
+Probe probe_for_gpu(const Unit& unit, const fs::path& folder, Target target,
+                    const GpuCompiler& compiler) {
+  const GpuCode code = compile_for_gpu(unit, folder, target, compiler);
+  Probe probe{code.records, {}};
+  for (const PtxKernel& kernel : parse_ptx(code.ptx).kernels) probe.kernels.push_back(kernel.name);
+  return probe;
+}
+
+Probe probe_for_cpu(const Unit& unit, const fs::path& folder) {
+  Workspace workspace(unit, folder);
+  return {compile_cpu_object(unit, "kerndock", {find_host_compiler(), {}}, workspace), {}};
+}
+
 SourceDraft draft_from_source(const fs::path& file, const Prober& prober) {
   Drafter drafter(file, prober);
   const Probe whole = drafter.probe({});
-  drafter.read_names(whole);
-  SourceDraft result{{}, {}, whole.dependencies};
+  SourceDraft result;
   const std::vector<std::string> entries = drafter.list_entries(whole, result.omissions);
 
   // One that won't compile, such as a template that isn't for floats, mustn't take the rest with
@@ -195,9 +207,8 @@ SourceDraft draft_from_source(const fs::path& file, const Prober& prober) {
 DraftKernel draft_one_from_source(const fs::path& file, const std::string& entry,
                                   const Prober& prober) {
   Drafter drafter(file, prober);
-  const Probe probe = drafter.probe({&entry, 1});
-  drafter.read_names(probe);
-  return drafter.draft(entry, probe.records[0]);
+  check_spelling("the kernel", entry);
+  return drafter.draft(entry, drafter.probe({&entry, 1}).records[0]);
 }
 
 }  // namespace kerndock

@@ -9,6 +9,7 @@
 
 #include "base/file.hpp"
 #include "compile/draft.hpp"
+#include "compile/gpu_code.hpp"
 
 namespace kerndock {
 
@@ -17,18 +18,20 @@ struct Probe {
   std::vector<Record> records;
   /// Every kernel that came out, by its compiled name. A host compiler can't tell.
   std::vector<std::string> kernels;
-  std::set<fs::path> dependencies;
 };
 
 /// Compiles a unit whose entries have no schema. Throws if the compiler refuses.
 using Prober = std::function<Probe(const Unit& unit)>;
 
+/// The two probers. `folder` is the one that the unit's file is in.
+Probe probe_for_gpu(const Unit& unit, const fs::path& folder, Target target,
+                    const GpuCompiler& compiler);
+Probe probe_for_cpu(const Unit& unit, const fs::path& folder);
+
 struct SourceDraft {
   std::vector<DraftKernel> kernels;
   /// Kernels that were seen and left out, each with why.
   std::vector<std::string> omissions;
-  /// Every file that the compiler read.
-  std::set<fs::path> dependencies;
 };
 
 /// Drafts every kernel of `file`. A template that the file never instantiates is drafted for

@@ -79,6 +79,10 @@ class GlueWriter {
   }
 
  private:
+  [[nodiscard]] bool for_gpu() const {
+    return options_.target == GlueTarget::nvcc || options_.target == GlueTarget::nvrtc;
+  }
+
   void write_preamble() {
     if (options_.include.find_first_of("\"\n") != std::string::npos) {
       fail(Code::build_failed, "can't compile {}: its path holds a quote or a line break",
@@ -86,6 +90,7 @@ class GlueWriter {
     }
     if (options_.target == GlueTarget::cpu) glue_ += "#include <kerndock/cpu/cuda.hpp>\n";
     if (options_.target == GlueTarget::host) glue_ += "#include <kerndock/glue/host.hpp>\n";
+    if (options_.target == GlueTarget::nvrtc) glue_ += "#include <kerndock/nvrtc/prelude.h>\n";
     // Before the user's file, whose macros could spoil it.
     glue_ += "#include <kerndock/glue/describe.hpp>\n";
     for (const std::string& define : unit_.manifest->build.defines) {
@@ -136,8 +141,8 @@ class GlueWriter {
   }
 
   void write_variable(const std::string& name, const std::string& value) {
-    glue_ += text("extern \"C\" {{ {}auto {} = {}; }} ",
-                  options_.target == GlueTarget::gpu ? "__device__ " : "", name, value);
+    glue_ +=
+        text("extern \"C\" {{ {}auto {} = {}; }} ", for_gpu() ? "__device__ " : "", name, value);
   }
 
   void write_function(const Entry& entry, std::size_t index) {
@@ -147,8 +152,11 @@ class GlueWriter {
     write_variable(record_name(options_.prefix, index),
                    text("::kerndock_glue::record({}{})", picked,
                         is_host ? ", ::kerndock_glue::Tag<::kerndock::HostCall>()" : ""));
-    if (options_.target == GlueTarget::gpu) {
+    if (options_.target == GlueTarget::nvcc) {
       write_variable(name, picked);
+    } else if (options_.target == GlueTarget::nvrtc) {
+      glue_ += text("KERNDOCK_GLUE auto {}() {{ return ::kerndock_glue::or_else({}, &{}); }}", name,
+                    picked, record_name(options_.prefix, index));
     } else if (is_host) {
       glue_ += text(
           "extern \"C\" int {}(const kerndock_host_call* kerndock_call) "
@@ -169,7 +177,7 @@ class GlueWriter {
     const std::string name = entry_name(options_.prefix, index);
     write_variable(record_name(options_.prefix, index),
                    text("::kerndock_glue::record_global<decltype({})>()", variable));
-    if (options_.target == GlueTarget::gpu) return write_variable(name, "&" + variable);
+    if (for_gpu()) return write_variable(name, "&" + variable);
     glue_ += text(
         "extern \"C\" __global__ void* {0}(uint64_t* kerndock_bytes) "
         "{{ *kerndock_bytes = sizeof({1}); return (void*)&{1}; }}",
@@ -193,6 +201,16 @@ std::string record_name(std::string_view prefix, std::size_t index) {
 
 std::string entry_name(std::string_view prefix, std::size_t index) {
   return text("{}_entry_{}", prefix, index);
+}
+
+std::vector<std::string> address_expressions(const Unit& unit) {
+  std::vector<std::string> expressions;
+  for (const Entry& entry : unit.entries) {
+    expressions.push_back(entry.global != nullptr
+                              ? "&" + split_spelling(entry.spelling).name
+                              : entry_name("kerndock", expressions.size()) + "()");
+  }
+  return expressions;
 }
 
 std::vector<Record> compile_glue(

@@ -14,10 +14,10 @@
 
 namespace kerndock {
 
-enum class GlueTarget { gpu, cpu, host };
+enum class GlueTarget { nvcc, nvrtc, cpu, host };
 
 struct GlueOptions {
-  GlueTarget target = GlueTarget::gpu;
+  GlueTarget target = GlueTarget::nvcc;
   /// What `#include` is given for the user's file.
   std::string include;
   /// Keeps the symbols of one object file apart from those of the plugin's others.
@@ -31,8 +31,11 @@ std::string generate_glue(const Unit& unit, const GlueOptions& options);
 
 /// The variable that holds entry `index`'s `kerndock_glue::Record`.
 std::string record_name(std::string_view prefix, std::size_t index);
-/// On a GPU, a variable that holds the entry's address; otherwise, the function for the ABI.
+/// Under nvcc, a variable that holds the entry's address; on the CPU, the function for the ABI.
 std::string entry_name(std::string_view prefix, std::size_t index);
+
+/// For NVRTC, which is asked for the name of each: the address of each entry, in the glue's terms.
+std::vector<std::string> address_expressions(const Unit& unit);
 
 /// Calls `compile` on the glue, and again, picking by schema, if some entry wasn't found. `compile`
 /// returns a record for each entry, and this returns its last result.

@@ -6,10 +6,14 @@
 #include "base/fail.hpp"
 #include "base/installation.hpp"
 #include "compile/glue.hpp"
+#include "compile/workspace.hpp"
 #include "image/ptx.hpp"
 
 namespace kerndock {
 namespace {
+
+/// A static kernel that the manifest doesn't list is "declared but never referenced".
+constexpr const char* never_referenced = "-diag-suppress=177";
 
 const PtxVariable& glue_variable(const Ptx& ptx, std::string_view name) {
   const PtxVariable* variable = ptx.find(name);
@@ -50,49 +54,39 @@ std::string safe_for_nvcc(const fs::path& folder, std::size_t index, const Works
   return link;
 }
 
-}  // namespace
-
+/// The manifest's flags, with a C++ standard first if they name none. Its `-I` flags are among the
+/// include folders.
 Command device_flags(const Manifest& manifest) {
-  const Command& flags = manifest.build.flags;
+  Command flags = manifest.build.flags;
+  std::erase_if(flags, is_include_flag);
   const bool has_standard = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
     return flag.starts_with("-std") || flag.starts_with("--std");
   });
   return has_standard ? flags : Command{"-std=c++17"} + flags;
 }
 
-std::vector<Record> read_records(const Unit& unit, std::string_view ptx) {
-  const Ptx parsed = parse_ptx(ptx);
-  std::vector<Record> records;
-  for (std::size_t i = 0; i < unit.entries.size(); ++i) records.push_back(record_of(parsed, i));
-  return records;
-}
-
-std::vector<Symbol> read_symbols(const Unit& unit, std::string_view ptx) {
-  const Ptx parsed = parse_ptx(ptx);
-  std::vector<Symbol> symbols;
+/// Fills in each entry's record, and its name where the PTX has its address.
+void read_glue(const Unit& unit, GpuCode& code) {
+  const Ptx ptx = parse_ptx(code.ptx);
+  code.records.clear();
+  code.names.resize(unit.entries.size());
   for (std::size_t i = 0; i < unit.entries.size(); ++i) {
-    const Entry& entry = unit.entries[i];
-    std::optional<Symbol> symbol = check_entry(unit, entry, record_of(parsed, i));
-    if (!symbol) continue;
-    const auto& address = glue_variable(parsed, entry_name("kerndock", i)).initializer;
-    symbol->device_name = address.empty() ? "" : address.front();
-    const auto is_it = [&](const PtxKernel& kernel) { return kernel.name == symbol->device_name; };
-    if (entry.global == nullptr &&
-        std::none_of(parsed.kernels.begin(), parsed.kernels.end(), is_it)) {
-      unit.refuse(entry, text("{} is not a __global__ function", entry.spelling));
-    }
-    symbols.push_back(std::move(*symbol));
+    code.records.push_back(record_of(ptx, i));
+    const PtxVariable* address = ptx.find(entry_name("kerndock", i));
+    if (address != nullptr && !address->initializer.empty())
+      code.names[i] = address->initializer.front();
   }
-  return symbols;
 }
 
-GpuCode compile_to_ptx(const Unit& unit, Target target, const fs::path& nvcc,
-                       Workspace& workspace) {
+GpuCode compile_with(const fs::path& nvcc, const Unit& unit, const fs::path& folder,
+                     Target target) {
+  Workspace workspace(unit, folder);
+  const Command flags = Command{"-Wno-deprecated-gpu-targets"} + device_flags(*unit.manifest);
   Command includes;
-  std::vector<fs::path> folders = workspace.include_folders();
+  std::vector<fs::path> folders = include_folders(*unit.manifest, folder);
   folders.push_back(sdk_include_folder());
-  for (const fs::path& folder : folders) {
-    includes.push_back("-I" + safe_for_nvcc(folder, includes.size(), workspace));
+  for (const fs::path& path : folders) {
+    includes.push_back("-I" + safe_for_nvcc(path, includes.size(), workspace));
   }
 
   GpuCode code;
@@ -100,31 +94,96 @@ GpuCode compile_to_ptx(const Unit& unit, Target target, const fs::path& nvcc,
   const std::string virtual_arch = replace_all(target.name(), "sm_", "-arch=compute_");
   compile_glue(unit, {.include = workspace.source()}, [&](const std::string& glue) {
     workspace.write("glue.cu", glue);
-    // 177 is "declared but never referenced", which a static kernel that isn't listed would be.
-    code.warnings = workspace.run(Command{nvcc, "-ptx", virtual_arch, "-diag-suppress=177",
-                                          "-Wno-deprecated-gpu-targets", "-MD", "-MF", "glue.d",
-                                          "glue.cu", "-o", "glue.ptx"} +
-                                  includes + device_flags(*unit.manifest));
+    code.warnings = workspace.run(Command{nvcc, "-ptx", virtual_arch, never_referenced, "-MD",
+                                          "-MF", "glue.d", "glue.cu", "-o", "glue.ptx"} +
+                                  includes + flags);
     code.ptx = workspace.read("glue.ptx");
-    return read_records(unit, code.ptx);
+    read_glue(unit, code);
+    return code.records;
   });
   workspace.note_dependencies("glue.d");
-  return code;
-}
+  code.dependencies = workspace.dependencies();
 
-GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
-                          Workspace& workspace) {
-  GpuCode code = compile_to_ptx(unit, target, nvcc, workspace);
-  code.symbols = read_symbols(unit, code.ptx);
   forget_kernel_addresses(unit, code.ptx);
   workspace.write("glue.ptx", code.ptx);
-  const std::string warnings =
-      workspace.run(Command{nvcc, "-cubin", "-arch=" + target.name(), "-Wno-deprecated-gpu-targets",
-                            "glue.ptx", "-o", "glue.cubin"} +
-                    device_flags(*unit.manifest));
+  const std::string warnings = workspace.run(
+      Command{nvcc, "-cubin", "-arch=" + target.name(), "glue.ptx", "-o", "glue.cubin"} + flags);
   code.warnings = trim(code.warnings + "\n" + warnings);
   code.cubin = workspace.read("glue.cubin");
   return code;
+}
+
+/// nvcc's flags that NVRTC refuses, and has no need of.
+bool is_only_for_nvcc(const std::string& flag) {
+  return flag.starts_with("-O") || flag.starts_with("-Xcompiler=") ||
+         flag.ends_with("extended-lambda") || flag.ends_with("expt-relaxed-constexpr");
+}
+
+GpuCode compile_with(const NvrtcFiles& nvrtc, const Unit& unit, const fs::path& folder,
+                     Target target) {
+  Command options = Command{never_referenced} + device_flags(*unit.manifest);
+  std::erase_if(options, is_only_for_nvcc);
+  std::vector<fs::path> folders = include_folders(*unit.manifest, folder);
+  for (const fs::path& path : nvrtc_system_folders(nvrtc)) folders.push_back(path);
+  for (const fs::path& path : folders) options.push_back("-I" + path.native());
+
+  GpuCode code;
+  const GlueOptions glue_options{GlueTarget::nvrtc, folder / unit.source};
+  compile_glue(unit, glue_options, [&](const std::string& glue) {
+    NvrtcOutput output = run_nvrtc(nvrtc.library, glue, target, options, address_expressions(unit));
+    if (!output.succeeded) fail_to_compile("NVRTC", unit, output.log, folders);
+    code = {output.target,
+            std::move(output.ptx),
+            std::move(output.cubin),
+            {},
+            std::move(output.names),
+            std::move(output.log),
+            {}};
+    read_glue(unit, code);
+    return code.records;
+  });
+  return code;
+}
+
+}  // namespace
+
+GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, Target target,
+                        const GpuCompiler& compiler) {
+  return std::visit([&](const auto& which) { return compile_with(which, unit, folder, target); },
+                    compiler);
+}
+
+std::vector<Image> images_of(const Unit& unit, GpuCode code) {
+  std::set<std::string> kernels;
+  for (const PtxKernel& kernel : parse_ptx(code.ptx).kernels) kernels.insert(kernel.name);
+  std::vector<Symbol> symbols;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    const Entry& entry = unit.entries[i];
+    std::optional<Symbol> symbol = check_entry(unit, entry, code.records[i]);
+    if (!symbol) continue;
+    symbol->device_name = code.names[i];
+    if (entry.global == nullptr && !kernels.contains(symbol->device_name)) {
+      unit.refuse(entry, text("{} is not a __global__ function", entry.spelling));
+    }
+    symbols.push_back(std::move(*symbol));
+  }
+  std::vector<Image> images;
+  for (const ImageKind kind : {ImageKind::cubin, ImageKind::ptx}) {
+    std::string& bytes = kind == ImageKind::cubin ? code.cubin : code.ptx;
+    if (bytes.empty()) continue;
+    images.push_back({kind, unit.source, code.target.name(), {}, "", symbols});
+    images.back().own(std::move(bytes));
+  }
+  return images;
+}
+
+fs::path nvrtc_header_folder() { return sdk_include_folder() / "kerndock/nvrtc"; }
+
+std::vector<fs::path> nvrtc_system_folders(const NvrtcFiles& nvrtc) {
+  std::vector<fs::path> folders{nvrtc_header_folder()};
+  folders.insert(folders.end(), nvrtc.include_folders.begin(), nvrtc.include_folders.end());
+  folders.push_back(sdk_include_folder());
+  return folders;
 }
 
 }  // namespace kerndock

@@ -1,37 +1,43 @@
 #pragma once
 
+// Compiling a .cu file for a GPU, by nvcc or NVRTC, from the same glue.
+
+#include <set>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "compile/description.hpp"
-#include "compile/workspace.hpp"
+#include "compile/nvrtc.hpp"
 #include "image/target.hpp"
 
 namespace kerndock {
+
+/// nvcc's path, or NVRTC's files.
+using GpuCompiler = std::variant<fs::path, NvrtcFiles>;
 
 /// One unit, compiled for one architecture.
 struct GpuCode {
   Target target;
   std::string ptx;
   std::string cubin;
-  std::vector<Symbol> symbols;
-  std::string warnings;  ///< The compiler's.
+  /// For each entry: what it takes, and the name that the driver will know it by.
+  std::vector<Record> records;
+  std::vector<std::string> names;
+  std::string warnings;
+  std::set<fs::path> dependencies;
 };
 
-/// Throws `build_failed` if nvcc refuses the source, and `bad_manifest` if the schema disagrees.
-GpuCode compile_with_nvcc(const Unit& unit, Target target, const fs::path& nvcc,
-                          Workspace& workspace);
+/// `folder` is the manifest's. Throws `build_failed` if the compiler refuses the source.
+GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, Target target,
+                        const GpuCompiler& compiler);
 
-/// The first half of that, which checks nothing: it gives only the PTX and the warnings.
-GpuCode compile_to_ptx(const Unit& unit, Target target, const fs::path& nvcc, Workspace& workspace);
+/// Its cubin, if it has one, and its PTX. Throws `bad_manifest` if the schema disagrees with them.
+std::vector<Image> images_of(const Unit& unit, GpuCode code);
 
-/// The record of each entry, from the PTX that the unit's glue became.
-std::vector<Record> read_records(const Unit& unit, std::string_view ptx);
-
-/// Checks each entry against its record, and finds the name that the driver will know it by.
-std::vector<Symbol> read_symbols(const Unit& unit, std::string_view ptx);
-
-/// The manifest's flags, with a C++ standard first if they name none.
-Command device_flags(const Manifest& manifest);
+/// The SDK's stand-ins for the standard headers, which NVRTC lacks.
+fs::path nvrtc_header_folder();
+/// Where NVRTC looks for headers, after the user's folders.
+std::vector<fs::path> nvrtc_system_folders(const NvrtcFiles& nvrtc);
 
 }  // namespace kerndock

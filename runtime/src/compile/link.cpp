@@ -3,6 +3,7 @@
 #include "base/installation.hpp"
 #include "base/text.hpp"
 #include "compile/glue.hpp"
+#include "compile/includes.hpp"
 
 namespace kerndock {
 namespace {
@@ -138,6 +139,14 @@ class PluginObject {
 };
 
 }  // namespace
+
+std::string stamp_of_libraries(const Manifest& manifest, const fs::path& folder) {
+  std::string stamp;
+  for (const std::string& library : manifest.build.link) {
+    if (library.find('/') != std::string::npos) stamp += stamp_of(folder / library);
+  }
+  return stamp;
+}
 
 Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools) {
   Command arguments;

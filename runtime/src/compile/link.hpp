@@ -26,6 +26,9 @@ std::string link_static(const Manifest& manifest, const fs::path& folder,
                         std::span<const Image> images, const HostTools& tools,
                         const std::string& anchor);
 
+/// The stamps of the files in the manifest's `link`.
+std::string stamp_of_libraries(const Manifest& manifest, const fs::path& folder);
+
 /// What the linker needs for the manifest's `link`.
 Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools);
 

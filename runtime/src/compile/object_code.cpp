@@ -26,7 +26,7 @@ Command common_flags(const Unit& unit, const HostTools& tools, const Workspace& 
     const bool is_macro = (flag.starts_with("-D") || flag.starts_with("-U")) && flag.size() > 2;
     if (is_macro || (flag.ends_with("std=c++20") && flag.starts_with('-'))) flags.push_back(flag);
   }
-  for (const fs::path& folder : workspace.include_folders())
+  for (const fs::path& folder : include_folders(*unit.manifest, workspace.folder()))
     flags.push_back("-I" + folder.native());
   flags.push_back("-I" + sdk_include_folder().native());
   return flags;
@@ -66,6 +66,13 @@ ObjectCode finish(const Unit& unit, const std::string& prefix, std::span<const R
 }
 
 }  // namespace
+
+Image ObjectCode::image(const Unit& unit) && {
+  Image image{unit.kind == SourceKind::host ? ImageKind::host : ImageKind::cpu, unit.source};
+  image.symbols = std::move(symbols);
+  image.own(std::move(object));
+  return image;
+}
 
 void seal_objects(const Command& inputs, std::span<const std::string> kept,
                   const std::string& output, const HostTools& tools, const Workspace& workspace) {

@@ -19,6 +19,9 @@ struct ObjectCode {
   /// Each one's `device_name` is the C function that the tables point to.
   std::vector<Symbol> symbols;
   std::string warnings;  ///< The compiler's.
+
+  /// As compile/link.hpp takes it.
+  [[nodiscard]] Image image(const Unit& unit) &&;
 };
 
 struct HostTools {

@@ -13,14 +13,24 @@ fs::path require_program(const std::string& name) {
   fail(Code::build_failed, "can't find the program '{}'", name);
 }
 
-std::optional<fs::path> find_nvcc() {
-  if (const auto named = environment("CUDACXX")) return require_program(*named);
+std::vector<fs::path> toolkit_folders() {
+  std::vector<fs::path> folders;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    const std::optional<std::string> toolkit = environment(variable);
-    if (auto nvcc = toolkit ? find_program(*toolkit + "/bin/nvcc") : std::nullopt) return nvcc;
+    if (const auto toolkit = environment(variable)) folders.emplace_back(*toolkit);
   }
-  if (auto nvcc = find_program("nvcc")) return nvcc;
-  return find_program("/usr/local/cuda/bin/nvcc");
+  if (const auto nvcc = find_program("nvcc")) folders.push_back(toolkit_of(*nvcc));
+  folders.emplace_back("/usr/local/cuda");
+  return folders;
+}
+
+std::optional<fs::path> find_nvcc() {
+  if (const auto named = environment("CUDACXX")) {
+    return *named == "none" ? std::nullopt : std::optional(require_program(*named));
+  }
+  for (const fs::path& toolkit : toolkit_folders()) {
+    if (auto nvcc = find_program((toolkit / "bin/nvcc").native())) return nvcc;
+  }
+  return find_program("nvcc");
 }
 
 fs::path find_host_compiler() {

@@ -11,7 +11,11 @@
 
 namespace kerndock {
 
-/// nvcc: from `CUDACXX`, under `CUDA_HOME` or `CUDA_PATH`, on the `PATH`, or in /usr/local/cuda.
+/// Where a CUDA toolkit may be: `CUDA_HOME`, `CUDA_PATH`, around the `PATH`'s nvcc,
+/// /usr/local/cuda.
+std::vector<fs::path> toolkit_folders();
+
+/// nvcc: from `CUDACXX`, or in one of those. `CUDACXX=none` hides it.
 std::optional<fs::path> find_nvcc();
 
 /// The C++ compiler: from `CXX`, or on the `PATH`. Throws if there is none.

@@ -14,6 +14,11 @@ void Unit::refuse(const Entry& entry, std::string_view complaint, int line) cons
        entry.subject, complaint);
 }
 
+void Unit::check_source_is_in(const fs::path& folder) const {
+  const fs::path file = folder / source;
+  if (!is_file(file)) refuse(entries.front(), text("its source {} is not there", file.native()));
+}
+
 std::vector<Unit> units_of(const Manifest& manifest) {
   std::vector<Unit> units;
   std::map<std::string, std::size_t> index_of;

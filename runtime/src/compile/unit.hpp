@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file.hpp"
 #include "schema/manifest.hpp"
 
 namespace kerndock {
@@ -27,6 +28,9 @@ struct Unit {
   std::string source;  ///< As the manifest names it.
   SourceKind kind = SourceKind::cuda;
   std::vector<Entry> entries;
+
+  /// Throws, with the manifest's line, if the file is missing.
+  void check_source_is_in(const fs::path& folder) const;
 
   /// Throws `MANIFEST:LINE: SUBJECT: complaint`, at `line` or else at the entry's.
   [[noreturn]] void refuse(const Entry& entry, std::string_view complaint, int line = 0) const;

@@ -28,13 +28,37 @@ std::vector<std::string> prerequisites(std::string_view rule) {
 
 Workspace::Workspace(const Unit& unit, fs::path folder) : unit_(unit), folder_(std::move(folder)) {}
 
-std::vector<fs::path> Workspace::include_folders() const {
+bool is_include_flag(const std::string& flag) { return flag.starts_with("-I") && flag.size() > 2; }
+
+std::vector<fs::path> include_folders(const Manifest& manifest, const fs::path& folder) {
   std::vector<fs::path> folders;
-  for (const std::string& include : unit_.manifest->build.include) {
-    folders.push_back(folder_ / include);
+  for (const std::string& include : manifest.build.include) folders.push_back(folder / include);
+  for (const std::string& flag : manifest.build.flags) {
+    if (is_include_flag(flag)) folders.push_back(folder / flag.substr(2));
   }
-  folders.push_back(folder_);
+  folders.push_back(folder);
   return folders;
+}
+
+void fail_to_compile(std::string_view compiler, const Unit& unit, std::string_view log,
+                     std::span<const fs::path> folders) {
+  std::vector<std::string> lines;
+  bool lacks_header = false;
+  for (const std::string_view line : split(trim(log), '\n')) {
+    const auto has = [&](std::string_view part) {
+      return line.find(part) != std::string_view::npos;
+    };
+    if (has("from glue.c")) continue;
+    lines.push_back(replace_all(std::string(line), "glue.cu", unit.source));
+    lacks_header = lacks_header || has("open source file") ||
+                   (has("fatal error") && (has("No such file") || has("not found")));
+  }
+  if (lacks_header) {
+    lines.emplace_back("The header was sought beside the file that includes it, and in:");
+    for (const fs::path& folder : folders) lines.push_back("  " + folder.native());
+    if (compiler != "NVRTC") lines.push_back(text("  {}'s own folders", compiler));
+  }
+  fail(Code::build_failed, "{} failed on {}:\n{}", compiler, unit.source, join(lines, "\n"));
 }
 
 void Workspace::write(const std::string& name, std::string_view bytes) const {
@@ -46,8 +70,8 @@ std::string Workspace::read(const std::string& name) const { return read_file(pa
 std::string Workspace::run(const Command& command) const {
   const Outcome outcome = run_command(command, path());
   if (!outcome.succeeded) {
-    fail(Code::build_failed, "{} failed on {}:\n{}", fs::path(command[0]).filename().native(),
-         unit_.source, trim(outcome.output));
+    fail_to_compile(fs::path(command[0]).filename().native(), unit_, outcome.output,
+                    include_folders(*unit_.manifest, folder_));
   }
   return std::string(trim(outcome.output));
 }

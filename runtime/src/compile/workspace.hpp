@@ -19,8 +19,7 @@ class Workspace {
   [[nodiscard]] const fs::path& path() const { return temporary_.path(); }
   /// The user's file.
   [[nodiscard]] fs::path source() const { return folder_ / unit_.source; }
-  /// The manifest's include folders, then its own.
-  [[nodiscard]] std::vector<fs::path> include_folders() const;
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
 
   void write(const std::string& name, std::string_view bytes) const;
   [[nodiscard]] std::string read(const std::string& name) const;
@@ -38,6 +37,15 @@ class Workspace {
   TemporaryFolder temporary_;
   std::set<fs::path> dependencies_;
 };
+
+/// Where the user's headers are: the manifest's `include` and `-I` flags, then its own `folder`.
+std::vector<fs::path> include_folders(const Manifest& manifest, const fs::path& folder);
+bool is_include_flag(const std::string& flag);
+
+/// Throws `build_failed` with a compiler's log, less its mentions of the glue. If a header is
+/// missing, it adds the folders that were searched.
+[[noreturn]] void fail_to_compile(std::string_view compiler, const Unit& unit, std::string_view log,
+                                  std::span<const fs::path> folders);
 
 /// Adds `words` to the end of `command`.
 inline Command operator+(Command command, const Command& words) {

@@ -1,30 +1,31 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "registry/loaded_plugin.hpp"
+#include "registry/registry.hpp"
 
 namespace kerndock {
 
 /// The names that one stream has dispatched, so that the next look-up takes no lock.
 class NameCache {
  public:
-  /// Null if the name isn't here.
-  [[nodiscard]] KernelEntry* find(std::string_view name) const {
-    return slots_[index_of(name)].entry;
+  /// Throws as the registry does.
+  KernelEntry& find(std::string_view name, const Registry& registry) {
+    KernelEntry* known = slots_[index_of(name)].entry;
+    return known != nullptr && generation_ == registry.generation() ? *known : add(name, registry);
   }
-
-  void add(std::string_view name, KernelEntry& entry);
-  void clear() { *this = {}; }
 
  private:
   struct Slot {
     std::string name;
     KernelEntry* entry = nullptr;
   };
+
+  KernelEntry& add(std::string_view name, const Registry& registry);
 
   /// The slot that has `name`, or the empty one where it would go.
   [[nodiscard]] std::size_t index_of(std::string_view name) const {
@@ -37,6 +38,7 @@ class NameCache {
   /// A power of two of them, at most half full.
   std::vector<Slot> slots_ = std::vector<Slot>(16);
   std::size_t count_ = 0;
+  std::uint64_t generation_ = 0;
 };
 
 }  // namespace kerndock

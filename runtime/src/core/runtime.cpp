@@ -10,6 +10,7 @@
 #include "base/fail.hpp"
 #include "core/context.hpp"
 #include "core/stream_state.hpp"
+#include "registry/source_plugin.hpp"
 
 namespace kerndock {
 namespace {
@@ -73,6 +74,16 @@ std::vector<Kernel> Runtime::kernels() const {
   for (KernelEntry* entry : state().context->registry.kernels()) {
     kernels.push_back({state().context, *entry});
   }
+  return kernels;
+}
+
+std::vector<Kernel> Runtime::add_source(std::string manifest,
+                                        std::map<std::string, std::string> files,
+                                        const std::map<std::string, std::string>& defines) const {
+  LoadedPlugin& plugin = state().context->registry.add(
+      make_memory_plugin(std::move(manifest), std::move(files), defines));
+  std::vector<Kernel> kernels;
+  for (KernelEntry& entry : plugin.kernels()) kernels.push_back({state().context, entry});
   return kernels;
 }
 

@@ -25,15 +25,6 @@ StreamState::StreamState(std::shared_ptr<Context> context)
       timeline_(std::make_shared<Timeline>(*context_->device)),
       settings_{.sms = context_->device->info().sms} {}
 
-KernelEntry& StreamState::look_up(std::string_view name) {
-  if (KernelEntry* known = names_.find(name)) [[likely]] {
-    return *known;
-  }
-  KernelEntry& kernel = context_->registry.kernel(name);
-  names_.add(name, kernel);
-  return kernel;
-}
-
 void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
                            std::span<const Argument> arguments, Call& call) {
   bind_call(kernel.schema, launch, arguments, settings_, call);

@@ -24,7 +24,7 @@ class StreamState {
   [[nodiscard]] Context& context() const { return *context_; }
   [[nodiscard]] Timeline& timeline() const { return *timeline_; }
 
-  KernelEntry& look_up(std::string_view name);
+  KernelEntry& look_up(std::string_view name) { return names_.find(name, context_->registry); }
 
   /// Checks a call and queues it.
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments) {

@@ -16,8 +16,8 @@ class BuiltPlugin : public Plugin {
  public:
   using Plugin::Plugin;
 
-  std::vector<Image> images(std::span<const std::string> sources,
-                            const DeviceInfo& /*device*/) final {
+  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& /*device*/,
+                            const Jit& /*jit*/) final {
     const std::lock_guard lock(mutex_);
     if (!images_) images_ = about("can't load " + location(), [&] { return load(); });
     std::vector<Image> wanted;

@@ -7,9 +7,12 @@
 #include "base/fail.hpp"
 #include "base/installation.hpp"
 #include "registry/built_plugin.hpp"
+#include "registry/source_plugin.hpp"
 
 namespace kerndock {
 namespace {
+
+bool is_source_plugin(const fs::path& folder) { return is_file(folder / manifest_file_name); }
 
 class Search {
  public:
@@ -33,6 +36,9 @@ class Search {
       fail(Code::bad_config, "the plugin path '{}' is not a file or a folder", given.native());
     }
     const fs::path path = fs::absolute(given);
+    if (is_source_plugin(path) || (is_file(path) && path.extension() == ".toml")) {
+      return offer([&] { return read_source_plugin(path); });
+    }
     if (is_file(path)) {
       return offer([&] {
         std::unique_ptr<Plugin> plugin = read_library_plugin(path);
@@ -42,7 +48,11 @@ class Search {
     }
     for (const fs::path& entry : list_folder(path)) {
       // Other libraries may lie among the plugins, such as ones that they need.
-      if (entry.native().ends_with(".so")) offer([&] { return read_library_plugin(entry); });
+      if (entry.native().ends_with(".so")) {
+        offer([&] { return read_library_plugin(entry); });
+      } else if (is_source_plugin(entry)) {
+        offer([&] { return read_source_plugin(entry); });
+      }
     }
   }
 

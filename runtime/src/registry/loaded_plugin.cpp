@@ -42,8 +42,8 @@ const Callable& KernelEntry::load(const Signature& signature, const Variant& var
 }
 
 LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device,
-                           const Log& log)
-    : plugin_(std::move(plugin)), bundled_(bundled), device_(device), log_(log) {
+                           const Jit& jit, const Log& log)
+    : plugin_(std::move(plugin)), bundled_(bundled), device_(device), jit_(jit), log_(log) {
   const Manifest& manifest = plugin_->manifest();
   kernels_.reserve(manifest.kernels.size());
   for (const KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
@@ -57,7 +57,7 @@ LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& source
 
 Module& LoadedPlugin::module_of(Unit& unit, const std::vector<std::string>& sources) {
   if (!unit.module) {
-    unit.module = device_.load(plugin_->images(sources, device_.info()));
+    unit.module = device_.load(images(sources, device_.info()));
     const Image& image = unit.module->image();
     log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
   }
@@ -69,8 +69,7 @@ Callable LoadedPlugin::make_callable(Unit& unit, const KernelSchema& kernel,
   Callable callable;
   const Symbol* symbol = nullptr;
   if (kernel.host) {
-    if (unit.host_images.empty())
-      unit.host_images = plugin_->images(kernel.sources, device_.info());
+    if (unit.host_images.empty()) unit.host_images = images(kernel.sources, device_.info());
     symbol = &find_host_symbol(unit.host_images, signature, variant);
     callable.host_function = symbol->host_function;
   } else {

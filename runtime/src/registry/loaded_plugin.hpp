@@ -58,9 +58,15 @@ struct GlobalEntry {
 /// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
 class LoadedPlugin {
  public:
-  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device, const Log& log);
+  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device, const Jit& jit,
+               const Log& log);
 
   [[nodiscard]] const Plugin& plugin() const { return *plugin_; }
+  /// The images of some of its files. They are not loaded on any device.
+  [[nodiscard]] std::vector<Image> images(std::span<const std::string> sources,
+                                          const DeviceInfo& device) const {
+    return plugin_->images(sources, device, jit_);
+  }
   [[nodiscard]] bool is_bundled() const { return bundled_; }
   [[nodiscard]] std::span<KernelEntry> kernels() { return kernels_; }
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
@@ -88,6 +94,7 @@ class LoadedPlugin {
   std::unique_ptr<Plugin> plugin_;
   bool bundled_;
   Device& device_;
+  const Jit& jit_;
   const Log& log_;
   std::vector<KernelEntry> kernels_;
   std::vector<GlobalEntry> globals_;

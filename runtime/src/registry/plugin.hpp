@@ -7,6 +7,7 @@
 
 #include "backend/device.hpp"
 #include "base/interface.hpp"
+#include "compile/jit.hpp"
 #include "image/image.hpp"
 #include "schema/manifest.hpp"
 
@@ -24,8 +25,8 @@ class Plugin : public Interface {
 
   /// The images made from `sources`. This is the first point at which its code may run. Any thread
   /// may call it, and a failure leaves nothing behind.
-  virtual std::vector<Image> images(std::span<const std::string> sources,
-                                    const DeviceInfo& device) = 0;
+  virtual std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
+                                    const Jit& jit) = 0;
 
  private:
   Manifest manifest_;

@@ -9,15 +9,15 @@
 namespace kerndock {
 
 Registry::Registry(const Config& config, Device& device, const Log& log)
-    : device_(device), log_(log) {
+    : device_(device), log_(log), jit_(config, log) {
   Discovered found = discover_plugins(config, log);
   problems_ = std::move(found.problems);
   for (auto& [plugin, bundled] : found.plugins) index(std::move(plugin), bundled);
 }
 
-void Registry::index(std::unique_ptr<Plugin> plugin, bool bundled) {
+LoadedPlugin& Registry::index(std::unique_ptr<Plugin> plugin, bool bundled) {
   LoadedPlugin& added = *plugins_.emplace_back(
-      std::make_unique<LoadedPlugin>(std::move(plugin), bundled, device_, log_));
+      std::make_unique<LoadedPlugin>(std::move(plugin), bundled, device_, jit_, log_));
   const auto add_names = [](auto entries, auto& names) {
     for (auto& entry : entries) {
       names.emplace(entry.schema.full_name, &entry);
@@ -26,6 +26,25 @@ void Registry::index(std::unique_ptr<Plugin> plugin, bool bundled) {
   };
   add_names(added.kernels(), kernels_);
   add_names(added.globals(), globals_);
+  return added;
+}
+
+LoadedPlugin& Registry::add(std::unique_ptr<Plugin> plugin) {
+  const std::lock_guard lock(mutex_);
+  const auto namesake = std::find_if(plugins_.begin(), plugins_.end(), [&](const auto& offered) {
+    return offered->plugin().manifest().name == plugin->manifest().name;
+  });
+  if (namesake != plugins_.end()) {
+    const auto is_its = [&](const auto& name) { return &name.second->plugin == namesake->get(); };
+    std::erase_if(kernels_, is_its);
+    std::erase_if(globals_, is_its);
+    replaced_.push_back(std::move(*namesake));
+    plugins_.erase(namesake);
+  }
+  LoadedPlugin& added = index(std::move(plugin), false);
+  std::rotate(plugins_.begin(), plugins_.end() - 1, plugins_.end());
+  ++generation_;
+  return added;
 }
 
 template <class Entry>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -23,6 +25,15 @@ class Registry {
   /// The same for a global.
   GlobalEntry& global(std::string_view name) const;
 
+  /// Offers one more plugin, in place of any of the same name. That one's entries stay usable.
+  LoadedPlugin& add(std::unique_ptr<Plugin> plugin);
+  /// It rises whenever a name may have changed its meaning.
+  [[nodiscard]] std::uint64_t generation() const {
+    return generation_.load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] const Jit& jit() const { return jit_; }
+
   /// In order of precedence.
   [[nodiscard]] std::vector<KernelEntry*> kernels() const;
 
@@ -31,14 +42,17 @@ class Registry {
   template <class Entry>
   using Names = std::unordered_multimap<std::string_view, Entry*>;
 
-  void index(std::unique_ptr<Plugin> plugin, bool bundled);
+  LoadedPlugin& index(std::unique_ptr<Plugin> plugin, bool bundled);
   template <class Entry>
   Entry& find(const Names<Entry>& names, std::string_view name, std::string_view what) const;
 
   Device& device_;
   const Log& log_;
+  Jit jit_;
+  std::atomic<std::uint64_t> generation_{0};
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<LoadedPlugin>> plugins_;
+  std::vector<std::unique_ptr<LoadedPlugin>> replaced_;
   std::vector<std::string> problems_;
   Names<KernelEntry> kernels_;
   Names<GlobalEntry> globals_;

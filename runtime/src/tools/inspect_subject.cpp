@@ -8,6 +8,7 @@
 #include "core/context.hpp"
 #include "image/fatbin.hpp"
 #include "image/plugin_tables.hpp"
+#include "registry/source_plugin.hpp"
 
 namespace kerndock {
 namespace {
@@ -27,6 +28,24 @@ Subject read_subject_file(const std::string& path) {
     if (fatbins == nullptr) fail(Code::bad_plugin, "it is not a plugin, and holds no CUDA code");
     return {path, std::nullopt, unpack_images(elf.contents(*fatbins), fs::path(path).filename())};
   });
+}
+
+/// A source plugin is compiled, for the GPU at hand or else for sm_90.
+Subject read_plugin(const LoadedPlugin& loaded, std::span<const std::string> sources,
+                    const Context& context) {
+  const Plugin& plugin = loaded.plugin();
+  if (is_file(plugin.location())) return read_subject_file(plugin.location());
+  DeviceInfo gpu = context.device->info();
+  if (gpu.is_cpu()) gpu = gpu_of(Target{90});
+  Subject subject{plugin.location(), plugin.manifest(), {}};
+  for (const Unit& unit : units_of(plugin.manifest())) {
+    const bool is_wanted =
+        sources.empty() || std::count(sources.begin(), sources.end(), unit.source) != 0;
+    if (!is_wanted || unit.kind == SourceKind::host) continue;
+    for (Image& image : loaded.images({&unit.source, 1}, gpu))
+      subject.images.push_back(std::move(image));
+  }
+  return subject;
 }
 
 void keep_only(const KernelSchema& kernel, Subject& subject) {
@@ -49,25 +68,27 @@ void keep_only(const KernelSchema& kernel, Subject& subject) {
 }  // namespace
 
 Subject find_subject(const Config& config, const std::string& name_or_path) {
+  if (is_file(fs::path(name_or_path) / manifest_file_name)) {
+    Context context(config);
+    return read_plugin(context.registry.add(read_source_plugin(name_or_path)), {}, context);
+  }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
                                name_or_path.ends_with(".so") || source_kind(name_or_path);
   if (looks_like_path || is_file(name_or_path)) return read_subject_file(name_or_path);
 
-  Config on_cpu = config;
-  on_cpu.device = "cpu";
-  const Context context(on_cpu);
+  const Context context(config);
   const std::vector<KernelEntry*> kernels = context.registry.kernels();
   const auto is_called = [&](const KernelEntry* entry) {
     return entry->schema.name == name_or_path;
   };
   if (std::none_of(kernels.begin(), kernels.end(), is_called)) {
     for (const KernelEntry* entry : kernels) {
-      const Plugin& plugin = entry->plugin.plugin();
-      if (plugin.manifest().name == name_or_path) return read_subject_file(plugin.location());
+      if (entry->plugin.plugin().manifest().name == name_or_path)
+        return read_plugin(entry->plugin, {}, context);
     }
   }
   const KernelEntry& kernel = context.registry.kernel(name_or_path);
-  Subject subject = read_subject_file(kernel.plugin.plugin().location());
+  Subject subject = read_plugin(kernel.plugin, kernel.schema.sources, context);
   keep_only(kernel.schema, subject);
   return subject;
 }

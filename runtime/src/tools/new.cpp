@@ -5,11 +5,9 @@
 #include "base/fail.hpp"
 #include "base/installation.hpp"
 #include "compile/draft_source.hpp"
-#include "compile/gpu_code.hpp"
-#include "compile/object_code.hpp"
+#include "compile/includes.hpp"
 #include "compile/toolchain.hpp"
 #include "image/fatbin.hpp"
-#include "image/ptx.hpp"
 
 namespace kerndock {
 namespace {
@@ -17,39 +15,21 @@ namespace {
 /// By their paths within the project.
 using Files = std::map<fs::path, std::string>;
 
-Probe probe_with_nvcc(const Unit& unit, const fs::path& folder, const fs::path& nvcc) {
-  Workspace workspace(unit, folder);
-  // The architecture that the CPU back end stands in for.
-  const std::string ptx = compile_to_ptx(unit, Target{90}, nvcc, workspace).ptx;
-  Probe probe{read_records(unit, ptx), {}, workspace.dependencies()};
-  for (const PtxKernel& kernel : parse_ptx(ptx).kernels) probe.kernels.push_back(kernel.name);
-  return probe;
-}
-
-Probe probe_with_host_compiler(const Unit& unit, const fs::path& folder) {
-  Workspace workspace(unit, folder);
-  std::vector<Record> records =
-      compile_cpu_object(unit, "kerndock", {find_host_compiler(), {}}, workspace);
-  return {std::move(records), {}, workspace.dependencies()};
-}
-
 /// Drafts a .cu file's kernels, and takes along the headers that lie in or under its folder.
 std::vector<DraftKernel> take_source(const fs::path& file, const NewOptions& options, Files& files,
                                      std::vector<std::string>& include, NewReport& report) {
   const fs::path folder = file.parent_path();
   const std::optional<fs::path> nvcc = options.cpu_only ? std::nullopt : find_nvcc();
   SourceDraft draft = draft_from_source(file, [&](const Unit& unit) {
-    return nvcc ? probe_with_nvcc(unit, folder, *nvcc) : probe_with_host_compiler(unit, folder);
+    // sm_90 is also what the CPU back end stands in for.
+    return nvcc ? probe_for_gpu(unit, folder, Target{90}, *nvcc) : probe_for_cpu(unit, folder);
   });
-  for (const fs::path& dependency : draft.dependencies) {
-    // The compiler lists what `#include "../x.h"` reached as FOLDER/../x.h.
-    if (!dependency.native().starts_with((folder / "").native())) continue;
-    const fs::path relative = dependency.lexically_normal().lexically_relative(folder);
-    const bool is_ours = dependency.native().starts_with(sdk_include_folder().native());
+  for (const fs::path& header : find_includes(file, {&folder, 1}, {}).files) {
+    const fs::path relative = header.lexically_normal().lexically_relative(folder);
     if (*relative.begin() == "..") {
       include = {fs::relative(folder, fs::absolute(options.folder))};
-    } else if (!is_ours) {
-      files[relative] = read_file(dependency);
+    } else {
+      files[relative] = read_file(header);
     }
   }
   report.warnings = std::move(draft.omissions);

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "core/context.hpp"
 #include "kerndock/runtime.hpp"
+#include "registry/source_plugin.hpp"
 #include "tools/npy.hpp"
 
 namespace kerndock {
@@ -18,12 +19,27 @@ void set_global(const Assignment& assignment, const KernelEntry& kernel, const C
   stream.set_global_from(name, values.argument());
 }
 
+/// A kernel's name, or `FILE:KERNEL`.
+const KernelEntry& find_kernel(const std::string& name, Context& context) {
+  for (std::size_t colon = 0; (colon = name.find(':', colon)) != std::string::npos; ++colon) {
+    if (!source_kind(std::string_view(name).substr(0, colon))) continue;
+    return context.registry
+        .add(draft_plugin(name.substr(0, colon), name.substr(colon + 1), context.device->info(),
+                          context.registry.jit()))
+        .kernels()
+        .front();
+  }
+  if (source_kind(name) && is_file(name))
+    fail(Code::bad_argument, "say which kernel, as in {}:KERNEL", name);
+  return context.registry.kernel(name);
+}
+
 }  // namespace
 
 RunReport run_kernel(const Config& config, const RunOptions& options) {
   const Runtime runtime(config);
-  const Context& context = context_of(runtime);
-  const KernelEntry& kernel = context.registry.kernel(options.kernel);
+  Context& context = context_of(runtime);
+  const KernelEntry& kernel = find_kernel(options.kernel, context);
   TypedCall call(kernel.schema, options.launch, options.values, context.device->info().sms);
 
   Stream stream = runtime.stream();

@@ -10,6 +10,7 @@
 namespace kerndock {
 
 struct RunOptions {
+  /// A kernel's name, or `FILE:KERNEL` for one that has no manifest.
   std::string kernel;
   std::vector<Assignment> values;
   /// Set before the call. A bare name is one of the kernel's own plugin.

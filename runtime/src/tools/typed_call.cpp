@@ -96,6 +96,13 @@ TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
     about(text("{}: {}", kernel.full_name, assignment.name), [&] { take(assignment); });
   }
   for (const Parameter& parameter : signature_.parameters) {
+    const bool needs_size = parameter.is_written() && parameter.dimensions.empty();
+    if (needs_size && !parameter.optional && find(parameter.name) == nullptr) {
+      fail(Code::bad_argument,
+           "{0}: {1} must be given, since its size is not in the schema; for an "
+           "output, write {1}=zeros:N",
+           kernel.full_name, parameter.name);
+    }
     if (parameter.optional && parameter.role != Role::out && find(parameter.name) == nullptr) {
       add(&parameter, {parameter.name, {}, true});
     }

@@ -170,6 +170,16 @@ KERNDOCK_GLUE Record<0> record(Function* /*function*/, Tag<Call> /*first*/) {
   return {};
 }
 
+/// NVRTC must be given the address of something, even where no kernel was picked.
+template <class Kernel, class Other>
+KERNDOCK_GLUE auto or_else(Kernel* kernel, Other* other) {
+  if constexpr (same<Kernel, Unresolved>) {
+    return other;
+  } else {
+    return kernel;
+  }
+}
+
 template <class Variable>
 KERNDOCK_GLUE Record<1> record_global() {
   constexpr Description element = describe(Tag<Variable*>{});

@@ -1,0 +1,144 @@
+#include "registry/source_plugin.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "compile/compiled_kernel.hpp"
+#include "compile/manifest_file.hpp"
+#include "compile/prebuilt.hpp"
+#include "image/fatbin.hpp"
+#include "registry/built_plugin.hpp"
+
+namespace kerndock {
+namespace {
+
+JitTarget target_of(const DeviceInfo& device) {
+  return device.is_cpu() ? JitTarget{} : JitTarget{Target{device.arch}, device.driver_major};
+}
+
+std::vector<Image> compile(const Unit& unit, const fs::path& folder, const DeviceInfo& device,
+                           const Jit& jit) {
+  unit.check_source_is_in(folder);
+  if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host)
+    return read_prebuilt(unit, folder);
+  if (unit.kind == SourceKind::cuda && !device.is_cpu())
+    return jit.gpu_images(unit, folder, target_of(device));
+  if (unit.kind == SourceKind::cuda && unit.manifest->build.cpu == false) {
+    return {{ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
+  }
+  return load_library(jit.library(unit, folder), unit.manifest->name + ".so");
+}
+
+std::vector<Image> compile(const Manifest& manifest, std::span<const std::string> sources,
+                           const fs::path& folder, const DeviceInfo& device, const Jit& jit) {
+  std::vector<Image> images;
+  for (const Unit& unit : units_of(manifest)) {
+    if (std::find(sources.begin(), sources.end(), unit.source) == sources.end()) continue;
+    for (Image& image : compile(unit, folder, device, jit)) images.push_back(std::move(image));
+  }
+  return images;
+}
+
+class FolderPlugin final : public Plugin {
+ public:
+  FolderPlugin(Manifest manifest, const fs::path& folder) : Plugin(std::move(manifest), folder) {}
+
+  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
+                            const Jit& jit) override {
+    return compile(manifest(), sources, location(), device, jit);
+  }
+};
+
+class MemoryPlugin final : public Plugin {
+ public:
+  MemoryPlugin(Manifest manifest, std::map<std::string, std::string> files)
+      : Plugin(std::move(manifest), "memory"), files_(std::move(files)) {}
+
+  /// Compilers read files, so these are written out for as long as it takes.
+  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
+                            const Jit& jit) override {
+    const TemporaryFolder folder;
+    for (const auto& [name, bytes] : files_) {
+      make_folder((folder.path() / name).parent_path());
+      write_file(folder.path() / name, bytes);
+    }
+    try {
+      return compile(manifest(), sources, folder.path(), device, jit);
+    } catch (const Error& error) {
+      const std::string message = replace_all(error.what(), folder.path().native() + "/", "");
+      fail(error.code(), "{}", replace_all(message, folder.path().native(), "the files in memory"));
+    }
+  }
+
+ private:
+  std::map<std::string, std::string> files_;
+};
+
+std::string draft_from_binary(const fs::path& file, const std::string& entry) {
+  std::vector<DraftKernel> kernels =
+      draft_from_images(unpack_images(read_file(file), file.filename()));
+  std::vector<std::string> known;
+  for (const DraftKernel& kernel : kernels) known.push_back(kernel.entry);
+  std::erase_if(kernels, [&](const DraftKernel& kernel) {
+    return !is_spelled(demangle(entry), kernel.entry);
+  });
+  if (kernels.size() != 1) {
+    fail(Code::not_found, "'{}' is not one of its kernels: {}", entry, join(known, "; "));
+  }
+  return write_draft(to_plugin_name(file.stem().native()), file.filename(), kernels, {});
+}
+
+}  // namespace
+
+std::unique_ptr<Plugin> read_source_plugin(const fs::path& path) {
+  ManifestFile file = read_manifest_file(path);
+  return std::make_unique<FolderPlugin>(std::move(file.manifest), file.folder);
+}
+
+std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
+                                           std::map<std::string, std::string> files,
+                                           const std::map<std::string, std::string>& defines) {
+  Manifest parsed = parse_manifest(std::move(manifest), std::string(manifest_file_name));
+  std::vector<std::string>& all = parsed.build.defines;
+  for (const auto& define : defines) {
+    std::erase_if(
+        all, [&](const std::string& own) { return own.substr(0, own.find('=')) == define.first; });
+    check_define(all.emplace_back(define.first + "=" + define.second));
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, bytes] : files) {
+    const fs::path path = fs::path(name).lexically_normal();
+    if (!path.has_filename() || path.is_absolute() || *path.begin() == ".." || path == ".") {
+      fail(Code::bad_argument,
+           "'{}' can't name a file in memory: it must be a relative path inside the plugin", name);
+    }
+    names.push_back(path);
+  }
+  for (const Unit& unit : units_of(parsed)) {
+    if (std::count(names.begin(), names.end(), unit.source) != 0) continue;
+    unit.refuse(unit.entries.front(), text("its source {} is not among the files{}", unit.source,
+                                           did_you_mean(unit.source, names)));
+  }
+  return std::make_unique<MemoryPlugin>(std::move(parsed), std::move(files));
+}
+
+std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& entry,
+                                     const DeviceInfo& device, const Jit& jit) {
+  const InputFile must_exist(file);
+  const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
+  std::string manifest = source_kind(file.native()) == SourceKind::cuda
+                             ? jit.draft(folder / file.filename(), entry, target_of(device))
+                             : about(file.native(), [&] { return draft_from_binary(file, entry); });
+  return std::make_unique<FolderPlugin>(parse_manifest(std::move(manifest), "its draft"), folder);
+}
+
+DeviceInfo gpu_of(Target target) {
+  return {.name = "cuda",
+          .model = "",
+          .ordinal = 0,
+          .arch = target.arch,
+          .driver_major = JitTarget{}.driver_major};
+}
+
+}  // namespace kerndock

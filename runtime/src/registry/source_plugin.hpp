@@ -1,0 +1,29 @@
+#pragma once
+
+// Plugins that are compiled as they are used.
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/file.hpp"
+#include "registry/plugin.hpp"
+
+namespace kerndock {
+
+/// From a folder with a `plugin.toml`, or the path of a manifest.
+std::unique_ptr<Plugin> read_source_plugin(const fs::path& path);
+
+/// From a manifest's text, and files by their paths. `defines` come after the manifest's own.
+std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
+                                           std::map<std::string, std::string> files,
+                                           const std::map<std::string, std::string>& defines);
+
+/// With just the kernel of `file` that `entry` names, and a schema drafted from its signature.
+std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& entry,
+                                     const DeviceInfo& device, const Jit& jit);
+
+/// Describes a GPU that need not be here, to ask a plugin for its images.
+DeviceInfo gpu_of(Target target);
+
+}  // namespace kerndock

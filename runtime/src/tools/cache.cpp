@@ -1,0 +1,70 @@
+#include "tools/cache.hpp"
+
+#include "base/fail.hpp"
+#include "base/system.hpp"
+#include "base/worker_pool.hpp"
+#include "registry/discovery.hpp"
+#include "registry/source_plugin.hpp"
+
+namespace kerndock {
+namespace {
+
+std::vector<DeviceInfo> devices_for(const Config& config, const WarmOptions& options,
+                                    const Log& log) {
+  if (options.archs.empty()) return {open_device(config.device, log)->info()};
+  std::vector<DeviceInfo> devices;
+  for (const std::string& arch : options.archs) {
+    devices.push_back(arch == "cpu" ? DeviceInfo{} : gpu_of(parse_target(arch)));
+  }
+  return devices;
+}
+
+}  // namespace
+
+std::uint64_t CacheReport::bytes() const {
+  std::uint64_t total = 0;
+  for (const Cache::Entry& entry : entries) total += entry.bytes;
+  return total;
+}
+
+CacheReport list_cache(const Config& config) {
+  const Log log(parse_log_level(config.log_level));
+  const Cache cache(config, log);
+  if (cache.folder().empty())
+    fail(Code::io, "there is no home folder; name a folder in KERNDOCK_CACHE");
+  return {cache.folder(), cache.entries()};
+}
+
+CacheReport clear_cache(const Config& config) {
+  CacheReport report = list_cache(config);
+  const Log log(parse_log_level(config.log_level));
+  Cache(config, log).clear();
+  report.cleared = true;
+  return report;
+}
+
+CacheReport warm_cache(const Config& config, const WarmOptions& options) {
+  const Log log(parse_log_level(config.log_level));
+  const Discovered found = discover_plugins(
+      {.plugin_paths = {options.plugins}, .bundled_plugins = false}, Log(LogLevel::off));
+  if (!found.problems.empty()) fail(Code::bad_plugin, "{}", join(found.problems, "\n"));
+
+  const std::vector<DeviceInfo> devices = devices_for(config, options, log);
+  const Jit jit(config, log);
+  std::vector<std::function<void()>> jobs;
+  for (const Discovered::Found& entry : found.plugins) {
+    Plugin& plugin = *entry.plugin;
+    if (!is_folder(plugin.location())) continue;
+    for (const Unit& unit : units_of(plugin.manifest())) {
+      for (const DeviceInfo& device : devices) {
+        jobs.emplace_back([&, source = unit.source] { plugin.images({&source, 1}, device, jit); });
+      }
+    }
+  }
+  if (jobs.empty()) fail(Code::not_found, "{} holds no source plugin", options.plugins.native());
+  WorkerPool(core_count()).run(jobs.size(), [&](std::size_t index) { jobs[index](); });
+  if (jit.cache().has_failed()) fail(Code::io, "the cache could not be written");
+  return list_cache(config);
+}
+
+}  // namespace kerndock

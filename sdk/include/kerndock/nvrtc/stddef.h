@@ -1,0 +1,5 @@
+#pragma once
+
+namespace std {
+using ::ptrdiff_t, ::size_t;
+}
