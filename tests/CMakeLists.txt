@@ -51,17 +51,24 @@ function(kerndock_add_suite name)
   add_dependencies(${name}_tests test_plugins)
 endfunction()
 
-# kerndock_add_tests(SUITE DEVICE SOURCES...) registers files of a suite. DEVICE may be "none".
+# kerndock_add_tests(SUITE DEVICE [FROM_SOURCE] SOURCES...) registers files of a suite. DEVICE may be
+# "none". With FROM_SOURCE, the test plugins are compiled as they are used.
 function(kerndock_add_tests suite device)
-  foreach(source IN LISTS ARGN)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "FROM_SOURCE" "" "")
+  string(REGEX REPLACE "\\.none|:0" "" prefix ${suite}.${device})
+  string(REPLACE none cpu device ${device})
+  set(plugins "")
+  if(arg_FROM_SOURCE)
+    string(APPEND prefix .from_source)
+    set(plugins ${CMAKE_CURRENT_SOURCE_DIR}/plugins:$<TARGET_FILE:test_version1>)
+  endif()
+  foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(GET source STEM stem)
-    string(REGEX REPLACE "\\.none|:0" "" name ${suite}.${device}.${stem})
-    add_test(NAME ${name} COMMAND ${suite}_tests --source-file=*/${stem}.cpp)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+    add_test(NAME ${prefix}.${stem} COMMAND ${suite}_tests --source-file=*/${stem}.cpp)
+    set_tests_properties(${prefix}.${stem} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                          FAIL_REGULAR_EXPRESSION "test cases: +0 ")
-    string(REPLACE none cpu used ${device})
-    set_property(TEST ${name} PROPERTY ENVIRONMENT
-                 KERNDOCK_DEVICE=${used} KERNDOCK_PLUGINS= KERNDOCK_LOG=)
+    set_property(TEST ${prefix}.${stem} PROPERTY ENVIRONMENT KERNDOCK_DEVICE=${device} KERNDOCK_LOG=
+                 KERNDOCK_PLUGINS=${plugins} KERNDOCK_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
   endforeach()
 endfunction()
 
@@ -75,13 +82,15 @@ target_compile_definitions(conformance_tests PRIVATE KERNDOCK_HAS_CUBLAS=$<TARGE
 kerndock_add_tests(conformance cuda:0 ${sources})
 list(FILTER sources EXCLUDE REGEX "/gpu_[a-z_]*.cpp$")
 kerndock_add_tests(conformance cpu ${sources})
+kerndock_add_tests(conformance cpu FROM_SOURCE arguments entries intrinsics)
+kerndock_add_tests(conformance cuda:0 FROM_SOURCE arguments entries intrinsics gpu_launches)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
-set(on_each_device cli/run.cpp cli/build.cpp)
+set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp)
 set(on_no_device cli/registry.cpp cli/abi.cpp)
 set(build_options --cpu-only)
 if(KERNDOCK_WITH_CUDA)
-  list(APPEND on_each_device cli/prebuilt.cpp cli/inspect.cpp)
+  list(APPEND on_each_device cli/prebuilt.cpp cli/inspect.cpp cli/nvrtc.cpp)
   list(APPEND on_no_device cli/driver.cpp)
   set(build_options "--arch ${test_arch}")
 endif()

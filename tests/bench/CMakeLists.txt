@@ -15,13 +15,21 @@ endfunction()
 
 kerndock_add_benchmark(bench_cpu cpu.cpp)
 
-if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver)
+if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
   set(source ${PROJECT_SOURCE_DIR}/plugins/blas/saxpy.cu)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/saxpy.cubin)
   add_custom_command(OUTPUT ${cubin} DEPENDS ${source} VERBATIM
                      COMMAND ${KERNDOCK_NVCC} -cubin -arch=${test_arch} ${source} -o ${cubin})
 
-  kerndock_add_benchmark(bench_gpu gpu.cpp ${cubin})
-  target_compile_definitions(bench_gpu PRIVATE KERNDOCK_RAW_SAXPY="${cubin}")
-  target_link_libraries(bench_gpu PRIVATE CUDA::cuda_driver)
+  add_custom_target(bench_cubin DEPENDS ${cubin})
+
+  foreach(name gpu first_result)
+    kerndock_add_benchmark(bench_${name} ${name}.cpp)
+    add_dependencies(bench_${name} bench_cubin)
+    target_link_libraries(bench_${name} PRIVATE CUDA::cuda_driver ${CMAKE_DL_LIBS})
+    target_compile_definitions(bench_${name} PRIVATE
+      KERNDOCK_ARCH="${test_arch}" KERNDOCK_RAW_SAXPY="${cubin}"
+      KERNDOCK_SOURCE_PLUGIN="${CMAKE_CURRENT_SOURCE_DIR}/source"
+      KERNDOCK_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
+  endforeach()
 endif()

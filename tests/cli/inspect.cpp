@@ -140,6 +140,7 @@ TEST_CASE_FIXTURE(Inspected, "a plugin, and one of its kernels by name, are read
     cpu = false)toml",
                source);
   succeed("build p -o out --arch " KERNDOCK_ARCH);
+  fs::remove_all(*this / "p");
   const std::string log = nvcc({"-cubin", "-arch=" KERNDOCK_ARCH, "-maxrregcount=24"});
   check_figures(kernels("out/p.so"), log, KERNDOCK_ARCH);
   CHECK(kernels("p --plugins out") == kernels("out/p.so"));

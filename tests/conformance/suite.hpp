@@ -13,10 +13,10 @@ namespace kerndock::test {
 using Floats = std::vector<float>;
 using Ints = std::vector<int>;
 
-/// That device, with the test plugins.
+/// That device, with the test plugins: as built, unless KERNDOCK_PLUGINS names their sources.
 inline Config test_config() {
   Config config = Config::from_environment();
-  config.plugin_paths = {KERNDOCK_TEST_PLUGINS};
+  if (config.plugin_paths.empty()) config.plugin_paths = {KERNDOCK_TEST_PLUGINS};
   return config;
 }
 

@@ -13,7 +13,11 @@ void Sandbox::write(const fs::path& name, std::string_view bytes) const {
 }
 
 Result Sandbox::run(const std::vector<std::string>& command) const {
-  Command line{"sh", "-c", "env \"$@\" >.out 2>.err; echo $?", "sh",
+  Command line{"sh",
+               "-c",
+               "env \"$@\" >.out 2>.err; echo $?",
+               "sh",
+               "KERNDOCK_CACHE=",
                "XDG_CACHE_HOME=" + (*this / ".cache").native()};
   line.insert(line.end(), command.begin(), command.end());
   const Outcome outcome = run_command(line, folder_.path());
