@@ -4,9 +4,11 @@
 #include <CLI/CLI.hpp>
 #include <exception>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/system.hpp"
 #include "json.hpp"
 #include "kerndock/error.hpp"
 #include "print.hpp"
@@ -86,7 +88,11 @@ class CommandLine {
     CLI::App& command = *parent.add_subcommand(name, purpose);
     command.footer("Examples:\n" + examples);
     command.callback([this, tool] {
+      // What a kernel prints must not spoil the JSON.
+      std::optional<DivertedOutput> diverted;
+      if (json_) diverted.emplace();
       const auto report = tool();
+      diverted.reset();
       print_warnings(report, std::cerr);
       json_ ? print_json(report, std::cout) : print(report, std::cout);
     });

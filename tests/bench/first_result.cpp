@@ -18,14 +18,14 @@ namespace {
   if (reinterpret_cast<decltype(&(name))>(dlsym(library, #name))(__VA_ARGS__) != NVRTC_SUCCESS) \
   throw std::runtime_error(#name)
 
-std::string compile_by_hand() {
+std::string compile_by_hand(bool minimal) {
   void* library = dlopen(KERNDOCK_NVRTC, RTLD_NOW);
   const std::string source = contents_of(KERNDOCK_SOURCE_PLUGIN "/saxpy.cu");
-  const char* option = "-arch=" KERNDOCK_ARCH;
+  const std::array options{"-arch=" KERNDOCK_ARCH, "--minimal"};
   nvrtcProgram program = nullptr;
   std::size_t size = 0;
   NVRTC(nvrtcCreateProgram, &program, source.c_str(), "saxpy.cu", 0, nullptr, nullptr);
-  NVRTC(nvrtcCompileProgram, program, 1, &option);
+  NVRTC(nvrtcCompileProgram, program, minimal ? 2 : 1, options.data());
   NVRTC(nvrtcGetCUBINSize, program, &size);
   std::string cubin(size, '\0');
   NVRTC(nvrtcGetCUBIN, program, cubin.data());
@@ -43,8 +43,9 @@ double sample(const std::string& way, const std::filesystem::path& cache) {
   std::optional<RawSaxpy> raw;
   std::vector<float> out(1024);
   const double time = microseconds([&] {
-    if (way == "cubin" || way == "nvrtc") {
-      raw.emplace(way == "cubin" ? contents_of(KERNDOCK_RAW_SAXPY) : compile_by_hand());
+    if (way == "cubin" || way == "nvrtc" || way == "minimal") {
+      raw.emplace(way == "cubin" ? contents_of(KERNDOCK_RAW_SAXPY)
+                                 : compile_by_hand(way == "minimal"));
       (*raw)(w.native(), 2.0F, address_of(w.x), address_of(w.y), address_of(w.out), 1024);
     } else {
       w.stream.dispatch(way == "built" ? "blas.saxpy" : "saxpy_source.source", 2.0F, w.x, w.y,
@@ -72,8 +73,9 @@ void compare_ways(const std::filesystem::path& cache) {
       return time;
     };
   };
-  compare("From a live context to the first result, compiling", "ms", 9,
+  compare("From a live context to the first result, compiling", "ms", 15,
           {{"bare NVRTC and driver calls", in_new_process("nvrtc")},
+           {"the same with --minimal, which Kerndock tries first", in_new_process("minimal")},
            {"a source plugin, with a cold cache", in_new_process("cold")}});
   compare("From a live context to the first result, compiled before", "ms", 9,
           {{"driver calls, on a cubin in a file", in_new_process("cubin")},

@@ -90,6 +90,13 @@ TEST_CASE_FIXTURE(WithNvrtc, "each stand-in for a standard header compiles alone
       "3");
 }
 
+TEST_CASE_FIXTURE(WithNvrtc,
+                  "what a header needs of the CUDA runtime is there, though the file hides it") {
+  write("p/hidden.h",
+        "__device__ float fetch(cudaTextureObject_t t) { return tex1Dfetch<float>(t, 0); }");
+  check_compiles("#include \"hidden.h\"\n__global__ void k(float* out) { *out = 8; }", "8");
+}
+
 TEST_CASE_FIXTURE(WithNvrtc, "a file with host code goes to nvcc, or else the error says so") {
   write_plugin("p", table,
                "#include <vector>\n__global__ void k(float* out) { *out = 5; }\nint main() { "

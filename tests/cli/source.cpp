@@ -71,6 +71,37 @@ TEST_CASE_FIXTURE(WithSource,
                  "plugin.toml:5: answer: out is 'out i32 out[1]'", "float*");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "what a kernel prints stays out of the JSON") {
+  write("k.cu", "#include <cstdio>\n__global__ void k(int n) { printf(\"n is %d\\n\", n); }");
+  CHECK(succeed("run k.cu:k n=3 --grid 1 --block 1") == "n is 3\n");
+  const Result result = kerndock("run k.cu:k n=3 --grid 1 --block 1 --json");
+  CHECK(result.out.starts_with("{\"device\""));
+  CHECK(result.err == "n is 3\n");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a kernel may share its name with a function of the C library") {
+  write("k.cu",
+        "__global__ void select(int* x) { *x = 1; }\n__global__ void exp(int* x) { *x = 2; }");
+  CHECK(succeed("run k.cu:select x=0 --grid 1") == "x = [1]\n");
+  CHECK(succeed("run k.cu:exp x=0 --grid 1") == "x = [2]\n");
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "on the CPU, an assert, a trap and a call of host code are errors, not crashes") {
+  write("k.cu",
+        "#include <cassert>\n#include <vector>\n__global__ void k(int n) {\n"
+        "  assert(blockIdx.x * 10 + threadIdx.x != n);\n  if (n < 0) __trap();\n}\n"
+        "int on_host() { return 1; }\n__global__ void wrong(int* x) { *x = on_host(); }");
+  const std::string run = "run --device cpu --grid 40 --block 8 k.cu:";
+  CHECK(kerndock(run + "k n=999").status == 0);
+  const Result failed = kerndock(run + "k n=325");
+  CHECK(failed.status == 1);
+  CHECK_MENTIONS(failed.err, "k.k: block (32, 0, 0), thread (5, 0, 0): assert(", "k.cu:4");
+  CHECK_MENTIONS(kerndock(run + "k n=-1").err,
+                 "block (0, 0, 0), thread (0, 0, 0): the kernel trapped");
+  CHECK_MENTIONS(kerndock(run + "wrong x=0").err, "device_code_calls_a_host_function");
+}
+
 TEST_CASE_FIXTURE(WithSource, "a header that a macro names is never stale") {
   write("p/a/outer.h", "#define WHICH \"inner.h\"\n#include WHICH");
   CHECK(compiles_to("1.5"));
@@ -89,7 +120,7 @@ TEST_CASE_FIXTURE(WithSource, "with no home, or one that can't be written, there
   write("home/.cache", "a file, which stops even root");
   write("p/k.cu", "__global__ void answer(float* out) { *out = 4; }");
   for (const std::string& home :
-       {std::string(), (*this / "absent").native(), (*this / "home").native()}) {
+       {std::string(), std::string("/proc/absent"), (*this / "home").native()}) {
     // A draft and its code are two things to cache.
     const Result result =
         kerndock("XDG_CACHE_HOME= HOME=" + home + " run p/k.cu:answer out=0 --grid 1");
@@ -119,14 +150,16 @@ TEST_CASE_FIXTURE(WithSource, "the cache is warmed, listed and cleared") {
 
 TEST_CASE_FIXTURE(WithSource,
                   "sixteen processes on a cold cache, some killed midway, leave it usable") {
-  // Five are killed as soon as they say that they are compiling, and a little later each time.
+  write("p/k.cu", "#include <cuda_fp16.h>  // It takes a while.\n" + read("p/k.cu"));
+  // Five are killed once they say that they are compiling, each a little later than the last.
   write("race.sh", R"sh(
     for i in $(seq 16); do
-      TMPDIR=$PWD KERNDOCK_LOG=info "$1" run answer --plugins p >out.$i 2>err.$i &
+      CUDA_CACHE_DISABLE=1 TMPDIR=$PWD KERNDOCK_LOG=info "$1" run answer --plugins p >out.$i 2>err.$i &
       victim=$!
       if [ $i -le 5 ]; then
         (until [ -s out.$i ] || grep -qs "compiling\|^kerndock: p" err.$i; do sleep 0.01; done
          sleep 0.0$((2 * i - 2)); kill -9 $victim) 2>/dev/null &
+        [ $i -gt 1 ] || wait $!
       fi
     done
     wait)sh");

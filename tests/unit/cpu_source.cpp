@@ -20,7 +20,7 @@ std::string adapted(const std::string& source) {
   return words;
 }
 
-constexpr const char* trap = "{ __builtin_trap ( ) ; } ";
+constexpr const char* trap = "{ :: kerndock_cpu :: device_code_calls_a_host_function ( ) ; } ";
 
 TEST_CASE("host functions lose their bodies, and device functions keep theirs") {
   CHECK(adapted("int main() {\n k<<<1, 2>>>(\"}\");\n}") == std::string("int main ( ) ") + trap);
@@ -38,7 +38,7 @@ TEST_CASE("functions are found in namespaces, classes and linkage blocks") {
       "  __device__ int operator()(int i) { kept(); }"
       "  int a = f(3), b{4};"
       "};");
-  CHECK_MENTIONS(text, "b { 2 } { __builtin_trap", "kept", "a = f ( 3 ) , b { 4 }");
+  CHECK_MENTIONS(text, "b { 2 } { :: kerndock_cpu", "kept", "a = f ( 3 ) , b { 4 }");
   CHECK_FALSE(contains(text, "gone"));
 }
 

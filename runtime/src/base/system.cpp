@@ -1,10 +1,12 @@
 #include "base/system.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -25,6 +27,17 @@ std::size_t core_count() {
 }
 
 int process_id() { return ::getpid(); }
+
+DivertedOutput::DivertedOutput() : original_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+  std::fflush(stdout);
+  if (original_ >= 0) ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+DivertedOutput::~DivertedOutput() {
+  std::fflush(stdout);
+  ::dup2(original_, STDOUT_FILENO);
+  ::close(original_);
+}
 
 void on_fork(void (*handler)()) { ::pthread_atfork(nullptr, nullptr, handler); }
 

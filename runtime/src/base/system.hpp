@@ -17,6 +17,18 @@ std::size_t core_count();
 /// Changes in a forked child.
 int process_id();
 
+/// Sends the process's standard output to standard error, for as long as it lives.
+class DivertedOutput {
+ public:
+  DivertedOutput();
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput();
+
+ private:
+  int original_;
+};
+
 /// Has `handler` run in every child that this process forks from now on.
 void on_fork(void (*handler)());
 

@@ -100,7 +100,7 @@ class Adapter {
 
   void empty_body(std::span<const Token> body) {
     for (const Token& token : body) blank(token);
-    replace(body.front(), "{ __builtin_trap(); }");
+    replace(body.front(), "{ ::kerndock_cpu::device_code_calls_a_host_function(); }");
   }
 
   void remove_launches() {

@@ -1,6 +1,7 @@
 #include "compile/gpu_code.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/fail.hpp"
@@ -119,6 +120,15 @@ bool is_only_for_nvcc(const std::string& flag) {
          flag.ends_with("extended-lambda") || flag.ends_with("expt-relaxed-constexpr");
 }
 
+/// Whether the source seems to use no textures, no surfaces and nothing of the CUDA runtime's.
+/// NVRTC is a good deal quicker when it needn't declare those.
+bool looks_minimal(const fs::path& file) {
+  const std::string source = read_file(file);
+  const std::array words{"cuda", "cub/", "cooperative", "tex1", "tex2", "tex3", "surf"};
+  return std::none_of(words.begin(), words.end(),
+                      [&](const char* word) { return source.find(word) != std::string::npos; });
+}
+
 GpuCode compile_with(const NvrtcFiles& nvrtc, const Unit& unit, const fs::path& folder,
                      Target target) {
   Command options = Command{never_referenced} + device_flags(*unit.manifest);
@@ -130,7 +140,11 @@ GpuCode compile_with(const NvrtcFiles& nvrtc, const Unit& unit, const fs::path& 
   GpuCode code;
   const GlueOptions glue_options{GlueTarget::nvrtc, folder / unit.source};
   compile_glue(unit, glue_options, [&](const std::string& glue) {
-    NvrtcOutput output = run_nvrtc(nvrtc.library, glue, target, options, address_expressions(unit));
+    const auto run = [&](const Command& more) {
+      return run_nvrtc(nvrtc.library, glue, target, options + more, address_expressions(unit));
+    };
+    NvrtcOutput output = looks_minimal(folder / unit.source) ? run({"--minimal"}) : NvrtcOutput{};
+    if (!output.succeeded) output = run({});
     if (!output.succeeded) fail_to_compile("NVRTC", unit, output.log, folders);
     code = {output.target,
             std::move(output.ptx),

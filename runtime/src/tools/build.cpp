@@ -72,7 +72,10 @@ BuildReport build_plugin(const BuildOptions& options) {
   CompiledPlugin compiled = compile_plugin(manifest, source.folder, settings);
 
   BuildReport report{manifest.name, {}, {}, std::move(compiled.warnings)};
-  if (!settings.nvcc && !options.cpu_only) {
+  const bool has_kernels_to_compile =
+      std::any_of(compiled.images.begin(), compiled.images.end(),
+                  [](const Image& image) { return image.kind == ImageKind::cpu; });
+  if (has_kernels_to_compile && !settings.nvcc && !options.cpu_only) {
     report.warnings.emplace_back(
         "there is no CUDA toolkit here, so nothing was compiled for a GPU");
   }

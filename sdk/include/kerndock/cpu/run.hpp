@@ -7,15 +7,9 @@
 #include <cstdint>
 
 #include "kerndock/abi/cpu.h"
-#include "kerndock/cpu/vectors.hpp"
+#include "kerndock/cpu/failure.hpp"
+#include "kerndock/cpu/indices.hpp"
 #include "kerndock/glue/arguments.hpp"
-
-// CUDA's names. Being static is what lets the compiler keep them in registers.
-static thread_local uint3 threadIdx;
-static thread_local uint3 blockIdx;
-static thread_local dim3 blockDim;
-static thread_local dim3 gridDim;
-static constexpr int warpSize = 32;
 
 namespace kerndock_glue {
 struct Unresolved;
@@ -64,10 +58,10 @@ static void step_to_next_block() {
   ++blockIdx.z;
 }
 
-/// The body of a `kerndock_cpu_kernel`.
+/// Not inlined, because the compiler optimises little in a function that calls setjmp.
 template <auto Kernel, class... Parameters>
-static std::int32_t run(void (* /*kernel*/)(Parameters...), const kerndock_cpu_launch* launch,
-                        std::uint64_t first, std::uint64_t count) {
+[[gnu::noinline]] static void run_blocks(const kerndock_cpu_launch* launch, std::uint64_t first,
+                                         std::uint64_t count) {
   gridDim = {launch->grid[0], launch->grid[1], launch->grid[2]};
   blockDim = {launch->block[0], launch->block[1], launch->block[2]};
   blockIdx = {static_cast<unsigned>(first % gridDim.x),
@@ -78,6 +72,16 @@ static std::int32_t run(void (* /*kernel*/)(Parameters...), const kerndock_cpu_l
       run_block<Kernel>(arguments...);
     }
   });
+}
+
+/// The body of a `kerndock_cpu_kernel`.
+template <auto Kernel, class... Parameters>
+static std::int32_t run(void (* /*kernel*/)(Parameters...), const kerndock_cpu_launch* launch,
+                        std::uint64_t first, std::uint64_t count) {
+  Running this_launch{launch, {}};
+  running = &this_launch;
+  if (setjmp(this_launch.escape) != 0) return 1;
+  run_blocks<Kernel, Parameters...>(launch, first, count);
   return 0;
 }
 
