@@ -64,6 +64,18 @@ TEST_CASE_FIXTURE(OnDevice, "a write waits for another stream's read") {
   CHECK(reader.download(out) == Floats{3});
 }
 
+TEST_CASE_FIXTURE(OnDevice, "a write waits for the last writer's later reads") {
+  const Buffer<float> x = stream.upload(Floats{1});
+  const Buffer<float> out = stream.allocate<float>(1);
+  stream.dispatch("saxpy", 1, x, x, out);
+  Stream other = runtime.stream();
+  CHECK(other.download(x) == Floats{1});
+  stream.dispatch("slow_fill", stream.allocate<unsigned>(1), 1, slow);
+  stream.dispatch("saxpy", 2, x, x, out);
+  other.upload(Floats{100}, x);
+  CHECK(stream.download(out) == Floats{3});
+}
+
 TEST_CASE_FIXTURE(OnDevice, "memory is not reused while another stream still writes it") {
   Stream other = runtime.stream();
   other.dispatch("slow_fill", stream.allocate<unsigned>(1), 1, slow);

@@ -79,6 +79,10 @@ TEST_CASE_FIXTURE(OnFakeDriver, "streams wait for each other only where one writ
   CHECK(calls_in(read_on_first) == Names{"cuLaunchKernelEx"});
   CHECK(calls_in([&] { first.dispatch("saxpy", 1, mine, mine, shared); }) == waits);
   CHECK(calls_in(read_on_second) == waits);
+  // The last writer reads again, so the reader must wait for it once more before it may write.
+  CHECK(calls_in(read_on_first) == Names{"cuLaunchKernelEx"});
+  CHECK(calls_in([&] { second.dispatch("saxpy", 1, yours, yours, shared); }) == waits);
+  CHECK(calls_in(read_on_first) == waits);
   CHECK(calls_in([&] { shared = {}; }) ==
         Names{"cuEventRecord", "cuStreamWaitEvent", "cuMemFreeAsync"});
 }

@@ -8,18 +8,19 @@ void Ordering::order(Timeline& timeline, Access access) {
   const std::lock_guard lock(mutex_);
   auto& [may_read, may_write] = allowed_;
   const std::shared_ptr<Timeline> self = timeline.shared_from_this();
-  const bool follows_writer = writer_ == nullptr || writer_ == self ||
-                              std::find(readers_.begin(), readers_.end(), self) != readers_.end();
-  if (!follows_writer) timeline.queue().wait_for(writer_->queue());
+  const bool other_wrote = writer_ != nullptr && writer_ != self;
 
   if (access == Access::write) {
+    // Even if this one has read since: the writer may have gone on reading, and is not listed.
+    if (other_wrote) timeline.queue().wait_for(writer_->queue());
     for (const auto& reader : readers_) {
       if (reader != self) timeline.queue().wait_for(reader->queue());
     }
     may_read = may_write = timeline.bit();
     readers_.clear();
     writer_ = self;
-  } else if (!follows_writer) {
+  } else if (other_wrote && std::find(readers_.begin(), readers_.end(), self) == readers_.end()) {
+    timeline.queue().wait_for(writer_->queue());
     forget_finished_readers();
     readers_.push_back(self);
     may_write = 0;
