@@ -120,6 +120,15 @@ if(KERNDOCK_WITH_CUDA)
   add_dependencies(cli_tests fake_driver)
 endif()
 
+# C++ that only the builder or the package test compiles, so that warnings and lint see it as well.
+add_library(test_unlinked OBJECT sdk_headers/cpu.cpp plugins/sdk/host.cpp package/project/app.cpp
+            package/project/self_contained.cpp)
+target_link_libraries(test_unlinked PRIVATE test_settings kerndock::sdk)
+if(TARGET kerndock_cublas)
+  target_sources(test_unlinked PRIVATE ${PROJECT_SOURCE_DIR}/plugins/cublas/gemm.cpp)
+  target_link_libraries(test_unlinked PRIVATE kerndock_dependency::cuda)
+endif()
+
 add_test(NAME package
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}
                  "-DKERNDOCK_ARCHS=${KERNDOCK_ARCHS}" -DKERNDOCK_CPU_ONLY=${KERNDOCK_CPU_ONLY}

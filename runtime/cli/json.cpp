@@ -173,8 +173,9 @@ void print_json(const InspectReport& report, std::ostream& out) {
   Json json{{"kernels", Json::array()}, {"images", Json::array()}, {"path", report.location}};
   for (const ImageReport& entry : report.images) {
     const Image& image = entry.image;
-    for (const FunctionReport& function : entry.functions)
+    for (const FunctionReport& function : entry.functions) {
       json["kernels"].push_back(to_json(function, entry));
+    }
     Json& item = json["images"].emplace_back(
         Json{{"source", image.source},
              {"kind", kind_of(image)},
@@ -184,8 +185,9 @@ void print_json(const InspectReport& report, std::ostream& out) {
     if (!image.absent_because.empty()) item["absent_because"] = image.absent_because;
   }
   if (report.manifest) {
-    for (const KernelSchema& kernel : report.manifest->kernels)
+    for (const KernelSchema& kernel : report.manifest->kernels) {
       json["schemas"].push_back(to_json(kernel));
+    }
   }
   if (report.ptx) json["ptx"] = *report.ptx;
   for (const fs::path& file : report.extracted) json["extracted"].push_back(file.native());

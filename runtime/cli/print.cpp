@@ -45,8 +45,9 @@ void print_function(const FunctionReport& function, std::ostream& out) {
   const std::string name = demangle(function.entry);
   out << "  " << name << (name == function.entry ? "" : "  " + function.entry) << '\n';
   std::vector<std::string> places;
-  for (const auto& [offset, size] : function.parameters)
+  for (const auto& [offset, size] : function.parameters) {
     places.push_back(text("{}@{}", size, offset));
+  }
   out << text("      parameters (bytes@offset): {}\n", places.empty() ? "none" : join(places, " "));
   if (const std::optional<Resources>& used = function.resources) {
     out << text("      {} registers; bytes of memory: {} shared, {} local, {} constant\n",
@@ -65,8 +66,9 @@ void print_image(const ImageReport& report, std::ostream& out) {
   out << text("\n{}: {}", image.source, trim(image.label()));
   if (!image.absent_because.empty()) out << " is missing, because " << image.absent_because;
   if (!image.data.empty()) out << text(", {} bytes", image.data.size());
-  if (image.kind == ImageKind::ptx && report.arch.starts_with("sm_"))
+  if (image.kind == ImageKind::ptx && report.arch.starts_with("sm_")) {
     out << ", assembled for " << report.arch;
+  }
   if (report.constant_variable_bytes != 0) {
     out << text(", with {} bytes of __constant__ variables", report.constant_variable_bytes);
   }
@@ -112,8 +114,9 @@ void print(const BuildReport& report, std::ostream& out) {
 }
 
 void print(const CacheReport& report, std::ostream& out) {
-  for (const Cache::Entry& entry : report.entries)
+  for (const Cache::Entry& entry : report.entries) {
     out << text("{:>10}  {}\n", entry.bytes, entry.label);
+  }
   out << text("{}: {} {}, of {} bytes\n", report.folder.native(),
               report.cleared ? "removed" : "holds", counted(std::ssize(report.entries), "item"),
               report.bytes());

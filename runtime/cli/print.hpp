@@ -26,8 +26,9 @@ void print(const InspectReport& report, std::ostream& out);
 template <class Report>
 void print_warnings(const Report& report, std::ostream& out) {
   if constexpr (requires { report.warnings; }) {
-    for (const std::string& warning : report.warnings)
+    for (const std::string& warning : report.warnings) {
       out << "kerndock: warning: " + warning + "\n";
+    }
   }
 }
 

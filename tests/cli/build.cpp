@@ -80,8 +80,9 @@ TEST_CASE_FIXTURE(Sandbox, "paths, defines and doc strings stay data") {
   write(folder + "/k 1.cu",
         "#include <h.cuh>\n__global__ void k(int* out) { *out = base + sizeof(WORDS); }");
   std::vector<std::string> command{KERNDOCK_CLI, "build", folder, "-o", "out", "--depfile", "deps"};
-  for (const std::string_view option : split(KERNDOCK_BUILD_OPTIONS, ' '))
+  for (const std::string_view option : split(KERNDOCK_BUILD_OPTIONS, ' ')) {
     command.emplace_back(option);
+  }
   const Result result = run(command);
   REQUIRE_MESSAGE(result.status == 0, result.err);
   CHECK(succeed("run k --plugins out") == "out = [115]\n");

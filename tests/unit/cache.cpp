@@ -61,8 +61,9 @@ TEST_CASE_FIXTURE(WithCache, "at the limit, what was used longest ago goes") {
 }
 
 TEST_CASE_FIXTURE(WithCache, "a killed writer's draft is swept up, and others' files never are") {
-  for (const char* name : {".kerndock-draft-old", ".kerndock-draft-new", "notes.entry"})
+  for (const char* name : {".kerndock-draft-old", ".kerndock-draft-new", "notes.entry"}) {
     write("cache" / fs::path(name), "");
+  }
   backdate(*this / "cache/.kerndock-draft-old", 2h);
   cache.store(sha256("a"), "", "a");
   CHECK(list_folder(*this / "cache").size() == 3);

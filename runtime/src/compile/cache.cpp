@@ -36,8 +36,13 @@ std::optional<std::string> payload_of(std::string_view entry, const std::string&
 }
 
 std::string label_of(const Cache::Entry& entry) {
-  const InputFile file(entry.file);
-  const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 1024));
+  std::string start;
+  try {
+    const InputFile file(entry.file);
+    start = file.read(0, std::min<std::uint64_t>(file.size(), 1024));
+  } catch (const Error&) {
+    return "(unreadable)";  // Another process may have just dropped it.
+  }
   if (start.size() < label_start || !start.starts_with(magic)) return "(damaged)";
   return start.substr(label_start, start.find('\n', label_start) - label_start);
 }

@@ -59,8 +59,9 @@ class Compilation {
     unit.check_source_is_in(folder_);
     if (unit.kind == SourceKind::host) jobs_.push_back({&unit, ImageKind::host});
     if (unit.kind != SourceKind::cuda) return;
-    for (const Target target : settings_.targets)
+    for (const Target target : settings_.targets) {
       jobs_.push_back({&unit, ImageKind::cubin, target});
+    }
     if (manifest_.build.cpu != false) jobs_.push_back({&unit, ImageKind::cpu});
   }
 
@@ -120,8 +121,9 @@ class Compilation {
     drop_middle_ptx(jobs);
     for (Job* job : jobs) collect(*job);
     if (unit.kind == SourceKind::host) return;
-    if (manifest_.build.cpu == false)
+    if (manifest_.build.cpu == false) {
       add_absent(unit, ImageKind::cpu, "", "its manifest has cpu = false");
+    }
     if (!settings_.nvcc) add_absent(unit, ImageKind::cubin, "", "it was built without nvcc");
   }
 
@@ -151,8 +153,9 @@ class Compilation {
     if (!settings_.nvcc) {
       const auto is_cuda = [](const Unit& unit) { return unit.kind == SourceKind::cuda; };
       if (!std::all_of(units_.begin(), units_.end(), is_cuda)) return;
-      if (jobs_.empty())
+      if (jobs_.empty()) {
         fail(Code::build_failed, "the manifest has cpu = false, and there is no nvcc");
+      }
       if (std::none_of(jobs_.begin(), jobs_.end(), compiled)) {
         fail(Code::build_failed, "{}", jobs_.front().failure);
       }

@@ -59,8 +59,9 @@ class Walker {
     const bool is_linkage = token.kind == Token::Kind::literal && text_at(at_ + 1) == "{";
     const bool is_class = token == "struct" || token == "class" || token == "union";
     if (token == "namespace" || is_linkage || is_class) current_.is_scope = true;
-    if (token == "=" || token == "enum")
+    if (token == "=" || token == "enum") {
       current_.is_initialised = token == "=" || !current_.parameters;
+    }
     if (token == ":" && current_.parameters) current_.in_initialiser_list = true;
   }
 

@@ -55,8 +55,9 @@ void use_ptx(const PtxKernel& ptx, DraftKernel& kernel) {
   for (std::size_t i = 0; i < usage.size(); ++i) {
     const PtxVariable& parameter = ptx.parameters[i];
     if (kernel.guessed) kernel.parameters[i].type = guess_from_ptx(parameter, usage[i]);
-    if (!parameter.name.starts_with(ptx.name + "_param_"))
+    if (!parameter.name.starts_with(ptx.name + "_param_")) {
       kernel.parameters[i].name = parameter.name;
+    }
   }
 }
 
@@ -72,8 +73,9 @@ std::string toml_string(std::string_view value) {
 /// `name`, or if that is taken, the same with a number.
 std::string unique_name(const std::string& name, std::set<std::string>& taken) {
   std::string candidate = name;
-  for (int number = 2; !taken.insert(candidate).second; ++number)
+  for (int number = 2; !taken.insert(candidate).second; ++number) {
     candidate = text("{}_{}", name, number);
+  }
   return candidate;
 }
 
@@ -99,8 +101,9 @@ std::string spell(const DraftParameter& parameter, const std::string& name) {
   Type element = type.type().value_or(unnamed);
   if (element.element == Element::character) element.element = Element::i8;
   // The schema has no vectors of bool.
-  if (element.element == Element::boolean && element.lanes > 1)
+  if (element.element == Element::boolean && element.lanes > 1) {
     element = {Element::bytes, 1, element.size};
+  }
   if (!type.is_pointer()) return text("{} {}", to_string(element), name);
   return text("{} {} {}[*]", type.is_const() ? "in" : "inout", to_string(element), name);
 }
@@ -109,8 +112,9 @@ std::string write_kernel(const DraftKernel& kernel, const std::string& key,
                          const std::string& source) {
   std::string table = text("\n[kernels.{}]\nsource = {}\n", key, toml_string(source));
   if (kernel.entry != key) table += text("entry = {}\n", toml_string(kernel.entry));
-  if (kernel.guessed)
+  if (kernel.guessed) {
     table += "# The file doesn't state these types. They are guesses: check them.\n";
+  }
   table += "params = [";
   std::set<std::string> taken;
   for (const DraftParameter& parameter : kernel.parameters) {

@@ -21,6 +21,8 @@ struct Written {
   std::string parameter_types;
   bool is_template = false;
   bool takes_one_type = false;
+
+  [[nodiscard]] std::string spelling() const { return text("{}({})", name, trim(parameter_types)); }
 };
 
 bool is_type_word(const Token& token) {
@@ -66,8 +68,9 @@ Written read_kernel(const FunctionDefinition& function) {
   kernel.takes_one_type = head.size() > 5 && head[0] == "template" &&
                           (head[2] == "class" || head[2] == "typename") && head[4] == ">";
   if (function.parameters.size() == 1 && function.parameters[0] == "void") return kernel;
-  for (const auto parameter : split_at_commas(function.parameters))
+  for (const auto parameter : split_at_commas(function.parameters)) {
     add_parameter(parameter, kernel);
+  }
   return kernel;
 }
 
@@ -120,9 +123,10 @@ class Drafter {
         return without_arguments(name) == kernel.name;
       };
       if (!kernel.is_template) {
-        const std::string name = text("{}({})", kernel.name, trim(kernel.parameter_types));
-        if (whole.kernels.empty() && std::count(names.begin(), names.end(), name) == 0)
+        const std::string name = kernel.spelling();
+        if (whole.kernels.empty() && std::count(names.begin(), names.end(), name) == 0) {
           names.push_back(name);
+        }
       } else if (std::any_of(names.begin(), names.end(), is_it)) {
         continue;
       } else if (kernel.takes_one_type) {
@@ -139,6 +143,15 @@ class Drafter {
 
   [[nodiscard]] DraftKernel draft(const std::string& entry, const Record& record) const {
     if (!record.found) {
+      // The name may be the C library's too. The text then says which function is meant.
+      const auto is_it = [&](const Written& kernel) {
+        return kernel.name == entry && !kernel.is_template;
+      };
+      if (std::count_if(written_.begin(), written_.end(), is_it) == 1) {
+        const std::string spelled =
+            std::find_if(written_.begin(), written_.end(), is_it)->spelling();
+        return draft(spelled, probe({&spelled, 1}).records[0]);
+      }
       fail(Code::bad_argument,
            "{} is overloaded or a template: give its arguments, as in {}<float>, "
            "or its types, as in {}(float*, int)",

@@ -74,8 +74,9 @@ void read_glue(const Unit& unit, GpuCode& code) {
   for (std::size_t i = 0; i < unit.entries.size(); ++i) {
     code.records.push_back(record_of(ptx, i));
     const PtxVariable* address = ptx.find(entry_name("kerndock", i));
-    if (address != nullptr && !address->initializer.empty())
+    if (address != nullptr && !address->initializer.empty()) {
       code.names[i] = address->initializer.front();
+    }
   }
 }
 

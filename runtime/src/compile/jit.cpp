@@ -15,7 +15,7 @@
 
 namespace kerndock {
 
-struct Jit::Compiler {
+struct JitCompiler {
   std::string name;
   /// The compiler and what it always includes, by path, size and time.
   std::string stamp;
@@ -46,8 +46,9 @@ std::string describe_recipe(const Unit& unit) {
   }
   for (const Entry& entry : unit.entries) {
     recipe += text("{} {} {}\n", entry.symbol, entry.spelling, entry.may_be_missing);
-    if (entry.global != nullptr)
+    if (entry.global != nullptr) {
       recipe += text("{} {}\n", to_string(entry.global->type), entry.global->count);
+    }
     if (entry.signature == nullptr) continue;
     for (const Parameter& parameter : entry.signature->parameters) {
       recipe += text("{} {}\n", to_string(parameter.role), to_string(parameter.type));
@@ -70,16 +71,17 @@ Target choose_target(const Manifest& manifest, Target gpu) {
     const Target target = parse_target(name);
     const bool in_family =
         target.reach == Target::Reach::family && target.arch / 10 == gpu.arch / 10;
-    if (target.arch == gpu.arch || (in_family && target.arch < gpu.arch))
+    if (target.arch == gpu.arch || (in_family && target.arch < gpu.arch)) {
       gpu = {gpu.arch, std::max(gpu.reach, target.reach)};
+    }
   }
   return gpu;
 }
 
 /// NVRTC, and nvcc for what that refuses. `use` does the work with either.
-template <class Compiler, class Use>
-std::vector<Compiler> gpu_compilers(int driver_major, const Use& use) {
-  std::vector<Compiler> compilers;
+std::vector<JitCompiler> gpu_compilers(int driver_major,
+                                       const std::function<std::string(const GpuCompiler&)>& use) {
+  std::vector<JitCompiler> compilers;
   const std::string sdk = stamp_of_sdk({"glue"});
   if (const std::optional<NvrtcFiles> nvrtc = find_nvrtc(driver_major)) {
     compilers.push_back(
@@ -101,8 +103,7 @@ std::vector<Compiler> gpu_compilers(int driver_major, const Use& use) {
   return compilers;
 }
 
-template <class Compiler>
-Compiler host_compiler(const HostTools& tools, std::function<std::string()> compile) {
+JitCompiler host_compiler(const HostTools& tools, std::function<std::string()> compile) {
   std::vector<fs::path> folders{sdk_include_folder() / "kerndock/cpu/toolkit", sdk_include_folder(),
                                 "/usr/local/include", "/usr/include"};
   if (tools.toolkit) folders.push_back(*tools.toolkit / "include");
@@ -118,38 +119,55 @@ bool is_about_host_code(std::string_view log) {
          log.find("open source file") != std::string_view::npos;
 }
 
+/// Throws the refusal that says most about what is wrong with the file.
+[[noreturn]] void fail_with(std::span<const JitCompiler> compilers,
+                            std::span<const Error> refusals) {
+  const std::string first = refusals.front().what();
+  if (compilers.front().name != "NVRTC" || !is_about_host_code(first)) {
+    throw Error(refusals.front());
+  }
+  if (refusals.size() > 1) throw Error(refusals.back());
+  fail(Code::build_failed,
+       "{}\nNVRTC takes no host code and no host headers. Such a file needs nvcc, and there is "
+       "none here.",
+       first);
+}
+
 }  // namespace
 
 std::string Jit::cached(const Unit& unit, const fs::path& folder, const std::string& product,
-                        std::span<const Compiler> compilers) const {
+                        std::span<const JitCompiler> compilers) const {
   const fs::path source = folder / unit.source;
   const std::vector<std::string>& flags = unit.manifest->build.flags;
   const std::string recipe =
       product + "\n" + describe_recipe(unit) + stamp_of_libraries(*unit.manifest, folder);
-  const auto key_for = [&](const Compiler& compiler) -> std::optional<std::string> {
+  const auto key_for = [&](const JitCompiler& compiler) -> std::optional<std::string> {
     const Includes includes =
         find_includes(source, include_folders(*unit.manifest, folder), compiler.system_folders);
-    if (!includes.complete || std::any_of(flags.begin(), flags.end(), hides_includes))
+    if (!includes.complete || std::any_of(flags.begin(), flags.end(), hides_includes)) {
       return std::nullopt;
+    }
     return sha256(recipe + compiler.stamp + includes.fingerprint);
   };
 
   std::vector<std::optional<std::string>> keys;
-  for (const Compiler& compiler : compilers) {
+  for (const JitCompiler& compiler : compilers) {
     const std::optional<std::string>& key = keys.emplace_back(key_for(compiler));
-    if (std::optional<std::string> payload = key ? cache_.find(*key) : std::nullopt)
+    if (std::optional<std::string> payload = key ? cache_.find(*key) : std::nullopt) {
       return *payload;
+    }
   }
 
   std::vector<Error> refusals;
-  for (const Compiler& compiler : compilers) {
+  for (const JitCompiler& compiler : compilers) {
     try {
       log_.info("compiling {} with {}: {}", source.native(), compiler.name, product);
       std::string payload = compiler.compile();
       const std::optional<std::string>& key = keys[refusals.size()];
-      if (!key)
+      if (!key) {
         log_.warn("{} is not cached: a macro or a flag hides which files it includes",
                   source.native());
+      }
       // A file that was edited meanwhile may have been read either way.
       if (key && key == key_for(compiler)) {
         cache_.store(*key, text("{}: {}, by {}", source.native(), product, compiler.name), payload);
@@ -160,13 +178,7 @@ std::string Jit::cached(const Unit& unit, const fs::path& folder, const std::str
       refusals.push_back(error);
     }
   }
-  if (compilers.front().name != "NVRTC" || !is_about_host_code(refusals.front().what()))
-    throw Error(refusals.front());
-  if (refusals.size() > 1) throw Error(refusals.back());
-  fail(Code::build_failed,
-       "{}\nNVRTC takes no host code and no host headers. Such a file needs nvcc, and there is "
-       "none here.",
-       refusals.front().what());
+  fail_with(compilers, refusals);
 }
 
 std::vector<Image> Jit::gpu_images(const Unit& unit, const fs::path& folder,
@@ -177,15 +189,15 @@ std::vector<Image> Jit::gpu_images(const Unit& unit, const fs::path& folder,
     if (!code.warnings.empty()) log_.info("{}", code.warnings);
     return pack_images(images_of(unit, std::move(code)));
   };
-  return read_packed_images(cached(unit, folder, gpu.name() + " code",
-                                   gpu_compilers<Compiler>(target.driver_major, compile)));
+  return read_packed_images(
+      cached(unit, folder, gpu.name() + " code", gpu_compilers(target.driver_major, compile)));
 }
 
 std::string Jit::library(const Unit& unit, const fs::path& folder) const {
   const bool is_host = unit.kind == SourceKind::host;
   HostTools tools{find_host_compiler(), std::nullopt};
   if (const auto nvcc = is_host ? find_nvcc() : std::nullopt) tools.toolkit = toolkit_of(*nvcc);
-  const auto compiler = host_compiler<Compiler>(tools, [&] {
+  const auto compiler = host_compiler(tools, [&] {
     Workspace workspace(unit, folder);
     Image image =
         (is_host ? compile_host_functions : compile_for_cpu)(unit, "kerndock_0", tools, workspace)
@@ -214,9 +226,8 @@ std::string Jit::draft(const fs::path& file, const std::string& entry,
   const Unit unit{&blank, file.filename(), SourceKind::cuda, {}};
   const std::string product =
       text("a draft of {} for {}", entry, target.gpu ? target.gpu->name() : "the CPU");
-  if (target.gpu)
-    return cached(unit, folder, product, gpu_compilers<Compiler>(target.driver_major, on_gpu));
-  const auto compiler = host_compiler<Compiler>({find_host_compiler(), std::nullopt}, [&] {
+  if (target.gpu) return cached(unit, folder, product, gpu_compilers(target.driver_major, on_gpu));
+  const auto compiler = host_compiler({find_host_compiler(), std::nullopt}, [&] {
     return draft_with([&](const Unit& probed) { return probe_for_cpu(probed, folder); });
   });
   return cached(unit, folder, product, {&compiler, 1});

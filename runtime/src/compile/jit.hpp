@@ -22,6 +22,9 @@ struct JitTarget {
   int driver_major = 99;
 };
 
+/// A way to compile, and what identifies it in a key.
+struct JitCompiler;
+
 /// Any thread may use it. A failure throws `build_failed`, with the compiler's log.
 class Jit {
  public:
@@ -42,12 +45,9 @@ class Jit {
                                   const JitTarget& target) const;
 
  private:
-  /// A way to compile, and what identifies it in a key.
-  struct Compiler;
-
   [[nodiscard]] std::string cached(const Unit& unit, const fs::path& folder,
                                    const std::string& product,
-                                   std::span<const Compiler> compilers) const;
+                                   std::span<const JitCompiler> compilers) const;
 
   const Log& log_;
   Cache cache_;

@@ -109,8 +109,9 @@ class Nvrtc {
   static std::vector<Library> open_builtins(const fs::path& path) {
     std::vector<Library> builtins;
     for (const fs::path& file : list_folder(path.parent_path())) {
-      if (file.filename().native().starts_with("libnvrtc-builtins.so."))
+      if (file.filename().native().starts_with("libnvrtc-builtins.so.")) {
         builtins.push_back(Library::open(file));
+      }
     }
     return builtins;
   }

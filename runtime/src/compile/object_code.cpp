@@ -26,8 +26,9 @@ Command common_flags(const Unit& unit, const HostTools& tools, const Workspace& 
     const bool is_macro = (flag.starts_with("-D") || flag.starts_with("-U")) && flag.size() > 2;
     if (is_macro || (flag.ends_with("std=c++20") && flag.starts_with('-'))) flags.push_back(flag);
   }
-  for (const fs::path& folder : include_folders(*unit.manifest, workspace.folder()))
+  for (const fs::path& folder : include_folders(*unit.manifest, workspace.folder())) {
     flags.push_back("-I" + folder.native());
+  }
   flags.push_back("-I" + sdk_include_folder().native());
   return flags;
 }

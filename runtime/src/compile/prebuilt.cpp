@@ -79,8 +79,9 @@ std::vector<Image> read_prebuilt(const Unit& unit, const fs::path& folder) {
     for (const Entry& entry : unit.entries) {
       std::string name =
           (entry.global != nullptr ? find_global : find_kernel)(unit, entry, compiled);
-      if (!name.empty())
+      if (!name.empty()) {
         image.symbols.push_back({.name = entry.symbol, .device_name = std::move(name)});
+      }
     }
   }
   return images;

@@ -27,8 +27,9 @@ std::size_t line_length(std::string_view rest) {
 
 std::size_t quoted_length(std::string_view rest) {
   std::size_t at = 1;
-  while (at < rest.size() && rest[at] != rest[0] && rest[at] != '\n')
+  while (at < rest.size() && rest[at] != rest[0] && rest[at] != '\n') {
     at += rest[at] == '\\' ? 2 : 1;
+  }
   return std::min(at + 1, rest.size());
 }
 

@@ -45,8 +45,9 @@ struct EntryHeader {
 
 std::string from_lz4(std::string_view packed, std::uint64_t size) {
   constexpr std::uint64_t best_ratio = 255;
-  if (size > packed.size() * best_ratio || packed.size() > max_decompressed_bytes)
+  if (size > packed.size() * best_ratio || packed.size() > max_decompressed_bytes) {
     refuse_compressed();
+  }
   std::string bytes(size, '\0');
   const int done = LZ4_decompress_safe(packed.data(), bytes.data(), static_cast<int>(packed.size()),
                                        static_cast<int>(size));
@@ -96,8 +97,9 @@ Image make_image(std::string bytes, const std::string& source) {
 void unpack_entries(std::string_view rest, const std::string& source, std::vector<Image>& images) {
   while (!rest.empty()) {
     const auto entry = value_at<EntryHeader>(rest, 0, "an image's header");
-    if (entry.header_size < sizeof entry)
+    if (entry.header_size < sizeof entry) {
       fail(Code::bad_plugin, "it is damaged: a header is too short");
+    }
     const std::string_view padded = part_of(rest, entry.header_size, entry.padded_size, "an image");
     if (entry.kind == EntryHeader::ptx || entry.kind == EntryHeader::cubin) {
       images.push_back(make_image(payload_of(entry, padded), source));

@@ -185,8 +185,9 @@ const PtxVariable* Ptx::find(std::string_view name) const {
 
 Ptx parse_ptx(std::string_view source) {
   Words words(source);
-  if (!words.accept(".version"))
+  if (!words.accept(".version")) {
     fail(Code::bad_plugin, "it is not PTX, which starts with .version");
+  }
   Ptx ptx;
   ptx.version = words.expect();
   const auto target = words.accept(".target") ? Target::parse(words.expect()) : std::nullopt;

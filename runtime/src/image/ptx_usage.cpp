@@ -32,8 +32,9 @@ std::vector<Instruction> instructions_of(std::string_view body) {
       std::string_view op = take_word();
       while (op.starts_with('@') || op.ends_with(':') || op == "{") op = take_word();
       Instruction& instruction = instructions.emplace_back(Instruction{split(op, '.'), {}, {}});
-      for (const std::string_view operand : split(rest, ','))
+      for (const std::string_view operand : split(rest, ',')) {
         instruction.operands.push_back(trim(operand));
+      }
       if (const std::size_t open = rest.find('['); open != std::string_view::npos) {
         instruction.address =
             trim(rest.substr(open + 1, rest.find_first_of("+]", open) - open - 1));
@@ -91,8 +92,9 @@ class Trace {
     std::optional<std::size_t> base;
     for (std::size_t i = first; i < instruction.operands.size(); ++i) {
       const std::optional<std::size_t> source = held_in(instruction.operands[i]);
-      if (source && (!base || (usage_[*source].is_address && !usage_[*base].is_address)))
+      if (source && (!base || (usage_[*source].is_address && !usage_[*base].is_address))) {
         base = source;
+      }
     }
     if (!base) return;
     holders_[instruction.operands.front()] = *base;

@@ -80,8 +80,9 @@ Callable LoadedPlugin::make_callable(Unit& unit, const KernelSchema& kernel,
   for (const Parameter& parameter : signature.parameters) {
     if (!parameter.is_buffer() || parameter.index >= symbol->target_alignments.size()) continue;
     const std::uint32_t alignment = symbol->target_alignments[parameter.index];
-    if (alignment > parameter.alignment)
+    if (alignment > parameter.alignment) {
       callable.alignments.emplace_back(parameter.index, alignment);
+    }
   }
   return callable;
 }

@@ -20,10 +20,12 @@ JitTarget target_of(const DeviceInfo& device) {
 std::vector<Image> compile(const Unit& unit, const fs::path& folder, const DeviceInfo& device,
                            const Jit& jit) {
   unit.check_source_is_in(folder);
-  if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host)
+  if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host) {
     return read_prebuilt(unit, folder);
-  if (unit.kind == SourceKind::cuda && !device.is_cpu())
+  }
+  if (unit.kind == SourceKind::cuda && !device.is_cpu()) {
     return jit.gpu_images(unit, folder, target_of(device));
+  }
   if (unit.kind == SourceKind::cuda && unit.manifest->build.cpu == false) {
     return {{ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
   }

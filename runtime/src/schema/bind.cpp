@@ -163,8 +163,9 @@ void bind_or_throw(const Launch& launch, std::span<const Argument> given,
     arguments = call.arranged.data();
     form = 1;
   }
-  if (&signatures.back() != call.signature)
+  if (&signatures.back() != call.signature) {
     call.signature = &choose_signature(arguments, form, call);
+  }
   const Signature& signature = *call.signature;
 
   forget_origins(signature, call);

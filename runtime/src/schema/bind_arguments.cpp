@@ -158,8 +158,9 @@ bool load_usual_integer(const Argument& argument, std::int64_t& value) {
     value = narrow;
     return true;
   }
-  if (argument.type != type_of<std::uint64_t> && argument.type != type_of<std::int64_t>)
+  if (argument.type != type_of<std::uint64_t> && argument.type != type_of<std::int64_t>) {
     return false;
+  }
   std::memcpy(&value, argument.data, sizeof value);
   return value >= 0;
 }

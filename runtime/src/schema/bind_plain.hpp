@@ -36,8 +36,9 @@ void plan_plain_calls(Signature& signature);
     const Argument& argument = arguments[extent.position];
     std::int64_t value = argument.count;
     if (extent.rank > 1) [[unlikely]] {
-      if (argument.layout == nullptr || argument.layout->shape().size() != extent.rank)
+      if (argument.layout == nullptr || argument.layout->shape().size() != extent.rank) {
         return false;
+      }
       value = argument.layout->shape()[extent.axis];
     }
     if (extent.origin != origin::unknown) {

@@ -14,8 +14,9 @@ Layout Call::layout_of(const Parameter& buffer) const {
 
   const auto value_of = [&](const Expression& expression, std::string_view what) {
     const std::int64_t value = expression.evaluate(values.data());
-    if (value < 0)
+    if (value < 0) {
       refuse("{} can't have a negative {}: {}", buffer.name, what, explain(expression));
+    }
     return value;
   };
   std::array<std::int64_t, max_rank> extents{};

@@ -113,14 +113,17 @@ class Inference {
     }
   }
 
+  /// Whether the buffer has a stride that is still to be inferred; or, without `open`, one that
+  /// isn't.
+  [[nodiscard]] bool has_stride(const Parameter& buffer, bool open) const {
+    return std::any_of(buffer.dimensions.begin(), buffer.dimensions.end(), [&](const Dimension& d) {
+      return d.stride && is_open(d.stride->lone_name()) == open;
+    });
+  }
+
   /// Infers a flat buffer's one unknown extent.
   void from_count(const Parameter& buffer, std::int64_t count, bool last_resort) {
-    const auto has_stride = [&](bool open) {
-      return std::any_of(
-          buffer.dimensions.begin(), buffer.dimensions.end(),
-          [&](const Dimension& d) { return d.stride && is_open(d.stride->lone_name()) == open; });
-    };
-    if (has_stride(true) && !last_resort) return;
+    if (has_stride(buffer, true) && !last_resort) return;
     const Dimension* unknown = nullptr;
     std::int64_t others = 1;
     for (const Dimension& dimension : buffer.dimensions) {
@@ -134,7 +137,7 @@ class Inference {
       }
     }
     if (unknown == nullptr || !is_open(unknown->extent.lone_name())) return;
-    if (has_stride(false)) {
+    if (has_stride(buffer, false)) {
       // The last row may stop short of its stride.
       const auto stride = stride_of(buffer, 0);
       if (unknown == buffer.dimensions.data() && stride > 0) {

@@ -30,8 +30,9 @@ std::uint64_t CacheReport::bytes() const {
 CacheReport list_cache(const Config& config) {
   const Log log(parse_log_level(config.log_level));
   const Cache cache(config, log);
-  if (cache.folder().empty())
+  if (cache.folder().empty()) {
     fail(Code::io, "there is no home folder; name a folder in KERNDOCK_CACHE");
+  }
   return {cache.folder(), cache.entries()};
 }
 

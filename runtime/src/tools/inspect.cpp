@@ -179,8 +179,9 @@ class Inspection {
     for (const auto& [source, image] : newest) {
       if (!subject_.is_one_kernel) all += image->data;
       for (const PtxKernel& kernel : parse_ptx(image->data).kernels) {
-        if (subject_.is_one_kernel && is_wanted(*image, kernel.name))
+        if (subject_.is_one_kernel && is_wanted(*image, kernel.name)) {
           all += text("{}\n", kernel.text);
+        }
       }
     }
     return all;

@@ -42,8 +42,9 @@ Subject read_plugin(const LoadedPlugin& loaded, std::span<const std::string> sou
     const bool is_wanted =
         sources.empty() || std::count(sources.begin(), sources.end(), unit.source) != 0;
     if (!is_wanted || unit.kind == SourceKind::host) continue;
-    for (Image& image : loaded.images({&unit.source, 1}, gpu))
+    for (Image& image : loaded.images({&unit.source, 1}, gpu)) {
       subject.images.push_back(std::move(image));
+    }
   }
   return subject;
 }
@@ -83,8 +84,9 @@ Subject find_subject(const Config& config, const std::string& name_or_path) {
   };
   if (std::none_of(kernels.begin(), kernels.end(), is_called)) {
     for (const KernelEntry* entry : kernels) {
-      if (entry->plugin.plugin().manifest().name == name_or_path)
+      if (entry->plugin.plugin().manifest().name == name_or_path) {
         return read_plugin(entry->plugin, {}, context);
+      }
     }
   }
   const KernelEntry& kernel = context.registry.kernel(name_or_path);

@@ -29,8 +29,9 @@ const KernelEntry& find_kernel(const std::string& name, Context& context) {
         .kernels()
         .front();
   }
-  if (source_kind(name) && is_file(name))
+  if (source_kind(name) && is_file(name)) {
     fail(Code::bad_argument, "say which kernel, as in {}:KERNEL", name);
+  }
   return context.registry.kernel(name);
 }
 

@@ -128,8 +128,9 @@ void TypedCall::take(const Assignment& assignment) {
       value.starts_with('@') &&
       (parameter->role == Role::out || (parameter->role == Role::inout && find(name) != nullptr));
   if (is_destination) {
-    if (!value.ends_with(".npy"))
+    if (!value.ends_with(".npy")) {
       fail(Code::bad_argument, "'{}' must end in .npy", value.substr(1));
+    }
     destinations_.push_back({name, value.substr(1)});
   } else if (value == "null") {
     add(parameter, {name, {}, true});

@@ -1,4 +1,4 @@
-#include <kerndock/host.hpp>
+#include <kerndock/glue/host.hpp>
 #include <span>
 #include <stdexcept>
 

@@ -15,8 +15,9 @@ __global__ void contend(unsigned* counts, double* sums, __half* halves, unsigned
   atomicXor(&counts[4], i);
   atomicOr(&counts[5], 1U << i % 32);
   for (unsigned old = 0, seen;
-       (seen = atomicCAS(&counts[6], old, old + (i % 256 == 0))) != old && i % 256 == 0;)
+       (seen = atomicCAS(&counts[6], old, old + (i % 256 == 0))) != old && i % 256 == 0;) {
     old = seen;
+  }
   atomicAdd(reinterpret_cast<float*>(&counts[7]), 1);
   atomicAdd(&sums[0], 0.5);
   if (i % 1024 == 0) atomicAdd(&halves[1], __float2half(1));

@@ -22,8 +22,9 @@ constexpr std::uint64_t joined(unsigned low, unsigned high) {
 template <class Byte>
 int dot_bytes(unsigned a, unsigned b) {
   int sum = 0;
-  for (int shift = 0; shift < 32; shift += 8)
+  for (int shift = 0; shift < 32; shift += 8) {
     sum += static_cast<Byte>(a >> shift) * static_cast<Byte>(b >> shift);
+  }
   return sum;
 }
 

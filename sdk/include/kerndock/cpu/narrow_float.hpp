@@ -31,8 +31,9 @@ struct Format16 {
     const int biased = static_cast<int>(bits >> 52 & 0x7ff);
     if (biased == 0x7ff) return bits << 12 != 0 ? 0x7fff : sign | infinity;
     const bool away = mode == (sign != 0 ? Rounding::rd : Rounding::ru);
-    if (biased - 1023 > bias)
+    if (biased - 1023 > bias) {
       return sign | (mode == Rounding::rn || away ? infinity : infinity - 1);
+    }
 
     const int exponent = biased - 1023 < 1 - bias ? 1 - bias : biased - 1023;
     const double scaled = (sign != 0 ? -value : value) * power_of_two(FractionBits - exponent);
