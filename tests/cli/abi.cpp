@@ -7,6 +7,8 @@
 namespace kerndock::test {
 namespace {
 
+constexpr const char* sdk_headers = KERNDOCK_SOURCE_FOLDER "/sdk/include";
+
 struct ByHand : Sandbox {
   void build_with(std::string_view from, std::string_view to) const {
     const std::string source =
@@ -14,8 +16,7 @@ struct ByHand : Sandbox {
     REQUIRE(contains(source, from));
     write("plugin.c", replace_all(source, from, to));
     const Result result =
-        run({"cc", "-shared", "-fPIC", "-I", KERNDOCK_SOURCE_FOLDER "/sdk/include", "plugin.c",
-             "-o", "plugin.so"});
+        run({"cc", "-shared", "-fPIC", "-I", sdk_headers, "plugin.c", "-o", "plugin.so"});
     REQUIRE_MESSAGE(result.status == 0, result.err);
   }
 

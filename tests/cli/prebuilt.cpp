@@ -21,6 +21,8 @@ constexpr const char* theirs = R"cuda(
   __global__ void mark(const double* x, int* out) { *out = 64; }
   __global__ void mark(const float* x, int* out) { *out = 32; })cuda";
 
+constexpr const char* this_gpu = "-arch=" KERNDOCK_ARCH;
+
 struct Prebuilt : Sandbox {
   const bool on_gpu = environment("KERNDOCK_DEVICE") != "cpu";
 
@@ -42,9 +44,9 @@ TEST_CASE_FIXTURE(Prebuilt,
                   "PTX, cubins and fatbins are sources, with entries as C++ spells them") {
   write("p/readme", "");
   nvcc({"-ptx", "-arch=sm_75", "-o", "p/k.ptx"});
-  nvcc({"-cubin", "-arch=" KERNDOCK_ARCH, "-o", "p/k.cubin"});
+  nvcc({"-cubin", this_gpu, "-o", "p/k.cubin"});
   nvcc({"-cubin", "-arch=sm_75", "-o", "p/old.cubin"});
-  nvcc({"-fatbin", "-arch=" KERNDOCK_ARCH, "-Xfatbin", "-compress-all", "-o", "p/k.fatbin"});
+  nvcc({"-fatbin", this_gpu, "-Xfatbin", "-compress-all", "-o", "p/k.fatbin"});
   for (const char* source : {"'k.ptx'", "'k.cubin'", "'k.fatbin'", "['old.cubin', 'k.cubin']"}) {
     write("p/plugin.toml", replace_all(R"toml(
       plugin.name = "p"
@@ -85,8 +87,8 @@ TEST_CASE_FIXTURE(Prebuilt, "a schema is checked against a prebuilt image") {
 TEST_CASE_FIXTURE(Prebuilt,
                   "a draft from a binary has the types that it shows, and runs as it is") {
   nvcc({"-ptx", "-arch=sm_75", "-o", "k.ptx"});
-  nvcc({"-cubin", "-arch=" KERNDOCK_ARCH, "-o", "k.cubin"});
-  nvcc({"-fatbin", "-arch=" KERNDOCK_ARCH, "-o", "k.fatbin"});
+  nvcc({"-cubin", this_gpu, "-o", "k.cubin"});
+  nvcc({"-fatbin", this_gpu, "-o", "k.fatbin"});
   for (const std::string kind : {"ptx", "cubin", "fatbin"}) {
     succeed(text("new {0} --from k.{0}", kind));
     succeed(text("build {} -o out", kind));

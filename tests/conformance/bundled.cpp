@@ -15,7 +15,7 @@ bool cublas_is_loaded() {
 TEST_CASE_FIXTURE(OnDevice, "hello writes its greeting") {
   std::string text(10, '?');
   runtime.dispatch("hello", text);
-  CHECK(text == std::string("New CUDA!", 10));
+  CHECK(text == std::string("New CUDA!") + '\0');
 }
 
 TEST_CASE_FIXTURE(OnDevice, "hand-written PTX runs on a GPU, and on the CPU says why it can't") {

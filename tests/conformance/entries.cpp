@@ -1,6 +1,6 @@
 #include <array>
+#include <bit>
 #include <complex>
-#include <cstring>
 
 #include "conformance/suite.hpp"
 
@@ -20,7 +20,9 @@ struct WithAnswers : OnDevice {
   void check_echo(T value) {
     std::array<T, 1> out{};
     runtime.dispatch("echo", value, out);
-    CHECK_MESSAGE(std::memcmp(out.data(), &value, sizeof value) == 0, to_string(type_of<T>));
+    using Bytes = std::array<unsigned char, sizeof(T)>;
+    const bool same = std::bit_cast<Bytes>(out) == std::bit_cast<Bytes>(value);
+    CHECK_MESSAGE(same, to_string(type_of<T>));
   }
 };
 
