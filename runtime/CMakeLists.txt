@@ -23,6 +23,11 @@ target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
 # These two compile fmt in, which has to be said before its first header.
 set_source_files_properties(src/base/log.cpp src/base/format.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "FMT_HEADER_ONLY=1;SPDLOG_FMT_EXTERNAL=")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # A shadow stack can't follow a switch of fibers, so the library must not claim to work with one.
+  set_source_files_properties(src/backend/cpu/fiber.cpp PROPERTIES
+    SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fcf-protection=none)
+endif()
 set_source_files_properties(src/compile/jit.cpp PROPERTIES
   COMPILE_DEFINITIONS KERNDOCK_VERSION="${PROJECT_VERSION}")
 foreach(name BINDIR_TO_PREFIX LIBDIR_TO_PREFIX LIBDIR INCLUDEDIR DATADIR)

@@ -15,6 +15,11 @@ endfunction()
 
 kerndock_add_benchmark(bench_cpu cpu.cpp)
 
+kerndock_add_plugin(bench_on_cpu MANIFEST on_cpu/plugin.toml)
+kerndock_add_benchmark(bench_cpu_kernels cpu_kernels.cpp)
+target_compile_definitions(bench_cpu_kernels PRIVATE KERNDOCK_ON_CPU_PLUGIN="$<TARGET_FILE:bench_on_cpu>")
+add_dependencies(bench_cpu_kernels bench_on_cpu)
+
 if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
   set(source ${PROJECT_SOURCE_DIR}/plugins/blas/saxpy.cu)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/saxpy.cubin)

@@ -2,6 +2,8 @@
 // clang-tidy see them too.
 
 #include "kerndock/cpu/cuda.hpp"
+#include "kerndock/cpu/toolkit/cooperative_groups/memcpy_async.h"
+#include "kerndock/cpu/toolkit/cooperative_groups/reduce.h"
 #include "kerndock/cpu/toolkit/cuComplex.h"
 #include "kerndock/cpu/toolkit/cuda.h"
 #include "kerndock/cpu/toolkit/cuda_bf16.h"

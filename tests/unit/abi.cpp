@@ -33,7 +33,14 @@ TEST_CASE("the ABI's structs keep their layout") {
   {
     using Struct = kerndock_cpu_launch;
     CHECK(Offsets{AT(size), AT(grid), AT(block), AT(shared_bytes), AT(arguments), AT(fail),
-                  sizeof(Struct)} == Offsets{0, 4, 16, 28, 32, 40, 48});
+                  AT(flags), AT(shared), AT(barrier), AT(wait), AT(finish_block), AT(note),
+                  sizeof(Struct)} == Offsets{0, 4, 16, 28, 32, 40, 48, 56, 64, 72, 80, 88, 96});
+  }
+  {
+    using Struct = kerndock_cpu_wait;
+    CHECK(Offsets{AT(size), AT(kind), AT(thread), AT(present), AT(block), AT(key), AT(value),
+                  AT(lanes), AT(name),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 12, 16, 24, 32, 40, 48, 56});
   }
   {
     using Struct = kerndock_value;
@@ -57,6 +64,11 @@ TEST_CASE("the ABI's constants keep their values") {
   using Values = std::vector<int>;
   CHECK(Values{KERNDOCK_IMAGE_CUBIN, KERNDOCK_IMAGE_PTX, KERNDOCK_IMAGE_CPU, KERNDOCK_IMAGE_HOST} ==
         Values{1, 2, 3, 4});
+  CHECK(Values{KERNDOCK_CPU_DONE, KERNDOCK_CPU_FAILED, KERNDOCK_CPU_BAD_LAUNCH,
+               KERNDOCK_CPU_UNSUPPORTED} == Values{0, 1, 2, 3});
+  CHECK(Values{KERNDOCK_WAIT_LANES, KERNDOCK_WAIT_PLACE, KERNDOCK_WAIT_TURN} == Values{1, 2, 3});
+  CHECK(Values{KERNDOCK_CPU_X86_64_V3, KERNDOCK_CPU_WATCHED} == Values{1, 2});
+  CHECK(Values{KERNDOCK_NOTE_SHARED, KERNDOCK_NOTE_ATOMIC, KERNDOCK_NOTE_ORDER} == Values{1, 2, 3});
   CHECK(Values{KERNDOCK_LOG_DEBUG, KERNDOCK_LOG_INFO, KERNDOCK_LOG_WARN, KERNDOCK_LOG_ERROR} ==
         Values{1, 2, 3, 4});
   CHECK(Values{KERNDOCK_VALUE_NULL, KERNDOCK_VALUE_SCALAR, KERNDOCK_VALUE_BUFFER,

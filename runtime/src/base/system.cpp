@@ -26,6 +26,18 @@ std::size_t core_count() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+bool has_x86_64_v3() {
+#ifdef __x86_64__
+  // No processor has these three without the rest. A static Runtime may ask before libgcc has
+  // looked.
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
+
 int process_id() { return ::getpid(); }
 
 DivertedOutput::DivertedOutput() : original_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {

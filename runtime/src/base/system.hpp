@@ -14,6 +14,9 @@ std::optional<std::string> environment(const char* name);
 /// How many cores this process may run on.
 std::size_t core_count();
 
+/// Whether the processor has AVX2, FMA and the rest of that level.
+bool has_x86_64_v3();
+
 /// Changes in a forked child.
 int process_id();
 

@@ -30,6 +30,7 @@ struct Job {
 
 /// The first thing that a compiler objected to, short enough to keep in the plugin.
 std::string summarize_failure(std::string_view failure) {
+  if (failure.starts_with("it ")) return text("{:.300}", split(failure, '\n').front());
   for (const std::string_view line : split(failure, '\n')) {
     if (line.find("error") != std::string_view::npos &&
         line.find("collect2") == std::string_view::npos) {

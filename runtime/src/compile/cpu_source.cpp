@@ -5,7 +5,10 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "compile/cpu_shared.hpp"
+#include "compile/cpu_volatile.hpp"
 #include "compile/declarations.hpp"
+#include "compile/source_edits.hpp"
 
 namespace kerndock {
 namespace {
@@ -48,33 +51,25 @@ class Adapter {
 
   CpuSource adapt() && {
     CpuSource result;
-    for (const Token& token : tokens_) {
-      if (is_marker_word(token)) blank(token);
-    }
-    for (const FunctionDefinition& function : find_functions(tokens_)) {
+    std::vector<FunctionDefinition> on_device = find_functions(tokens_);
+    remove_markers();
+    remove_launches();
+    for (const FunctionDefinition& function : on_device) {
       if (is_host_only(function)) {
         empty_body(function.body);
-      } else if (result.inline_ptx.empty()) {
-        result.inline_ptx = find_inline_ptx(function.body);
+        continue;
       }
+      if (result.inline_ptx.empty()) result.inline_ptx = find_inline_ptx(function.body);
+      hold_to_bounds(function);
     }
-    remove_launches();
-
-    const char* copied = source_.begin();
-    for (const auto& [start, edit] : edits_) {
-      result.text.append(copied, start).append(edit.replacement);
-      copied = edit.end;
-    }
-    result.text.append(copied, source_.end());
+    std::erase_if(on_device, is_host_only);
+    adapt_shared_memory(tokens_, on_device, edits_);
+    adapt_volatile_memory(tokens_, on_device, edits_);
+    result.text = edits_.apply(source_);
     return result;
   }
 
  private:
-  struct Edit {
-    const char* end = nullptr;
-    std::string replacement;
-  };
-
   static bool is_marker_word(const Token& token) {
     return token == "__global__" || token == "__device__" || token == "__host__" ||
            token == "__noinline__";
@@ -87,20 +82,35 @@ class Adapter {
            (!function.has("auto") || function.has("->"));
   }
 
-  void replace(const Token& token, std::string replacement) {
-    edits_[token.text.begin()] = {token.text.end(), std::move(replacement)};
+  void remove_markers() {
+    for (std::size_t at = 0; at < tokens_.size(); ++at) {
+      if (is_marker_word(tokens_[at])) edits_.blank(tokens_[at]);
+      if (tokens_[at] == "__launch_bounds__") edits_.blank(call_at(tokens_, at));
+    }
   }
 
-  void blank(const Token& token) {
-    std::string spaces(token.text);
-    std::replace_if(
-        spaces.begin(), spaces.end(), [](char c) { return c != '\n'; }, ' ');
-    replace(token, std::move(spaces));
+  /// A name, and what is in the parentheses after it.
+  static std::span<const Token> call_at(std::span<const Token> tokens, std::size_t name) {
+    const bool is_call = name + 1 < tokens.size() && tokens[name + 1] == "(";
+    return tokens.subspan(name, is_call ? closing_bracket(tokens, name + 1) + 1 - name : 1);
+  }
+
+  void hold_to_bounds(const FunctionDefinition& function) {
+    const auto bounds = std::find(function.head.begin(), function.head.end(), "__launch_bounds__");
+    if (bounds == function.head.end()) return;
+    const auto arguments = call_at(function.head, bounds - function.head.begin()).subspan(1);
+    std::string call = " ::kerndock_cpu::hold_to_bounds";
+    for (const Token& token : arguments) {
+      // Symbols that touched, such as `<<`, must go on touching.
+      if ((&token - 1)->text.end() != token.text.begin()) call += ' ';
+      call += token.text;
+    }
+    edits_.append(function.body.front(), call + ";");
   }
 
   void empty_body(std::span<const Token> body) {
-    for (const Token& token : body) blank(token);
-    replace(body.front(), "{ ::kerndock_cpu::device_code_calls_a_host_function(); }");
+    edits_.blank(body);
+    edits_.replace(body.front(), "{ ::kerndock_cpu::device_code_calls_a_host_function(); }");
   }
 
   void remove_launches() {
@@ -111,7 +121,9 @@ class Adapter {
       if (!starts(at, "<<<") || tokens_[at - 1] == "operator") continue;
       std::size_t end = at;
       while (end + 1 < tokens_.size() && !(starts(end, ">>>") && !starts(end, ">>>>"))) ++end;
-      for (end = std::min(end + 2, tokens_.size() - 1); at <= end; ++at) blank(tokens_[at]);
+      for (end = std::min(end + 2, tokens_.size() - 1); at <= end; ++at) {
+        edits_.blank(tokens_[at]);
+      }
     }
   }
 
@@ -136,7 +148,7 @@ class Adapter {
   std::string_view source_;
   std::vector<Token> tokens_;              ///< The user's.
   std::map<const char*, Marker> markers_;  ///< By where the text that each describes starts.
-  std::map<const char*, Edit> edits_;
+  SourceEdits edits_;
 };
 
 }  // namespace

@@ -63,6 +63,7 @@ class IncludeSearch {
     const std::string_view name = rest.substr(1, rest.find(quoted ? '"' : '>', 1) - 1);
     std::optional<fs::path> file = quoted ? find_in({&beside, 1}, name) : std::nullopt;
     if (!file) file = find_in(user_folders_, name);
+    if (!file) found_.others.emplace(name);
     if (file) {
       add_file(*file);
       found_.fingerprint += text("{} is the user's\n", name);

@@ -3,6 +3,7 @@
 // Which files a source includes. NVRTC can't say, and a cache's key is needed before any compiler
 // runs, so this reads the `#include` lines itself. It ignores `#if`, and so may find too much.
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ namespace kerndock {
 struct Includes {
   /// The source, then the user's files that it reaches.
   std::vector<fs::path> files;
+  /// The other headers that those name, as they spell them.
+  std::set<std::string> others;
   /// Changes with the content of any of those, and with the path, size or time of any other header
   /// that they name. It doesn't depend on where the user's files are.
   std::string fingerprint;

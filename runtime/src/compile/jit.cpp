@@ -107,9 +107,11 @@ JitCompiler host_compiler(const HostTools& tools, std::function<std::string()> c
   std::vector<fs::path> folders{sdk_include_folder() / "kerndock/cpu/toolkit", sdk_include_folder(),
                                 "/usr/local/include", "/usr/include"};
   if (tools.toolkit) folders.push_back(*tools.toolkit / "include");
-  return {tools.compiler.filename(),
-          stamp_of(fs::canonical(tools.compiler)) + stamp_of_sdk({"", "abi", "cpu", "glue"}),
-          std::move(folders), std::move(compile)};
+  return {
+      tools.compiler.filename(),
+      stamp_of(fs::canonical(tools.compiler)) +
+          stamp_of_sdk({"", "abi", "cpu", "cpu/toolkit", "cpu/toolkit/cooperative_groups", "glue"}),
+      std::move(folders), std::move(compile)};
 }
 
 /// Whether NVRTC's complaint is about what only a host compiler has.

@@ -1,11 +1,14 @@
 #include "compile/object_code.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/fail.hpp"
 #include "base/installation.hpp"
 #include "compile/cpu_source.hpp"
 #include "compile/glue.hpp"
+#include "compile/includes.hpp"
 #include "compile/toolchain.hpp"
 #include "image/bytes.hpp"
 #include "image/elf.hpp"
@@ -20,6 +23,9 @@ Command common_flags(const Unit& unit, const HostTools& tools, const Workspace& 
   if (workspace.run({tools.compiler, "--version"}).find("clang") == std::string::npos) {
     // A unique symbol would keep the library from ever being unloaded.
     flags = flags + Command{"-fno-gnu-unique", "-fno-extern-tls-init"};
+    // Merging the ends of two branches would make their lanes look converged to `__activemask`.
+    if (unit.kind == SourceKind::cuda)
+      flags = flags + Command{"-fno-crossjumping", "-fno-tree-tail-merge"};
   }
   // The manifest's flags are nvcc's. These few mean the same to a host compiler.
   for (const std::string& flag : unit.manifest->build.flags) {
@@ -48,6 +54,26 @@ std::vector<Record> read_records(const Unit& unit, const std::string& prefix,
                                                             symbol.st_size, "a description")));
   }
   return records;
+}
+
+/// A whole program may use the toolkit's libraries in its host code alone. This writes an empty
+/// file in `left_out` for each such header that the CPU has no stand-in for, and returns their
+/// names.
+std::vector<std::string> leave_out_libraries(const Unit& unit, const fs::path& stand_ins,
+                                             const Workspace& workspace) {
+  constexpr std::array libraries{"thrust/",    "cub/",   "cuda",     "cooperative_groups/",
+                                 "mma.h",      "nvtx3/", "cublas",   "cufft",
+                                 "curand",     "cudnn",  "cusolver", "cusparse",
+                                 "nvToolsExt", "nccl",   "npp"};
+  const std::vector<fs::path> folders = include_folders(*unit.manifest, workspace.folder());
+  std::vector<std::string> left_out;
+  for (const std::string& name : find_includes(workspace.source(), folders, {}).others) {
+    const bool is_library = std::any_of(libraries.begin(), libraries.end(),
+                                        [&](const char* start) { return name.starts_with(start); });
+    if (!is_library || name.find("..") != std::string::npos || is_file(stand_ins / name)) continue;
+    workspace.write("left_out/" + left_out.emplace_back(name), "");
+  }
+  return left_out;
 }
 
 /// Checks the entries of `glue.o`, and seals it.
@@ -91,26 +117,36 @@ void seal_objects(const Command& inputs, std::span<const std::string> kept,
 std::vector<Record> compile_cpu_object(const Unit& unit, const std::string& prefix,
                                        const HostTools& tools, Workspace& workspace) {
   const fs::path shim = sdk_include_folder() / "kerndock";
-  // CUDA code reinterprets memory freely, and nothing in it reads errno.
+  // CUDA code reinterprets memory freely, and nothing in it reads errno. Without fused operations,
+  // a result is the same on every processor. A large frame must not step over its stack's guard.
   const Command compiler = Command{tools.compiler,
                                    "-O3",
                                    "-w",
                                    "-fno-strict-aliasing",
                                    "-fno-math-errno",
+                                   "-ffp-contract=off",
+                                   "-fstack-clash-protection",
                                    "-I" + (shim / "cpu/toolkit").native()} +
                            common_flags(unit, tools, workspace, "-std=c++17");
+  const std::vector<std::string> left_out =
+      leave_out_libraries(unit, shim / "cpu/toolkit", workspace);
   const GlueOptions options{GlueTarget::cpu, workspace.source(), prefix};
   return compile_glue(unit, options, [&](const std::string& glue) {
     workspace.write("glue.cpp", glue);
-    workspace.run(compiler + Command{"-E", "-MD", "-MF", "glue.d", "glue.cpp", "-o", "cuda.ii"});
+    workspace.run(compiler +
+                  Command{"-Ileft_out", "-E", "-MD", "-MF", "glue.d", "glue.cpp", "-o", "cuda.ii"});
     workspace.note_dependencies("glue.d");
     const CpuSource source = adapt_for_cpu(workspace.read("cuda.ii"), shim.native() + "/");
     workspace.write("glue.ii", source.text);
     try {
       workspace.run(compiler + Command{"-c", "glue.ii", "-o", "glue.o"});
-    } catch (const Error&) {
-      if (source.inline_ptx.empty()) throw;
-      fail(Code::build_failed, "it has inline PTX, at {}", source.inline_ptx);
+    } catch (const Error& error) {
+      if (!source.inline_ptx.empty()) {
+        fail(Code::build_failed, "it has inline PTX, at {}", source.inline_ptx);
+      }
+      if (left_out.empty()) throw;
+      fail(Code::build_failed, "it doesn't compile without {}, not there for the CPU\n{}",
+           list_of(left_out, "or"), error.what());
     }
     return read_records(unit, prefix, workspace.read("glue.o"));
   });

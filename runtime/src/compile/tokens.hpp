@@ -17,6 +17,11 @@ struct Token {
   Kind kind;
   std::string_view text;
 
+  /// Whether it is a single character, and among `symbols`.
+  [[nodiscard]] bool is_one_of(std::string_view symbols) const {
+    return text.size() == 1 && symbols.find(text[0]) != std::string_view::npos;
+  }
+
   friend bool operator==(const Token& token, std::string_view word) { return token.text == word; }
 };
 

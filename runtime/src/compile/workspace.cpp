@@ -62,6 +62,7 @@ void fail_to_compile(std::string_view compiler, const Unit& unit, std::string_vi
 }
 
 void Workspace::write(const std::string& name, std::string_view bytes) const {
+  make_folder((path() / name).parent_path());
   write_file(path() / name, bytes);
 }
 
@@ -83,7 +84,7 @@ void Workspace::note_dependencies(const std::string& name) {
     if (!is_file(path() / word)) continue;
     const fs::path file =
         fs::path(word).is_absolute() ? fs::path(word) : fs::canonical(here / word);
-    if (file.parent_path() != here) dependencies_.insert(file);
+    if (!file.native().starts_with(here.native() + "/")) dependencies_.insert(file);
   }
 }
 

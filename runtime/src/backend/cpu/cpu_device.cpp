@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <mutex>
 #include <new>
+#include <numeric>
 #include <utility>
 
+#include "backend/cpu/share.hpp"
 #include "base/fail.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
@@ -51,44 +55,60 @@ class CpuModule final : public Module {
   Image image_;
 };
 
-/// One worker's part of a launch, with room for what the kernel says if it fails.
-struct Share : kerndock_cpu_launch {
-  mutable std::string failure;
+/// What a device's queues have in common.
+class Cores {
+ public:
+  WorkerPool workers{core_count()};
+  StackPool stacks;
 
-  explicit Share(const Call& call) : kerndock_cpu_launch{} {
-    size = sizeof(kerndock_cpu_launch);
-    std::copy_n(call.axes(slot::grid).begin(), 3, std::begin(grid));
-    std::copy_n(call.axes(slot::block).begin(), 3, std::begin(block));
-    shared_bytes = static_cast<std::uint32_t>(call.values[slot::shared]);
-    arguments = call.pointers.data();
-    fail = [](const kerndock_cpu_launch* launch, const char* message) {
-      static_cast<const Share*>(launch)->failure = message;
-    };
+  /// Runs `action` with as much dynamic shared memory as any block may have, and a guard after it.
+  template <class Action>
+  void with_shared_memory(const Action& action) {
+    std::unique_lock lock(mutex_);
+    Pages memory = idle_.empty() ? make_shared_memory() : std::move(idle_.back());
+    if (!idle_.empty()) idle_.pop_back();
+    lock.unlock();
+    action(memory.range().data());
+    lock.lock();
+    idle_.push_back(std::move(memory));
   }
+
+ private:
+  static Pages make_shared_memory() {
+    const std::size_t bytes = whole_pages(Limits{}.shared);
+    Pages memory(bytes + page_size());
+    memory.open(0, bytes);
+    return memory;
+  }
+
+  std::mutex mutex_;
+  std::vector<Pages> idle_;
 };
 
 class CpuQueue final : public Queue {
  public:
-  explicit CpuQueue(std::shared_ptr<WorkerPool> workers) : workers_(std::move(workers)) {}
+  explicit CpuQueue(std::shared_ptr<Cores> cores) : cores_(std::move(cores)) {}
+
+  void watch(Watcher& watcher) { watcher_ = &watcher; }
 
   void launch(const Function& function, const Call& call) override {
-    // Several shares for each core, so that blocks of uneven cost still keep them all busy.
-    constexpr std::int64_t shares_per_core = 8;
+    kerndock_cpu_kernel& kernel = *static_cast<const CpuFunction&>(function).kernel;
     const auto grid = call.axes(slot::grid);
     const std::int64_t blocks = grid[0] * grid[1] * grid[2];
-    const auto cores = static_cast<std::int64_t>(workers_->width());
-    const std::int64_t per_share = ceil_div(blocks, cores * shares_per_core);
+    if (watcher_ != nullptr) return launch_watched(kernel, call, blocks);
 
+    // Several shares for each core, so that blocks of uneven cost still keep them all busy.
+    constexpr std::int64_t shares_per_core = 16;
+    const auto cores = static_cast<std::int64_t>(cores_->workers.width());
+    const std::int64_t per_share = ceil_div(blocks, cores * shares_per_core);
     const auto run_share = [&](std::size_t index) {
       const std::int64_t first = static_cast<std::int64_t>(index) * per_share;
-      const std::int64_t count = std::min(per_share, blocks - first);
-      const Share share(call);
-      if (static_cast<const CpuFunction&>(function).kernel(&share, first, count) != 0) {
-        fail(Code::kernel_failed, "{}: {}", call.kernel->full_name,
-             share.failure.empty() ? "it failed, and gave no reason" : share.failure);
-      }
+      cores_->with_shared_memory([&](void* shared) {
+        Share(call, shared, cores_->stacks, nullptr)
+            .run(kernel, first, std::min(per_share, blocks - first));
+      });
     };
-    workers_->run(ceil_div(blocks, per_share), std::cref(run_share));
+    cores_->workers.run(ceil_div(blocks, per_share), std::cref(run_share));
   }
 
   void enter(const std::function<void()>& action) override { action(); }
@@ -123,20 +143,33 @@ class CpuQueue final : public Queue {
   [[nodiscard]] void* native() const override { return nullptr; }
 
  private:
-  std::shared_ptr<WorkerPool> workers_;
+  void launch_watched(kerndock_cpu_kernel& kernel, const Call& call, std::int64_t blocks) {
+    Share share(call, nullptr, cores_->stacks, watcher_);
+    std::deque<std::uint64_t> left(blocks);
+    std::iota(left.begin(), left.end(), 0);
+    while (!left.empty()) {
+      const auto next = left.begin() + static_cast<std::ptrdiff_t>(watcher_->choose(left.size()));
+      watcher_->begin_block(*next);
+      share.run(kernel, *next, 1);
+      left.erase(next);
+    }
+  }
+
+  std::shared_ptr<Cores> cores_;
+  Watcher* watcher_ = nullptr;
 };
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice() : workers_(std::make_shared<WorkerPool>(core_count())) {
+  CpuDevice() {
     info_.name = "cpu";
-    info_.sms = static_cast<int>(workers_->width());
+    info_.sms = static_cast<int>(cores_->workers.width());
     info_.model = counted(info_.sms, "core");
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(workers_); }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(cores_); }
 
   std::unique_ptr<Module> load(std::span<const Image> images) override {
     std::string reason = "it was built from GPU code alone";
@@ -149,12 +182,14 @@ class CpuDevice final : public Device {
   }
 
  private:
-  std::shared_ptr<WorkerPool> workers_;
+  std::shared_ptr<Cores> cores_ = std::make_shared<Cores>();
   DeviceInfo info_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_cpu_device() { return std::make_unique<CpuDevice>(); }
+
+void watch(Queue& queue, Watcher& watcher) { dynamic_cast<CpuQueue&>(queue).watch(watcher); }
 
 }  // namespace kerndock

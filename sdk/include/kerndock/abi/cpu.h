@@ -1,4 +1,8 @@
-/* A kernel as the CPU back end calls it. */
+/* A kernel as the CPU back end calls it.
+ *
+ * The plugin runs each block's threads one after another, until one of them has to wait. From then
+ * on the runtime schedules that block: it starts the later threads on stacks of their own, all on
+ * the calling thread of the operating system. Threads are numbered in their block, x fastest. */
 #ifndef KERNDOCK_ABI_CPU_H
 #define KERNDOCK_ABI_CPU_H
 
@@ -8,7 +12,58 @@
 extern "C" {
 #endif
 
-/* It belongs to the runtime, and lasts until the kernel returns. */
+/* What a kernel returns. The runtime takes any other value for KERNDOCK_CPU_FAILED. */
+enum {
+  KERNDOCK_CPU_DONE = 0,
+  KERNDOCK_CPU_FAILED = 1,
+  KERNDOCK_CPU_BAD_LAUNCH = 2, /* The geometry is more than the code allows. */
+  KERNDOCK_CPU_UNSUPPORTED = 3 /* It reached something that only a GPU can do. */
+};
+
+/* Whom a thread waits for, short of its whole block. Nobody waits for one that has returned. */
+enum {
+  KERNDOCK_WAIT_LANES = 1, /* The lanes in the mask `key`, with the same `key` and `name`. */
+  KERNDOCK_WAIT_PLACE = 2, /* Any lanes that reach the place `key`. A warp's lowest goes first. */
+  KERNDOCK_WAIT_TURN = 3   /* Nobody: it goes on when no other thread can. */
+};
+
+/* Runs one thread of the current block, from start to end. */
+typedef void kerndock_cpu_thread(uint32_t thread);
+
+/* It belongs to the thread that waits. */
+typedef struct kerndock_cpu_wait {
+  uint32_t size;
+  uint32_t kind;
+  uint32_t thread;
+  /* Set by the runtime. It is a mask of the lanes that came. */
+  uint32_t present;
+  /* The block's number, as a kernel's `first` counts them. */
+  uint64_t block;
+  uint64_t key;
+  /* What the thread brings. */
+  uint64_t value;
+  /* Null, or room for what each of the 32 lanes brought. A lane that is not present brings 0. */
+  uint64_t* lanes;
+  /* The function that the source called, for messages. */
+  const char* name;
+} kerndock_cpu_wait;
+
+/* Bits of a launch's `flags`. */
+enum {
+  KERNDOCK_CPU_X86_64_V3 = 1, /* The processor has AVX2, FMA and the rest of that level. */
+  /* The launch is being checked. Leave every thread to `finish_block`, and call `note`. */
+  KERNDOCK_CPU_WATCHED = 2
+};
+
+/* What a watched kernel tells the runtime. */
+enum {
+  KERNDOCK_NOTE_SHARED = 1, /* These bytes are a shared variable, which a thread has declared. */
+  KERNDOCK_NOTE_ATOMIC = 2, /* An atomic function is about to work on these bytes. */
+  KERNDOCK_NOTE_ORDER = 3   /* It orders its threads itself: by a fence, a lock or `volatile`. */
+};
+
+/* It belongs to the runtime, and lasts until the kernel returns. Only the thread that was given it
+ * may call its functions. */
 typedef struct kerndock_cpu_launch {
   uint32_t size;
   uint32_t grid[3];
@@ -16,12 +71,27 @@ typedef struct kerndock_cpu_launch {
   uint32_t shared_bytes;
   /* The address of each parameter's value, which may not be aligned. */
   const void* const* arguments;
-  /* Says why the kernel is about to return nonzero. The message is copied. */
+  /* Says why the kernel is about to return nonzero. The message is copied. Called on one of the
+   * runtime's stacks, it doesn't return: the call below that is on the kernel's own fails. */
   void (*fail)(const struct kerndock_cpu_launch* launch, const char* message);
+  uint64_t flags;
+  /* The dynamic shared memory, for one block at a time. */
+  void* shared;
+  /* If one of these three returns less than 0, the kernel must return nonzero at once. Each is
+   * given the means to start other threads. `barrier` waits for the whole block. It returns how
+   * many threads came, plus 65536 for each whose `vote` was 1 and not 0. */
+  int32_t (*barrier)(const struct kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                     uint32_t thread, uint32_t vote);
+  int32_t (*wait)(const struct kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                  kerndock_cpu_wait* wait);
+  /* Must follow when the first thread of a block to wait has returned. It runs the others. */
+  int32_t (*finish_block)(const struct kerndock_cpu_launch* launch, kerndock_cpu_thread* run);
+  void (*note)(const struct kerndock_cpu_launch* launch, uint32_t kind, void* address,
+               uint64_t bytes);
 } kerndock_cpu_launch;
 
-/* Runs `count` blocks from `first` on, numbered with x fastest, and returns 0. Several threads call
- * it at once, each for its own blocks. */
+/* Runs `count` blocks from `first` on, numbered with x fastest. Several threads call it at once,
+ * each for its own blocks. */
 typedef int32_t kerndock_cpu_kernel(const kerndock_cpu_launch* launch, uint64_t first,
                                     uint64_t count);
 

@@ -16,10 +16,14 @@
 #include "kerndock/cpu/atomics.hpp"
 #include "kerndock/cpu/bits.hpp"
 #include "kerndock/cpu/casts.hpp"
+#include "kerndock/cpu/failure.hpp"
 #include "kerndock/cpu/maths.hpp"
 #include "kerndock/cpu/run.hpp"
+#include "kerndock/cpu/shared.hpp"
 #include "kerndock/cpu/toolkit/cuda_runtime.h"
 #include "kerndock/cpu/vectors.hpp"
+#include "kerndock/cpu/wait.hpp"
+#include "kerndock/cpu/warp.hpp"
 
 // The source takes the paths that it would on an H100. Left undefined, these would make a kernel
 // whose body is under `#if __CUDA_ARCH__ >= 700` do nothing, without a word.
@@ -28,13 +32,12 @@
 /// For source that wants to know.
 #define KERNDOCK_CPU 1
 
-// __global__, __device__ and __host__ pass through the preprocessor. The builder goes by them to
-// tell host code from device code, and then takes them out.
+// __global__, __device__, __host__, __shared__ and __launch_bounds__ pass through the preprocessor.
+// The builder goes by them, and then takes them out.
 #define __constant__ __device__
 #define __managed__ __device__
 #define __forceinline__ inline
 #define __grid_constant__
-#define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) static_cast<void>(0)

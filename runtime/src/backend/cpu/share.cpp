@@ -1,0 +1,110 @@
+#include "backend/cpu/share.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/system.hpp"
+
+namespace kerndock {
+namespace {
+
+Code code_of(std::int32_t status) {
+  if (status == KERNDOCK_CPU_BAD_LAUNCH) return Code::bad_launch;
+  return status == KERNDOCK_CPU_UNSUPPORTED ? Code::unsupported : Code::kernel_failed;
+}
+
+std::string spell_wait(const kerndock_cpu_wait& wait) {
+  return wait.kind == KERNDOCK_WAIT_LANES ? text("{} with the mask 0x{:08x}", wait.name, wait.key)
+                                          : wait.name;
+}
+
+}  // namespace
+
+std::string spell_index(std::uint64_t number, std::span<const std::uint32_t, 3> size) {
+  return text("({}, {}, {})", number % size[0], number / size[0] % size[1],
+              number / size[0] / size[1]);
+}
+
+Share::Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher)
+    : kerndock_cpu_launch{.size = sizeof(kerndock_cpu_launch),
+                          .grid = {},
+                          .block = {},
+                          .shared_bytes = static_cast<std::uint32_t>(call.values[slot::shared]),
+                          .arguments = call.pointers.data(),
+                          .fail = on_fail,
+                          .flags = has_x86_64_v3() ? std::uint64_t{KERNDOCK_CPU_X86_64_V3} : 0,
+                          .shared = dynamic_shared,
+                          .barrier = on_barrier,
+                          .wait = on_wait,
+                          .finish_block = on_finish_block,
+                          .note = on_note},
+      call_(call),
+      stacks_(stacks),
+      watcher_(watcher) {
+  std::copy_n(call.axes(slot::grid).begin(), 3, std::begin(grid));
+  std::copy_n(call.axes(slot::block).begin(), 3, std::begin(block));
+  if (watcher != nullptr) {
+    flags |= KERNDOCK_CPU_WATCHED;
+    shared = watcher->begin_launch(*this);
+  }
+}
+
+void Share::run(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count) {
+  const std::int32_t status = kernel(this, first, count);
+  if (status == KERNDOCK_CPU_DONE) return;
+  if (scheduler_ && scheduler_->deadlock()) failure_ = describe(*scheduler_->deadlock());
+  kerndock::fail(code_of(status), "{}: {}", call_.kernel->full_name,
+                 failure_.empty() ? "it failed, and gave no reason" : failure_);
+}
+
+std::string Share::describe(const Scheduler::Deadlock& deadlock) const {
+  return text("block {}, thread {}: its {} can never complete, because thread {} is waiting at {}",
+              spell_index(deadlock.stuck.block, grid), spell_index(deadlock.stuck.thread, block),
+              spell_wait(deadlock.stuck), spell_index(deadlock.other, block),
+              deadlock.others_wait ? spell_wait(*deadlock.others_wait) : "__syncthreads");
+}
+
+Share& Share::self(const kerndock_cpu_launch* launch) {
+  return *static_cast<Share*>(const_cast<kerndock_cpu_launch*>(launch));
+}
+
+bool Share::make_scheduler() noexcept {
+  const std::uint32_t threads = block[0] * block[1] * block[2];
+  try {
+    scheduler_ = std::make_unique<Scheduler>(threads, stacks_.borrow(threads), watcher_);
+  } catch (const std::exception& error) {
+    failure_ = text("can't make stacks for its {} threads: {}", threads, error.what());
+  }
+  return scheduler_ != nullptr;
+}
+
+void Share::on_fail(const kerndock_cpu_launch* launch, const char* message) noexcept {
+  Share& share = self(launch);
+  share.failure_ = message;
+  if (share.scheduler_) share.scheduler_->abandon();
+}
+
+std::int32_t Share::on_barrier(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                               std::uint32_t thread, std::uint32_t vote) noexcept {
+  Share& share = self(launch);
+  return share.has_scheduler() ? share.scheduler_->barrier(run, thread, vote) : -1;
+}
+
+std::int32_t Share::on_wait(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                            kerndock_cpu_wait* wait) noexcept {
+  Share& share = self(launch);
+  return share.has_scheduler() ? share.scheduler_->wait(run, *wait) : -1;
+}
+
+std::int32_t Share::on_finish_block(const kerndock_cpu_launch* launch,
+                                    kerndock_cpu_thread* run) noexcept {
+  Share& share = self(launch);
+  return share.has_scheduler() ? share.scheduler_->finish_block(run) : -1;
+}
+
+void Share::on_note(const kerndock_cpu_launch* launch, std::uint32_t kind, void* address,
+                    std::uint64_t bytes) noexcept {
+  self(launch).watcher_->note(kind, {static_cast<std::byte*>(address), bytes});
+}
+
+}  // namespace kerndock

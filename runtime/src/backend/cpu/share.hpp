@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "backend/cpu/scheduler.hpp"
+#include "kerndock/abi/cpu.h"
+#include "schema/call.hpp"
+
+namespace kerndock {
+
+/// One worker's part of a launch: the ABI's struct, with what its callbacks need behind it.
+class Share : kerndock_cpu_launch {
+ public:
+  /// `watcher` may be null.
+  Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
+
+  /// Throws if the kernel fails.
+  void run(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count);
+
+ private:
+  static Share& self(const kerndock_cpu_launch* launch);
+  static void on_fail(const kerndock_cpu_launch* launch, const char* message) noexcept;
+  static std::int32_t on_barrier(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                                 std::uint32_t thread, std::uint32_t vote) noexcept;
+  static std::int32_t on_wait(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
+                              kerndock_cpu_wait* wait) noexcept;
+  static std::int32_t on_finish_block(const kerndock_cpu_launch* launch,
+                                      kerndock_cpu_thread* run) noexcept;
+  static void on_note(const kerndock_cpu_launch* launch, std::uint32_t kind, void* address,
+                      std::uint64_t bytes) noexcept;
+
+  /// Only kernels whose threads wait pay for one.
+  bool has_scheduler() noexcept { return scheduler_ != nullptr || make_scheduler(); }
+  [[gnu::noinline]] bool make_scheduler() noexcept;
+  [[nodiscard]] std::string describe(const Scheduler::Deadlock& deadlock) const;
+
+  const Call& call_;
+  StackPool& stacks_;
+  Watcher* watcher_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::string failure_;
+};
+
+}  // namespace kerndock
