@@ -27,11 +27,14 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layout.cmake)
 include(sdk/cmake/KerndockPlugin.cmake)
 
+if(KERNDOCK_TESTS)
+  enable_testing()
+endif()
+
 add_subdirectory(runtime)
 add_subdirectory(plugins)
 include(cmake/Install.cmake)
 
 if(KERNDOCK_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -9,7 +9,7 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cublas)
 endif()
 
 foreach(plugin IN LISTS plugins)
-  kerndock_add_plugin(kerndock_${plugin} MANIFEST ${plugin}/plugin.toml)
+  kerndock_add_plugin(kerndock_${plugin} MANIFEST ${plugin}/plugin.toml CHECK)
   set_target_properties(kerndock_${plugin} PROPERTIES OUTPUT_NAME ${plugin})
   install(TARGETS kerndock_${plugin} LIBRARY DESTINATION ${folder})
 endforeach()

@@ -45,7 +45,7 @@ target_link_options(kerndock_runtime PRIVATE
 set_target_properties(kerndock_runtime PROPERTIES OUTPUT_NAME kerndock
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)

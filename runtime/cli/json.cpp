@@ -160,6 +160,36 @@ void print_json(const CacheReport& report, std::ostream& out) {
         out);
 }
 
+void print_json(const CheckReport& report, std::ostream& out) {
+  Json kernels = Json::array();
+  for (const CheckReport::Kernel& kernel : report.kernels) {
+    Json findings = Json::array();
+    for (const auto& [fault, device, number, sizes, command, cases] : kernel.findings) {
+      findings.push_back({{"kind", to_string(fault.kind)},
+                          {"message", fault.message},
+                          {"buffer", fault.buffer.empty() ? Json() : Json(fault.buffer)},
+                          {"index", fault.index ? Json(*fault.index) : Json()},
+                          {"device", device},
+                          {"case", number},
+                          {"sizes", sizes},
+                          {"command", command},
+                          {"cases", cases}});
+    }
+    kernels.push_back({{"name", kernel.name},
+                       {"status", kernel.status()},
+                       {"cases", kernel.cases},
+                       {"devices", kernel.devices},
+                       {"findings", findings},
+                       {"skipped", kernel.skipped}});
+  }
+  write({{"passed", report.count("passed")},
+         {"failed", report.count("failed")},
+         {"skipped", report.count("skipped")},
+         {"no_gpu_because", report.no_gpu_because.empty() ? Json() : Json(report.no_gpu_because)},
+         {"kernels", kernels}},
+        out);
+}
+
 void print_json(const NewReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"folder", report.folder.native()},

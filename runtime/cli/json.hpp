@@ -7,6 +7,7 @@
 
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
+#include "tools/check.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -18,6 +19,7 @@ void print_json(const RunReport& report, std::ostream& out);
 void print_json(const std::vector<Listing>& plugins, std::ostream& out);
 void print_json(const BuildReport& report, std::ostream& out);
 void print_json(const CacheReport& report, std::ostream& out);
+void print_json(const CheckReport& report, std::ostream& out);
 void print_json(const NewReport& report, std::ostream& out);
 void print_json(const InspectReport& report, std::ostream& out);
 

@@ -34,9 +34,7 @@ std::vector<Assignment> to_assignments(const std::vector<std::string>& words) {
 Dim3 to_dim3(const std::string& flag, const std::string& list) {
   try {
     const Shape axes = parse_shape(list);
-    if (axes.size() == 1) return {axes[0]};
-    if (axes.size() == 2) return {axes[0], axes[1]};
-    if (axes.size() == 3) return {axes[0], axes[1], axes[2]};
+    if (axes.size() <= 3) return kerndock::to_dim3(axes);
   } catch (const Error& error) {
     throw CLI::ValidationError(flag, error.what());
   }
@@ -55,6 +53,7 @@ class CommandLine {
     add_inspect();
     add_new();
     add_build();
+    add_check();
     add_cache();
   }
 
@@ -64,7 +63,7 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : wrong_usage;
     }
-    if (std::cout.flush()) return 0;
+    if (std::cout.flush()) return status_;
     std::cerr << "kerndock: can't write to standard output\n";
     return failure;
   }
@@ -95,6 +94,7 @@ class CommandLine {
       diverted.reset();
       print_warnings(report, std::cerr);
       json_ ? print_json(report, std::cout) : print(report, std::cout);
+      if constexpr (requires { report.failed(); }) status_ = report.failed() ? failure : 0;
     });
     add_common_options(command);
     return command;
@@ -195,6 +195,22 @@ class CommandLine {
         ->group(group);
   }
 
+  void add_check() {
+    CLI::App& command = add_command(app_, "check", "Test kernels against their schemas",
+                                    "  kerndock check filters\n"
+                                    "  kerndock check filters --kernel blur --case 7",
+                                    [this] { return check_kernels(config(), check_); });
+    command
+        .add_option("subject", check_.subject, "A plugin's folder, library or name, or a kernel")
+        ->required();
+    CLI::Option* kernel = command.add_option("--kernel", check_.kernel, "Only this kernel of it");
+    command.add_option("--case", check_.only_case, "Only this case of that")->needs(kernel);
+    command.add_option("--seed", check_.seed, "For the sizes and the values")
+        ->capture_default_str();
+    command.add_option("--timeout", check_.seconds, "Seconds for each run, or 0 for no limit")
+        ->capture_default_str();
+  }
+
   void add_cache() {
     CLI::App& cache = *app_.add_subcommand("cache", "Manage the code compiled for source plugins");
     cache.require_subcommand(1);
@@ -214,6 +230,7 @@ class CommandLine {
   }
 
   CLI::App app_;
+  int status_ = 0;
   bool json_ = false;
   std::string device_;
   std::vector<fs::path> plugins_;
@@ -221,6 +238,7 @@ class CommandLine {
   InspectOptions inspect_;
   NewOptions new_;
   BuildOptions build_;
+  CheckOptions check_;
   WarmOptions warm_;
 };
 

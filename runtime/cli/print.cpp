@@ -122,6 +122,27 @@ void print(const CacheReport& report, std::ostream& out) {
               report.bytes());
 }
 
+void print(const CheckReport& report, std::ostream& out) {
+  for (const CheckReport::Kernel& kernel : report.kernels) {
+    out << text("{:8}{}", kernel.status(), kernel.name);
+    if (kernel.cases != 0) {
+      out << text(": {} on {}", counted(static_cast<std::int64_t>(kernel.cases), "case"),
+                  list_of(kernel.devices, "and"));
+    }
+    out << '\n';
+    for (const CheckReport::Finding& finding : kernel.findings) {
+      out << text("  {}: {}\n    on {}{}{}", to_string(finding.fault.kind), finding.fault.message,
+                  finding.device, finding.sizes.empty() ? "" : ", with ", finding.sizes);
+      if (finding.cases > 1) out << text(", and in {} more", finding.cases - 1);
+      out << "\n    " << finding.command << '\n';
+    }
+    for (const std::string& reason : kernel.skipped) out << "  skipped: " << reason << '\n';
+  }
+  if (!report.no_gpu_because.empty()) out << "skipped the GPU: " << report.no_gpu_because << '\n';
+  out << text("{} passed, {} failed, {} skipped\n", report.count("passed"), report.count("failed"),
+              report.count("skipped"));
+}
+
 void print(const NewReport& report, std::ostream& out) {
   out << text("{0}: {1}\nkernels: {2}\nnext: kerndock build {0} -o plugins\n",
               report.folder.native(), join(report.files, ", "), join(report.kernels, ", "));

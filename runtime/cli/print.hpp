@@ -9,6 +9,7 @@
 
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
+#include "tools/check.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -20,6 +21,7 @@ void print(const RunReport& report, std::ostream& out);
 void print(const std::vector<Listing>& plugins, std::ostream& out);
 void print(const BuildReport& report, std::ostream& out);
 void print(const CacheReport& report, std::ostream& out);
+void print(const CheckReport& report, std::ostream& out);
 void print(const NewReport& report, std::ostream& out);
 void print(const InspectReport& report, std::ostream& out);
 

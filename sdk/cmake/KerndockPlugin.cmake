@@ -1,8 +1,9 @@
-# kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [ARCHS <arch>...])
+# kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [CHECK] [ARCHS <arch>...])
 #
 # Runs `kerndock build` whenever the manifest, or any file that it reaches, has changed. <target> is
 # an ordinary library target: a module called <target>.so, or with STATIC, a library that puts the
-# plugin inside whatever links it. ARCHS replaces the manifest's `archs`.
+# plugin inside whatever links it. ARCHS replaces the manifest's `archs`. CHECK adds the
+# test <target>.check, which runs `kerndock check` on it.
 #
 # These variables are read:
 #   KERNDOCK_ARCHS      architectures for a manifest that names none
@@ -19,10 +20,10 @@ endif()
 unset(kerndock_languages)
 
 function(kerndock_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC" "MANIFEST" "ARCHS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST" "ARCHS")
   if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] "
-                        "[ARCHS <arch>...])")
+                        "[CHECK] [ARCHS <arch>...])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.kerndock)
@@ -69,6 +70,16 @@ function(kerndock_add_plugin target)
     DEPFILE ${stem}.d
     COMMENT "Building the plugin ${target}"
     VERBATIM)
+
+  if(arg_CHECK)
+    # A static plugin can't be loaded by itself, so its source is checked.
+    set(subject $<TARGET_FILE:${target}>)
+    if(arg_STATIC)
+      set(subject ${arg_MANIFEST})
+    endif()
+    add_test(NAME ${target}.check COMMAND kerndock::cli check ${subject})
+    set_tests_properties(${target}.check PROPERTIES SKIP_REGULAR_EXPRESSION "\n0 passed, 0 failed")
+  endif()
 endfunction()
 
 cmake_policy(POP)

@@ -5,4 +5,5 @@ project(my_plugin LANGUAGES CXX)
 
 find_package(kerndock REQUIRED)
 
-kerndock_add_plugin(my_plugin MANIFEST plugin.toml)
+enable_testing()
+kerndock_add_plugin(my_plugin MANIFEST plugin.toml CHECK)

@@ -58,8 +58,6 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] std::string device() const;
 
  private:
-  friend Context& context_of(const Runtime& runtime);
-
   struct State;
 
   [[nodiscard]] State& state() const;

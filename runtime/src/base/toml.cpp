@@ -94,6 +94,7 @@ class TomlReader {
       value.integer_ = boolean->get() ? 1 : 0;
     } else {
       value.kind_ = node.is_floating_point() ? TomlValue::Kind::real : TomlValue::Kind::date;
+      value.real_ = node.value_or(0.0);
     }
     return value;
   }
@@ -143,6 +144,12 @@ const std::string& TomlValue::string() const {
 std::int64_t TomlValue::integer() const {
   expect(Kind::integer);
   return integer_;
+}
+
+double TomlValue::number() const {
+  if (kind_ == Kind::integer) return static_cast<double>(integer_);
+  expect(Kind::real);
+  return real_;
 }
 
 bool TomlValue::boolean() const {

@@ -34,6 +34,8 @@ class TomlValue {
   // Each of these throws if the value is of another kind.
   [[nodiscard]] const std::string& string() const;
   [[nodiscard]] std::int64_t integer() const;
+  /// An integer or a real.
+  [[nodiscard]] double number() const;
   [[nodiscard]] bool boolean() const;
   /// A table's members, in the order of the file.
   [[nodiscard]] std::span<const TomlValue> members() const;
@@ -81,6 +83,7 @@ class TomlValue {
   std::string key_;
   std::string string_;
   std::int64_t integer_ = 0;
+  double real_ = 0;
   std::vector<TomlValue> children_;
 };
 

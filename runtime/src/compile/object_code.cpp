@@ -124,6 +124,7 @@ std::vector<Record> compile_cpu_object(const Unit& unit, const std::string& pref
                                    "-w",
                                    "-fno-strict-aliasing",
                                    "-fno-math-errno",
+                                   "-fno-plt",
                                    "-ffp-contract=off",
                                    "-fstack-clash-protection",
                                    "-I" + (shim / "cpu/toolkit").native()} +

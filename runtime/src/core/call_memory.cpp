@@ -12,14 +12,6 @@ namespace {
 
 using Kind = Argument::Kind;
 
-bool is_aligned(const Parameter& buffer, const void* data, const Callable& callable) {
-  std::uint32_t alignment = buffer.alignment;
-  for (const auto& [index, of_struct] : callable.alignments) {
-    if (index == buffer.index) alignment = of_struct;
-  }
-  return reinterpret_cast<std::uintptr_t>(data) % alignment == 0;
-}
-
 /// An `out` with exact extents is written in full, so what it holds before doesn't matter.
 bool needs_old_contents(const Parameter& buffer, const Call& call) {
   if (buffer.role != Role::out) return true;
@@ -55,8 +47,9 @@ void CallMemory::plan(const Callable& callable, bool on_cpu) {
       if (is_host) bound.data = nullptr;
     } else if (is_host) {
       host[count++] = &parameter;
-      copy = copy || !is_aligned(parameter, bound.data, callable);
-    } else if (parameter.role == Role::scratch) {
+      copy = copy ||
+             reinterpret_cast<std::uintptr_t>(bound.data) % callable.alignment_of(parameter) != 0;
+    } else if (parameter.role == Role::scratch && bound.data == nullptr) {
       add_region(parameter);
     }
   }

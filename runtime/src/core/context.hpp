@@ -21,9 +21,4 @@ struct Context {
   Registry registry;
 };
 
-class Runtime;
-
-/// For the tools, which see more of a runtime than hosts do.
-Context& context_of(const Runtime& runtime);
-
 }  // namespace kerndock

@@ -32,15 +32,10 @@ Argument to_argument(const kerndock_value& value) {
   return argument;
 }
 
-Dim3 to_dim3(const std::int64_t* axes, int count) {
-  if (count <= 1) return count == 1 ? Dim3{axes[0]} : Dim3{};
-  return count == 2 ? Dim3{axes[0], axes[1]} : Dim3{axes[0], axes[1], axes[2]};
-}
-
 Launch to_launch(const kerndock_geometry* geometry) {
   if (geometry == nullptr) return {};
-  Launch launch{to_dim3(&geometry->grid[0], geometry->grid_axes),
-                to_dim3(&geometry->block[0], geometry->block_axes)};
+  Launch launch{to_dim3({&geometry->grid[0], std::min<std::size_t>(geometry->grid_axes, 3)}),
+                to_dim3({&geometry->block[0], std::min<std::size_t>(geometry->block_axes, 3)})};
   if (geometry->shared_bytes >= 0) launch.shared = geometry->shared_bytes;
   return launch;
 }

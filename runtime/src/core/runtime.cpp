@@ -42,8 +42,6 @@ Runtime::State& Runtime::state() const {
   return *state_;
 }
 
-Context& context_of(const Runtime& runtime) { return *runtime.state().context; }
-
 Stream& Runtime::thread_stream() const {
   // It owns nothing, so it still works while threads and the process are shutting down.
   struct Recent {

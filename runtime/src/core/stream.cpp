@@ -28,7 +28,12 @@ StreamState::StreamState(std::shared_ptr<Context> context)
 void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
                            std::span<const Argument> arguments, Call& call) {
   bind_call(kernel.schema, launch, arguments, settings_, call);
+  queue_bound(kernel, call);
+}
 
+void StreamState::submit(KernelEntry& kernel, Call& call) { queue_bound(kernel, call); }
+
+[[gnu::always_inline]] inline void StreamState::queue_bound(KernelEntry& kernel, Call& call) {
   const Callable& callable = kernel.callable(*call.signature, *call.variant);
   if (callable.function) check_limits(call, callable.function->limits);
   for (const auto& [index, alignment] : callable.alignments) {

@@ -73,11 +73,15 @@ void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
   synchronize();
 }
 
-void Stream::set_global_from(std::string_view name, const Argument& values) {
-  const auto& [global, plugin] = state().context().registry.global(name);
+void StreamState::set_global(std::string_view name, const Argument& values) {
+  const auto& [global, plugin] = context_->registry.global(name);
   const std::size_t bytes =
       check_host_side(values, global.type, global.count, Access::read, global.full_name);
-  state().timeline().queue().upload(plugin.memory_of(global).data(), values.data, bytes);
+  timeline_->queue().upload(plugin.memory_of(global).data(), values.data, bytes);
+}
+
+void Stream::set_global_from(std::string_view name, const Argument& values) {
+  state().set_global(name, values);
 }
 
 void Stream::get_global_to(std::string_view name, const Argument& values) {

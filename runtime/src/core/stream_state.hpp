@@ -34,11 +34,17 @@ class StreamState {
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
                 Call& call);
 
+  /// Queues a call that is bound already.
+  void submit(KernelEntry& kernel, Call& call);
+
+  void set_global(std::string_view name, const Argument& values);
+
   /// Has this stream wait for the work that an access must follow. `user` and `buffer` are for the
   /// message, if the memory turns out to be on another device.
   void order(Allocation& allocation, Access access, std::string_view user, std::string_view buffer);
 
  private:
+  void queue_bound(KernelEntry& kernel, Call& call);
   void order_buffers(const Call& call);
   void run(KernelEntry& kernel, const Callable& callable, const Call& call);
   void run_prepared(KernelEntry& kernel, const Callable& callable, Call& call);

@@ -27,6 +27,13 @@ struct Callable {
   kerndock_host_function* host_function = nullptr;
   /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
   std::vector<std::pair<std::uint16_t, std::uint32_t>> alignments;
+
+  [[nodiscard]] std::uint32_t alignment_of(const Parameter& buffer) const {
+    for (const auto& [index, of_struct] : alignments) {
+      if (index == buffer.index) return of_struct;
+    }
+    return buffer.alignment;
+  }
 };
 
 /// What a kernel's name stands for. Any thread may use it.

@@ -90,4 +90,18 @@ std::vector<KernelEntry*> Registry::kernels() const {
   return kernels;
 }
 
+std::vector<KernelEntry*> Registry::kernels_called(std::string_view name) const {
+  std::vector<KernelEntry*> all = kernels();
+  const bool is_kernel = std::any_of(
+      all.begin(), all.end(), [&](const KernelEntry* entry) { return entry->schema.name == name; });
+  std::erase_if(all, [&](const KernelEntry* entry) {
+    return entry->plugin.plugin().manifest().name != name;
+  });
+  return is_kernel || all.empty() ? std::vector{&kernel(name)} : all;
+}
+
+void Registry::refuse_if_any_left_out() const {
+  if (!problems_.empty()) fail(Code::bad_plugin, "{}", problems_.front());
+}
+
 }  // namespace kerndock

@@ -36,6 +36,11 @@ class Registry {
 
   /// In order of precedence.
   [[nodiscard]] std::vector<KernelEntry*> kernels() const;
+  /// The kernel of that name, or else every kernel of the plugin of that name.
+  [[nodiscard]] std::vector<KernelEntry*> kernels_called(std::string_view name) const;
+
+  /// Throws what was wrong with the first plugin that had to be left out, if any did.
+  void refuse_if_any_left_out() const;
 
  private:
   /// Each entry is here under its full name and its bare one.

@@ -164,7 +164,8 @@ void bind_or_throw(const Launch& launch, std::span<const Argument> given,
     form = 1;
   }
   if (&signatures.back() != call.signature) {
-    call.signature = &choose_signature(arguments, form, call);
+    call.signature = settings.signature != nullptr ? settings.signature
+                                                   : &choose_signature(arguments, form, call);
   }
   const Signature& signature = *call.signature;
 
@@ -174,7 +175,7 @@ void bind_or_throw(const Launch& launch, std::span<const Argument> given,
   bool settled = plain.settles_all;
   if (!positional || !take_plain_buffers(plain, arguments, call)) [[unlikely]] {
     take_named_extents(given, call);
-    take_buffers(arguments, form, settings.outputs_may_be_absent, call);
+    take_buffers(arguments, form, settings.may_be_absent, call);
     settled = false;
   }
 

@@ -10,12 +10,16 @@
 
 namespace kerndock {
 
+/// The buffers that a call may leave out, for a caller that wants to learn their layouts.
+enum class Absent : std::uint8_t { none, outputs, any_buffer };
+
 /// What binding needs to know besides the call.
 struct BindSettings {
   /// The value of `device.sms`.
   std::int64_t sms = 1;
-  /// Lets `out` buffers be absent, for a caller that wants to learn their layouts.
-  bool outputs_may_be_absent = false;
+  Absent may_be_absent = Absent::none;
+  /// If set, it is used whatever the arguments' types would choose.
+  const Signature* signature = nullptr;
 };
 
 /// Checks a call against its schema and fills in `call`, or throws an error that names the kernel,

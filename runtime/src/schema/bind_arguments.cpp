@@ -182,7 +182,7 @@ std::int64_t to_slot(std::string_view name, Type type, const Argument& argument,
   call.refuse("{} is missing ({})", parameter.name, parameter.spelling);
 }
 
-void check_buffer(const Parameter& parameter, const Argument& argument, bool outputs_may_be_absent,
+void check_buffer(const Parameter& parameter, const Argument& argument, Absent may_be_absent,
                   Call& call) {
   const std::string& name = parameter.name;
   if (argument.kind == Kind::null && parameter.optional) return;
@@ -190,7 +190,8 @@ void check_buffer(const Parameter& parameter, const Argument& argument, bool out
 
   if (argument.kind == Kind::absent) {
     if (parameter.role == Role::scratch) return;
-    if (parameter.role != Role::out || !outputs_may_be_absent) refuse_missing(parameter, call);
+    const Absent needed = parameter.role == Role::out ? Absent::outputs : Absent::any_buffer;
+    if (may_be_absent < needed) refuse_missing(parameter, call);
     if (!parameter.dimensions.empty()) return;
     call.refuse("{} must be given, since its size is not in the schema", name);
   }
@@ -280,13 +281,12 @@ const void* convert_scalar(const Parameter& parameter, const Argument& argument,
   return cell;
 }
 
-void take_buffers(const Argument* arguments, std::size_t form, bool outputs_may_be_absent,
-                  Call& call) {
+void take_buffers(const Argument* arguments, std::size_t form, Absent may_be_absent, Call& call) {
   static constexpr Argument absent{};
   for (const std::uint16_t index : call.signature->buffers) {
     const Parameter& parameter = call.signature->parameters[index];
     const Argument& argument = parameter.is_passed() ? arguments[parameter.position[form]] : absent;
-    check_buffer(parameter, argument, outputs_may_be_absent, call);
+    check_buffer(parameter, argument, may_be_absent, call);
     call.bound[index] = {&argument, argument.data, unsettled};
     call.pointers[index] = &call.bound[index].data;
   }

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <span>
 
-#include "schema/call.hpp"
+#include "schema/bind.hpp"
 
 namespace kerndock {
 
@@ -25,8 +25,7 @@ void take_integer(const Parameter& parameter, const Argument& argument, Call& ca
 const void* convert_scalar(const Parameter& parameter, const Argument& argument, Call& call);
 
 /// Checks each buffer's kind, type, constness and alignment, and leaves its extents unsettled.
-void take_buffers(const Argument* arguments, std::size_t form, bool outputs_may_be_absent,
-                  Call& call);
+void take_buffers(const Argument* arguments, std::size_t form, Absent may_be_absent, Call& call);
 
 /// Refuses device memory whose address is not a multiple of `alignment`. Host memory needs no
 /// alignment: it is copied to where the kernel can use it.

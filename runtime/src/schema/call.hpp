@@ -94,6 +94,12 @@ constexpr Dim3 default_block(int axes) {
   return axes == 2 ? Dim3{16, 16} : Dim3{8, 8, 4};
 }
 
+/// From no axes to three.
+inline Dim3 to_dim3(std::span<const std::int64_t> axes) {
+  if (axes.size() <= 1) return axes.empty() ? Dim3{} : Dim3{axes[0]};
+  return axes.size() == 2 ? Dim3{axes[0], axes[1]} : Dim3{axes[0], axes[1], axes[2]};
+}
+
 /// Puts `size` in three slots.
 constexpr void store(const Dim3& size, std::int64_t* axes) {
   axes[0] = size.x;

@@ -63,4 +63,11 @@ std::int64_t Expression::combine(Op op, std::int64_t a, std::int64_t b) const {
   return result;
 }
 
+std::vector<std::int64_t> Expression::constants() const {
+  std::vector<std::int64_t> numbers{root_.constant};
+  for (const Node& node : nodes_) numbers.push_back(node.constant);
+  std::erase(numbers, 0);
+  return numbers;
+}
+
 }  // namespace kerndock

@@ -74,6 +74,8 @@ class Expression {
   [[nodiscard]] Slot lone_name() const { return root_.op == Op::name ? root_.first : slot::none; }
   /// The slots that it reads, each once.
   [[nodiscard]] const std::vector<Slot>& inputs() const { return inputs_; }
+  /// The numbers that are written in it.
+  [[nodiscard]] std::vector<std::int64_t> constants() const;
   [[nodiscard]] const std::string& source() const { return source_; }
 
  private:

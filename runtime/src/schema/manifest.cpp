@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/toml.hpp"
 #include "image/target.hpp"
+#include "schema/check_hints.hpp"
 #include "schema/layout.hpp"
 #include "schema/read_signature.hpp"
 #include "schema/read_variant.hpp"
@@ -126,14 +127,14 @@ bool read_host(const TomlValue& kernel) {
   return true;
 }
 
-KernelSchema read_kernel(const TomlValue& table, const std::string& plugin) {
+KernelSchema read_kernel(const TomlValue& table, const Manifest& plugin) {
   check_key_is_name(table, "kernel");
   table.allow_only({"doc", "source", "entry", "params", "threads", "grid", "block", "tunable",
                     "shared", "require", "types", "variants", "in_place", "may_overlap", "barrier",
-                    "cluster", "cooperative", "host"});
+                    "cluster", "cooperative", "host", "check"});
   KernelSchema kernel;
   kernel.name = table.key();
-  kernel.full_name = plugin + "." + kernel.name;
+  kernel.full_name = plugin.name + "." + kernel.name;
   kernel.doc = string_or(table, "doc", "");
   kernel.line = table.line();
   kernel.in_place = is_set(table, "in_place");
@@ -158,6 +159,12 @@ KernelSchema read_kernel(const TomlValue& table, const std::string& plugin) {
     kernel.signatures.push_back(std::move(signature));
   }
   check_types_are_used(table.find("types"), kernel.signatures.front());
+  if (const TomlValue* check = table.find("check")) {
+    std::vector<std::string> globals;
+    for (const GlobalSchema& global : plugin.globals) globals.push_back(global.name);
+    kernel.hints =
+        std::make_shared<CheckHints>(read_check_hints(*check, kernel.signatures.front(), globals));
+  }
   return kernel;
 }
 
@@ -276,13 +283,13 @@ Manifest parse_manifest(std::string source, std::string origin) {
     kernels.refuse(
         text("a plugin has from 1 to {} kernels, not {}", max_kernels, kernels.members().size()));
   }
-  for (const TomlValue& kernel : kernels.members()) {
-    manifest.kernels.push_back(read_kernel(kernel, manifest.name));
-  }
   if (const TomlValue* globals = root.find("globals")) {
     for (const TomlValue& global : globals->members()) {
       manifest.globals.push_back(read_global(global, manifest.name));
     }
+  }
+  for (const TomlValue& kernel : kernels.members()) {
+    manifest.kernels.push_back(read_kernel(kernel, manifest));
   }
   manifest.source = std::move(source);
   manifest.origin = std::move(origin);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -109,6 +110,8 @@ struct Signature {
   [[nodiscard]] bool is_inferable(Slot slot) const;
 };
 
+struct CheckHints;
+
 struct KernelSchema {
   /// One for each combination of `types`. They differ only in their types.
   std::vector<Signature> signatures;
@@ -121,6 +124,7 @@ struct KernelSchema {
   std::string doc;
   /// One source file, or any number of prebuilt images of the same code.
   std::vector<std::string> sources;
+  std::shared_ptr<const CheckHints> hints;  ///< Null if it has no `check` table.
   int line = 0;
 
   [[nodiscard]] std::size_t variant_count() const {

@@ -78,18 +78,10 @@ Subject find_subject(const Config& config, const std::string& name_or_path) {
   if (looks_like_path || is_file(name_or_path)) return read_subject_file(name_or_path);
 
   const Context context(config);
-  const std::vector<KernelEntry*> kernels = context.registry.kernels();
-  const auto is_called = [&](const KernelEntry* entry) {
-    return entry->schema.name == name_or_path;
-  };
-  if (std::none_of(kernels.begin(), kernels.end(), is_called)) {
-    for (const KernelEntry* entry : kernels) {
-      if (entry->plugin.plugin().manifest().name == name_or_path) {
-        return read_plugin(entry->plugin, {}, context);
-      }
-    }
+  const KernelEntry& kernel = *context.registry.kernels_called(name_or_path).front();
+  if (name_or_path != kernel.schema.name && name_or_path != kernel.schema.full_name) {
+    return read_plugin(kernel.plugin, {}, context);
   }
-  const KernelEntry& kernel = context.registry.kernel(name_or_path);
   Subject subject = read_plugin(kernel.plugin, kernel.schema.sources, context);
   keep_only(kernel.schema, subject);
   return subject;

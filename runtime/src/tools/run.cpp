@@ -1,8 +1,7 @@
 #include "tools/run.hpp"
 
 #include "base/fail.hpp"
-#include "core/context.hpp"
-#include "kerndock/runtime.hpp"
+#include "core/stream_state.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/npy.hpp"
 
@@ -10,17 +9,17 @@ namespace kerndock {
 namespace {
 
 void set_global(const Assignment& assignment, const KernelEntry& kernel, const Context& context,
-                Stream& stream) {
+                StreamState& stream) {
   const bool is_bare = assignment.name.find('.') == std::string::npos;
   const std::string name =
       (is_bare ? kernel.plugin.plugin().manifest().name + "." : "") + assignment.name;
   const Type type = context.registry.global(name).schema.type;
   Array values = about(name, [&] { return read_array(assignment.value, type); });
-  stream.set_global_from(name, values.argument());
+  stream.set_global(name, values.argument());
 }
 
 /// A kernel's name, or `FILE:KERNEL`.
-const KernelEntry& find_kernel(const std::string& name, Context& context) {
+KernelEntry& find_kernel(const std::string& name, Context& context) {
   for (std::size_t colon = 0; (colon = name.find(':', colon)) != std::string::npos; ++colon) {
     if (!source_kind(std::string_view(name).substr(0, colon))) continue;
     return context.registry
@@ -38,17 +37,18 @@ const KernelEntry& find_kernel(const std::string& name, Context& context) {
 }  // namespace
 
 RunReport run_kernel(const Config& config, const RunOptions& options) {
-  const Runtime runtime(config);
-  Context& context = context_of(runtime);
-  const KernelEntry& kernel = find_kernel(options.kernel, context);
-  TypedCall call(kernel.schema, options.launch, options.values, context.device->info().sms);
+  const auto context = std::make_shared<Context>(config);
+  const DeviceInfo& device = context->device->info();
+  KernelEntry& kernel = find_kernel(options.kernel, *context);
+  TypedCall typed(kernel.schema, options.launch, options.values, device.sms);
 
-  Stream stream = runtime.stream();
-  for (const Assignment& global : options.globals) set_global(global, kernel, context, stream);
-  stream.dispatch_list(kernel.schema.full_name, options.launch, call.arguments());
-  stream.synchronize();
+  StreamState stream(context);
+  for (const Assignment& global : options.globals) set_global(global, kernel, *context, stream);
+  const std::unique_ptr<Call> call = typed.bind(options.launch, device.sms);
+  stream.submit(kernel, *call);
+  stream.timeline().queue().synchronize();
 
-  RunReport report{runtime.device(), call.take_outputs()};
+  RunReport report{device.name, typed.take_outputs()};
   for (const Output& output : report.outputs) {
     if (!output.file.empty()) write_npy(output.file, output.values);
   }

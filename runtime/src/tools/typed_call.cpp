@@ -27,16 +27,6 @@ Shape with_lanes(const Shape& shape, Type type) {
   return Shape(extents);
 }
 
-/// `shape`, counted in the parameter's own elements, if its last extent holds whole ones.
-std::optional<Shape> without_lanes(const Shape& shape, const Parameter& parameter) {
-  const std::int64_t lanes = parameter.type.size / lane_type(parameter.type).size;
-  std::vector<std::int64_t> extents(shape.begin(), shape.end());
-  if (lanes == 1 || extents.empty() || extents.back() % lanes != 0) return std::nullopt;
-  extents.back() /= lanes;
-  if (extents.back() == 1 && extents.size() > parameter.dimensions.size()) extents.pop_back();
-  return Shape(extents);
-}
-
 /// Keeps the signatures for which `holds` does, unless that would leave none.
 template <class Condition>
 bool narrow(std::vector<const Signature*>& signatures, const Condition& holds) {
@@ -142,13 +132,6 @@ void TypedCall::take(const Assignment& assignment) {
 void TypedCall::add(const Parameter* parameter, Value value) {
   Value& kept = values_.emplace_back(std::move(value));
   Argument argument = kept.array.argument();
-  // Lanes alone could bind to another of the kernel's types than the one that they were read for.
-  if (parameter != nullptr && !parameter->type_name.empty() && !kept.is_null) {
-    if (const auto shape = without_lanes(kept.array.layout.shape(), *parameter)) {
-      kept.whole_elements = Layout(*shape);
-      argument = Argument::host(parameter->type, argument.data, kept.whole_elements, true);
-    }
-  }
   if ((parameter == nullptr || !parameter->is_buffer()) && argument.count == 1) {
     argument = Argument::scalar(argument.type, argument.data);
   }
@@ -157,12 +140,14 @@ void TypedCall::add(const Parameter* parameter, Value value) {
   arguments_.push_back(argument);
 }
 
+std::unique_ptr<Call> TypedCall::bind(const Launch& launch, int sms) const {
+  auto call = std::make_unique<Call>();
+  bind_call(kernel_, launch, arguments_, {sms, Absent::outputs, &signature_}, *call);
+  return call;
+}
+
 void TypedCall::allocate_outputs(const Launch& launch, int sms) {
-  // With no buffer to go by, binding must still choose the signature that the values were read for.
-  KernelSchema chosen = kernel_;
-  chosen.signatures = {signature_};
-  const auto call = std::make_unique<Call>();
-  bind_call(chosen, launch, arguments_, {.sms = sms, .outputs_may_be_absent = true}, *call);
+  const std::unique_ptr<Call> call = bind(launch, sms);
 
   for (const Parameter& parameter : signature_.parameters) {
     if (parameter.role != Role::out || find(parameter.name) != nullptr) continue;

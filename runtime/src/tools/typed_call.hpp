@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "schema/schema.hpp"
+#include "schema/call.hpp"
 #include "tools/array.hpp"
 
 namespace kerndock {
@@ -39,8 +39,13 @@ class TypedCall {
   TypedCall& operator=(const TypedCall&) = delete;
   ~TypedCall() = default;
 
+  /// What the values were read for. They may fit others too, so it must be given to `bind_call`.
+  [[nodiscard]] const Signature& signature() const { return signature_; }
   /// They refer to this object.
   [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
+
+  /// The result refers to this object.
+  [[nodiscard]] std::unique_ptr<Call> bind(const Launch& launch, int sms) const;
 
   /// The `out` and `inout` buffers, in the schema's order. It leaves the arguments spent.
   std::vector<Output> take_outputs();
@@ -51,7 +56,6 @@ class TypedCall {
     std::string_view name;
     Array array;
     bool is_null = false;
-    Layout whole_elements{};  ///< The array's layout, counted in vectors or structs.
   };
 
   void take(const Assignment& assignment);

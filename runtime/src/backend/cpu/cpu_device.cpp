@@ -105,7 +105,7 @@ class CpuQueue final : public Queue {
       const std::int64_t first = static_cast<std::int64_t>(index) * per_share;
       cores_->with_shared_memory([&](void* shared) {
         Share(call, shared, cores_->stacks, nullptr)
-            .run(kernel, first, std::min(per_share, blocks - first));
+            .run_blocks(kernel, first, std::min(per_share, blocks - first));
       });
     };
     cores_->workers.run(ceil_div(blocks, per_share), std::cref(run_share));
@@ -150,7 +150,7 @@ class CpuQueue final : public Queue {
     while (!left.empty()) {
       const auto next = left.begin() + static_cast<std::ptrdiff_t>(watcher_->choose(left.size()));
       watcher_->begin_block(*next);
-      share.run(kernel, *next, 1);
+      share.run_blocks(kernel, *next, 1);
       left.erase(next);
     }
   }

@@ -33,6 +33,14 @@ void Scheduler::stop(kerndock_cpu_thread* run, std::uint32_t thread) noexcept {
   if (watcher_ != nullptr) watcher_->thread_stops();
 }
 
+std::int32_t Scheduler::arrive(kerndock_cpu_thread* run, std::uint32_t thread,
+                               std::uint32_t vote) noexcept {
+  stop(run, thread);
+  count_arrival(vote);
+  if (barrier_count_ == alive_) release_block();
+  return switch_to(choose_next());
+}
+
 void Scheduler::hold(kerndock_cpu_thread* run, kerndock_cpu_wait& wait) noexcept {
   stop(run, wait.thread);
   waits_[current_] = &wait;
@@ -170,13 +178,13 @@ void Scheduler::find_deadlock() {
   result_ = -1;
 }
 
-bool Scheduler::prepare_choice() noexcept {
-  if (alive_ == 0) return false;
+std::uint32_t Scheduler::choose_next() noexcept {
+  if (alive_ == 0) return home_;
   if (ready_count_ == 0 && !release_idlers()) {
     find_deadlock();
-    return false;
+    return home_;
   }
-  if (watcher_ == nullptr) return true;
+  if (watcher_ == nullptr) return take_first();
   const auto at = [&](std::size_t place) -> std::uint16_t& {
     return ready_[(first_ready_ + place) % max_threads];
   };
@@ -185,7 +193,7 @@ bool Scheduler::prepare_choice() noexcept {
     std::swap(at(place), at(place - 1));
   }
   watcher_->thread_runs(at(0));
-  return true;
+  return take_first();
 }
 
 }  // namespace kerndock

@@ -25,13 +25,10 @@ class Scheduler {
   /// The ABI's functions. They are inline so that each is one chain of tail calls.
   std::int32_t barrier(kerndock_cpu_thread* run, std::uint32_t thread,
                        std::uint32_t vote) noexcept {
-    if (run_thread_ == nullptr || watcher_ != nullptr) [[unlikely]]
-      stop(run, thread);
-    at_barrier_[barrier_count_] = static_cast<std::uint16_t>(thread);
-    votes_ += vote;
-    if (++barrier_count_ == alive_) [[unlikely]]
-      release_block();
-    return switch_to(choose_next());
+    if (ready_count_ == 0 || watcher_ != nullptr) [[unlikely]]
+      return arrive(run, thread, vote);
+    count_arrival(vote);
+    return switch_to(take_first());
   }
   std::int32_t wait(kerndock_cpu_thread* run, kerndock_cpu_wait& wait) noexcept {
     hold(run, wait);
@@ -73,15 +70,26 @@ class Scheduler {
   bool release_idlers();
   void find_deadlock();
 
-  std::uint32_t choose_next() noexcept {
-    if (ready_count_ == 0 || watcher_ != nullptr) [[unlikely]] {
-      if (!prepare_choice()) return home_;
-    }
+  /// The whole of `barrier`, for the first and the last thread to come.
+  [[gnu::noinline]] std::int32_t arrive(kerndock_cpu_thread* run, std::uint32_t thread,
+                                        std::uint32_t vote) noexcept;
+
+  void count_arrival(std::uint32_t vote) {
+    at_barrier_[barrier_count_++] = static_cast<std::uint16_t>(current_);
+    votes_ += vote;
+  }
+
+  /// It is the home thread, if the block is over.
+  std::uint32_t choose_next() noexcept;
+  std::uint32_t take_first() {
+    // A block's stacks don't fit in the nearest cache, so each is fetched a little before its turn.
+    const auto* stack =
+        reinterpret_cast<const char*>(fibers_[ready_[(first_ready_ + 3) % max_threads]]);
+#pragma GCC unroll 5
+    for (int offset = 0; offset < 320; offset += 64) __builtin_prefetch(stack + offset, 1);
     --ready_count_;
     return ready_[first_ready_++ % max_threads];
   }
-  /// Puts the next thread first in the ring. Returns false if the block is over.
-  bool prepare_choice() noexcept;
 
   std::int32_t switch_to(std::uint32_t thread) noexcept {
     if (thread == current_) return result_;

@@ -49,7 +49,7 @@ Share::Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher*
   }
 }
 
-void Share::run(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count) {
+void Share::run_blocks(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count) {
   const std::int32_t status = kernel(this, first, count);
   if (status == KERNDOCK_CPU_DONE) return;
   if (scheduler_ && scheduler_->deadlock()) failure_ = describe(*scheduler_->deadlock());
@@ -87,7 +87,13 @@ void Share::on_fail(const kerndock_cpu_launch* launch, const char* message) noex
 std::int32_t Share::on_barrier(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,
                                std::uint32_t thread, std::uint32_t vote) noexcept {
   Share& share = self(launch);
-  return share.has_scheduler() ? share.scheduler_->barrier(run, thread, vote) : -1;
+  return share.scheduler_ ? share.scheduler_->barrier(run, thread, vote)
+                          : share.first_barrier(run, thread, vote);
+}
+
+std::int32_t Share::first_barrier(kerndock_cpu_thread* run, std::uint32_t thread,
+                                  std::uint32_t vote) noexcept {
+  return make_scheduler() ? scheduler_->barrier(run, thread, vote) : -1;
 }
 
 std::int32_t Share::on_wait(const kerndock_cpu_launch* launch, kerndock_cpu_thread* run,

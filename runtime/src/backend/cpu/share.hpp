@@ -17,7 +17,7 @@ class Share : kerndock_cpu_launch {
   Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
 
   /// Throws if the kernel fails.
-  void run(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count);
+  void run_blocks(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count);
 
  private:
   static Share& self(const kerndock_cpu_launch* launch);
@@ -34,6 +34,9 @@ class Share : kerndock_cpu_launch {
   /// Only kernels whose threads wait pay for one.
   bool has_scheduler() noexcept { return scheduler_ != nullptr || make_scheduler(); }
   [[gnu::noinline]] bool make_scheduler() noexcept;
+  /// Apart, so that later ones need save no registers.
+  [[gnu::noinline]] std::int32_t first_barrier(kerndock_cpu_thread* run, std::uint32_t thread,
+                                               std::uint32_t vote) noexcept;
   [[nodiscard]] std::string describe(const Scheduler::Deadlock& deadlock) const;
 
   const Call& call_;

@@ -1,0 +1,279 @@
+#include "tools/check.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/fail.hpp"
+#include "registry/source_plugin.hpp"
+#include "tools/check/judge.hpp"
+#include "tools/check/values.hpp"
+
+namespace kerndock {
+namespace {
+
+using check::Case;
+using check::Outcome;
+using check::Trial;
+
+/// As a shell would need it.
+std::string for_shell(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return is_name_character(c) || std::string_view("./-:").find(c) != std::string_view::npos;
+  };
+  return std::all_of(word.begin(), word.end(), is_plain)
+             ? word
+             : "'" + replace_all(word, "'", "'\\''") + "'";
+}
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::count(list.begin(), list.end(), item) == 0) list.push_back(item);
+}
+
+/// One kernel's cases, and what has come of them so far.
+class KernelCheck {
+ public:
+  KernelCheck(KernelEntry& kernel, const CheckOptions& options, std::string command)
+      : kernel_(kernel), options_(options), command_(std::move(command)) {
+    const fs::path location = kernel.plugin.plugin().location();
+    cases_ =
+        check::make_cases(manifest(), kernel.schema,
+                          is_folder(location) ? location : location.parent_path(), options.seed);
+    report_.name = kernel.schema.full_name;
+    report_.skipped = cases_.skipped;
+    if (options.only_case == 0 || options.only_case > cases_.list.size()) {
+      fail(Code::bad_argument, "{} has {}, so there is no case {}", report_.name,
+           counted(std::ssize(cases_.list), "case"), *options.only_case);
+    }
+    for (const Case& subject : cases_.list) {
+      const bool is_wanted = !options.only_case || options.only_case == number_of(subject);
+      if (is_wanted) open_.push_back({&subject});
+    }
+  }
+
+  void run_on_cpu(const std::shared_ptr<Context>& context) {
+    if (!load_cpu_code()) return;
+    for (Progress& progress : open_) {
+      const std::vector<Trial> trials = check::trials_of(*progress.subject, true);
+      conclude(progress, trials, check::run_on_cpu(trials, context, options_.seconds), "cpu");
+      if (!report_.findings.empty() && report_.findings.back().fault.kind == Fault::Kind::timeout) {
+        report_.skipped.emplace_back("the cases after the one that didn't finish");
+        return std::exchange(open_, {}).clear();
+      }
+    }
+  }
+
+  /// A case that has failed already might hang the GPU, and would say nothing new.
+  void add_gpu_trials(std::vector<Trial>& trials) {
+    for (Progress& progress : open_) {
+      progress.first_gpu_trial = trials.size();
+      if (progress.failed) continue;
+      for (const Trial& trial : check::trials_of(*progress.subject, false)) trials.push_back(trial);
+      progress.gpu_trials = trials.size() - progress.first_gpu_trial;
+    }
+  }
+
+  void take_gpu_outcomes(std::span<const Trial> trials, std::span<const Outcome> outcomes,
+                         const std::string& gpu) {
+    for (Progress& progress : open_) {
+      if (progress.gpu_trials == 0) continue;
+      conclude(progress, trials.subspan(progress.first_gpu_trial, progress.gpu_trials),
+               outcomes.subspan(progress.first_gpu_trial, progress.gpu_trials), gpu);
+    }
+  }
+
+  CheckReport::Kernel finish() && {
+    // A launch that is refused at some sizes keeps its promises. One that is always refused is
+    // wrong.
+    if (report_.cases == 0 && refused_ != nullptr)
+      add(*refused_, {Fault::Kind::error, refusal_}, "cpu");
+    return std::move(report_);
+  }
+
+ private:
+  struct Progress {
+    const Case* subject;
+    std::optional<Outcome> first{};  ///< On the first device that ran it.
+    bool failed = false;
+    std::size_t first_gpu_trial = 0;
+    std::size_t gpu_trials = 0;
+  };
+
+  [[nodiscard]] const Manifest& manifest() const { return kernel_.plugin.plugin().manifest(); }
+  [[nodiscard]] std::size_t number_of(const Case& subject) const {
+    return &subject - cases_.list.data() + 1;
+  }
+
+  [[nodiscard]] std::string without_name(const std::string& message) const {
+    const std::string prefix = report_.name + ": ";
+    return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
+  }
+
+  /// Once, so that each process needn't.
+  bool load_cpu_code() {
+    try {
+      if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
+      std::erase_if(open_, [&](const Progress& progress) {
+        return !load_variant(*progress.subject->bind());
+      });
+      return true;
+    } catch (const Error& error) {
+      const bool may_lack = error.code() == Code::build_failed && manifest().build.cpu != true &&
+                            !fails_for_gpu_too();
+      if (error.code() == Code::unsupported || may_lack) {
+        report_.skipped.push_back("on cpu: " + without_name(error.what()));
+      } else if (!open_.empty()) {
+        add(*open_.front().subject, {Fault::Kind::error, error.what()}, "cpu");
+        open_.clear();
+      }
+      return false;
+    }
+  }
+
+  /// Returns false for a call that none of the kernel's variants is for.
+  bool load_variant(const Call& call) {
+    try {
+      kernel_.callable(*call.signature, *call.variant);
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != Code::bad_argument) throw;
+      return false;
+    }
+  }
+
+  /// Then the source is simply wrong. With no CUDA compiler, that can't be told.
+  [[nodiscard]] bool fails_for_gpu_too() const {
+    try {
+      return kernel_.plugin.images(kernel_.schema.sources, gpu_of(Target{90})).empty();
+    } catch (const Error& error) {
+      return std::string_view(error.what()).find(" failed on ") != std::string_view::npos;
+    }
+  }
+
+  void conclude(Progress& progress, std::span<const Trial> trials,
+                std::span<const Outcome> outcomes, const std::string& device) {
+    for (const Outcome& outcome : outcomes) {
+      if (outcome.declined == Code::bad_launch) {
+        refused_ = progress.subject;
+        refusal_ = outcome.reason;
+      } else if (outcome.declined && !std::exchange(declined_on_[device], true)) {
+        report_.skipped.push_back(text("on {}: {}", device, without_name(outcome.reason)));
+      }
+      if (outcome.declined) return;
+    }
+    add_once(report_.devices, device);
+    std::optional<Fault> fault = check::judge(trials, outcomes);
+    if (!progress.first) {
+      ++report_.cases;
+      progress.first = outcomes.front();
+    } else if (!fault) {
+      fault = check::compare_devices(*progress.subject, *progress.first, outcomes.front());
+    }
+    progress.failed = fault.has_value();
+    if (fault) add(*progress.subject, *fault, device);
+  }
+
+  /// For a fault that the inputs may be to blame for.
+  [[nodiscard]] std::string advice(const Case& subject, const Fault& fault) const {
+    if (fault.kind != Fault::Kind::outside && fault.kind != Fault::Kind::crash) return "";
+    for (const Parameter& input : subject.signature->parameters) {
+      if (input.role == Role::in && is_integer(input.type) &&
+          !hints_of(kernel_.schema).ranges.contains(input.name)) {
+        return text(" (if {} holds indices, give it a range in check.ranges)", input.name);
+      }
+    }
+    return "";
+  }
+
+  void add(const Case& subject, Fault fault, const std::string& device) {
+    for (CheckReport::Finding& earlier : report_.findings) {
+      if (earlier.fault.kind != fault.kind || earlier.fault.buffer != fault.buffer) continue;
+      ++earlier.cases;
+      return;
+    }
+    fault.message = without_name(fault.message) + advice(subject, fault);
+    report_.findings.push_back({std::move(fault), device, number_of(subject), subject.description,
+                                text("{} --kernel {} --case {} --seed {}", command_,
+                                     kernel_.schema.name, number_of(subject), options_.seed)});
+  }
+
+  KernelEntry& kernel_;
+  const CheckOptions& options_;
+  std::string command_;
+  check::Cases cases_;
+  std::vector<Progress> open_;
+  std::map<std::string, bool> declined_on_;
+  const Case* refused_ = nullptr;
+  std::string refusal_;
+  CheckReport::Kernel report_;
+};
+
+bool is_path(const std::string& subject) {
+  return subject.find('/') != std::string::npos || is_file(subject) ||
+         is_file(fs::path(subject) / manifest_file_name);
+}
+
+std::vector<KernelEntry*> kernels_to_check(const Context& context, const CheckOptions& options) {
+  std::vector<KernelEntry*> kernels = context.registry.kernels();
+  if (is_path(options.subject)) {
+    context.registry.refuse_if_any_left_out();
+    if (kernels.empty()) fail(Code::not_found, "there is no plugin in {}", options.subject);
+  } else {
+    kernels = context.registry.kernels_called(options.subject);
+  }
+  if (options.kernel.empty()) return kernels;
+  const KernelEntry* wanted = nullptr;
+  for (const KernelEntry* entry : kernels) {
+    if (entry->schema.name == options.kernel) wanted = entry;
+  }
+  return {&context.registry.kernel(wanted != nullptr ? wanted->schema.full_name : options.kernel)};
+}
+
+}  // namespace
+
+std::string_view to_string(Fault::Kind kind) {
+  constexpr std::array names{"outside", "wrote_input", "unwritten",   "uninitialised",
+                             "order",   "in_place",    "gpu_differs", "example",
+                             "error",   "crash",       "timeout"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::size_t CheckReport::count(std::string_view status) const {
+  return std::count_if(kernels.begin(), kernels.end(),
+                       [&](const Kernel& kernel) { return kernel.status() == status; });
+}
+
+CheckReport check_kernels(const Config& given, const CheckOptions& options) {
+  Config config = given;
+  std::string command = "kerndock check " + for_shell(options.subject);
+  if (is_path(options.subject)) {
+    config.plugin_paths = {options.subject};
+    config.bundled_plugins = false;
+  } else {
+    for (const fs::path& path : config.plugin_paths) command += " --plugins " + for_shell(path);
+  }
+  if (config.device != "auto") command += " --device " + for_shell(config.device);
+  const std::string device = check::find_device(config);
+
+  Config on_cpu = config;
+  on_cpu.device = "cpu";
+  const auto context = std::make_shared<Context>(on_cpu);
+  std::deque<KernelCheck> checks;
+  for (KernelEntry* kernel : kernels_to_check(*context, options)) {
+    checks.emplace_back(*kernel, options, command).run_on_cpu(context);
+  }
+
+  CheckReport report;
+  if (device == "cpu") {
+    report.no_gpu_because = config.device == "cpu" ? "the device is set to cpu" : "there is none";
+  } else {
+    std::vector<Trial> trials;
+    for (KernelCheck& kernel : checks) kernel.add_gpu_trials(trials);
+    config.log_level = "error";
+    const std::vector<Outcome> outcomes = check::run_on_gpu(trials, config, options.seconds);
+    for (KernelCheck& kernel : checks) kernel.take_gpu_outcomes(trials, outcomes, device);
+  }
+  for (KernelCheck& kernel : checks) report.kernels.push_back(std::move(kernel).finish());
+  return report;
+}
+
+}  // namespace kerndock

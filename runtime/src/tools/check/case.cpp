@@ -1,0 +1,322 @@
+#include "tools/check/case.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "base/fail.hpp"
+#include "schema/bind.hpp"
+#include "schema/limits.hpp"
+#include "tools/check/sizes.hpp"
+#include "tools/check/values.hpp"
+#include "tools/typed_call.hpp"
+
+namespace kerndock::check {
+namespace {
+
+bool is_input(const Parameter& parameter) {
+  return parameter.role == Role::in || parameter.role == Role::inout;
+}
+
+/// Why the schema and the hints aren't enough to make up a call. Empty if they are.
+std::string what_is_missing(const KernelSchema& kernel, const Signature& signature) {
+  const CheckHints& hints = hints_of(kernel);
+  if (kernel.barrier) return "it touches memory that its buffers don't show; give check.examples";
+  if (!signature.variants.back().declares_grid) {
+    return "its schema has no threads or grid; give check.examples";
+  }
+  for (const Parameter& parameter : signature.parameters) {
+    if (parameter.is_buffer() && parameter.dimensions.empty() &&
+        !hints.sizes.contains(parameter.name)) {
+      return text("the size of {} is not in its schema; give it in check.sizes", parameter.name);
+    }
+    const bool is_read = parameter.role == Role::scalar || is_input(parameter);
+    if (is_read && parameter.type.element == Element::bytes &&
+        !hints.ranges.contains(parameter.name)) {
+      return text("{} is a struct; give its bytes a range in check.ranges, or give check.examples",
+                  parameter.name);
+    }
+  }
+  return "";
+}
+
+/// Makes up the cases of one signature.
+class Maker {
+ public:
+  Maker(const Manifest& manifest, const KernelSchema& kernel, const Signature& signature,
+        std::uint64_t seed)
+      : manifest_(manifest),
+        kernel_(kernel),
+        signature_(signature),
+        hints_(hints_of(kernel)),
+        choices_(choices_of(signature, hints_)),
+        random_(seed) {}
+
+  void add_to(Cases& cases) {
+    std::vector<Sizes> found;
+    // Small cases are quick, but some kernels have no such thing.
+    for (const int bits : {16, 24}) {
+      most_ = hints_.sizes.empty() ? std::int64_t{1} << bits : std::int64_t{1} << 28;
+      if (!found.empty()) break;
+      found = awkward_sizes(signature_, hints_, choices_, random_,
+                            [&](const Sizes& sizes) { return attempt(sizes, {}).has_value(); });
+    }
+    if (found.empty())
+      cases.skipped.push_back(
+          text("no sizes were found that it takes ({}); give check.sizes", refusal_));
+
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      std::optional<Case> made =
+          attempt(found[i], {.gap = i % 2 == 1 ? 3 : 0, .nulls = i % 3 == 2});
+      if (!made) made = attempt(found[i], {});
+      if (made) cases.list.push_back(std::move(*made));
+    }
+  }
+
+ private:
+  struct Twist {
+    std::int64_t gap = 0;  ///< Added to each stride.
+    bool nulls = false;    ///< For every optional buffer.
+  };
+
+  std::optional<Case> attempt(const Sizes& sizes, Twist twist) {
+    try {
+      return make(sizes, twist);
+    } catch (const Error& error) {
+      refusal_ = error.what();
+    } catch (const Expression::Undefined& undefined) {
+      refusal_ = text("{} {}", undefined.expression->source(), undefined.reason);
+    }
+    return std::nullopt;
+  }
+
+  Case make(const Sizes& sizes, Twist twist) {
+    case_ = {&kernel_, &signature_, "", {}, {}, nullptr, {}, {}, {}};
+    case_.owner = scalars_ = std::make_shared<std::deque<Array>>();
+    words_.clear();
+    slots_.fill(0);
+    for (const auto& [name, type] : signature_.scope.types())
+      words_.push_back(text("{} = {}", name, to_string(type)));
+    for (std::size_t i = 0; i < choices_.size(); ++i) {
+      if (choices_[i].kind != Choice::Kind::stride) pass(choices_[i], sizes[i]);
+    }
+    for (const Parameter& parameter : signature_.parameters) pass_the_rest(parameter, twist.nulls);
+
+    std::unique_ptr<Call> call = case_.bind();
+    for (const Choice& choice : choices_) {
+      if (choice.kind != Choice::Kind::stride || call->origins[choice.slot] == origin::unknown)
+        continue;
+      pass(choice, call->values[choice.slot] + twist.gap);
+    }
+    if (twist.gap != 0) call = case_.bind();
+    check_size(*call);
+    fill(*call);
+    case_.description = join(words_, ", ");
+    return std::move(case_);
+  }
+
+  void add(std::string_view name, Argument argument) {
+    argument.name = name;
+    case_.arguments.push_back(argument);
+  }
+
+  void pass(const Choice& choice, std::int64_t value) {
+    if (choice.kind == Choice::Kind::count) {
+      // Binding wants the buffers to lie apart.
+      const Parameter& buffer = *signature_.find(choice.name);
+      const auto address = static_cast<std::uintptr_t>(buffer.index + 1) << 40;
+      words_.push_back(text("{} has {}", choice.name, value));
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      Argument argument =
+          Argument::host(buffer.type, reinterpret_cast<void*>(address), value, true);
+      argument.kind = Argument::Kind::device;
+      return add(choice.name, argument);
+    }
+    const Parameter* owner = signature_.owner_of(choice.slot);
+    if (owner != nullptr && owner->type.element == Element::boolean) value %= 2;
+    const auto range = hints_.ranges.find(choice.name);
+    if (range != hints_.ranges.end()) ranged_.insert(choice.slot);
+    slots_[choice.slot] = value;
+    words_.push_back(text("{} = {}", choice.name, value));
+    const Array& kept =
+        scalars_->emplace_back(parse_values(std::to_string(value), type_of<std::int64_t>));
+    add(choice.name, Argument::scalar(kept.type, kept.bytes.data()));
+  }
+
+  void pass_the_rest(const Parameter& parameter, bool nulls) {
+    if (parameter.optional && nulls && !parameter.dimensions.empty()) {
+      words_.push_back(parameter.name + " = null");
+      add(parameter.name, Argument::null());
+    } else if (parameter.role == Role::scalar && parameter.slot == slot::none) {
+      const Array& kept = scalars_->emplace_back(
+          make_values(parameter.name, parameter.type, 1, 4, hints_, slots_.data(), random_));
+      add(parameter.name, Argument::scalar(parameter.type, kept.bytes.data()));
+    }
+  }
+
+  void check_size(const Call& call) const {
+    check_limits(call, Limits{});
+    std::int64_t threads = 1;
+    for (Slot axis = 0; axis < 6; ++axis)
+      threads = std::min(threads * call.values[slot::block + axis], most_ + 1);
+    const bool too_large =
+        std::any_of(signature_.buffers.begin(), signature_.buffers.end(), [&](std::uint16_t index) {
+          return call.bound[index].bytes / signature_.parameters[index].type.size > most_;
+        });
+    if (threads > most_ || too_large) fail(Code::bad_argument, "the call is too large to check");
+    for (const Slot slot : ranged_) {
+      const auto range =
+          integers_in(hints_.ranges.find(signature_.scope.name(slot))->second, call.values.data());
+      if (range && range->holds(call.values[slot])) continue;
+      fail(Code::bad_argument, "{} is outside its range", call.explain(slot));
+    }
+  }
+
+  /// Integers may be indices, so by default they are below every extent of the other buffers.
+  [[nodiscard]] std::int64_t index_limit(const Parameter& input, const Call& call) const {
+    std::int64_t limit = 256;
+    for (const Parameter& other : signature_.parameters) {
+      const bool is_there =
+          other.is_buffer() && call.bound[other.index].argument->kind != Argument::Kind::null;
+      if (!is_there || &other == &input) continue;
+      const Layout layout = call.layout_of(other);
+      for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+        // An extent that is always 1 is a total's, and is indexed by nothing.
+        const bool is_total =
+            !other.dimensions.empty() && other.dimensions[axis].extent.source() == "1";
+        if (!is_total) limit = std::min(limit, layout.shape()[axis]);
+      }
+    }
+    return std::max<std::int64_t>(limit, 1);
+  }
+
+  void fill(const Call& call) {
+    case_.contents.resize(signature_.parameters.size());
+    for (const Parameter& parameter : signature_.parameters) {
+      if (!is_input(parameter)) continue;
+      const std::int64_t count = call.bound[parameter.index].bytes / parameter.type.size;
+      case_.contents[parameter.index] =
+          make_values(parameter.name, parameter.type, count, index_limit(parameter, call), hints_,
+                      call.values.data(), random_)
+              .bytes;
+    }
+    for (const GlobalSchema& global : manifest_.globals) {
+      if (!hints_.ranges.contains(global.name) || signature_.find(global.name) != nullptr) continue;
+      case_.globals[global.full_name] = make_values(global.name, global.type, global.count, 1,
+                                                    hints_, call.values.data(), random_);
+    }
+  }
+
+  const Manifest& manifest_;
+  const KernelSchema& kernel_;
+  const Signature& signature_;
+  const CheckHints& hints_;
+  const std::vector<Choice> choices_;
+  Random random_;
+  std::int64_t most_ = 0;  ///< Threads, and elements in a buffer.
+  std::set<Slot> ranged_;
+  std::string refusal_;
+
+  // The case that is being made.
+  Case case_;
+  std::shared_ptr<std::deque<Array>> scalars_;
+  std::vector<std::string> words_;
+  std::array<std::int64_t, slot::limit> slots_{};
+};
+
+/// Files are sought beside the manifest.
+std::vector<Assignment> to_assignments(const std::vector<std::string>& words,
+                                       const fs::path& folder) {
+  std::vector<Assignment> assignments;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    const std::string value = word.substr(equals + 1);
+    assignments.push_back({word.substr(0, equals), value.starts_with('@')
+                                                       ? "@" + (folder / value.substr(1)).native()
+                                                       : value});
+  }
+  return assignments;
+}
+
+Case read_example(const Manifest& manifest, const KernelSchema& kernel,
+                  const CheckHints::Example& example, const fs::path& folder) {
+  struct Typed {
+    std::vector<Assignment> assignments;
+    std::optional<TypedCall> call;
+  };
+  const auto typed = std::make_shared<Typed>();
+  typed->assignments = to_assignments(example.call, folder);
+  const TypedCall& call =
+      typed->call.emplace(kernel, example.launch, typed->assignments, multiprocessors);
+
+  Case made{&kernel,
+            &call.signature(),
+            text("the example at line {}", example.line),
+            example.launch,
+            {call.arguments().begin(), call.arguments().end()},
+            typed,
+            {},
+            {},
+            {}};
+  const std::unique_ptr<Call> bound = made.bind();
+  for (const Parameter& parameter : made.signature->parameters) {
+    std::string& contents = made.contents.emplace_back();
+    if (!is_input(parameter) && (parameter.role != Role::out || !parameter.dimensions.empty()))
+      continue;
+    const Bound& buffer = bound->bound[parameter.index];
+    if (buffer.bytes != 0) contents.assign(static_cast<const char*>(buffer.data), buffer.bytes);
+  }
+  for (const auto& [name, value] : to_assignments(example.expect, folder)) {
+    made.expected[name] = read_array(value, made.signature->find(name)->type);
+  }
+  for (const Assignment& assignment : to_assignments(example.globals, folder)) {
+    const auto global =
+        std::find_if(manifest.globals.begin(), manifest.globals.end(),
+                     [&](const GlobalSchema& g) { return g.name == assignment.name; });
+    if (global == manifest.globals.end())
+      fail(Code::bad_manifest, "it has no global called {}", assignment.name);
+    made.globals[global->full_name] = read_array(assignment.value, global->type);
+  }
+  return made;
+}
+
+void note_variants_left_out(const KernelSchema& kernel, Cases& cases) {
+  std::set<const Variant*> reached;
+  for (const Case& made : cases.list) reached.insert(made.bind()->variant);
+  for (const Signature& signature : kernel.signatures) {
+    for (const Variant& variant : signature.variants) {
+      if (reached.contains(&variant) || variant.may_be_missing) continue;
+      cases.skipped.push_back(text("no case reaches {}; give check.sizes", variant.entry));
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Call> Case::bind() const {
+  auto call = std::make_unique_for_overwrite<Call>();
+  bind_call(*kernel, launch, arguments, {multiprocessors, Absent::any_buffer, signature}, *call);
+  return call;
+}
+
+Cases make_cases(const Manifest& manifest, const KernelSchema& kernel, const fs::path& folder,
+                 std::uint64_t seed) {
+  const CheckHints& hints = hints_of(kernel);
+  Cases cases;
+  for (const CheckHints::Example& example : hints.examples) {
+    cases.list.push_back(about(text("{}:{}", manifest.origin, example.line),
+                               [&] { return read_example(manifest, kernel, example, folder); }));
+  }
+  for (const Signature& signature : kernel.signatures) {
+    const std::string reason = hints.skip.empty() ? what_is_missing(kernel, signature) : hints.skip;
+    if (reason.empty()) {
+      Maker(manifest, kernel, signature, seed).add_to(cases);
+    } else if (cases.skipped.empty()) {
+      cases.skipped.push_back(hints.examples.empty() ? reason : "only its examples ran: " + reason);
+    }
+  }
+  if (cases.skipped.empty()) note_variants_left_out(kernel, cases);
+  return cases;
+}
+
+}  // namespace kerndock::check

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "schema/call.hpp"
+#include "schema/check_hints.hpp"
+#include "schema/manifest.hpp"
+#include "tools/array.hpp"
+
+namespace kerndock::check {
+
+/// `device.sms` in every case, so that a case is the same on every device and machine.
+inline constexpr int multiprocessors = 3;
+
+/// One call to try, with its inputs. Its buffers are absent from `arguments` where they can be:
+/// each run places them anew.
+struct Case {
+  const KernelSchema* kernel = nullptr;
+  const Signature* signature = nullptr;
+  std::string description;
+  Launch launch;
+  std::vector<Argument> arguments;
+  /// What `arguments` refer to.
+  std::shared_ptr<const void> owner;
+  /// By parameter: a buffer's bytes before the call. Empty where they mustn't matter.
+  std::vector<std::string> contents;
+  std::map<std::string, Array> globals;   ///< By their full names.
+  std::map<std::string, Array> expected;  ///< For an example.
+
+  /// Throws if the schema refuses the call. The result refers to this case.
+  [[nodiscard]] std::unique_ptr<Call> bind() const;
+};
+
+struct Cases {
+  std::vector<Case> list;
+  /// What they leave out, and why.
+  std::vector<std::string> skipped;
+};
+
+/// The manifest's examples, then seeded cases at awkward sizes. `folder` holds the examples' files.
+Cases make_cases(const Manifest& manifest, const KernelSchema& kernel, const fs::path& folder,
+                 std::uint64_t seed);
+
+}  // namespace kerndock::check

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kerndock {
+
+/// One way in which a kernel went wrong.
+struct Fault {
+  enum class Kind : std::uint8_t {
+    outside,        ///< It touched memory outside a buffer.
+    wrote_input,    ///< It wrote an `in`.
+    unwritten,      ///< It left part of an `out` as it was.
+    uninitialised,  ///< Its result depends on memory that nobody had written.
+    order,          ///< Its result depends on the order of its threads.
+    in_place,       ///< It is wrong when an output is an input's memory.
+    gpu_differs,
+    example,  ///< Its result is not the one that the manifest expects.
+    error,    ///< It failed to load, trapped, failed an assertion or deadlocked.
+    crash,
+    timeout,
+  };
+
+  Kind kind = Kind::error;
+  std::string message;
+  std::string buffer{};
+  /// In elements from the buffer's start.
+  std::optional<std::int64_t> index{};
+};
+
+/// The kind's name, as it is spelled above.
+std::string_view to_string(Fault::Kind kind);
+
+}  // namespace kerndock

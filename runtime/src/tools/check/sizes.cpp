@@ -1,0 +1,174 @@
+#include "tools/check/sizes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <set>
+
+#include "tools/check/values.hpp"
+
+namespace kerndock::check {
+namespace {
+
+constexpr std::int64_t largest_number = 1 << 16;
+
+bool is_stride(Slot slot, const Signature& signature) {
+  bool found = false;
+  for (const Parameter& parameter : signature.parameters) {
+    for (const Dimension& dimension : parameter.dimensions) {
+      if (dimension.extent.lone_name() == slot) return false;
+      found = found || (dimension.stride && dimension.stride->lone_name() == slot);
+    }
+  }
+  return found;
+}
+
+/// The sizes of its blocks, and the numbers in its conditions.
+std::set<std::int64_t> numbers_in(const Signature& signature) {
+  std::set<std::int64_t> numbers{32};
+  for (const Variant& variant : signature.variants) {
+    numbers.insert(&variant.initial[slot::block], &variant.initial[slot::block + 3]);
+    for (const Step& step : variant.steps) {
+      if (step.kind == Step::Kind::cover) continue;
+      for (const std::int64_t number : step.expression.constants()) numbers.insert(number);
+    }
+  }
+  std::erase_if(numbers, [](std::int64_t number) { return number < 2 || number > largest_number; });
+  return numbers;
+}
+
+class Search {
+ public:
+  Search(const Signature& signature, const CheckHints& hints, const std::vector<Choice>& choices,
+         Random& random)
+      : hints_(hints), choices_(choices), random_(random) {
+    std::set<std::int64_t> awkward{0, 1, 2, 7, 127, 1031, 4099};
+    for (const std::int64_t number : numbers_in(signature)) {
+      numbers_.push_back(number);
+      awkward.insert({number - 1, number, number + 1});
+    }
+    awkward_.assign(awkward.begin(), awkward.end());
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      if (choices[i].kind == Choice::Kind::size && !hints.sizes.contains(choices[i].name)) {
+        open_.push_back(i);
+      }
+    }
+  }
+
+  /// Each open size takes each awkward value once, beside others that differ from it. Then come
+  /// two cases in which all are equal.
+  std::vector<Sizes> wishes() {
+    std::size_t count = open_.empty() ? 3 : awkward_.size();
+    for (const auto& [name, list] : hints_.sizes) count = std::max(count, list.size());
+    std::vector<Sizes> all;
+    for (std::size_t turn = 0; turn < count + (open_.size() > 1 ? 2 : 0); ++turn) {
+      Sizes& sizes = all.emplace_back();
+      for (const Choice& choice : choices_) {
+        const auto listed = hints_.sizes.find(choice.name);
+        sizes.push_back(listed != hints_.sizes.end() ? listed->second[turn % listed->second.size()]
+                                                     : random_.between(1, 4));
+      }
+      for (std::size_t i = 0; i < open_.size(); ++i) {
+        const std::size_t shift = i * awkward_.size() / open_.size();
+        sizes[open_[i]] =
+            turn < count ? awkward_[(turn + shift) % awkward_.size()] : (turn == count ? 1 : 33);
+      }
+    }
+    return all;
+  }
+
+  /// Changes one size at first, and more of them as the attempts go on.
+  std::optional<Sizes> nearest(const Sizes& wish, const std::function<bool(const Sizes&)>& admits) {
+    constexpr std::size_t attempts = 600;
+    for (std::size_t attempt = 0; attempt < (open_.empty() ? 1 : attempts); ++attempt) {
+      Sizes sizes = wish;
+      for (std::size_t changes =
+               std::bit_width(attempt) * open_.size() / 4 + (attempt != 0 ? 1 : 0);
+           changes > 0; --changes) {
+        std::int64_t& size = sizes[random_.among(open_)];
+        size =
+            std::min(changed(size, sizes[random_.among(open_)]), largest_number * largest_number);
+      }
+      draw_from_ranges(sizes);
+      if (admits(sizes)) return sizes;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::int64_t changed(std::int64_t size, std::int64_t other) {
+    const auto round_up = [&](std::int64_t step) { return ceil_div(size, step) * step; };
+    switch (random_.between(0, 8)) {
+      case 0: return round_up(random_.among(numbers_));
+      case 1: return round_up(std::max<std::int64_t>(other, 1));
+      case 2: return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size)));
+      case 3: return size + random_.between(1, 8);
+      case 4: return size / random_.between(2, 16) | 1;
+      case 5: return random_.among(numbers_) - random_.between(0, 1);
+      case 6: return std::min(other, largest_number) * random_.among(numbers_);
+      case 7: return other + random_.between(0, 2);
+      default: return random_.among(awkward_);
+    }
+  }
+
+  /// Moves each value that has a range into it, if it isn't there. A size goes to the nearer end.
+  void draw_from_ranges(Sizes& sizes) {
+    std::array<std::int64_t, slot::limit> slots{};
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (choices_[i].slot != slot::none) slots[choices_[i].slot] = sizes[i];
+    }
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const auto range = hints_.ranges.find(choices_[i].name);
+      if (range == hints_.ranges.end() || choices_[i].slot == slot::none) continue;
+      const std::optional<Range> ends = integers_in(range->second, slots.data());
+      if (!ends) continue;
+      const bool is_size = choices_[i].kind == Choice::Kind::size;
+      slots[choices_[i].slot] = sizes[i] = is_size ? std::clamp(sizes[i], ends->min, ends->max)
+                                                   : random_.between(ends->min, ends->max);
+    }
+  }
+
+  const CheckHints& hints_;
+  const std::vector<Choice>& choices_;
+  Random& random_;
+  std::vector<std::size_t>
+      open_;  ///< The choices that are sizes, and that the manifest leaves to us.
+  std::vector<std::int64_t> numbers_;
+  std::vector<std::int64_t> awkward_;
+};
+
+}  // namespace
+
+std::vector<Choice> choices_of(const Signature& signature, const CheckHints& hints) {
+  std::vector<Choice> choices;
+  for (Slot slot = slot::first_name; slot < signature.scope.size(); ++slot) {
+    const Parameter* owner = signature.owner_of(slot);
+    if (owner != nullptr && !owner->is_passed()) continue;
+    const std::string_view name = signature.scope.name(slot);
+    const bool is_size =
+        owner == nullptr || (owner->in_formula && owner->type.element != Element::boolean);
+    Choice::Kind kind = is_size ? Choice::Kind::size : Choice::Kind::other;
+    if (is_stride(slot, signature) && !hints.sizes.contains(name)) kind = Choice::Kind::stride;
+    choices.push_back({kind, name, slot});
+  }
+  for (const Parameter& parameter : signature.parameters) {
+    if (parameter.is_buffer() && parameter.dimensions.empty()) {
+      choices.push_back({Choice::Kind::count, parameter.name});
+    }
+  }
+  return choices;
+}
+
+std::vector<Sizes> awkward_sizes(const Signature& signature, const CheckHints& hints,
+                                 const std::vector<Choice>& choices, Random& random,
+                                 const std::function<bool(const Sizes&)>& admits) {
+  Search search(signature, hints, choices, random);
+  std::vector<Sizes> found;
+  for (const Sizes& wish : search.wishes()) {
+    const std::optional<Sizes> sizes = search.nearest(wish, admits);
+    if (sizes && std::count(found.begin(), found.end(), *sizes) == 0) found.push_back(*sizes);
+  }
+  return found;
+}
+
+}  // namespace kerndock::check

@@ -1,0 +1,228 @@
+#include "tools/check/trial.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "backend/cpu/cpu_device.hpp"
+#include "base/child.hpp"
+#include "base/fail.hpp"
+#include "base/system.hpp"
+#include "core/stream_state.hpp"
+#include "tools/check/wire.hpp"
+
+namespace kerndock::check {
+namespace {
+
+Outcome outcome_of(const Error& error) {
+  if (error.code() == Code::unsupported || error.code() == Code::bad_launch) {
+    return {.declined = error.code(), .reason = error.what()};
+  }
+  const bool crashed = error.code() == Code::device_fault;
+  return {Fault{crashed ? Fault::Kind::crash : Fault::Kind::error, error.what()}};
+}
+
+/// For a process that ended without a word.
+Outcome outcome_of(const Child::End& end, unsigned seconds) {
+  if (end.timed_out) {
+    return {Fault{Fault::Kind::timeout,
+                  text("it hadn't finished after {}", counted(seconds, "second"))}};
+  }
+  return {Fault{Fault::Kind::crash, text("its process ended: {}", end.cause)}};
+}
+
+class Run {
+ public:
+  Run(const Trial& trial, const std::shared_ptr<Context>& context)
+      : case_(*trial.subject),
+        plan_(trial.plan),
+        on_cpu_(context->device->info().is_cpu()),
+        conductor_(plan_.order, plan_.poison, case_.description.size()),
+        stream_(context),
+        kernel_(context->registry.kernel(case_.kernel->full_name)),
+        call_(case_.bind()),
+        callable_(kernel_.callable(*call_->signature, *call_->variant)) {
+    for (const Parameter& parameter : case_.signature->parameters) place(parameter);
+    if (on_cpu_) watch(queue(), conductor_);
+    if (!plan_.finds_races) conductor_.races.give_up();
+    for (const auto& [name, values] : case_.globals) {
+      stream_.set_global(name,
+                         Argument::host(values.type, values.bytes.data(), values.size(), false));
+    }
+  }
+
+  Outcome perform(unsigned seconds) {
+    std::vector<std::byte*> addresses;
+    for (const Guarded& memory : memories_)
+      addresses.push_back(on_cpu_ ? memory.pages().data() : upload(memory));
+    for (const auto& [index, which] : memory_of_) {
+      const Guarded& memory = memories_[which];
+      // With no argument behind it, the runtime takes the address as it is.
+      static constexpr Argument none{};
+      call_->bound[index].argument = &none;
+      call_->bound[index].data =
+          addresses[which] + (memory.buffer().data() - memory.pages().data());
+    }
+    Child::limit_time(seconds);
+    stream_.submit(kernel_, *call_);
+    for (std::size_t i = 0; i < memories_.size() && !on_cpu_; ++i) {
+      queue().download(memories_[i].pages().data(), addresses[i], memories_[i].pages().size());
+      queue().release(addresses[i]);
+    }
+    queue().synchronize();
+    Child::limit_time(0);
+    return inspect();
+  }
+
+  [[nodiscard]] Fault explain_crash(const char* cause, const void* address) const {
+    for (const Guarded* memory : all_memories()) {
+      if (std::optional<Fault> fault = memory->explain(address, conductor_.who())) return *fault;
+    }
+    return {
+        Fault::Kind::crash,
+        text("{} crashed: {}{}", conductor_.who(), cause,
+             plan_.place == Place::at_start ? "" : "; if it needs a buffer aligned, say align(N)")};
+  }
+
+ private:
+  Queue& queue() { return stream_.timeline().queue(); }
+
+  std::byte* upload(const Guarded& memory) {
+    void* copy = queue().allocate(memory.pages().size());
+    queue().upload(copy, memory.pages().data(), memory.pages().size());
+    return static_cast<std::byte*>(copy);
+  }
+
+  void place(const Parameter& buffer) {
+    if (!buffer.is_buffer() || call_->bound[buffer.index].argument->kind == Argument::Kind::null)
+      return;
+    if (plan_.in_place && buffer.index == (*plan_.in_place)[1]) return;
+    const std::uint16_t source = plan_.in_place && buffer.index == (*plan_.in_place)[0]
+                                     ? (*plan_.in_place)[1]
+                                     : buffer.index;
+    memory_of_[buffer.index] = memory_of_[source] = memories_.size();
+    Guarded& memory =
+        memories_.emplace_back(Guarded::Shape{buffer.name, call_->layout_of(buffer),
+                                              buffer.type.size, callable_.alignment_of(buffer)},
+                               plan_.place, plan_.poison, case_.contents[source]);
+    if (!buffer.is_written()) {
+      memory.make_read_only(on_cpu_);
+    } else if (plan_.finds_races && !hints_of(*case_.kernel).ignore.contains(buffer.name)) {
+      conductor_.races.watch(buffer.name, memory.buffer(), buffer.type.size);
+    }
+  }
+
+  [[nodiscard]] std::vector<const Guarded*> all_memories() const {
+    std::vector<const Guarded*> all;
+    for (const Guarded& memory : memories_) all.push_back(&memory);
+    if (conductor_.dynamic_shared()) all.push_back(&*conductor_.dynamic_shared());
+    return all;
+  }
+
+  [[nodiscard]] Outcome inspect() const {
+    for (const Guarded* memory : all_memories()) {
+      if (std::optional<Fault> fault = memory->find_damage()) return {fault};
+    }
+    Outcome outcome{conductor_.find_race()};
+    outcome.outputs.resize(case_.signature->parameters.size());
+    for (const auto& [index, which] : memory_of_) {
+      const Parameter& buffer = case_.signature->parameters[index];
+      if (buffer.is_written() && buffer.is_passed())
+        outcome.outputs[index] = memories_[which].elements();
+    }
+    return outcome;
+  }
+
+  const Case& case_;
+  const Plan& plan_;
+  const bool on_cpu_;
+  Conductor conductor_;
+  StreamState stream_;
+  KernelEntry& kernel_;
+  const std::unique_ptr<Call> call_;
+  const Callable& callable_;
+  std::deque<Guarded> memories_;
+  std::map<std::uint16_t, std::size_t> memory_of_;  ///< By parameter.
+};
+
+/// In the child. Returns whether the device can go on.
+bool run_here(const Trial& trial, const std::function<std::shared_ptr<Context>()>& open,
+              unsigned seconds, const Descriptor& parent) {
+  Outcome outcome;
+  try {
+    Run run(trial, open());
+    Child::on_crash([&](const char* cause, const void* address) {
+      send({run.explain_crash(cause, address)}, parent);
+    });
+    outcome = run.perform(seconds);
+  } catch (const Error& error) {
+    outcome = outcome_of(error);
+  }
+  Child::limit_time(0);
+  Child::on_crash([&](const char* cause, const void*) {
+    send({Fault{Fault::Kind::crash, cause}}, parent);
+  });
+  send(outcome, parent);
+  return !outcome.fault || outcome.fault->kind != Fault::Kind::crash;
+}
+
+}  // namespace
+
+std::vector<Outcome> run_on_cpu(std::span<const Trial> trials,
+                                const std::shared_ptr<Context>& context, unsigned seconds) {
+  std::vector<Outcome> outcomes;
+  std::deque<Child> running;
+  while (outcomes.size() < trials.size()) {
+    while (running.size() < core_count() && outcomes.size() + running.size() < trials.size()) {
+      const Trial& trial = trials[outcomes.size() + running.size()];
+      running.emplace_back([&](const Descriptor& parent) {
+        run_here(
+            trial, [&] { return context; }, seconds, parent);
+      });
+    }
+    const Child::End end = running.front().wait();
+    running.pop_front();
+    const std::vector<Outcome> told = receive(end.written);
+    outcomes.push_back(told.empty() ? outcome_of(end, seconds) : told.front());
+  }
+  return outcomes;
+}
+
+std::vector<Outcome> run_on_gpu(std::span<const Trial> trials, const Config& config,
+                                unsigned seconds) {
+  std::vector<Outcome> outcomes;
+  while (outcomes.size() < trials.size()) {
+    const Child::End end =
+        Child([&](const Descriptor& parent) {
+          // Each run loads the code afresh, for globals as they started. The last keeps the GPU
+          // open.
+          std::shared_ptr<Context> last;
+          const auto open = [&] { return last = std::make_shared<Context>(config); };
+          for (const Trial& trial : trials.subspan(outcomes.size())) {
+            if (!run_here(trial, open, seconds, parent)) break;
+          }
+        }).wait();
+    for (Outcome& outcome : receive(end.written)) outcomes.push_back(std::move(outcome));
+    if (!end.cause.empty()) outcomes.push_back(outcome_of(end, seconds));
+  }
+  outcomes.resize(trials.size());
+  return outcomes;
+}
+
+std::string find_device(const Config& config) {
+  const Child::End end = Child([&](const Descriptor& parent) {
+                           Outcome outcome;
+                           try {
+                             outcome.reason =
+                                 open_device(config.device, Log(LogLevel::off))->info().name;
+                           } catch (const Error& error) {
+                             outcome = {.declined = error.code(), .reason = error.what()};
+                           }
+                           send(outcome, parent);
+                         }).wait();
+  const std::vector<Outcome> told = receive(end.written);
+  if (told.empty()) fail(Code::driver, "opening the device ended its process: {}", end.cause);
+  if (told.front().declined) fail(*told.front().declined, "{}", told.front().reason);
+  return told.front().reason;
+}
+
+}  // namespace kerndock::check

@@ -1,0 +1,91 @@
+#include "tools/check/values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/fail.hpp"
+
+namespace kerndock::check {
+namespace {
+
+/// Integers from `range`. Distinct ones are the start of a shuffle of it.
+std::vector<std::int64_t> draw(std::size_t count, Range range, bool distinct, Random& random) {
+  std::vector<std::int64_t> values;
+  std::unordered_map<std::int64_t, std::int64_t> moved;
+  const auto at = [&](std::int64_t place) { return moved.contains(place) ? moved[place] : place; };
+  while (values.size() < count) {
+    const std::int64_t place = random.between(range.min, range.max);
+    values.push_back(at(place));
+    if (distinct) moved[place] = at(range.min++);
+  }
+  return values;
+}
+
+}  // namespace
+
+bool holds_integers(Type type) { return is_integer(lane_type(type)); }
+
+std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
+                                 const std::int64_t* slots) {
+  const auto to_integer = [](double x) {
+    return static_cast<std::int64_t>(std::clamp(x, -0x1p62, 0x1p62));
+  };
+  try {
+    const Range integers{to_integer(std::ceil(range[0].value(slots))),
+                         to_integer(std::floor(range[1].value(slots)))};
+    if (integers.min <= integers.max) return integers;
+  } catch (const Expression::Undefined&) {
+    // Sizes at which a range has no meaning are not tried.
+  }
+  return std::nullopt;
+}
+
+Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
+                  const CheckHints& hints, const std::int64_t* slots, Random& random) {
+  const Type lane = lane_type(type);
+  Array array = Array::zeros(lane, Shape{count * (type.size / lane.size)});
+  if (count == 0) return array;
+  const auto hinted = hints.ranges.find(name);
+  const bool has_range = hinted != hints.ranges.end();
+  const bool distinct = hints.distinct.contains(name);
+
+  // Reals lie on a grid, so that their sums are exact in any order. None is 0, or a range's end.
+  const std::int64_t steps =
+      distinct ? std::max<std::int64_t>(4096, std::ssize(array.bytes)) : 4096;
+  std::optional<Range> range = Range{0, steps - 1};
+  if (holds_integers(type)) {
+    const std::int64_t highest =
+        std::min(distinct ? std::max(count, limit) - 1 : limit - 1, range_of(lane.element).max);
+    range = has_range ? integers_in(hinted->second, slots) : Range{0, highest};
+  }
+  if (!range || (distinct && range->max - range->min < std::ssize(array) - 1)) {
+    fail(Code::bad_argument, "the range of {} has too few values for {}", name,
+         counted(count, "element"));
+  }
+
+  std::vector<std::int64_t> drawn = draw(array.size(), *range, distinct, random);
+  if (hints.sorted.contains(name)) {
+    std::sort(drawn.begin(), drawn.end());
+    drawn.back() = range->max;
+    drawn.front() = range->min;
+  }
+  const double low = has_range ? hinted->second[0].value(slots) : -1;
+  const double step =
+      ((has_range ? hinted->second[1].value(slots) : 1) - low) / static_cast<double>(steps);
+  const auto real = [&](std::int64_t place) {
+    return low + (static_cast<double>(place) + 0.5) * step;
+  };
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    Number number = holds_integers(type) ? Number(drawn[i]) : Number(real(drawn[i]));
+    if (lane.element == Element::c64 || lane.element == Element::c128) {
+      number = std::complex(real(drawn[i]), real(random.between(0, steps - 1)));
+    }
+    if (!store_number(number, lane.element, &array.bytes[i * lane.size])) {
+      fail(Code::bad_argument, "the range of {} doesn't fit in {}", name, to_string(lane));
+    }
+  }
+  return array;
+}
+
+}  // namespace kerndock::check

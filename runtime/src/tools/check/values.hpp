@@ -1,0 +1,27 @@
+#pragma once
+
+// Seeded values for a case's inputs.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "schema/check_hints.hpp"
+#include "tools/array.hpp"
+#include "tools/check/random.hpp"
+
+namespace kerndock::check {
+
+/// Whether each lane of `type` is an integer, or a struct's byte.
+bool holds_integers(Type type);
+
+/// The integers in a range, or nothing if there are none or an end is undefined.
+std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
+                                 const std::int64_t* slots);
+
+/// `count` elements for the input `name`, as `hints` ask. With no range, numbers are between -1 and
+/// 1, and integers from 0 to below `limit`. Throws if there are too few values to choose from.
+Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
+                  const CheckHints& hints, const std::int64_t* slots, Random& random);
+
+}  // namespace kerndock::check
