@@ -73,10 +73,7 @@ void barriers(const Runtime& runtime) {
            {"__syncthreads", [&] { return microseconds(kernel) * 1000 / waits; }}});
 }
 
-/// At a power of two, the naive loop's column would fall in a few sets of the cache, and flatter
-/// us.
-void matmul(const Runtime& one_core, const Runtime& all_cores) {
-  const int n = 496;
+void matmul(const Runtime& one_core, const Runtime& all_cores, int n) {
   const Floats a(n * n, 1);
   const Floats b(n * n, 2);
   Floats c(n * n);
@@ -84,7 +81,7 @@ void matmul(const Runtime& one_core, const Runtime& all_cores) {
     return in_milliseconds([&] { runtime.dispatch("matmul", a, b, c, n); });
   };
   compare(
-      "496x496 matmul on one core", "ms", 11,
+      "matmul with sides of " + std::to_string(n) + ", on one core", "ms", 11,
       {{"a naive loop", in_milliseconds([&] { naive_matmul(a.data(), b.data(), c.data(), n); })},
        {"the kernel, in 16x16 tiles", on(one_core)}});
   compare("The same kernel", "ms", 11,
@@ -100,5 +97,6 @@ int main() {
   const kerndock::Runtime one_core = on_one_core();
   saxpy(one_core);
   barriers(one_core);
-  matmul(one_core, on_all_cores());
+  // At a power of two, the naive loop's column falls in a few sets of the cache, which flatters us.
+  for (const int n : {512, 496}) matmul(one_core, on_all_cores(), n);
 }

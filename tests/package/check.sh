@@ -48,6 +48,7 @@ expect "200 400 600" env KERNDOCK_PLUGINS="its build" "its build/app"
 "$prefix/bin/kerndock" new drafted --from "a project/filters/amplify.cu"
 cmake -S drafted -B drafted/build -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"
 cmake --build drafted/build
+ctest --test-dir drafted/build --no-tests=error
 "$prefix/bin/kerndock" build drafted -o plugins
 for plugins in drafted/build plugins; do
   expect "x = [100, 200]" "$prefix/bin/kerndock" run amplify x=1,2 n=2 --grid 1 --plugins $plugins

@@ -85,8 +85,8 @@ class Scheduler {
     // A block's stacks don't fit in the nearest cache, so each is fetched a little before its turn.
     const auto* stack =
         reinterpret_cast<const char*>(fibers_[ready_[(first_ready_ + 3) % max_threads]]);
-#pragma GCC unroll 5
-    for (int offset = 0; offset < 320; offset += 64) __builtin_prefetch(stack + offset, 1);
+#pragma GCC unroll 3
+    for (int offset = 0; offset < 192; offset += 64) __builtin_prefetch(stack + offset, 1);
     --ready_count_;
     return ready_[first_ready_++ % max_threads];
   }

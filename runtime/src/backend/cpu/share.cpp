@@ -71,11 +71,11 @@ Share& Share::self(const kerndock_cpu_launch* launch) {
 bool Share::make_scheduler() noexcept {
   const std::uint32_t threads = block[0] * block[1] * block[2];
   try {
-    scheduler_ = std::make_unique<Scheduler>(threads, stacks_.borrow(threads), watcher_);
+    scheduler_.emplace(threads, stacks_.borrow(threads), watcher_);
   } catch (const std::exception& error) {
     failure_ = text("can't make stacks for its {} threads: {}", threads, error.what());
   }
-  return scheduler_ != nullptr;
+  return scheduler_.has_value();
 }
 
 void Share::on_fail(const kerndock_cpu_launch* launch, const char* message) noexcept {

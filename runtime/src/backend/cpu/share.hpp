@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <string>
 
 #include "backend/cpu/scheduler.hpp"
@@ -32,7 +32,7 @@ class Share : kerndock_cpu_launch {
                       std::uint64_t bytes) noexcept;
 
   /// Only kernels whose threads wait pay for one.
-  bool has_scheduler() noexcept { return scheduler_ != nullptr || make_scheduler(); }
+  bool has_scheduler() noexcept { return scheduler_ || make_scheduler(); }
   [[gnu::noinline]] bool make_scheduler() noexcept;
   /// Apart, so that later ones need save no registers.
   [[gnu::noinline]] std::int32_t first_barrier(kerndock_cpu_thread* run, std::uint32_t thread,
@@ -42,7 +42,7 @@ class Share : kerndock_cpu_launch {
   const Call& call_;
   StackPool& stacks_;
   Watcher* watcher_;
-  std::unique_ptr<Scheduler> scheduler_;
+  std::optional<Scheduler> scheduler_;
   std::string failure_;
 };
 

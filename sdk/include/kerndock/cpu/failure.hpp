@@ -12,7 +12,7 @@ namespace kerndock_cpu {
 
 [[noreturn, gnu::cold]] static void leave(std::int32_t status, const char* message) {
   running->status = status;
-  running->launch->fail(running->launch, message);
+  current_launch->fail(current_launch, message);
   std::longjmp(running->escape, 1);
 }
 

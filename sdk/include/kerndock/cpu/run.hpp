@@ -87,8 +87,9 @@ static void step_to_next_block() {
 
 [[maybe_unused]] static std::int32_t run_launch(const kerndock_cpu_launch* launch, Row* row,
                                                 std::uint64_t first, std::uint64_t count) {
-  Running this_launch{launch, row, KERNDOCK_CPU_FAILED, {}};
+  Running this_launch{row, KERNDOCK_CPU_FAILED, {}};
   running = &this_launch;
+  current_launch = launch;
   if (setjmp(this_launch.escape) != 0) return running->status;
   return run_blocks(launch, row, first, count) ? KERNDOCK_CPU_DONE : running->status;
 }

@@ -15,12 +15,12 @@ namespace kerndock_cpu {
 using Row = void(const void* const* arguments, unsigned first, unsigned count);
 
 struct Running {
-  const kerndock_cpu_launch* launch;
   Row* row;
   std::int32_t status;  ///< What the kernel returns if it leaves through `escape`.
   std::jmp_buf escape;
 };
 static thread_local Running* running;
+static thread_local const kerndock_cpu_launch* current_launch;
 
 /// Whether the runtime has taken over the current block's threads. The compiler can see that a
 /// kernel which never waits leaves this alone, so it costs that kernel's loop nothing.
@@ -40,13 +40,13 @@ static void run_thread(std::uint32_t thread) {
   const unsigned row = thread / blockDim.x;
   threadIdx.y = row % blockDim.y;
   threadIdx.z = row / blockDim.y;
-  running->row(running->launch->arguments, thread % blockDim.x, 1);
+  running->row(current_launch->arguments, thread % blockDim.x, 1);
 }
 
 /// Tells `kerndock check`, if it is watching.
 inline void note(std::uint32_t kind, const volatile void* address = nullptr,
                  std::size_t bytes = 0) {
-  const kerndock_cpu_launch* launch = running->launch;
+  const kerndock_cpu_launch* launch = current_launch;
   if (__builtin_expect((launch->flags & KERNDOCK_CPU_WATCHED) != 0, 0)) {
     launch->note(launch, kind, const_cast<void*>(address), bytes);
   }

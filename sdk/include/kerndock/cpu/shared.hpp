@@ -13,7 +13,7 @@ namespace kerndock_cpu {
 struct DynamicShared {
   template <class Array>
   operator Array&() const {
-    return *static_cast<Array*>(running->launch->shared);
+    return *static_cast<Array*>(current_launch->shared);
   }
 };
 

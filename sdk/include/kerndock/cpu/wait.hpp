@@ -15,7 +15,7 @@ template <class Call>
 std::int32_t give_way(const Call& call) {
   const uint3 self = threadIdx;
   scheduled = true;
-  const std::int32_t result = call(running->launch);
+  const std::int32_t result = call(current_launch);
   if (result < 0) std::longjmp(running->escape, 1);
   threadIdx = self;
   return result;
