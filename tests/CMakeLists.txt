@@ -68,7 +68,7 @@ function(kerndock_add_tests suite device)
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(GET source STEM stem)
     add_test(NAME ${prefix}.${stem} COMMAND ${suite}_tests --source-file=*/${stem}.cpp)
-    set_tests_properties(${prefix}.${stem} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+    set_tests_properties(${prefix}.${stem} PROPERTIES TIMEOUT 200 SKIP_RETURN_CODE 77
                          FAIL_REGULAR_EXPRESSION "test cases: +0 ")
     set_property(TEST ${prefix}.${stem} PROPERTY ENVIRONMENT KERNDOCK_DEVICE=${device} KERNDOCK_LOG=
                  KERNDOCK_PLUGINS=${plugins} KERNDOCK_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
@@ -113,12 +113,13 @@ kerndock_add_tests(cli cpu ${on_each_device})
 kerndock_add_tests(cli cuda:0 ${on_each_device})
 
 if(KERNDOCK_WITH_CUDA)
-  add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
+  add_library(fake_driver SHARED fake_driver/fake_driver.cpp fake_driver/fake_work.cpp)
   target_link_libraries(fake_driver PUBLIC test_settings kerndock_dependency::cuda)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 
-  set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp)
+  set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp
+              fake_driver/ordering.cpp)
   kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
   # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
   target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)

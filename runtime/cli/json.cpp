@@ -190,6 +190,19 @@ void print_json(const CheckReport& report, std::ostream& out) {
         out);
 }
 
+void print_json(const BenchReport& report, std::ostream& out) {
+  write({{"kernel", report.kernel},
+         {"device", report.device},
+         {"model", report.model},
+         {"calls", report.calls},
+         {"device_us", report.device_microseconds},
+         {"host_us", report.host_microseconds ? Json(*report.host_microseconds) : Json()},
+         {"bytes", report.bytes},
+         {"gb_per_s", report.gigabytes_per_second()},
+         {"copy_gb_per_s", report.copy_gigabytes_per_second}},
+        out);
+}
+
 void print_json(const NewReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"folder", report.folder.native()},

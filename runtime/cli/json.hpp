@@ -5,6 +5,7 @@
 #include <ostream>
 #include <vector>
 
+#include "tools/bench.hpp"
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
 #include "tools/check.hpp"
@@ -20,6 +21,7 @@ void print_json(const std::vector<Listing>& plugins, std::ostream& out);
 void print_json(const BuildReport& report, std::ostream& out);
 void print_json(const CacheReport& report, std::ostream& out);
 void print_json(const CheckReport& report, std::ostream& out);
+void print_json(const BenchReport& report, std::ostream& out);
 void print_json(const NewReport& report, std::ostream& out);
 void print_json(const InspectReport& report, std::ostream& out);
 

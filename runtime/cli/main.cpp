@@ -49,6 +49,7 @@ class CommandLine {
     app_.require_subcommand(1);
     add_common_options(app_);
     add_run();
+    add_bench();
     add_list();
     add_inspect();
     add_new();
@@ -112,6 +113,18 @@ class CommandLine {
                                     "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
                                     "  kerndock run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy",
                                     [this] { return run_kernel(config(), run_); });
+    add_call_options(command);
+  }
+
+  void add_bench() {
+    add_call_options(add_command(app_, "bench",
+                                 "Time a kernel, making up the inputs that aren't given",
+                                 "  kerndock bench saxpy a=2 n=100000000\n"
+                                 "  kerndock bench transpose rows=4096 cols=4096 T=f32",
+                                 [this] { return bench_kernel(config(), run_); }));
+  }
+
+  void add_call_options(CLI::App& command) {
     command.add_option("kernel", run_.kernel, "plugin.kernel, a bare name, or FILE.cu:KERNEL")
         ->required();
     using Words = std::vector<std::string>;

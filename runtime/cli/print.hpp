@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/bench.hpp"
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
 #include "tools/check.hpp"
@@ -22,6 +23,7 @@ void print(const std::vector<Listing>& plugins, std::ostream& out);
 void print(const BuildReport& report, std::ostream& out);
 void print(const CacheReport& report, std::ostream& out);
 void print(const CheckReport& report, std::ostream& out);
+void print(const BenchReport& report, std::ostream& out);
 void print(const NewReport& report, std::ostream& out);
 void print(const InspectReport& report, std::ostream& out);
 

@@ -28,7 +28,7 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
 
   add_custom_target(bench_cubin DEPENDS ${cubin})
 
-  foreach(name gpu first_result)
+  foreach(name gpu first_result streams)
     kerndock_add_benchmark(bench_${name} ${name}.cpp)
     add_dependencies(bench_${name} bench_cubin)
     target_link_libraries(bench_${name} PRIVATE CUDA::cuda_driver ${CMAKE_DL_LIBS})
@@ -37,4 +37,13 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
       KERNDOCK_SOURCE_PLUGIN="${CMAKE_CURRENT_SOURCE_DIR}/source"
       KERNDOCK_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
   endforeach()
+
+  if(TARGET CUDA::cublas AND TARGET CUDA::cudart_static)
+    set(cub_sum ${CMAKE_CURRENT_BINARY_DIR}/cub_sum.o)
+    add_custom_command(OUTPUT ${cub_sum} DEPENDS cub_sum.cu VERBATIM
+                       COMMAND ${KERNDOCK_NVCC} -O2 -c -arch=${test_arch} -Xcompiler -fPIC
+                               ${CMAKE_CURRENT_SOURCE_DIR}/cub_sum.cu -o ${cub_sum})
+    kerndock_add_benchmark(bench_kernels kernels.cpp ${cub_sum})
+    target_link_libraries(bench_kernels PRIVATE CUDA::cuda_driver CUDA::cublas CUDA::cudart_static)
+  endif()
 endif()

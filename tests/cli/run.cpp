@@ -77,6 +77,16 @@ TEST_CASE_FIXTURE(Sandbox, "a wrong call exits with 1, and wrong usage with 2") 
   check("run", 2, "kernel is required");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "bench makes up inputs, and counts the bytes that the schema gives") {
+  CHECK_MENTIONS(succeed("bench saxpy a=2 n=1000"), "blas.saxpy on ", "device time",
+                 "for 12000 bytes", "a large copy's");
+  CHECK_MENTIONS(succeed("bench transpose T=f64 rows=10 cols=7 --json"), R"("bytes":1120,)",
+                 R"("device_us":)", R"("copy_gb_per_s":)");
+  CHECK_MENTIONS(succeed("bench mix salt=1 rounds=0 from=1,2,3 --plugins " KERNDOCK_TEST_PLUGINS),
+                 "for 36 bytes");
+  CHECK_MENTIONS(kerndock("bench saxpy a=2").err, "n can't be inferred");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "list shows each kernel with its parameters") {
   CHECK_MENTIONS(succeed("list"), "blas.saxpy(f32 a, in f32 x[n]", "out = a * x + y");
   CHECK_MENTIONS(succeed("list --json"), R"({"kernels":[{"name":"blas.)");

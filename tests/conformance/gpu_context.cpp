@@ -1,17 +1,8 @@
-#include <dlfcn.h>
-
+#include "conformance/other_library.hpp"
 #include "conformance/suite.hpp"
 
 namespace kerndock::test {
 namespace {
-
-/// Calls the driver as another library would. Its handles are all pointers.
-template <class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-  REQUIRE(function != nullptr);
-  REQUIRE(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0);
-}
 
 void* current_context() {
   void* context = nullptr;

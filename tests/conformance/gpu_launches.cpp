@@ -20,8 +20,8 @@ TEST_CASE_FIXTURE(OnDevice,
 
 TEST_CASE_FIXTURE(OnDevice, "a kernel's own launch bounds are named") {
   Ints out(1);
-  CHECK_REFUSED(runtime.dispatch("bounded", out), bad_launch, "256 threads", "128 for this kernel");
-  runtime.dispatch("bounded", Launch{.block = {128}}, out);
+  CHECK_REFUSED(runtime.dispatch("gpu.bounded", out), bad_launch, "256 threads", "128 for this kernel");
+  runtime.dispatch("gpu.bounded", Launch{.block = {128}}, out);
   CHECK(out == Ints{128});
 }
 
@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(OnDevice, "a buffer on another device is refused, with how to 
   const Buffer<float> on_cpu = Runtime(Config{.device = "cpu"}).stream().upload(Floats{1});
   Floats out(1);
   CHECK_REFUSED(stream.dispatch("saxpy", 1, Floats{1}, on_cpu, out), bad_argument,
-                "blas.saxpy: y is on cpu, but the stream is on cuda:0; download it");
+                "blas.saxpy: y is on cpu, but the stream is on cuda:0; stream.copy");
 }
 
 }  // namespace

@@ -38,16 +38,14 @@ TEST_CASE_FIXTURE(OnFakeDriver,
                                    bytes_of(y.data()), bytes_of(std::uint64_t{5000})});
 }
 
-TEST_CASE_FIXTURE(OnFakeDriver,
-                  "a call on host data uploads inputs, launches, downloads and waits") {
+TEST_CASE_FIXTURE(OnFakeDriver, "small host arguments go up together, and come down together") {
   const Runtime runtime(config);
   Floats out(3);
   const auto call = [&] { runtime.dispatch("saxpy", 2, Floats(3), Floats(3), out); };
   call();
-  CHECK(calls_in(call) == Names{"cuMemAllocFromPoolAsync", "cuMemcpyHtoDAsync",
-                                "cuPointerGetAttributes", "cuMemcpyHtoDAsync",
-                                "cuPointerGetAttributes", "cuLaunchKernelEx", "cuMemcpyDtoHAsync",
-                                "cuStreamSynchronize", "cuMemFreeAsync"});
+  call();
+  CHECK(calls_in(call) ==
+        Names{"cuMemcpyAsync", "cuLaunchKernelEx", "cuMemcpyAsync", "cuStreamSynchronize"});
 }
 
 TEST_CASE_FIXTURE(OnFakeDriver, "a wrong call, or an empty one, never reaches the driver") {

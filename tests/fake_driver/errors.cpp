@@ -33,7 +33,7 @@ TEST_CASE_FIXTURE(OnFakeDriver, "a driver that is there but broken is an error, 
 
 TEST_CASE_FIXTURE(OnFakeDriver, "each driver call may fail: there is a clear error, and no leak") {
   int failed = 0;
-  for (;; ++failed) {
+  for (; failed < 1000; ++failed) {
     fake.calls_until_failure = failed;
     try {
       use_two_streams(config);

@@ -1,4 +1,4 @@
-#include "fake_driver/fake_driver.hpp"
+#include "fake_driver/fake_calls.hpp"
 
 #include <cstdlib>
 #include <cstring>
@@ -7,12 +7,7 @@
 #define FAKE_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace kerndock::test {
-namespace {
 
-/// What a function needs before it can do its work.
-enum class Needs { nothing, working_gpu, current_context };
-
-/// Notes a call, and says whether it is to fail.
 CUresult enter(const char* name, Needs needs) {
   FakeDriver& fake = fake_driver();
   fake.calls.emplace_back(name);
@@ -25,11 +20,12 @@ CUresult enter(const char* name, Needs needs) {
   return fake.sticky;
 }
 
-template <class Handle>
-void create(Handle* handle, std::size_t bytes = 8) {
-  void* memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
-  fake_driver().live.insert(memory);
-  *handle = reinterpret_cast<Handle>(memory);
+void* create_memory(std::size_t bytes) {
+  std::vector<char> memory(bytes + 256);
+  char* start = memory.data() + -reinterpret_cast<std::uintptr_t>(memory.data()) % 256;
+  fake_driver().memory[start] = std::move(memory);
+  fake_driver().live.insert(start);
+  return start;
 }
 
 void use(const void* handle) {
@@ -39,12 +35,10 @@ void use(const void* handle) {
 
 void destroy(void* handle) {
   use(handle);
-  if (fake_driver().live.erase(handle) != 0) std::free(handle);
+  fake_driver().live.erase(handle);
 }
 
-char* address(CUdeviceptr pointer) {
-  return reinterpret_cast<char*>(pointer);  // NOLINT(performance-no-int-to-ptr)
-}
+namespace {
 
 int device_attribute(CUdevice_attribute attribute) {
   switch (attribute) {
@@ -66,29 +60,10 @@ int function_attribute(CUfunction_attribute attribute) {
                                                                       : 1024;
 }
 
-void note_launch(const CUlaunchConfig& config, void** parameters) {
-  use(config.hStream);
-  FakeDriver::Launch launch{{config.gridDimX, config.gridDimY, config.gridDimZ},
-                            {config.blockDimX, config.blockDimY, config.blockDimZ},
-                            config.sharedMemBytes,
-                            {}};
-  for (const auto& [offset, size] : fake_driver().parameters) {
-    launch.parameters.emplace_back(static_cast<const char*>(*parameters++), size);
-  }
-  fake_driver().launches.push_back(std::move(launch));
+bool is_device_memory(const char* pointer) {
+  const auto after = fake_driver().memory.upper_bound(pointer);
+  return after != fake_driver().memory.begin() && pointer < &std::prev(after)->second.back();
 }
-
-using Table = std::map<std::string_view, void*>;
-
-/// Adds a function whose body runs unless `enter` says that it fails. The body may set `result`.
-#define FAKE(name, needs, parameters, ...)                            \
-  table[#name] = reinterpret_cast<void*>(+[] parameters -> CUresult { \
-    CUresult result = enter(#name, Needs::needs);                     \
-    if (result == CUDA_SUCCESS) {                                     \
-      __VA_ARGS__;                                                    \
-    }                                                                 \
-    return result;                                                    \
-  })
 
 void add_devices(Table& table) {
   FAKE(cuInit, nothing, (unsigned), if (fake_driver().gpus == 0) result = CUDA_ERROR_NO_DEVICE);
@@ -105,18 +80,8 @@ void add_devices(Table& table) {
   FAKE(cuDevicePrimaryCtxRelease, nothing, (CUdevice), --fake_driver().retained);
   FAKE(cuCtxPushCurrent, nothing, (CUcontext), ++fake_driver().pushed);
   FAKE(cuCtxPopCurrent, nothing, (CUcontext*), --fake_driver().pushed);
+  FAKE(cuThreadExchangeStreamCaptureMode, nothing, (), {});
   FAKE(cuCtxSynchronize, nothing, (), result = fake_driver().sticky);
-}
-
-void add_streams(Table& table) {
-  FAKE(cuStreamCreate, current_context, (CUstream * stream, unsigned), create(stream));
-  FAKE(cuStreamDestroy, nothing, (CUstream stream), destroy(stream));
-  FAKE(cuStreamSynchronize, working_gpu, (CUstream stream), use(stream));
-  FAKE(cuStreamQuery, nothing, (CUstream stream), use(stream), result = fake_driver().sticky);
-  FAKE(cuStreamWaitEvent, working_gpu, (CUstream stream, CUevent, unsigned), use(stream));
-  FAKE(cuEventCreate, current_context, (CUevent * event, unsigned), create(event));
-  FAKE(cuEventDestroy, nothing, (CUevent event), destroy(event));
-  FAKE(cuEventRecord, working_gpu, (CUevent event, CUstream stream), use(event), use(stream));
 }
 
 void add_memory(Table& table) {
@@ -127,22 +92,20 @@ void add_memory(Table& table) {
        use(pool));
   FAKE(cuMemAllocFromPoolAsync, current_context,
        (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool, CUstream), create(pointer, bytes));
-  FAKE(cuMemFreeAsync, nothing, (CUdeviceptr pointer, CUstream stream), use(stream),
-       destroy(address(pointer)));
+  FAKE(cuMemPoolGetAttribute, working_gpu, (CUmemoryPool pool), use(pool));
+  FAKE(cuMemPoolTrimTo, working_gpu, (CUmemoryPool pool), use(pool));
+  FAKE(cuMemAlloc, current_context, (CUdeviceptr * pointer, std::size_t bytes),
+       create(pointer, bytes));
+  FAKE(cuMemFree, nothing, (CUdeviceptr pointer), destroy(address(pointer)));
+  FAKE(cuMemHostAlloc, current_context, (void** pointer, std::size_t bytes),
+       create(pointer, bytes));
+  FAKE(cuMemFreeHost, nothing, (void* pointer), destroy(pointer));
   FAKE(cuMemGetInfo, nothing, (std::size_t * free, std::size_t * total), *free = 100,
        *total = 1 << 30);
-  FAKE(cuMemcpyHtoDAsync, current_context,
-       (CUdeviceptr to, const void* from, std::size_t bytes, CUstream),
-       std::memcpy(address(to), from, bytes));
-  FAKE(cuMemcpyDtoHAsync, current_context,
-       (void* to, CUdeviceptr from, std::size_t bytes, CUstream),
-       std::memcpy(to, address(from), bytes));
-  FAKE(cuMemsetD8Async, current_context,
-       (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream),
-       std::memset(address(to), value, bytes));
-  FAKE(cuMemsetD2D8Async, current_context, (), result = CUDA_ERROR_NOT_SUPPORTED);
-  FAKE(cuPointerGetAttributes, working_gpu, (unsigned, CUpointer_attribute*, void**, CUdeviceptr),
-       {});
+  FAKE(cuPointerGetAttributes, working_gpu,
+       (unsigned, CUpointer_attribute*, void** values, CUdeviceptr pointer),
+       *static_cast<unsigned*>(values[0]) =
+           is_device_memory(address(pointer)) ? CU_MEMORYTYPE_DEVICE : 0);
 }
 
 void add_code(Table& table) {
@@ -164,9 +127,6 @@ void add_code(Table& table) {
   FAKE(cuFuncSetAttribute, working_gpu, (CUfunction function, CUfunction_attribute, int),
        use(function));
   FAKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, (int* blocks), *blocks = 1);
-  FAKE(cuLaunchKernelEx, working_gpu,
-       (const CUlaunchConfig* config, CUfunction function, void** parameters, void**),
-       use(function), note_launch(*config, parameters));
 }
 
 }  // namespace
@@ -192,7 +152,7 @@ FAKE_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int ver
   using namespace kerndock::test;
   static const Table functions = [] {
     Table table;
-    for (const auto add : {add_devices, add_streams, add_memory, add_code}) add(table);
+    for (const auto add : {add_devices, add_work, add_memory, add_code}) add(table);
     return table;
   }();
   const auto found = functions.find(name);

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,6 +22,14 @@ struct FakeDriver {
     std::array<unsigned, 3> block;
     unsigned shared;
     std::vector<std::string> parameters;
+  };
+
+  /// Something that was queued.
+  struct Work {
+    std::vector<std::string> parameters{};  ///< A launch's. What it touches isn't known.
+    std::span<const char> read{};
+    std::span<const char> written{};
+    std::set<std::size_t> after{};  ///< The work that is sure to be done before it starts.
   };
 
   // What it pretends.
@@ -42,6 +51,7 @@ struct FakeDriver {
   // What it saw.
   std::vector<std::string> calls;
   std::vector<Launch> launches;
+  std::vector<Work> work;
   std::vector<std::string> images;  ///< The first four bytes of each.
   /// Streams, events, pools, libraries and allocations that have not been destroyed.
   std::set<const void*> live;
@@ -49,6 +59,11 @@ struct FakeDriver {
   int pushed = 0;
   /// Calls that needed a current context and had none, or were given a dead handle.
   std::vector<std::string> misuses;
+
+  // Its own state, by handle.
+  std::map<const void*, std::vector<char>> memory;  ///< Never freed, so no address is used twice.
+  std::map<const void*, std::set<std::size_t>> behind;
+  std::map<const void*, std::vector<Work>> graphs;
 };
 
 __attribute__((visibility("default"))) FakeDriver& fake_driver();

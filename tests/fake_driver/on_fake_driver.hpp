@@ -30,13 +30,15 @@ struct OnFakeDriver {
     CHECK(fake.misuses == Names{});
   }
 
-  /// The driver calls that `action` makes, less those that switch contexts.
+  /// The driver calls that `action` makes, less those about contexts and captures.
   template <class Action>
   Names calls_in(const Action& action) {
     fake.calls.clear();
     action();
-    std::erase(fake.calls, "cuCtxPushCurrent");
-    std::erase(fake.calls, "cuCtxPopCurrent");
+    for (const char* name : {"cuCtxPushCurrent", "cuCtxPopCurrent",
+                             "cuThreadExchangeStreamCaptureMode", "cuStreamIsCapturing"}) {
+      std::erase(fake.calls, name);
+    }
     return std::exchange(fake.calls, {});
   }
 };

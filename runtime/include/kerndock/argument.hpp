@@ -18,6 +18,9 @@
 
 namespace kerndock {
 
+template <class T>
+class PinnedBuffer;
+
 /// A value passed by its parameter's name. Make one with `arg`.
 template <class T>
 struct Named {
@@ -117,7 +120,8 @@ Argument erase(T&& value) {
     return Argument::host(type_of<Element>, value.data, value.layout, !std::is_const_v<Element>);
   } else if constexpr (HostRange<T>) {
     // Results written to a temporary container would be lost, so it counts as read-only.
-    constexpr bool outlives_call = std::is_lvalue_reference_v<T> || is_span<Plain>;
+    constexpr bool outlives_call =
+        std::is_lvalue_reference_v<T> || is_span<Plain> || is_a<Plain, PinnedBuffer>;
     return Argument::host(type_of<ElementOf<T>>, std::data(value), std::size(value),
                           outlives_call && !std::is_const_v<ElementOf<T>>);
   } else if constexpr (std::is_null_pointer_v<Plain>) {

@@ -50,7 +50,11 @@ class KERNDOCK_API AnyBuffer {
 
  private:
   friend struct Argument;
+  friend class Runtime;
   friend class Stream;
+
+  /// All of `allocation`, which may be null.
+  AnyBuffer(Type type, const Layout& layout, std::shared_ptr<Allocation> allocation);
 
   std::shared_ptr<Allocation> allocation_;
   void* data_ = nullptr;

@@ -23,6 +23,8 @@ struct KERNDOCK_API Config {
   std::filesystem::path cache_folder{};
   /// In bytes. Past it, what was used longest ago is dropped.
   std::uint64_t cache_limit = std::uint64_t{1} << 30;
+  /// The most bytes of buffers that may be live on each device. 0 is no limit.
+  std::uint64_t memory_limit = 0;
 
   /// The defaults, overridden by the `KERNDOCK_*` environment variables.
   static Config from_environment();

@@ -24,6 +24,7 @@ enum class Code {
   device_fault,      ///< A kernel crashed. On a GPU, the process must restart.
   kernel_failed,     ///< A host function, or a kernel on the CPU, reported a failure.
   io,                ///< A file can't be read or written.
+  not_recordable,    ///< It can't be part of a graph, whether ours or another library's.
 };
 
 /// What every failure throws. `what()` is a message for people; programs look at `code()`.

@@ -14,7 +14,8 @@
 
 namespace kerndock {
 
-/// Finds plugins, and runs their kernels on one device. It may be shared between threads.
+/// Finds plugins, and runs their kernels on any of the machine's devices. It may be shared between
+/// threads.
 ///
 /// Streams, buffers and kernels stay usable after the runtime that made them has gone.
 class KERNDOCK_API Runtime {
@@ -38,7 +39,30 @@ class KERNDOCK_API Runtime {
   void synchronize() const { thread_stream().synchronize(); }
 
   /// A new stream.
-  [[nodiscard]] Stream stream() const;
+  [[nodiscard]] Stream stream(const StreamOptions& options = {}) const;
+  /// A `Stream` on another library's `cudaStream_t`, which must outlive it. Null is the default
+  /// stream. `device` is empty for the runtime's own.
+  [[nodiscard]] Stream adopt_stream(void* native, std::string_view device = {}) const;
+
+  /// A buffer on memory that another library allocated. The caller keeps that alive until the work
+  /// on it is done; or gives an `owner`, which the buffer's last handle drops after waiting.
+  template <class T>
+  [[nodiscard]] Buffer<T> wrap(T* data, const Shape& shape,
+                               std::shared_ptr<const void> owner = {}) const {
+    return Buffer<T>(wrap(type_of<T>, data, Layout(shape), std::move(owner)));
+  }
+  template <class T>
+  [[nodiscard]] Buffer<T> wrap(void* data, const Shape& shape,
+                               std::shared_ptr<const void> owner = {}) const {
+    return wrap(static_cast<T*>(data), shape, std::move(owner));
+  }
+  [[nodiscard]] AnyBuffer wrap(Type type, const void* data, const Layout& layout,
+                               std::shared_ptr<const void> owner = {}) const;
+
+  /// What this runtime holds on a device: by default, on its own.
+  [[nodiscard]] MemoryStats memory(std::string_view device = {}) const;
+  /// Gives back to the device what the pool keeps for reuse, as far as finished work allows.
+  void trim_memory(std::string_view device = {}) const;
 
   /// Looks up `plugin.kernel`, or a bare `kernel` that only one plugin has.
   [[nodiscard]] Kernel kernel(std::string_view name) const;
@@ -54,10 +78,14 @@ class KERNDOCK_API Runtime {
   std::vector<Kernel> add_source(std::string manifest, std::map<std::string, std::string> files,
                                  const std::map<std::string, std::string>& defines = {}) const;
 
-  /// The device in use: `cpu` or `cuda:N`.
+  /// The runtime's own device: `cpu` or `cuda:N`.
   [[nodiscard]] std::string device() const;
+  /// Every device that a stream could be on: the GPUs, then the CPU.
+  [[nodiscard]] static std::vector<std::string> devices();
 
  private:
+  friend const std::shared_ptr<Context>& context_of(const Runtime& runtime);
+
   struct State;
 
   [[nodiscard]] State& state() const;

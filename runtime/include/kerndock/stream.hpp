@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -11,14 +13,26 @@
 
 #include "kerndock/argument.hpp"
 #include "kerndock/buffer.hpp"
+#include "kerndock/event.hpp"
 #include "kerndock/export.hpp"
+#include "kerndock/graph.hpp"
 #include "kerndock/host_view.hpp"
 #include "kerndock/kernel.hpp"
 #include "kerndock/launch.hpp"
+#include "kerndock/memory.hpp"
 
 namespace kerndock {
 
 class StreamState;
+
+/// For `Runtime::stream`.
+struct StreamOptions {
+  /// `cpu` or `cuda:N`. Empty for the runtime's own.
+  std::string device{};
+  /// Where a GPU has a choice, it starts the work of a higher one first. It has only a few levels,
+  /// from 0 up, and takes the nearest.
+  int priority = 0;
+};
 
 /// A queue of work on one device, done in order. One thread at a time may use it.
 ///
@@ -54,6 +68,31 @@ class KERNDOCK_API Stream {
     return Buffer<T>(allocate(type_of<T>, shape));
   }
   [[nodiscard]] AnyBuffer allocate(Type type, const Shape& shape);
+
+  /// Host memory that this stream's device reaches directly, not initialised. Making and freeing it
+  /// are slow, so keep it.
+  template <class T>
+  [[nodiscard]] PinnedBuffer<T> allocate_pinned(std::size_t count) {
+    return PinnedBuffer<T>(Buffer<T>(allocate_pinned(type_of<T>, count)));
+  }
+  [[nodiscard]] AnyBuffer allocate_pinned(Type type, std::size_t count);
+
+  /// Copies a contiguous buffer over another of the same type and size. Either may be on another
+  /// device: then it goes through the host, and this waits for the source.
+  void copy(const AnyBuffer& source, const AnyBuffer& target);
+  /// The same, to a new buffer on this stream's device.
+  template <class T>
+  [[nodiscard]] Buffer<std::remove_const_t<T>> copy(const Buffer<T>& source) {
+    auto target = allocate<std::remove_const_t<T>>(source.shape());
+    copy(source, target);
+    return target;
+  }
+
+  /// Sets every element of a contiguous buffer. `value` is converted, if it fits.
+  template <class Value>
+  void fill(const AnyBuffer& buffer, const Value& value) {
+    fill_with(buffer, detail::erase(value));
+  }
 
   /// Copies `values` to a new buffer. They may be changed as soon as this returns.
   template <HostRange Range>
@@ -100,15 +139,28 @@ class KERNDOCK_API Stream {
     return values;
   }
 
-  /// The four above, for host memory whose type is known only at run time.
+  /// The five above, for host values whose type is known only at run time.
+  void fill_with(const AnyBuffer& buffer, const Argument& value);
   void upload_from(const Argument& values, const AnyBuffer& buffer);
   void download_to(const AnyBuffer& buffer, const Argument& values);
   void set_global_from(std::string_view name, const Argument& values);
   void get_global_to(std::string_view name, const Argument& values);
 
+  /// Runs `calls`. What they give this stream is checked and kept as a graph, and is not run.
+  [[nodiscard]] Graph record(const std::function<void()>& calls);
+  /// Queues a graph that was recorded on any stream of this runtime and device.
+  void replay(const Graph& graph);
+
+  /// Marks the end of what has been queued so far.
+  [[nodiscard]] Event event();
+  /// Has later work wait for `event`. If that is of another device, the host waits.
+  void wait(const Event& event);
+
   /// Waits for everything queued so far.
   void synchronize();
 
+  /// `cpu` or `cuda:N`.
+  [[nodiscard]] std::string device() const;
   /// The `CUstream`, which is also a `cudaStream_t`. Null on the CPU.
   [[nodiscard]] void* native() const;
 

@@ -38,4 +38,16 @@ std::unique_ptr<Device> open_device(std::string_view name, const Log& log) {
                [&] { return open_cuda_device(static_cast<int>(ordinal)); });
 }
 
+std::vector<std::string> list_devices() {
+  std::vector<std::string> names;
+  try {
+    for (int ordinal = 0; ordinal < count_cuda_devices(); ++ordinal)
+      names.push_back(text("cuda:{}", ordinal));
+  } catch (const Error& error) {
+    if (error.code() != Code::no_device) throw;
+  }
+  names.emplace_back("cpu");
+  return names;
+}
+
 }  // namespace kerndock

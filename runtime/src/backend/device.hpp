@@ -4,15 +4,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "backend/queue.hpp"
 #include "base/interface.hpp"
 #include "base/log.hpp"
 #include "image/image.hpp"
+#include "kerndock/memory.hpp"
 #include "schema/call.hpp"
 #include "schema/limits.hpp"
 
@@ -38,35 +40,11 @@ class Module : public Interface {
   /// what messages call the kernel.
   virtual std::unique_ptr<Function> function(const Symbol& symbol, const Signature* signature,
                                              const std::string& name) = 0;
+  /// Whether its kernels might pass data to each other through variables, were they run side by
+  /// side.
+  [[nodiscard]] virtual bool has_writable_globals() const = 0;
   /// Where a global is in the device's memory.
   virtual std::span<std::byte> global(const Symbol& symbol) = 0;
-};
-
-/// Work that is done in order. One thread at a time queues it, but any thread may call `release`,
-/// `wait_for` and `is_idle`.
-class Queue : public Interface {
- public:
-  virtual void launch(const Function& function, const Call& call) = 0;
-  /// Runs `action` now, with the device made current for it.
-  virtual void enter(const std::function<void()>& action) = 0;
-
-  /// `bytes` is not 0.
-  virtual void* allocate(std::size_t bytes) = 0;
-  virtual void release(void* memory) noexcept = 0;
-
-  /// `source` may be changed once this returns.
-  virtual void upload(void* target, const void* source, std::size_t bytes) = 0;
-  /// `target` is filled by the next `synchronize`.
-  virtual void download(void* target, const void* source, std::size_t bytes) = 0;
-  /// Zeroes `rows` runs of `width` bytes that start `pitch` apart.
-  virtual void clear(void* target, std::size_t width, std::size_t pitch, std::size_t rows) = 0;
-
-  /// Has later work wait for what `other`, a queue on the same device, has been given so far.
-  virtual void wait_for(Queue& other) = 0;
-  virtual void synchronize() = 0;
-  [[nodiscard]] virtual bool is_idle() = 0;
-
-  [[nodiscard]] virtual void* native() const = 0;
 };
 
 struct DeviceInfo {
@@ -85,13 +63,28 @@ struct DeviceInfo {
 class Device : public Interface {
  public:
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
-  virtual std::unique_ptr<Queue> make_queue() = 0;
+  /// `priority` is from 0 up.
+  virtual std::unique_ptr<Queue> make_queue(int priority) = 0;
+  virtual std::unique_ptr<Queue> adopt_queue(void* native) = 0;
+  /// Null where the device gains nothing by having steps all at once.
+  virtual std::unique_ptr<DeviceGraph> make_graph() = 0;
   /// Loads the best of `images`, which are the same code for different targets. Throws if the
   /// device can run none of them, and says why.
   virtual std::unique_ptr<Module> load(std::span<const Image> images) = 0;
+
+  /// Host memory that the device can reach. `bytes` is not 0.
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+  /// The name of the device whose memory that is. Throws if it is of no device of this kind.
+  [[nodiscard]] virtual std::string owner_of(const void* address, std::size_t bytes) const = 0;
+  /// It fills in `reserved` and the device's own figures.
+  [[nodiscard]] virtual MemoryStats memory() const = 0;
+  virtual void trim() = 0;
 };
 
 /// Opens `auto`, `cpu`, `cuda` or `cuda:N`.
 std::unique_ptr<Device> open_device(std::string_view name, const Log& log);
+
+/// The GPUs, then the CPU.
+std::vector<std::string> list_devices();
 
 }  // namespace kerndock

@@ -26,6 +26,13 @@ std::size_t core_count() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+HostMemory host_memory() {
+  const auto bytes = [](int pages) {
+    return static_cast<std::size_t>(::sysconf(pages) * ::sysconf(_SC_PAGESIZE));
+  };
+  return {bytes(_SC_AVPHYS_PAGES), bytes(_SC_PHYS_PAGES)};
+}
+
 bool has_x86_64_v3() {
 #ifdef __x86_64__
   // No processor has these three without the rest. A static Runtime may ask before libgcc has

@@ -14,6 +14,13 @@ std::optional<std::string> environment(const char* name);
 /// How many cores this process may run on.
 std::size_t core_count();
 
+/// In bytes.
+struct HostMemory {
+  std::size_t free;
+  std::size_t total;
+};
+HostMemory host_memory();
+
 /// Whether the processor has AVX2, FMA and the rest of that level.
 bool has_x86_64_v3();
 

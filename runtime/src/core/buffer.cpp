@@ -20,6 +20,12 @@ void check_contiguous(const Layout& layout, std::string_view action) {
 
 }  // namespace
 
+AnyBuffer::AnyBuffer(Type type, const Layout& layout, std::shared_ptr<Allocation> allocation)
+    : allocation_(std::move(allocation)),
+      data_(allocation_ ? allocation_->data() : nullptr),
+      type_(type),
+      layout_(layout) {}
+
 std::string AnyBuffer::device() const { return allocation_ ? allocation_->device() : ""; }
 
 AnyBuffer AnyBuffer::reshape(const Shape& shape) const {

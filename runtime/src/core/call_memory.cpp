@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/transfer.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock {
@@ -18,18 +19,19 @@ bool needs_old_contents(const Parameter& buffer, const Call& call) {
   return !buffer.zeroed && (buffer.dimensions.empty() || call.has_no_blocks());
 }
 
-std::byte* writable(const void* data) { return static_cast<std::byte*>(const_cast<void*>(data)); }
-
 }  // namespace
 
 // NOLINTNEXTLINE(*-member-init): the arrays are large, and only what has been filled is read
 CallMemory::CallMemory(Call& call, const Callable& callable, Timeline& timeline)
-    : call_(call), queue_(timeline.queue()), memory_(nullptr, {&queue_}) {
+    : call_(call), queue_(timeline.queue()), pool_(*timeline.pool()), memory_(nullptr, {this}) {
   plan(callable, timeline.device().is_cpu());
-  if (region_count_ != 0) place();
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (parameter.zeroed && call.bound[parameter.index].bytes != 0) clear(parameter);
+  if (has_host_buffers_ && queue_.is_captured()) {
+    fail(Code::not_recordable,
+         "{}: host memory can't be passed while another library is capturing the stream",
+         call.kernel->full_name);
   }
+  if (region_count_ != 0) place();
+  emit_zeroing(call, queue_);
 }
 
 void CallMemory::plan(const Callable& callable, bool on_cpu) {
@@ -82,53 +84,92 @@ void CallMemory::add_region(const Parameter& buffer) {
 }
 
 void CallMemory::place() {
-  memory_.reset(static_cast<std::byte*>(
-      about(call_.kernel->full_name, [&] { return queue_.allocate(bytes_); })));
-  for (const Region& region : std::span(regions_.data(), region_count_)) {
-    if (region.upload) queue_.upload(memory_.get() + region.offset, region.host, region.bytes);
+  // A call with host buffers ends by waiting, so the mailbox is free again for the next.
+  if (has_host_buffers_ && bytes_ <= Mailbox::bytes) mailbox_ = queue_.mailbox();
+  if (mailbox_.device == nullptr) {
+    memory_.reset(static_cast<std::byte*>(
+        about(call_.kernel->full_name, [&] { return pool_.allocate(queue_, bytes_); })));
   }
+  std::byte* block = memory_ ? memory_.get() : mailbox_.device;
   for (const Parameter& parameter : call_.signature->parameters) {
     if (const Region* region = region_of_[parameter.index]) {
       const void*& data = call_.bound[parameter.index].data;
-      data = memory_.get() + region->offset + (static_cast<const std::byte*>(data) - region->host);
+      data = block + region->offset + (static_cast<const std::byte*>(data) - region->host);
     }
+  }
+  if (!memory_) return post();
+  for (const Region& region : std::span(regions_.data(), region_count_)) {
+    if (region.upload) queue_.upload(block + region.offset, region.host, region.bytes);
   }
 }
 
-void CallMemory::clear(const Parameter& buffer) {
-  const Bound& bound = call_.bound[buffer.index];
-  if (!buffer.is_strided()) return queue_.clear(writable(bound.data), bound.bytes, bound.bytes, 1);
-  const std::size_t size = buffer.type.size;
-  const auto clear_rows = [&](const Rows& rows) {
-    queue_.clear(writable(bound.data) + rows.offset * size, rows.width * size, rows.pitch * size,
-                 rows.count);
+void CallMemory::post() {
+  std::size_t start = bytes_;
+  std::size_t end = 0;
+  for (const Region& region : std::span(regions_.data(), region_count_)) {
+    if (!region.upload) continue;
+    std::memcpy(mailbox_.host + region.offset, region.host, region.bytes);
+    start = std::min(start, region.offset);
+    end = region.offset + region.bytes;
+  }
+  if (start < end) queue_.copy(mailbox_.device + start, mailbox_.host + start, end - start);
+}
+
+bool CallMemory::comes_back(const Parameter& parameter) const {
+  const Region* region = region_of_[parameter.index];
+  return region != nullptr && region->host != nullptr && parameter.is_written();
+}
+
+void CallMemory::collect() {
+  const auto offset_of = [&](const Parameter& buffer) {
+    return writable(call_.bound[buffer.index].data) - mailbox_.device;
   };
-  for_each_rows(call_.layout_of(buffer), std::cref(clear_rows));
+  auto start = static_cast<std::int64_t>(bytes_);
+  std::int64_t end = 0;
+  for (const Parameter& parameter : call_.signature->parameters) {
+    if (!comes_back(parameter)) continue;
+    start = std::min(start, offset_of(parameter));
+    end = std::max(end, offset_of(parameter) + call_.bound[parameter.index].bytes);
+  }
+  if (start < end) queue_.copy(mailbox_.host + start, mailbox_.device + start, end - start);
+  queue_.synchronize();
+  for (const Parameter& parameter : call_.signature->parameters) {
+    if (comes_back(parameter)) deliver(parameter, mailbox_.host + offset_of(parameter));
+  }
 }
 
 void CallMemory::download(const Parameter& buffer) {
   const Bound& bound = call_.bound[buffer.index];
-  std::byte* host = writable(bound.argument->data);
-  if (!buffer.is_strided()) return queue_.download(host, bound.data, bound.bytes);
-
-  // The gaps between rows are not ours to write: another thread may be using them.
+  if (!buffer.is_strided())
+    return queue_.download(writable(bound.argument->data), bound.data, bound.bytes);
   std::vector<std::byte> copy(bound.bytes);
   queue_.download(copy.data(), bound.data, copy.size());
   queue_.synchronize();
+  deliver(buffer, copy.data());
+}
+
+void CallMemory::deliver(const Parameter& buffer, const std::byte* copy) const {
+  const Bound& bound = call_.bound[buffer.index];
+  std::byte* host = writable(bound.argument->data);
+  if (!buffer.is_strided()) {
+    std::memcpy(host, copy, bound.bytes);
+    return;
+  }
+  // The gaps between rows are not ours to write: another thread may be using them.
   const std::size_t size = buffer.type.size;
   for_each_rows(call_.layout_of(buffer), [&](const Rows& rows) {
     for (std::int64_t row = 0; row < rows.count; ++row) {
       const std::size_t at = (rows.offset + row * rows.pitch) * size;
-      std::memcpy(host + at, &copy[at], rows.width * size);
+      std::memcpy(host + at, copy + at, rows.width * size);
     }
   });
 }
 
 void CallMemory::finish() {
   if (!has_host_buffers_) return;
+  if (mailbox_.device != nullptr) return collect();
   for (const Parameter& parameter : call_.signature->parameters) {
-    const Region* region = region_of_[parameter.index];
-    if (region != nullptr && region->host != nullptr && parameter.is_written()) download(parameter);
+    if (comes_back(parameter)) download(parameter);
   }
   queue_.synchronize();
 }

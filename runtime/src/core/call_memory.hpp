@@ -13,7 +13,8 @@
 namespace kerndock {
 
 /// The device memory that one call needs besides the caller's own: copies of host buffers, and
-/// scratch. It is one allocation, which goes back to the pool, in stream order, with this object.
+/// scratch. It is one block: the stream's mailbox where that will do, and otherwise from the pool,
+/// to which it goes back, in stream order, with this object.
 class CallMemory {
  public:
   /// Queues the uploads and the zeroing, and points `call` at the copies.
@@ -32,19 +33,27 @@ class CallMemory {
   };
 
   struct Release {
-    Queue* queue;
+    CallMemory* owner;
 
-    void operator()(std::byte* memory) const { queue->release(memory); }
+    void operator()(std::byte* memory) const {
+      owner->pool_.release(owner->queue_, memory, owner->bytes_);
+    }
   };
 
   void plan(const Callable& callable, bool on_cpu);
   void add_region(const Parameter& buffer);
   void place();
-  void clear(const Parameter& buffer);
+  void post();
+  void collect();
   void download(const Parameter& buffer);
+  /// `copy` is on the host, and holds what the kernel left in the buffer.
+  void deliver(const Parameter& buffer, const std::byte* copy) const;
+  [[nodiscard]] bool comes_back(const Parameter& parameter) const;
 
   Call& call_;
   Queue& queue_;
+  Pool& pool_;
+  Mailbox mailbox_;
   bool has_host_buffers_ = false;
   std::size_t region_count_ = 0;
   std::size_t bytes_ = 0;

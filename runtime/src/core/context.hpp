@@ -1,24 +1,61 @@
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <memory>
+#include <mutex>
+#include <string_view>
 
 #include "backend/device.hpp"
 #include "base/log.hpp"
+#include "core/pool.hpp"
 #include "kerndock/config.hpp"
 #include "registry/registry.hpp"
 
 namespace kerndock {
 
+struct OpenDevice {
+  std::unique_ptr<Device> device;
+  std::shared_ptr<Pool> pool;
+
+  [[nodiscard]] const DeviceInfo& info() const { return device->info(); }
+};
+
+/// The devices that a runtime has used so far. Any thread may use it.
+class Devices {
+ public:
+  Devices(const Config& config, const Log& log);
+
+  /// The one that the config chose.
+  [[nodiscard]] const OpenDevice& first() const { return first_; }
+  /// Opens it, if this is its first use. An empty name is the first.
+  const OpenDevice& get(std::string_view name);
+
+ private:
+  [[nodiscard]] OpenDevice open(std::string_view name) const;
+
+  const Log& log_;
+  std::uint64_t memory_limit_;
+  OpenDevice first_;
+  std::mutex mutex_;
+  std::deque<OpenDevice> others_;
+};
+
 /// What a runtime's streams and kernels share, and keep alive between them.
 struct Context {
   explicit Context(const Config& config)
-      : log(parse_log_level(config.log_level)),
-        device(open_device(config.device, log)),
-        registry(config, *device, log) {}
+      : log(parse_log_level(config.log_level)), devices(config, log), registry(config, log) {}
 
   const Log log;
-  const std::unique_ptr<Device> device;
+  Devices devices;
   Registry registry;
+
+  [[nodiscard]] Device& device() const { return *devices.first().device; }
 };
+
+class Runtime;
+
+/// For the tools, which see more of a runtime than hosts do.
+const std::shared_ptr<Context>& context_of(const Runtime& runtime);
 
 }  // namespace kerndock

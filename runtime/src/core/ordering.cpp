@@ -19,8 +19,9 @@ void Ordering::order(Timeline& timeline, Access access) {
     may_read = may_write = timeline.bit();
     readers_.clear();
     writer_ = self;
-  } else if (other_wrote && std::find(readers_.begin(), readers_.end(), self) == readers_.end()) {
-    timeline.queue().wait_for(writer_->queue());
+  } else if (writer_ != self &&
+             std::find(readers_.begin(), readers_.end(), self) == readers_.end()) {
+    if (other_wrote) timeline.queue().wait_for(writer_->queue());
     forget_finished_readers();
     readers_.push_back(self);
     may_write = 0;
@@ -37,9 +38,9 @@ void Ordering::forget_finished_readers() {
   });
 }
 
-Timeline* Ordering::gather() {
-  if (!readers_.empty()) order(*writer_, Access::write);
-  return writer_.get();
+std::vector<std::shared_ptr<Timeline>> Ordering::take_users() {
+  if (writer_) readers_.insert(readers_.begin(), std::move(writer_));
+  return std::move(readers_);
 }
 
 }  // namespace kerndock

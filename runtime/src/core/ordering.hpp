@@ -27,8 +27,8 @@ class Ordering {
   /// Has `timeline` wait for the work that conflicts with the access, and notes the access.
   void order(Timeline& timeline, Access access);
 
-  /// Has the last writer wait for every reader, and returns it. Null if there has been no writer.
-  Timeline* gather();
+  /// The last writer, if there has been one, and then the readers since. It leaves none.
+  std::vector<std::shared_ptr<Timeline>> take_users();
 
  private:
   void forget_finished_readers();

@@ -11,6 +11,7 @@
 #include "core/context.hpp"
 #include "core/stream_state.hpp"
 #include "registry/source_plugin.hpp"
+#include "schema/layout.hpp"
 
 namespace kerndock {
 namespace {
@@ -61,7 +62,44 @@ Stream& Runtime::thread_stream() const {
   return *recent.stream;
 }
 
-Stream Runtime::stream() const { return Stream(std::make_shared<StreamState>(state().context)); }
+const std::shared_ptr<Context>& context_of(const Runtime& runtime) {
+  return runtime.state().context;
+}
+
+Stream Runtime::stream(const StreamOptions& options) const {
+  const OpenDevice& open = state().context->devices.get(options.device);
+  const int priority = std::max(options.priority, 0);
+  return Stream(
+      std::make_shared<StreamState>(state().context, open, open.device->make_queue(priority)));
+}
+
+Stream Runtime::adopt_stream(void* native, std::string_view device) const {
+  const OpenDevice& open = state().context->devices.get(device);
+  return Stream(
+      std::make_shared<StreamState>(state().context, open, open.device->adopt_queue(native)));
+}
+
+AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
+                        std::shared_ptr<const void> owner) const {
+  const std::int64_t bytes = size_in_bytes(layout.reach(), type);
+  if (bytes == 0) return {type, layout, nullptr};
+  if (data == nullptr)
+    fail(Code::bad_argument, "wrap: the pointer to {} is null", counted(layout.count(), "element"));
+  std::string home = about("wrap", [&] { return state().context->device().owner_of(data, bytes); });
+  return {type, layout,
+          std::make_shared<Allocation>(std::move(home), const_cast<void*>(data), std::move(owner))};
+}
+
+MemoryStats Runtime::memory(std::string_view device) const {
+  Allocation::release_postponed();
+  const OpenDevice& open = state().context->devices.get(device);
+  return open.pool->stats(open.device->memory());
+}
+
+void Runtime::trim_memory(std::string_view device) const {
+  Allocation::release_postponed();
+  state().context->devices.get(device).device->trim();
+}
 
 Kernel Runtime::kernel(std::string_view name) const {
   return {state().context, state().context->registry.kernel(name)};
@@ -85,6 +123,8 @@ std::vector<Kernel> Runtime::add_source(std::string manifest,
   return kernels;
 }
 
-std::string Runtime::device() const { return state().context->device->info().name; }
+std::string Runtime::device() const { return state().context->device().info().name; }
+
+std::vector<std::string> Runtime::devices() { return list_devices(); }
 
 }  // namespace kerndock

@@ -1,13 +1,14 @@
+// A stream's dispatches. stream_memory.cpp and stream_events.cpp have the rest of what it does.
+
 #include "kerndock/stream.hpp"
 
 #include <utility>
 
 #include "base/fail.hpp"
 #include "core/call_memory.hpp"
+#include "core/checks.hpp"
 #include "core/host_call.hpp"
 #include "core/stream_state.hpp"
-#include "schema/bind_arguments.hpp"
-#include "schema/limits.hpp"
 
 namespace kerndock {
 namespace {
@@ -20,27 +21,39 @@ namespace {
 }  // namespace
 
 // NOLINTNEXTLINE(*-member-init): `bind_call` fills the call
-StreamState::StreamState(std::shared_ptr<Context> context)
+StreamState::StreamState(std::shared_ptr<Context> context, const OpenDevice& device,
+                         std::unique_ptr<Queue> queue)
     : context_(std::move(context)),
-      timeline_(std::make_shared<Timeline>(*context_->device)),
-      settings_{.sms = context_->device->info().sms} {}
+      device_(*device.device),
+      timeline_(std::make_shared<Timeline>(std::move(queue), device.info(), device.pool)),
+      settings_{.sms = device.info().sms} {}
+
+StreamState::StreamState(const std::shared_ptr<Context>& context)
+    : StreamState(context, context->devices.first(), context->device().make_queue(0)) {}
+
+StreamState::~StreamState() {
+  timeline_->close();
+  Allocation::release_postponed();
+}
+
+std::unique_ptr<StreamState> StreamState::sibling_on(std::string_view device) const {
+  const OpenDevice& other = context_->devices.get(device);
+  return std::make_unique<StreamState>(context_, other, other.device->make_queue(0));
+}
 
 void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
                            std::span<const Argument> arguments, Call& call) {
   bind_call(kernel.schema, launch, arguments, settings_, call);
+  if (recording_ != nullptr) [[unlikely]] {
+    return record_call(*recording_, kernel, launch, arguments, call, device_);
+  }
   queue_bound(kernel, call);
 }
 
 void StreamState::submit(KernelEntry& kernel, Call& call) { queue_bound(kernel, call); }
 
 [[gnu::always_inline]] inline void StreamState::queue_bound(KernelEntry& kernel, Call& call) {
-  const Callable& callable = kernel.callable(*call.signature, *call.variant);
-  if (callable.function) check_limits(call, callable.function->limits);
-  for (const auto& [index, alignment] : callable.alignments) {
-    check_alignment(call.signature->parameters[index], *call.bound[index].argument, alignment,
-                    call);
-  }
-
+  const Callable& callable = load_and_check(kernel, device_, call);
   order_buffers(call);
   call.needs_preparing ? run_prepared(kernel, callable, call) : run(kernel, callable, call);
 }
@@ -60,19 +73,21 @@ inline void StreamState::order_buffers(const Call& call) {
 
 void StreamState::order(Allocation& allocation, Access access, std::string_view user,
                         std::string_view buffer) {
-  if (allocation.device() != timeline_->device().name) {
-    fail(Code::bad_argument,
-         "{}: {} is on {}, but the stream is on {}; download it, and upload it here", user, buffer,
-         allocation.device(), timeline_->device().name);
+  if (allocation.ordering.is_ordered(*timeline_, access)) return;
+  check_is_on(device_, allocation, user, buffer);
+  try {
+    allocation.ordering.order(*timeline_, access);
+  } catch (const Error& error) {
+    if (error.code() != Code::not_recordable) throw;
+    fail(error.code(), "{}: {}: {}", user, buffer, error.what());
   }
-  allocation.ordering.order(*timeline_, access);
 }
 
 inline void StreamState::run(KernelEntry& kernel, const Callable& callable, const Call& call) {
   if (!callable.function) [[unlikely]] {
     call_host_function(*callable.host_function, call, kernel.plugin, *this);
   } else if (!call.has_no_blocks()) {
-    timeline_->queue().launch(*callable.function, call);
+    queue().launch(*callable.function, call);
   }
 }
 
@@ -105,8 +120,8 @@ void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
   state_->dispatch(*kernel.entry_, launch, arguments);
 }
 
-void Stream::synchronize() { state().timeline().queue().synchronize(); }
+std::string Stream::device() const { return state().timeline().device().name; }
 
-void* Stream::native() const { return state().timeline().queue().native(); }
+void* Stream::native() const { return state().queue().native(); }
 
 }  // namespace kerndock

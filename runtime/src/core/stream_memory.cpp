@@ -1,96 +1,131 @@
 // A stream's work on memory. stream.cpp has its dispatches.
 
+#include <algorithm>
+#include <vector>
+
 #include "base/fail.hpp"
 #include "core/stream_state.hpp"
+#include "core/transfer.hpp"
 #include "kerndock/stream.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock {
 namespace {
 
-/// Refuses host memory that isn't a copy's worth of `count` elements of `type`, or that would be
-/// written though it is read-only. Returns its size.
-std::size_t check_host_side(const Argument& values, Type type, std::int64_t count, Access access,
-                            std::string_view action) {
-  const bool is_memory =
-      values.kind == Argument::Kind::host || values.kind == Argument::Kind::scalar;
-  if (!is_memory || !values.contiguous) {
-    fail(Code::bad_argument, "{}: the host's side must be contiguous host memory", action);
-  }
-  const std::int64_t bytes = size_in_bytes(count, type);
-  const bool same_type = group_size(values.type, type) != 0 || group_size(type, values.type) != 0;
-  if (!same_type || size_in_bytes(values.count, values.type) != bytes) {
-    fail(Code::bad_argument, "{}: the host has {} {}, but the device has {} {}", action,
-         values.count, to_string(values.type), count, to_string(type));
-  }
-  if (access == Access::write && !values.writable) {
-    fail(Code::bad_argument, "{}: the host's memory is read-only (const, or a temporary)", action);
-  }
-  return static_cast<std::size_t>(bytes);
-}
+/// Goes through the host, a piece at a time, and so waits for the source.
+void copy_between_devices(StreamState& to, const Argument& source, const Argument& target,
+                          std::size_t bytes) {
+  to.check_is_running("a copy between devices");
+  const std::string& here = to.timeline().device().name;
+  const auto stream_for = [&](const Argument& buffer) -> std::unique_ptr<StreamState> {
+    return buffer.allocation->device() == here ? nullptr
+                                               : to.sibling_on(buffer.allocation->device());
+  };
+  const std::unique_ptr<StreamState> for_source = stream_for(source);
+  const std::unique_ptr<StreamState> for_target = stream_for(target);
+  StreamState& reader = for_source ? *for_source : to;
+  StreamState& writer = for_target ? *for_target : to;
+  reader.order(*source.allocation, Access::read, "copy", "the source");
+  writer.order(*target.allocation, Access::write, "copy", "the target");
 
-void check_device_side(const AnyBuffer& buffer, Access access, std::string_view action) {
-  if (!buffer.layout().contiguous()) {
-    fail(Code::bad_argument, "{}: the buffer is not contiguous: it has shape {} with strides {}",
-         action, to_string(buffer.shape()), to_string(buffer.layout().strides()));
-  }
-  if (access == Access::write && !buffer.writable()) {
-    fail(Code::bad_argument, "{}: the buffer is read-only", action);
+  std::vector<std::byte> piece(std::min(bytes, std::size_t{64} << 20));
+  for (std::size_t done = 0; done < bytes; done += piece.size()) {
+    const std::size_t count = std::min(piece.size(), bytes - done);
+    reader.queue().download(piece.data(), writable(source.data) + done, count);
+    reader.queue().synchronize();
+    writer.queue().upload(writable(target.data) + done, piece.data(), count);
   }
 }
-
-void* writable_data(const Argument& values) { return const_cast<void*>(values.data); }
 
 }  // namespace
 
-AnyBuffer Stream::allocate(Type type, const Shape& shape) {
-  AnyBuffer buffer(type);
-  buffer.layout_ = Layout(shape);
-  if (const std::int64_t bytes = size_in_bytes(buffer.layout_.count(), type)) {
-    buffer.allocation_ = std::make_shared<Allocation>(state().timeline(), bytes);
-    buffer.data_ = buffer.allocation_->data();
+void StreamState::copy(const Argument& source, const Argument& target) {
+  const std::size_t bytes = check_copy(source, target);
+  const std::string& here = timeline_->device().name;
+  if (bytes != 0 && (source.allocation->device() != here || target.allocation->device() != here)) {
+    return copy_between_devices(*this, source, target, bytes);
   }
-  return buffer;
+  if (recording_) return recording_->push_back(Node::copy(source, target, device_));
+  if (bytes == 0) return;
+  order(*source.allocation, Access::read, "copy", "the source");
+  order(*target.allocation, Access::write, "copy", "the target");
+  queue().copy(writable(target.data), source.data, bytes);
+}
+
+void StreamState::fill(const Argument& target, const Argument& value) {
+  if (recording_) return recording_->push_back(Node::fill(target, value, device_));
+  if (check_fill(target, value) == 0) return;
+  order(*target.allocation, Access::write, "fill", "the buffer");
+  emit_fill(target, value, queue());
+}
+
+void StreamState::set_global(GlobalEntry& global, const Argument& values) {
+  if (recording_) return recording_->push_back(Node::set_global(global, values, device_));
+  const GlobalSchema& schema = global.schema;
+  const std::size_t bytes =
+      check_host_side(values, schema.type, schema.count, Access::read, schema.full_name);
+  check_is_running("set_global");
+  queue().upload(global.plugin.memory_of(schema, device()).data(), values.data, bytes);
+}
+
+AnyBuffer Stream::allocate(Type type, const Shape& shape) {
+  const Layout layout(shape);
+  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  state().check_is_not_captured("allocate");
+  return {type, layout,
+          bytes == 0 ? nullptr : std::make_shared<Allocation>(state().timeline(), bytes)};
+}
+
+AnyBuffer Stream::allocate_pinned(Type type, std::size_t count) {
+  const Layout layout(count);
+  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  if (bytes == 0) return AnyBuffer(type);
+  const std::shared_ptr<void> memory = state().device().allocate_pinned(bytes);
+  return {type, layout, std::make_shared<Allocation>(device(), memory.get(), memory)};
+}
+
+void Stream::copy(const AnyBuffer& source, const AnyBuffer& target) {
+  state().copy(Argument::device(source), Argument::device(target));
+}
+
+void Stream::fill_with(const AnyBuffer& buffer, const Argument& value) {
+  state().fill(Argument::device(buffer), value);
 }
 
 void Stream::upload_from(const Argument& values, const AnyBuffer& buffer) {
-  check_device_side(buffer, Access::write, "upload");
+  check_device_side(Argument::device(buffer), Access::write, "upload");
   const std::size_t bytes =
       check_host_side(values, buffer.type(), buffer.layout().count(), Access::read, "upload");
+  state().check_is_running("upload");
   if (bytes == 0) return;
   state().order(*buffer.allocation_, Access::write, "upload", "the buffer");
-  state().timeline().queue().upload(buffer.data(), values.data, bytes);
+  state().queue().upload(buffer.data(), values.data, bytes);
 }
 
 void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
-  check_device_side(buffer, Access::read, "download");
+  check_device_side(Argument::device(buffer), Access::read, "download");
   const std::size_t bytes =
       check_host_side(values, buffer.type(), buffer.layout().count(), Access::write, "download");
+  state().check_is_running("download");
   if (bytes != 0) {
     state().order(*buffer.allocation_, Access::read, "download", "the buffer");
-    state().timeline().queue().download(writable_data(values), buffer.data(), bytes);
+    state().queue().download(writable(values.data), buffer.data(), bytes);
   }
-  synchronize();
-}
-
-void StreamState::set_global(std::string_view name, const Argument& values) {
-  const auto& [global, plugin] = context_->registry.global(name);
-  const std::size_t bytes =
-      check_host_side(values, global.type, global.count, Access::read, global.full_name);
-  timeline_->queue().upload(plugin.memory_of(global).data(), values.data, bytes);
+  state().queue().synchronize();
 }
 
 void Stream::set_global_from(std::string_view name, const Argument& values) {
-  state().set_global(name, values);
+  state().set_global(state().context().registry.global(name), values);
 }
 
 void Stream::get_global_to(std::string_view name, const Argument& values) {
   const auto& [global, plugin] = state().context().registry.global(name);
   const std::size_t bytes =
       check_host_side(values, global.type, global.count, Access::write, global.full_name);
-  state().timeline().queue().download(writable_data(values), plugin.memory_of(global).data(),
-                                      bytes);
-  synchronize();
+  state().check_is_running("get_global");
+  state().queue().download(writable(values.data), plugin.memory_of(global, state().device()).data(),
+                           bytes);
+  state().queue().synchronize();
 }
 
 std::size_t Stream::global_bytes(std::string_view name) const {

@@ -4,25 +4,37 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/allocation.hpp"
 #include "core/context.hpp"
 #include "core/name_cache.hpp"
+#include "core/node.hpp"
 #include "core/timeline.hpp"
 #include "schema/bind.hpp"
 
 namespace kerndock {
 
+class GraphState;
+
 /// What a `Stream` refers to.
 class StreamState {
  public:
-  explicit StreamState(std::shared_ptr<Context> context);
+  /// `device` is one of the context's, and made `queue`.
+  StreamState(std::shared_ptr<Context> context, const OpenDevice& device,
+              std::unique_ptr<Queue> queue);
+  /// A plain stream on the context's first device.
+  explicit StreamState(const std::shared_ptr<Context>& context);
   StreamState(const StreamState&) = delete;
   StreamState& operator=(const StreamState&) = delete;
-  ~StreamState() { timeline_->close(); }
+  ~StreamState();
 
   [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] Timeline& timeline() const { return *timeline_; }
+  [[nodiscard]] Queue& queue() const { return timeline_->queue(); }
+  /// A new stream of the same runtime.
+  [[nodiscard]] std::unique_ptr<StreamState> sibling_on(std::string_view device) const;
 
   KernelEntry& look_up(std::string_view name) { return names_.find(name, context_->registry); }
 
@@ -33,15 +45,26 @@ class StreamState {
   /// The same from inside a host function, whose own call is still in use.
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
                 Call& call);
-
   /// Queues a call that is bound already.
   void submit(KernelEntry& kernel, Call& call);
 
-  void set_global(std::string_view name, const Argument& values);
+  void copy(const Argument& source, const Argument& target);
+  void fill(const Argument& target, const Argument& value);
+  void set_global(GlobalEntry& global, const Argument& values);
 
   /// Has this stream wait for the work that an access must follow. `user` and `buffer` are for the
-  /// message, if the memory turns out to be on another device.
+  /// message, if it can't.
   void order(Allocation& allocation, Access access, std::string_view user, std::string_view buffer);
+
+  /// Runs `calls`, and returns the nodes that they gave this stream in place of queueing them.
+  std::shared_ptr<GraphState> record(const std::function<void()>& calls);
+  /// Null unless that is under way.
+  [[nodiscard]] std::vector<Node>* recording() const { return recording_; }
+
+  /// These refuse `what` while another library captures the stream; the second, while we record
+  /// too.
+  void check_is_not_captured(std::string_view what) const;
+  void check_is_running(std::string_view what) const;
 
  private:
   void queue_bound(KernelEntry& kernel, Call& call);
@@ -50,7 +73,9 @@ class StreamState {
   void run_prepared(KernelEntry& kernel, const Callable& callable, Call& call);
 
   std::shared_ptr<Context> context_;
+  Device& device_;
   std::shared_ptr<Timeline> timeline_;
+  std::vector<Node>* recording_ = nullptr;
   BindSettings settings_;
   NameCache names_;
   Call call_;

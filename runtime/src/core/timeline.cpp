@@ -13,8 +13,11 @@ std::uint64_t take_bit() {
 
 }  // namespace
 
-Timeline::Timeline(Device& device)
-    : queue_(device.make_queue()), device_(device.info()), bit_(take_bit()) {}
+Timeline::Timeline(std::unique_ptr<Queue> queue, DeviceInfo device, std::shared_ptr<Pool> pool)
+    : queue_(std::move(queue)),
+      bit_(take_bit()),
+      device_(std::move(device)),
+      pool_(std::move(pool)) {}
 
 Timeline::~Timeline() { free_bits |= bit_; }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backend/device.hpp"
+#include "core/pool.hpp"
 
 namespace kerndock {
 
@@ -13,27 +14,32 @@ namespace kerndock {
 /// after the last `Stream` has gone, and others must be able to wait for that.
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
-  explicit Timeline(Device& device);
+  Timeline(std::unique_ptr<Queue> queue, DeviceInfo device, std::shared_ptr<Pool> pool);
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline();
 
   [[nodiscard]] Queue& queue() const { return *queue_; }
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] const std::shared_ptr<Pool>& pool() const { return pool_; }
 
   /// A bit that no other timeline in the process has. It is 0 once all 64 are taken, which costs
   /// this one a lock on each use of a buffer.
   [[nodiscard]] std::uint64_t bit() const { return bit_; }
 
   /// Says that it will be given no more work.
-  void close() { closed_ = true; }
+  void close() {
+    queue_->close();
+    closed_ = true;
+  }
   /// Whether it is closed and its work is done, so that nothing need wait for it.
   [[nodiscard]] bool is_finished() const { return closed_ && queue_->is_idle(); }
 
  private:
   std::unique_ptr<Queue> queue_;
-  DeviceInfo device_;
   std::uint64_t bit_;
+  DeviceInfo device_;
+  std::shared_ptr<Pool> pool_;
   std::atomic<bool> closed_{false};
 };
 

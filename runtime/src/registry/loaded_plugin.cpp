@@ -28,22 +28,26 @@ const Symbol& find_host_symbol(std::span<const Image> images, const Signature& s
 }  // namespace
 
 KernelEntry::KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel)
-    : schema(kernel), plugin(owner), callables_(kernel.variant_count()) {}
+    : schema(kernel), plugin(owner), loaded_(kernel.variant_count()) {}
 
-const Callable& KernelEntry::load(const Signature& signature, const Variant& variant) {
+const Callable& KernelEntry::load(Device& device, const Signature& signature,
+                                  const Variant& variant) {
   LoadedPlugin::Unit& unit = plugin.unit_of(schema.sources);
   const std::lock_guard lock(unit.mutex);
-  std::atomic<const Callable*>& ready = callables_[variant.index];
-  if (ready == nullptr) {
-    ready = &unit.callables.emplace_back(about(
-        schema.full_name, [&] { return plugin.make_callable(unit, schema, signature, variant); }));
+  std::atomic<const Loaded*>& first = loaded_[variant.index];
+  for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
+    if (loaded->device == &device) return loaded->callable;
   }
-  return *ready;
+  Callable made = about(schema.full_name, [&] {
+    return plugin.make_callable(unit, device, schema, signature, variant);
+  });
+  first = &unit.loaded.emplace_back(Loaded{&device, first, std::move(made)});
+  return unit.loaded.back().callable;
 }
 
-LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device,
-                           const Jit& jit, const Log& log)
-    : plugin_(std::move(plugin)), bundled_(bundled), device_(device), jit_(jit), log_(log) {
+LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit,
+                           const Log& log)
+    : plugin_(std::move(plugin)), bundled_(bundled), jit_(jit), log_(log) {
   const Manifest& manifest = plugin_->manifest();
   kernels_.reserve(manifest.kernels.size());
   for (const KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
@@ -55,27 +59,30 @@ LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& source
   return units_[sources];
 }
 
-Module& LoadedPlugin::module_of(Unit& unit, const std::vector<std::string>& sources) {
-  if (!unit.module) {
-    unit.module = device_.load(images(sources, device_.info()));
-    const Image& image = unit.module->image();
+Module& LoadedPlugin::module_of(Unit& unit, Device& device,
+                                const std::vector<std::string>& sources) {
+  std::unique_ptr<Module>& module = unit.modules[&device];
+  if (!module) {
+    module = device.load(images(sources, device.info()));
+    const Image& image = module->image();
     log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
   }
-  return *unit.module;
+  return *module;
 }
 
-Callable LoadedPlugin::make_callable(Unit& unit, const KernelSchema& kernel,
+Callable LoadedPlugin::make_callable(Unit& unit, Device& device, const KernelSchema& kernel,
                                      const Signature& signature, const Variant& variant) {
   Callable callable;
   const Symbol* symbol = nullptr;
   if (kernel.host) {
-    if (unit.host_images.empty()) unit.host_images = images(kernel.sources, device_.info());
+    if (unit.host_images.empty()) unit.host_images = images(kernel.sources, device.info());
     symbol = &find_host_symbol(unit.host_images, signature, variant);
     callable.host_function = symbol->host_function;
   } else {
-    Module& module = module_of(unit, kernel.sources);
+    Module& module = module_of(unit, device, kernel.sources);
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, &signature, kernel.full_name);
+    callable.has_writable_globals = module.has_writable_globals();
   }
   for (const Parameter& parameter : signature.parameters) {
     if (!parameter.is_buffer() || parameter.index >= symbol->target_alignments.size()) continue;
@@ -87,11 +94,11 @@ Callable LoadedPlugin::make_callable(Unit& unit, const KernelSchema& kernel,
   return callable;
 }
 
-std::span<std::byte> LoadedPlugin::memory_of(const GlobalSchema& global) {
+std::span<std::byte> LoadedPlugin::memory_of(const GlobalSchema& global, Device& device) {
   Unit& unit = unit_of(global.sources);
   const std::lock_guard lock(unit.mutex);
   return about(global.full_name, [&] {
-    Module& module = module_of(unit, global.sources);
+    Module& module = module_of(unit, device, global.sources);
     const Symbol* symbol = module.image().find("@" + global.name);
     if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
     const std::span<std::byte> memory = module.global(*symbol);

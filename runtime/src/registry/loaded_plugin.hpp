@@ -1,6 +1,6 @@
 #pragma once
 
-// A plugin's code on a device, loaded piece by piece as calls first need it.
+// A plugin's code on each device, loaded piece by piece as calls first need it.
 
 #include <atomic>
 #include <cstdint>
@@ -25,6 +25,7 @@ class LoadedPlugin;
 struct Callable {
   std::unique_ptr<Function> function;
   kerndock_host_function* host_function = nullptr;
+  bool has_writable_globals = false;
   /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
   std::vector<std::pair<std::uint16_t, std::uint32_t>> alignments;
 
@@ -44,16 +45,24 @@ class KernelEntry {
   const KernelSchema& schema;
   LoadedPlugin& plugin;
 
-  /// Loads the variant if this is its first use. After that it takes no lock.
-  const Callable& callable(const Signature& signature, const Variant& variant) {
-    const Callable* ready = callables_[variant.index].load(std::memory_order_acquire);
-    return ready != nullptr ? *ready : load(signature, variant);
+  /// Loads the variant if this is its first use on the device. After that it takes no lock.
+  const Callable& callable(Device& device, const Signature& signature, const Variant& variant) {
+    const Loaded* loaded = loaded_[variant.index].load(std::memory_order_acquire);
+    while (loaded != nullptr && loaded->device != &device) loaded = loaded->next;
+    return loaded != nullptr ? loaded->callable : load(device, signature, variant);
   }
 
- private:
-  const Callable& load(const Signature& signature, const Variant& variant);
+  /// A list of them, one for each device.
+  struct Loaded {
+    const Device* device;
+    const Loaded* next;
+    Callable callable;
+  };
 
-  std::vector<std::atomic<const Callable*>> callables_;
+ private:
+  const Callable& load(Device& device, const Signature& signature, const Variant& variant);
+
+  std::vector<std::atomic<const Loaded*>> loaded_;  ///< By variant.
 };
 
 /// What a global's name stands for.
@@ -65,8 +74,7 @@ struct GlobalEntry {
 /// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
 class LoadedPlugin {
  public:
-  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, Device& device, const Jit& jit,
-               const Log& log);
+  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit, const Log& log);
 
   [[nodiscard]] const Plugin& plugin() const { return *plugin_; }
   /// The images of some of its files. They are not loaded on any device.
@@ -79,7 +87,7 @@ class LoadedPlugin {
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
 
   /// Where a global is in the device's memory.
-  std::span<std::byte> memory_of(const GlobalSchema& global);
+  std::span<std::byte> memory_of(const GlobalSchema& global, Device& device);
 
  private:
   friend class KernelEntry;
@@ -88,19 +96,18 @@ class LoadedPlugin {
   struct Unit {
     std::mutex mutex;
     std::vector<Image> host_images;
-    std::unique_ptr<Module> module;
-    std::deque<Callable> callables;
+    std::map<const Device*, std::unique_ptr<Module>> modules;
+    std::deque<KernelEntry::Loaded> loaded;
   };
 
   Unit& unit_of(const std::vector<std::string>& sources);
   /// The caller holds the unit's lock for these two.
-  Module& module_of(Unit& unit, const std::vector<std::string>& sources);
-  Callable make_callable(Unit& unit, const KernelSchema& kernel, const Signature& signature,
-                         const Variant& variant);
+  Module& module_of(Unit& unit, Device& device, const std::vector<std::string>& sources);
+  Callable make_callable(Unit& unit, Device& device, const KernelSchema& kernel,
+                         const Signature& signature, const Variant& variant);
 
   std::unique_ptr<Plugin> plugin_;
   bool bundled_;
-  Device& device_;
   const Jit& jit_;
   const Log& log_;
   std::vector<KernelEntry> kernels_;

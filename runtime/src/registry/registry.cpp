@@ -8,8 +8,7 @@
 
 namespace kerndock {
 
-Registry::Registry(const Config& config, Device& device, const Log& log)
-    : device_(device), log_(log), jit_(config, log) {
+Registry::Registry(const Config& config, const Log& log) : log_(log), jit_(config, log) {
   Discovered found = discover_plugins(config, log);
   problems_ = std::move(found.problems);
   for (auto& [plugin, bundled] : found.plugins) index(std::move(plugin), bundled);
@@ -17,7 +16,7 @@ Registry::Registry(const Config& config, Device& device, const Log& log)
 
 LoadedPlugin& Registry::index(std::unique_ptr<Plugin> plugin, bool bundled) {
   LoadedPlugin& added = *plugins_.emplace_back(
-      std::make_unique<LoadedPlugin>(std::move(plugin), bundled, device_, jit_, log_));
+      std::make_unique<LoadedPlugin>(std::move(plugin), bundled, jit_, log_));
   const auto add_names = [](auto entries, auto& names) {
     for (auto& entry : entries) {
       names.emplace(entry.schema.full_name, &entry);

@@ -18,7 +18,7 @@ namespace kerndock {
 /// Entries last as long as it does.
 class Registry {
  public:
-  Registry(const Config& config, Device& device, const Log& log);
+  Registry(const Config& config, const Log& log);
 
   /// `plugin.kernel`, or a bare `kernel`. Throws if that is unknown or ambiguous.
   KernelEntry& kernel(std::string_view name) const;
@@ -51,7 +51,6 @@ class Registry {
   template <class Entry>
   Entry& find(const Names<Entry>& names, std::string_view name, std::string_view what) const;
 
-  Device& device_;
   const Log& log_;
   Jit jit_;
   std::atomic<std::uint64_t> generation_{0};

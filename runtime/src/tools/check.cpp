@@ -51,7 +51,7 @@ class KernelCheck {
   }
 
   void run_on_cpu(const std::shared_ptr<Context>& context) {
-    if (!load_cpu_code()) return;
+    if (!load_cpu_code(context->device())) return;
     for (Progress& progress : open_) {
       const std::vector<Trial> trials = check::trials_of(*progress.subject, true);
       conclude(progress, trials, check::run_on_cpu(trials, context, options_.seconds), "cpu");
@@ -109,11 +109,11 @@ class KernelCheck {
   }
 
   /// Once, so that each process needn't.
-  bool load_cpu_code() {
+  bool load_cpu_code(Device& cpu) {
     try {
       if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
       std::erase_if(open_, [&](const Progress& progress) {
-        return !load_variant(*progress.subject->bind());
+        return !load_variant(cpu, *progress.subject->bind());
       });
       return true;
     } catch (const Error& error) {
@@ -130,9 +130,9 @@ class KernelCheck {
   }
 
   /// Returns false for a call that none of the kernel's variants is for.
-  bool load_variant(const Call& call) {
+  bool load_variant(Device& cpu, const Call& call) {
     try {
-      kernel_.callable(*call.signature, *call.variant);
+      kernel_.callable(cpu, *call.signature, *call.variant);
       return true;
     } catch (const Error& error) {
       if (error.code() != Code::bad_argument) throw;

@@ -35,7 +35,7 @@ Subject read_plugin(const LoadedPlugin& loaded, std::span<const std::string> sou
                     const Context& context) {
   const Plugin& plugin = loaded.plugin();
   if (is_file(plugin.location())) return read_subject_file(plugin.location());
-  DeviceInfo gpu = context.device->info();
+  DeviceInfo gpu = context.device().info();
   if (gpu.is_cpu()) gpu = gpu_of(Target{90});
   Subject subject{plugin.location(), plugin.manifest(), {}};
   for (const Unit& unit : units_of(plugin.manifest())) {

@@ -6,24 +6,25 @@
 #include "tools/npy.hpp"
 
 namespace kerndock {
-namespace {
 
-void set_global(const Assignment& assignment, const KernelEntry& kernel, const Context& context,
-                StreamState& stream) {
-  const bool is_bare = assignment.name.find('.') == std::string::npos;
-  const std::string name =
-      (is_bare ? kernel.plugin.plugin().manifest().name + "." : "") + assignment.name;
-  const Type type = context.registry.global(name).schema.type;
-  Array values = about(name, [&] { return read_array(assignment.value, type); });
-  stream.set_global(name, values.argument());
+std::map<std::string, Array> read_globals(const RunOptions& options, const KernelEntry& kernel,
+                                          const Context& context) {
+  std::map<std::string, Array> globals;
+  for (const Assignment& assignment : options.globals) {
+    const bool is_bare = assignment.name.find('.') == std::string::npos;
+    const std::string name =
+        (is_bare ? kernel.plugin.plugin().manifest().name + "." : "") + assignment.name;
+    const Type type = context.registry.global(name).schema.type;
+    globals[name] = about(name, [&] { return read_array(assignment.value, type); });
+  }
+  return globals;
 }
 
-/// A kernel's name, or `FILE:KERNEL`.
 KernelEntry& find_kernel(const std::string& name, Context& context) {
   for (std::size_t colon = 0; (colon = name.find(':', colon)) != std::string::npos; ++colon) {
     if (!source_kind(std::string_view(name).substr(0, colon))) continue;
     return context.registry
-        .add(draft_plugin(name.substr(0, colon), name.substr(colon + 1), context.device->info(),
+        .add(draft_plugin(name.substr(0, colon), name.substr(colon + 1), context.device().info(),
                           context.registry.jit()))
         .kernels()
         .front();
@@ -34,16 +35,16 @@ KernelEntry& find_kernel(const std::string& name, Context& context) {
   return context.registry.kernel(name);
 }
 
-}  // namespace
-
 RunReport run_kernel(const Config& config, const RunOptions& options) {
   const auto context = std::make_shared<Context>(config);
-  const DeviceInfo& device = context->device->info();
+  const DeviceInfo& device = context->device().info();
   KernelEntry& kernel = find_kernel(options.kernel, *context);
   TypedCall typed(kernel.schema, options.launch, options.values, device.sms);
 
   StreamState stream(context);
-  for (const Assignment& global : options.globals) set_global(global, kernel, *context, stream);
+  for (auto& [name, values] : read_globals(options, kernel, *context)) {
+    stream.set_global(context->registry.global(name), values.argument());
+  }
   const std::unique_ptr<Call> call = typed.bind(options.launch, device.sms);
   stream.submit(kernel, *call);
   stream.timeline().queue().synchronize();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "core/context.hpp"
 #include "kerndock/config.hpp"
 #include "kerndock/launch.hpp"
 #include "tools/typed_call.hpp"
@@ -22,6 +24,12 @@ struct RunReport {
   std::string device;
   std::vector<Output> outputs;
 };
+
+/// A kernel's name, or `FILE:KERNEL`.
+KernelEntry& find_kernel(const std::string& name, Context& context);
+/// By their full names.
+std::map<std::string, Array> read_globals(const RunOptions& options, const KernelEntry& kernel,
+                                          const Context& context);
 
 /// Makes one call, and writes the outputs that were given a file.
 RunReport run_kernel(const Config& config, const RunOptions& options);

@@ -79,8 +79,10 @@ Array read_array(const std::string& value, Type type) {
 }
 
 TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
-                     std::span<const Assignment> assignments, int sms)
-    : kernel_(kernel), signature_(choose_signature(kernel, assignments)) {
+                     std::span<const Assignment> assignments, int sms, Absent may_be_absent)
+    : kernel_(kernel),
+      signature_(choose_signature(kernel, assignments)),
+      may_be_absent_(may_be_absent) {
   for (const Assignment& assignment : assignments) {
     if (find_binding(assignment.name, signature_.scope.types()) != nullptr) continue;
     about(text("{}: {}", kernel.full_name, assignment.name), [&] { take(assignment); });
@@ -97,7 +99,7 @@ TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
       add(&parameter, {parameter.name, {}, true});
     }
   }
-  allocate_outputs(launch, sms);
+  if (may_be_absent == Absent::outputs) allocate_outputs(launch, sms);
 }
 
 TypedCall::Value* TypedCall::find(std::string_view name) {
@@ -142,7 +144,7 @@ void TypedCall::add(const Parameter* parameter, Value value) {
 
 std::unique_ptr<Call> TypedCall::bind(const Launch& launch, int sms) const {
   auto call = std::make_unique<Call>();
-  bind_call(kernel_, launch, arguments_, {sms, Absent::outputs, &signature_}, *call);
+  bind_call(kernel_, launch, arguments_, {sms, may_be_absent_, &signature_}, *call);
   return call;
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "schema/call.hpp"
+#include "schema/bind.hpp"
 #include "tools/array.hpp"
 
 namespace kerndock {
@@ -32,9 +32,11 @@ Array read_array(const std::string& value, Type type);
 /// Gives each value its parameter's type, and allocates the outputs that weren't given.
 class TypedCall {
  public:
-  /// `assignments` must outlive it. `sms` is the device's.
+  /// `assignments` must outlive it. `sms` is the device's. With `Absent::any_buffer`, it allocates
+  /// nothing, and buffers that weren't given stay absent.
   TypedCall(const KernelSchema& kernel, const Launch& launch,
-            std::span<const Assignment> assignments, int sms);
+            std::span<const Assignment> assignments, int sms,
+            Absent may_be_absent = Absent::outputs);
   TypedCall(const TypedCall&) = delete;
   TypedCall& operator=(const TypedCall&) = delete;
   ~TypedCall() = default;
@@ -65,6 +67,7 @@ class TypedCall {
 
   const KernelSchema& kernel_;
   const Signature& signature_;
+  Absent may_be_absent_;
   std::deque<Value> values_;
   std::vector<Assignment> destinations_;
   std::vector<Argument> arguments_;

@@ -101,3 +101,13 @@ __global__ void slow_fill(unsigned* out, unsigned seed, unsigned rounds, unsigne
 __global__ void ignore(float*) {}
 
 __global__ void nothing() {}
+
+// It dawdles before it reads, so that a call which doesn't wait for it overtakes it.
+__global__ void mix(const unsigned* from, unsigned* into, unsigned salt, unsigned rounds,
+                    unsigned n) {
+  if (thread_index() >= n) return;
+  for (unsigned round = 0; round < rounds; ++round) salt = (salt ^ salt >> 7) * 1664525 + 1;
+  __threadfence_block();
+  const auto at = thread_index();
+  into[at] = into[at] * 31 + from[at] + salt;
+}

@@ -1,15 +1,16 @@
 #include "backend/cpu/cpu_device.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <deque>
-#include <mutex>
 #include <new>
 #include <numeric>
 #include <utility>
 
 #include "backend/cpu/share.hpp"
 #include "base/fail.hpp"
+#include "base/shelf.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
 #include "schema/compiled.hpp"
@@ -40,6 +41,9 @@ class CpuModule final : public Module {
     return function;
   }
 
+  /// Calls on the CPU run one after another.
+  [[nodiscard]] bool has_writable_globals() const override { return false; }
+
   std::span<std::byte> global(const Symbol& symbol) override {
     if (symbol.cpu_global == nullptr) refuse(symbol);
     std::uint64_t bytes = 0;
@@ -55,35 +59,49 @@ class CpuModule final : public Module {
   Image image_;
 };
 
+/// As much dynamic shared memory as any block may have, with a guard after it.
+struct SharedMemory {
+  Pages pages{whole_pages(Limits{}.shared) + page_size()};
+  std::span<std::byte> bytes = pages.open(0, whole_pages(Limits{}.shared));
+};
+
 /// What a device's queues have in common.
-class Cores {
- public:
+struct Cores {
   WorkerPool workers{core_count()};
   StackPool stacks;
+  Shelf<SharedMemory> shared;
+  /// For every launch that asks for none, so that a kernel which uses some anyway can't crash the
+  /// host.
+  SharedMemory unasked;
+};
 
-  /// Runs `action` with as much dynamic shared memory as any block may have, and a guard after it.
-  template <class Action>
-  void with_shared_memory(const Action& action) {
-    std::unique_lock lock(mutex_);
-    Pages memory = idle_.empty() ? make_shared_memory() : std::move(idle_.back());
-    if (!idle_.empty()) idle_.pop_back();
-    lock.unlock();
-    action(memory.range().data());
-    lock.lock();
-    idle_.push_back(std::move(memory));
+class CpuMarker final : public Marker {
+ public:
+  CpuMarker() { device = "cpu"; }
+
+  [[nodiscard]] bool is_reached() const override { return true; }
+  void wait() const override {}
+  [[nodiscard]] double milliseconds_since(const Marker& start) const override {
+    return std::chrono::duration<double, std::milli>(time_ -
+                                                     static_cast<const CpuMarker&>(start).time_)
+        .count();
   }
 
  private:
-  static Pages make_shared_memory() {
-    const std::size_t bytes = whole_pages(Limits{}.shared);
-    Pages memory(bytes + page_size());
-    memory.open(0, bytes);
-    return memory;
-  }
-
-  std::mutex mutex_;
-  std::vector<Pages> idle_;
+  std::chrono::steady_clock::time_point time_ = std::chrono::steady_clock::now();
 };
+
+void* allocate_aligned(std::size_t bytes) {
+  void* memory = ::operator new (bytes, std::align_val_t{allocation_alignment}, std::nothrow);
+  if (memory != nullptr) return memory;
+  const HostMemory host = host_memory();
+  fail(Code::out_of_memory, "cpu has no room for {} bytes: {} of its {} are free", bytes, host.free,
+       host.total);
+}
+
+void release_aligned(void* memory) {
+  ::operator delete (memory, std::align_val_t{allocation_alignment});
+}
 
 class CpuQueue final : public Queue {
  public:
@@ -103,43 +121,48 @@ class CpuQueue final : public Queue {
     const std::int64_t per_share = ceil_div(blocks, cores * shares_per_core);
     const auto run_share = [&](std::size_t index) {
       const std::int64_t first = static_cast<std::int64_t>(index) * per_share;
-      cores_->with_shared_memory([&](void* shared) {
-        Share(call, shared, cores_->stacks, nullptr)
-            .run_blocks(kernel, first, std::min(per_share, blocks - first));
-      });
+      const auto shared = call.values[slot::shared] != 0 ? cores_->shared.borrow() : nullptr;
+      Share(call, (shared ? *shared : cores_->unasked).bytes.data(), cores_->stacks, nullptr)
+          .run_blocks(kernel, first, std::min(per_share, blocks - first));
     };
     cores_->workers.run(ceil_div(blocks, per_share), std::cref(run_share));
   }
 
-  void enter(const std::function<void()>& action) override { action(); }
-
-  void* allocate(std::size_t bytes) override {
-    void* memory = ::operator new (bytes, std::align_val_t{allocation_alignment}, std::nothrow);
-    if (memory == nullptr) fail(Code::out_of_memory, "cpu has no room for {} bytes", bytes);
-    return memory;
-  }
-
-  void release(void* memory) noexcept override {
-    ::operator delete (memory, std::align_val_t{allocation_alignment});
-  }
-
-  void upload(void* target, const void* source, std::size_t bytes) override {
+  void copy(void* target, const void* source, std::size_t bytes) override {
     std::memmove(target, source, bytes);
   }
 
-  void download(void* target, const void* source, std::size_t bytes) override {
-    std::memmove(target, source, bytes);
-  }
-
-  void clear(void* target, std::size_t width, std::size_t pitch, std::size_t rows) override {
-    for (std::size_t row = 0; row < rows; ++row) {
-      std::memset(static_cast<std::byte*>(target) + row * pitch, 0, width);
+  void fill(const Fill& fill) override {
+    for (std::size_t row = 0; row < fill.rows; ++row) {
+      void* start = static_cast<std::byte*>(fill.target) + row * fill.pitch;
+      if (fill.unit == 1) std::memset(start, static_cast<int>(fill.value), fill.width);
+      if (fill.unit == 2) std::fill_n(static_cast<std::uint16_t*>(start), fill.width, fill.value);
+      if (fill.unit == 4) std::fill_n(static_cast<std::uint32_t*>(start), fill.width, fill.value);
     }
   }
 
+  void enter(const std::function<void()>& action) override { action(); }
+  /// The CPU makes none.
+  void replay(const DeviceGraph& /*graph*/) override {}
+
+  void* allocate(std::size_t bytes) override { return allocate_aligned(bytes); }
+  void release(void* memory) noexcept override { release_aligned(memory); }
+
+  void upload(void* target, const void* source, std::size_t bytes) override {
+    copy(target, source, bytes);
+  }
+  void download(void* target, const void* source, std::size_t bytes) override {
+    copy(target, source, bytes);
+  }
+  Mailbox mailbox() override { return {}; }
+
   void wait_for(Queue& /*other*/) override {}
+  void wait_for(const Marker& /*marker*/) override {}
+  std::unique_ptr<Marker> mark() override { return std::make_unique<CpuMarker>(); }
   void synchronize() override {}
   bool is_idle() override { return true; }
+  bool is_captured() override { return false; }
+  void close() noexcept override {}
   [[nodiscard]] void* native() const override { return nullptr; }
 
  private:
@@ -169,7 +192,32 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CpuQueue>(cores_); }
+  std::unique_ptr<Queue> make_queue(int /*priority*/) override {
+    return std::make_unique<CpuQueue>(cores_);
+  }
+
+  std::unique_ptr<Queue> adopt_queue(void* native) override {
+    if (native != nullptr) fail(Code::bad_argument, "a CUDA stream can't be adopted on the CPU");
+    return make_queue(0);
+  }
+
+  std::unique_ptr<DeviceGraph> make_graph() override { return nullptr; }
+
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    return {allocate_aligned(bytes), release_aligned};
+  }
+
+  [[nodiscard]] std::string owner_of(const void* /*address*/,
+                                     std::size_t /*bytes*/) const override {
+    return info_.name;
+  }
+
+  [[nodiscard]] MemoryStats memory() const override {
+    const HostMemory host = host_memory();
+    return {.device_free = host.free, .device_total = host.total};
+  }
+
+  void trim() override {}
 
   std::unique_ptr<Module> load(std::span<const Image> images) override {
     std::string reason = "it was built from GPU code alone";

@@ -1,32 +1,91 @@
 #include "backend/cuda/cuda_device.hpp"
 
+#include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/cuda_queue.hpp"
-#include "backend/cuda/gpu.hpp"
+#include "base/fail.hpp"
 
 namespace kerndock {
 namespace {
 
+using cuda::Entered;
+
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int ordinal) : gpu_(std::make_shared<const cuda::Gpu>(ordinal)) {}
+  explicit CudaDevice(int ordinal)
+      : gpu_(std::make_shared<const cuda::Gpu>(ordinal)),
+        staging_(std::make_shared<cuda::Staging>(gpu_)) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return gpu_->info(); }
 
-  std::unique_ptr<Queue> make_queue() override { return cuda::make_queue(gpu_); }
+  std::unique_ptr<Queue> make_queue(int priority) override {
+    return cuda::make_queue(gpu_, staging_, priority);
+  }
+
+  std::unique_ptr<Queue> adopt_queue(void* native) override {
+    return cuda::adopt_queue(gpu_, staging_, static_cast<CUstream>(native));
+  }
+
+  std::unique_ptr<DeviceGraph> make_graph() override { return cuda::make_graph(gpu_); }
 
   std::unique_ptr<Module> load(std::span<const Image> images) override {
     return cuda::load_module(gpu_, images);
   }
 
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    const Entered entered(*gpu_);
+    return {gpu_->pin(bytes).release(), [gpu = gpu_](void* memory) {
+              const Entered again(*gpu, std::nothrow);
+              gpu->driver.cuMemFreeHost(memory);
+            }};
+  }
+
+  [[nodiscard]] std::string owner_of(const void* address, std::size_t bytes) const override {
+    const Entered entered(*gpu_);
+    const cuda::Gpu::Pointer pointer = gpu_->look_up(address);
+    if (!pointer.is_known) {
+      fail(Code::bad_argument,
+           "{} is not a GPU's memory; pass host memory as a std::span, or upload it", address);
+    }
+    if (pointer.bytes_left < bytes) {
+      fail(Code::bad_argument, "it takes {} bytes, but its allocation ends after {}", bytes,
+           pointer.bytes_left);
+    }
+    return pointer.is_host ? info().name : text("cuda:{}", pointer.ordinal);
+  }
+
+  [[nodiscard]] MemoryStats memory() const override {
+    const Entered entered(*gpu_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cuuint64_t reserved = 0;
+    gpu_->check(gpu_->driver.cuMemGetInfo(&free, &total), "asking about memory");
+    gpu_->check(gpu_->driver.cuMemPoolGetAttribute(gpu_->pool(),
+                                                   CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved),
+                "asking about the pool");
+    return {.reserved = reserved, .device_free = free, .device_total = total};
+  }
+
+  void trim() override {
+    const Entered entered(*gpu_);
+    gpu_->check(gpu_->driver.cuMemPoolTrimTo(gpu_->pool(), 0), "trimming the pool");
+  }
+
  private:
   std::shared_ptr<const cuda::Gpu> gpu_;
+  std::shared_ptr<cuda::Staging> staging_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_cuda_device(int ordinal) {
   return std::make_unique<CudaDevice>(ordinal);
+}
+
+int count_cuda_devices() {
+  int count = 0;
+  cuda::open_driver().cuDeviceGetCount(&count);
+  return count;
 }
 
 }  // namespace kerndock

@@ -7,6 +7,7 @@
 
 #include "backend/cuda/faults.hpp"
 #include "base/fail.hpp"
+#include "image/globals.hpp"
 #include "image/ptx.hpp"
 #include "image/target.hpp"
 #include "schema/compiled.hpp"
@@ -63,6 +64,8 @@ class CudaModule final : public Module {
     return std::make_unique<CudaFunction>(*gpu_, function, name);
   }
 
+  [[nodiscard]] bool has_writable_globals() const override { return has_writable_globals_; }
+
   std::span<std::byte> global(const Symbol& symbol) override {
     const Entered entered(*gpu_);
     CUdeviceptr address = 0;
@@ -118,6 +121,7 @@ class CudaModule final : public Module {
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
   Image image_;
+  bool has_writable_globals_ = kerndock::has_writable_globals(image_);
   // The driver may compile PTX at any time, so the log's place lasts as long as the library.
   std::array<char, 2048> log_{};
   std::array<CUjit_option, 2> options_{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -176,6 +180,18 @@ int CudaFunction::resident_blocks(int threads, std::size_t shared) const {
       gpu_.driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, handle_, threads, shared),
       "working out a kernel's occupancy");
   return blocks;
+}
+
+void CudaFunction::check_cooperative(const Call& call) const {
+  if (!call.variant->cooperative) return;
+  const auto block = call.axes(slot::block);
+  const auto grid = call.axes(slot::grid);
+  const int limit =
+      gpu_.info().sms * resident_blocks(static_cast<int>(block[0] * block[1] * block[2]),
+                                        static_cast<std::size_t>(call.values[slot::shared]));
+  if (grid[0] * grid[1] * grid[2] <= limit) return;
+  call.refuse_launch("a cooperative grid of {} blocks must all run at once, but the limit is {}",
+                     spell_axes(grid), limit);
 }
 
 std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,

@@ -23,6 +23,8 @@ class CudaFunction final : public Function {
   }
 
   [[nodiscard]] int resident_blocks(int threads, std::size_t shared) const override;
+  /// Refuses a cooperative call whose blocks can't all run at once.
+  void check_cooperative(const Call& call) const;
 
  private:
   [[nodiscard]] int attribute(CUfunction_attribute attribute) const;

@@ -1,9 +1,12 @@
 #include "backend/cuda/cuda_queue.hpp"
 
-#include <array>
+#include <atomic>
 #include <mutex>
+#include <optional>
 #include <utility>
 
+#include "backend/cuda/cuda_graph.hpp"
+#include "backend/cuda/cuda_launch.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/faults.hpp"
 #include "base/fail.hpp"
@@ -11,46 +14,61 @@
 namespace kerndock::cuda {
 namespace {
 
-/// The geometry has been checked against the device's limits, so it fits.
-unsigned slot_of(const Call& call, int slot) { return static_cast<unsigned>(call.values[slot]); }
-
-using Attributes = std::array<CUlaunchAttribute, 2>;
-
-/// Returns how many there are.
-[[gnu::noinline]] unsigned fill_attributes(const Call& call, Attributes& attributes) {
-  attributes = {};
-  unsigned count = 0;
-  const auto cluster = call.axes(slot::cluster);
-  if ((cluster[0] | cluster[1] | cluster[2]) != 1) {
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attributes[count++].value.clusterDim = {slot_of(call, slot::cluster),
-                                            slot_of(call, slot::cluster + 1),
-                                            slot_of(call, slot::cluster + 2)};
-  }
-  if (call.variant->cooperative) {
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-    attributes[count++].value.cooperative = 1;
-  }
-  return count;
-}
-
-class CudaQueue final : public Queue {
+class CudaMarker final : public Marker {
  public:
-  explicit CudaQueue(std::shared_ptr<const Gpu> gpu)
-      : gpu_(std::move(gpu)), driver_(gpu_->driver), in_flight_(gpu_->info().ordinal) {
+  explicit CudaMarker(std::shared_ptr<const Gpu> gpu)
+      : gpu_(std::move(gpu)), event_(gpu_->make_event(CU_EVENT_DEFAULT)) {
+    device = gpu_->info().name;
+  }
+
+  [[nodiscard]] CUevent event() const { return event_.get(); }
+
+  [[nodiscard]] bool is_reached() const override {
     const Entered entered(*gpu_);
-    stream_ = gpu_->make(
+    const CUresult result = gpu_->driver.cuEventQuery(event());
+    if (result != CUDA_ERROR_NOT_READY) gpu_->check(result, "asking after an event");
+    return result == CUDA_SUCCESS;
+  }
+
+  void wait() const override {
+    const Entered entered(*gpu_);
+    gpu_->check(gpu_->driver.cuEventSynchronize(event()), "waiting for an event");
+  }
+
+  [[nodiscard]] double milliseconds_since(const Marker& start) const override {
+    const Entered entered(*gpu_);
+    float time = 0;
+    gpu_->check(gpu_->driver.cuEventElapsedTime(
+                    &time, static_cast<const CudaMarker&>(start).event(), event()),
+                "timing two events");
+    return time;
+  }
+
+ private:
+  std::shared_ptr<const Gpu> gpu_;
+  Owned<CUevent> event_;
+};
+
+class CudaQueue : public Queue {
+ public:
+  CudaQueue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging, int priority)
+      : gpu_(std::move(gpu)),
+        driver_(gpu_->driver),
+        in_flight_(gpu_->info().ordinal),
+        staging_(std::move(staging)) {
+    const Entered entered(*gpu_);
+    own_ = gpu_->make(
         "creating a stream",
-        [&](CUstream* stream) { return driver_.cuStreamCreate(stream, CU_STREAM_NON_BLOCKING); },
+        [&](CUstream* stream) {
+          return driver_.cuStreamCreateWithPriority(stream, CU_STREAM_NON_BLOCKING, -priority);
+        },
         driver_.cuStreamDestroy);
-    marker_ = gpu_->make(
-        "creating an event",
-        [&](CUevent* event) { return driver_.cuEventCreate(event, CU_EVENT_DISABLE_TIMING); },
-        driver_.cuEventDestroy);
+    stream_ = own_.get();
+    marker_ = gpu_->make_event(CU_EVENT_DISABLE_TIMING);
   }
 
   ~CudaQueue() override {
-    if (is_idle()) in_flight_.clear();
+    if (CudaQueue::is_idle()) in_flight_.clear();
   }
 
   // A launch on an explicit stream needs no current context, so this makes one driver call. Even
@@ -65,19 +83,42 @@ class CudaQueue final : public Queue {
                           slot_of(call, slot::block + 1),
                           slot_of(call, slot::block + 2),
                           slot_of(call, slot::shared),
-                          stream_.get(),
+                          stream(),
                           nullptr,
                           0};
     if (call.variant->declares_cluster || call.variant->cooperative) [[unlikely]] {
       config.numAttrs = fill_attributes(call, attributes_);
       config.attrs = attributes_.data();
     }
-    const CUresult result = driver_.cuLaunchKernelEx(
-        &config, kernel.handle(), const_cast<void**>(call.pointers.data()), nullptr);
+    const CUresult result =
+        driver_.cuLaunchKernelEx(&config, kernel.handle(), parameters_of(call), nullptr);
     if (result != CUDA_SUCCESS) [[unlikely]] {
       refuse_launch(result, kernel, call);
     }
     in_flight_.note(kernel.name());
+  }
+
+  void copy(void* target, const void* source, std::size_t bytes) override {
+    const Entered entered(*gpu_);
+    gpu_->check(driver_.cuMemcpyAsync(to_device(target), to_device(source), bytes, stream()),
+                "copying");
+  }
+
+  void fill(const Fill& fill) override {
+    const Entered entered(*gpu_);
+    const CUdeviceptr to = to_device(fill.target);
+    CUresult result = CUDA_SUCCESS;
+    if (fill.rows != 1) {
+      result =
+          driver_.cuMemsetD2D8Async(to, fill.pitch, fill.value, fill.width, fill.rows, stream());
+    } else if (fill.unit == 1) {
+      result = driver_.cuMemsetD8Async(to, fill.value, fill.width, stream());
+    } else if (fill.unit == 2) {
+      result = driver_.cuMemsetD16Async(to, fill.value, fill.width, stream());
+    } else {
+      result = driver_.cuMemsetD32Async(to, fill.value, fill.width, stream());
+    }
+    gpu_->check(result, "filling a buffer");
   }
 
   void enter(const std::function<void()>& action) override {
@@ -85,76 +126,145 @@ class CudaQueue final : public Queue {
     action();
   }
 
+  void replay(const DeviceGraph& graph) override {
+    const Entered entered(*gpu_);
+    for (const char* name : launch_graph(graph, stream())) in_flight_.note(name);
+  }
+
   void* allocate(std::size_t bytes) override {
     const Entered entered(*gpu_);
     CUdeviceptr address = 0;
     const CUresult result =
-        driver_.cuMemAllocFromPoolAsync(&address, bytes, gpu_->pool(), stream_.get());
+        driver_.cuMemAllocFromPoolAsync(&address, bytes, gpu_->pool(), stream());
     if (result != CUDA_SUCCESS) refuse_allocation(result, bytes);
     return from_device(address);
   }
 
   void release(void* memory) noexcept override {
     const Entered entered(*gpu_, std::nothrow);
-    driver_.cuMemFreeAsync(to_device(memory), stream_.get());
+    const std::lock_guard lock(marker_mutex_);
+    driver_.cuMemFreeAsync(to_device(memory), stream());
   }
 
   void upload(void* target, const void* source, std::size_t bytes) override {
     const Entered entered(*gpu_);
-    gpu_->check(driver_.cuMemcpyHtoDAsync(to_device(target), source, bytes, stream_.get()),
+    const bool is_pinned = gpu_->look_up(source).is_known;
+    if (!is_pinned && bytes >= Staging::least_bytes) {
+      return staging_->upload(static_cast<std::byte*>(target),
+                              static_cast<const std::byte*>(source), bytes, stream());
+    }
+    gpu_->check(driver_.cuMemcpyHtoDAsync(to_device(target), source, bytes, stream()),
                 "copying to the GPU");
     // The driver has taken a copy of ordinary memory by now, but reads pinned memory later.
-    if (is_pinned(source)) synchronize();
+    if (is_pinned) synchronize();
   }
 
   void download(void* target, const void* source, std::size_t bytes) override {
     const Entered entered(*gpu_);
-    gpu_->check(driver_.cuMemcpyDtoHAsync(target, to_device(source), bytes, stream_.get()),
+    if (bytes >= Staging::least_bytes && !gpu_->look_up(target).is_known) {
+      return staging_->download(static_cast<std::byte*>(target),
+                                static_cast<const std::byte*>(source), bytes, stream());
+    }
+    gpu_->check(driver_.cuMemcpyDtoHAsync(target, to_device(source), bytes, stream()),
                 "copying from the GPU");
   }
 
-  void clear(void* target, std::size_t width, std::size_t pitch, std::size_t rows) override {
-    const Entered entered(*gpu_);
-    const CUdeviceptr address = to_device(target);
-    gpu_->check(rows == 1
-                    ? driver_.cuMemsetD8Async(address, 0, width, stream_.get())
-                    : driver_.cuMemsetD2D8Async(address, pitch, 0, width, rows, stream_.get()),
-                "zeroing a buffer");
+  // Pinning takes as long as dozens of calls, so a stream that makes just one is better off
+  // without.
+  Mailbox mailbox() override {
+    if (!std::exchange(wanted_mailbox_, true)) return {};
+    if (!mailbox_) {
+      const Entered entered(*gpu_);
+      mailbox_ = staging_->borrow_mailbox();
+    }
+    return {static_cast<std::byte*>(mailbox_->host.get()), mailbox_->device.get()};
   }
 
   void wait_for(Queue& other) override {
     auto& earlier = static_cast<CudaQueue&>(other);
     const Entered entered(*gpu_);
-    const std::lock_guard lock(earlier.marker_mutex_);
-    gpu_->check(driver_.cuEventRecord(earlier.marker_.get(), earlier.stream_.get()),
+    const std::scoped_lock lock(earlier.marker_mutex_, marker_mutex_);
+    if (earlier.stream() == stream()) return;
+    // Waiting for it would pull this stream into its capture.
+    if (earlier.captured()) {
+      fail(Code::not_recordable,
+           "another library is capturing a stream that has used it, so no other can wait for that");
+    }
+    gpu_->check(driver_.cuEventRecord(earlier.marker_.get(), earlier.stream()),
                 "recording an event");
-    gpu_->check(driver_.cuStreamWaitEvent(stream_.get(), earlier.marker_.get(), 0),
-                "ordering two streams");
+    wait_for(earlier.marker_.get());
+  }
+
+  void wait_for(const Marker& marker) override {
+    const Entered entered(*gpu_);
+    wait_for(static_cast<const CudaMarker&>(marker).event());
+  }
+
+  std::unique_ptr<Marker> mark() override {
+    const Entered entered(*gpu_);
+    auto marker = std::make_unique<CudaMarker>(gpu_);
+    gpu_->check(driver_.cuEventRecord(marker->event(), stream()), "recording an event");
+    return marker;
   }
 
   void synchronize() override {
-    gpu_->check(driver_.cuStreamSynchronize(stream_.get()), "waiting for a stream");
+    const Entered entered(*gpu_);
+    gpu_->check(driver_.cuStreamSynchronize(stream()), "waiting for a stream");
     in_flight_.clear();
   }
 
-  bool is_idle() override { return driver_.cuStreamQuery(stream_.get()) == CUDA_SUCCESS; }
+  bool is_idle() override {
+    const Entered entered(*gpu_, std::nothrow);
+    const std::lock_guard lock(marker_mutex_);
+    return !captured() && driver_.cuStreamQuery(stream()) == CUDA_SUCCESS;
+  }
 
-  [[nodiscard]] void* native() const override { return stream_.get(); }
+  bool is_captured() override {
+    const Entered entered(*gpu_, std::nothrow);
+    const std::lock_guard lock(marker_mutex_);
+    return captured();
+  }
+
+  void close() noexcept override { mailbox_.reset(); }
+
+  [[nodiscard]] void* native() const override { return stream(); }
+
+ protected:
+  [[nodiscard]] const Gpu& gpu() const { return *gpu_; }
+  [[nodiscard]] CUstream stream() const { return stream_.load(std::memory_order_relaxed); }
+  void move_to(CUstream theirs) { stream_ = theirs; }
+
+  /// Goes back to the queue's own stream, behind the work that is on the other. The handle of a
+  /// destroyed stream is soon another's, so this can't be left until somebody needs to wait.
+  void move_back() noexcept {
+    const Entered entered(*gpu_, std::nothrow);
+    const std::lock_guard lock(marker_mutex_);
+    if (!captured() && driver_.cuEventRecord(marker_.get(), stream()) == CUDA_SUCCESS) {
+      driver_.cuStreamWaitEvent(own_.get(), marker_.get(), 0);
+    }
+    stream_ = own_.get();
+  }
 
  private:
+  [[nodiscard]] bool captured() const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    driver_.cuStreamIsCapturing(stream(), &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  // A captured wait would leave someone else's graph pointing at our event, so the host waits.
+  void wait_for(CUevent event) const {
+    gpu_->check(captured() ? driver_.cuEventSynchronize(event)
+                           : driver_.cuStreamWaitEvent(stream(), event, 0),
+                "ordering two streams");
+  }
+
   [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const CudaFunction& kernel,
                                                  const Call& call) const {
-    const auto block = call.axes(slot::block);
-    const std::string grid = spell_axes(call.axes(slot::grid));
-    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) {
-      const int resident = kernel.resident_blocks(static_cast<int>(block[0] * block[1] * block[2]),
-                                                  slot_of(call, slot::shared));
-      call.refuse_launch(
-          "a cooperative grid of {} blocks must all run at once, but the limit is {}", grid,
-          resident * gpu_->info().sms);
-    }
-    gpu_->refuse(result, text("{}: launching {} blocks of {} threads", call.kernel->full_name, grid,
-                              spell_axes(block)));
+    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) kernel.check_cooperative(call);
+    gpu_->refuse(result,
+                 text("{}: launching {} blocks of {} threads", call.kernel->full_name,
+                      spell_axes(call.axes(slot::grid)), spell_axes(call.axes(slot::block))));
   }
 
   [[noreturn]] void refuse_allocation(CUresult result, std::size_t bytes) const {
@@ -168,29 +278,63 @@ class CudaQueue final : public Queue {
     gpu_->refuse(result, text("allocating {} bytes", bytes));
   }
 
-  bool is_pinned(const void* address) const {
-    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;  // Stays 0 for memory that the driver doesn't know.
-    void* value = &type;
-    gpu_->check(driver_.cuPointerGetAttributes(1, &attribute, &value, to_device(address)),
-                "looking up host memory");
-    return type != 0;
-  }
-
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
-  Owned<CUstream> stream_;
+  std::atomic<CUstream> stream_{nullptr};
   InFlight in_flight_;
-  /// Recorded here by whichever thread needs its own queue to wait for this one.
+  Owned<CUstream> own_;
+  /// Recorded here by whichever thread needs its own queue to wait for this one. The mutex also
+  /// keeps other threads off an adopted stream while it is being let go.
   Owned<CUevent> marker_;
   std::mutex marker_mutex_;
   Attributes attributes_{};
+  std::shared_ptr<Staging> staging_;
+  Shelf<Staging::MailboxMemory>::Loan mailbox_;
+  bool wanted_mailbox_ = false;
+};
+
+class AdoptedQueue final : public CudaQueue {
+ public:
+  AdoptedQueue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging, CUstream theirs)
+      : CudaQueue(std::move(gpu), std::move(staging), 0) {
+    move_to(theirs);
+  }
+
+  void launch(const Function& function, const Call& call) override {
+    // The default stream is whichever context's is current.
+    std::optional<Entered> entered;
+    if (stream() == nullptr || stream() == CU_STREAM_LEGACY) entered.emplace(gpu());
+    CudaQueue::launch(function, call);
+  }
+
+  void close() noexcept override {
+    CudaQueue::close();
+    move_back();
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu) {
-  return std::make_unique<CudaQueue>(std::move(gpu));
+std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
+                                  int priority) {
+  return std::make_unique<CudaQueue>(std::move(gpu), std::move(staging), priority);
+}
+
+std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
+                                   CUstream stream) {
+  if (stream == CU_STREAM_PER_THREAD) {
+    fail(Code::bad_argument,
+         "the per-thread default stream can't be adopted, since it is another stream on each "
+         "thread; create one instead");
+  }
+  const Entered entered(*gpu);
+  CUcontext context = nullptr;
+  gpu->check(gpu->driver.cuStreamGetCtx(stream, &context), "adopting a stream");
+  if (context != gpu->context()) {
+    fail(Code::bad_argument, "the stream to adopt is not of {}'s primary context",
+         gpu->info().name);
+  }
+  return std::make_unique<AdoptedQueue>(std::move(gpu), std::move(staging), stream);
 }
 
 }  // namespace kerndock::cuda

@@ -3,10 +3,15 @@
 #include <memory>
 
 #include "backend/cuda/gpu.hpp"
+#include "backend/cuda/staging.hpp"
 
 namespace kerndock::cuda {
 
-/// A new stream, which doesn't wait on the default one.
-std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu);
+std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
+                                  int priority);
+
+/// A queue on someone else's stream. It is not touched after the queue's `close`.
+std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
+                                   CUstream stream);
 
 }  // namespace kerndock::cuda

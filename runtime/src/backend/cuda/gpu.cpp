@@ -66,6 +66,33 @@ void Gpu::create_pool() {
         "setting up the memory pool");
 }
 
+Owned<CUevent> Gpu::make_event(unsigned flags) const {
+  return make(
+      "creating an event", [&](CUevent* event) { return driver.cuEventCreate(event, flags); },
+      driver.cuEventDestroy);
+}
+
+Owned<void*> Gpu::pin(std::size_t bytes) const {
+  return make(
+      text("pinning {} bytes of host memory", bytes),
+      [&](void** memory) { return driver.cuMemHostAlloc(memory, bytes, 0); }, driver.cuMemFreeHost);
+}
+
+Gpu::Pointer Gpu::look_up(const void* address) const {
+  unsigned type = 0;  // Stays 0 for memory that the driver doesn't know.
+  int ordinal = 0;
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, names.size()> values{&type, &ordinal, &start, &bytes};
+  check(
+      driver.cuPointerGetAttributes(names.size(), names.data(), values.data(), to_device(address)),
+      "looking up an address");
+  return {type != 0, type == CU_MEMORYTYPE_HOST, ordinal,
+          bytes == 0 ? SIZE_MAX : static_cast<std::size_t>(start + bytes - to_device(address))};
+}
+
 void Gpu::refuse(CUresult result, std::string_view action) const {
   check_not_forked(driver);
   const std::string cause = driver.describe(result);

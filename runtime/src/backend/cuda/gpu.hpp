@@ -53,6 +53,17 @@ class Gpu {
     return Owned<Handle>(handle, {&destroy});
   }
 
+  // These three need the context to be current.
+  [[nodiscard]] Owned<CUevent> make_event(unsigned flags) const;
+  [[nodiscard]] Owned<void*> pin(std::size_t bytes) const;
+  struct Pointer {
+    bool is_known;  ///< To the driver. If not, it is ordinary host memory, or none.
+    bool is_host;
+    int ordinal;
+    std::size_t bytes_left;  ///< In its allocation.
+  };
+  [[nodiscard]] Pointer look_up(const void* address) const;
+
  private:
   struct Release {
     const Driver* driver;
@@ -72,7 +83,8 @@ class Gpu {
   Owned<CUmemoryPool> pool_;
 };
 
-/// Makes a GPU's context current on this thread, and puts back the one that was.
+/// Makes a GPU's context current on this thread, and puts back the one that was. Meanwhile it also
+/// keeps the thread's calls from spoiling a capture that another library has under way.
 class Entered {
  public:
   explicit Entered(const Gpu& gpu) : Entered(gpu, std::nothrow) {
@@ -80,11 +92,14 @@ class Entered {
   }
   /// For destructors, which go on whether it worked or not.
   Entered(const Gpu& gpu, std::nothrow_t /*quiet*/)
-      : driver_(gpu.driver), result_(driver_.cuCtxPushCurrent(gpu.context())) {}
+      : driver_(gpu.driver), result_(driver_.cuCtxPushCurrent(gpu.context())) {
+    driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
+  }
   Entered(const Entered&) = delete;
   Entered& operator=(const Entered&) = delete;
 
   ~Entered() {
+    driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
     CUcontext ours = nullptr;
     if (result_ == CUDA_SUCCESS) driver_.cuCtxPopCurrent(&ours);
   }
@@ -92,6 +107,7 @@ class Entered {
  private:
   const Driver& driver_;
   CUresult result_;
+  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 inline CUdeviceptr to_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }

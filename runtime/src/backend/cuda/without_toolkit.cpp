@@ -9,4 +9,6 @@ std::unique_ptr<Device> open_cuda_device(int /*ordinal*/) {
   fail(Code::no_device, "this Kerndock was built without the CUDA toolkit");
 }
 
+int count_cuda_devices() { return 0; }
+
 }  // namespace kerndock

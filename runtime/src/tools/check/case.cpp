@@ -172,24 +172,6 @@ class Maker {
     }
   }
 
-  /// Integers may be indices, so by default they are below every extent of the other buffers.
-  [[nodiscard]] std::int64_t index_limit(const Parameter& input, const Call& call) const {
-    std::int64_t limit = 256;
-    for (const Parameter& other : signature_.parameters) {
-      const bool is_there =
-          other.is_buffer() && call.bound[other.index].argument->kind != Argument::Kind::null;
-      if (!is_there || &other == &input) continue;
-      const Layout layout = call.layout_of(other);
-      for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
-        // An extent that is always 1 is a total's, and is indexed by nothing.
-        const bool is_total =
-            !other.dimensions.empty() && other.dimensions[axis].extent.source() == "1";
-        if (!is_total) limit = std::min(limit, layout.shape()[axis]);
-      }
-    }
-    return std::max<std::int64_t>(limit, 1);
-  }
-
   void fill(const Call& call) {
     case_.contents.resize(signature_.parameters.size());
     for (const Parameter& parameter : signature_.parameters) {

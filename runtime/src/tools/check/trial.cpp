@@ -35,17 +35,17 @@ class Run {
   Run(const Trial& trial, const std::shared_ptr<Context>& context)
       : case_(*trial.subject),
         plan_(trial.plan),
-        on_cpu_(context->device->info().is_cpu()),
+        on_cpu_(context->device().info().is_cpu()),
         conductor_(plan_.order, plan_.poison, case_.description.size()),
         stream_(context),
         kernel_(context->registry.kernel(case_.kernel->full_name)),
         call_(case_.bind()),
-        callable_(kernel_.callable(*call_->signature, *call_->variant)) {
+        callable_(kernel_.callable(stream_.device(), *call_->signature, *call_->variant)) {
     for (const Parameter& parameter : case_.signature->parameters) place(parameter);
     if (on_cpu_) watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
     for (const auto& [name, values] : case_.globals) {
-      stream_.set_global(name,
+      stream_.set_global(context->registry.global(name),
                          Argument::host(values.type, values.bytes.data(), values.size(), false));
     }
   }

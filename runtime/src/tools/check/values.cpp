@@ -41,6 +41,23 @@ std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
   return std::nullopt;
 }
 
+std::int64_t index_limit(const Parameter& input, const Call& call) {
+  std::int64_t limit = 256;
+  for (const Parameter& other : call.signature->parameters) {
+    const bool is_there =
+        other.is_buffer() && call.bound[other.index].argument->kind != Argument::Kind::null;
+    if (!is_there || &other == &input) continue;
+    const Layout layout = call.layout_of(other);
+    for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {
+      // An extent that is always 1 is a total's, and is indexed by nothing.
+      const bool is_total =
+          !other.dimensions.empty() && other.dimensions[axis].extent.source() == "1";
+      if (!is_total) limit = std::min(limit, layout.shape()[axis]);
+    }
+  }
+  return std::max<std::int64_t>(limit, 1);
+}
+
 Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
                   const CheckHints& hints, const std::int64_t* slots, Random& random) {
   const Type lane = lane_type(type);

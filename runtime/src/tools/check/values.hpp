@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "schema/call.hpp"
 #include "schema/check_hints.hpp"
 #include "tools/array.hpp"
 #include "tools/check/random.hpp"
@@ -18,6 +19,9 @@ bool holds_integers(Type type);
 /// The integers in a range, or nothing if there are none or an end is undefined.
 std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
                                  const std::int64_t* slots);
+
+/// Integers may be indices, so by default they are below every extent of the other buffers.
+std::int64_t index_limit(const Parameter& input, const Call& call);
 
 /// `count` elements for the input `name`, as `hints` ask. With no range, numbers are between -1 and
 /// 1, and integers from 0 to below `limit`. Throws if there are too few values to choose from.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "kerndock/export.hpp"
+
+namespace kerndock {
+
+class Marker;
+
+/// A point in a stream's work, from `Stream::event`. It may be shared between threads.
+class KERNDOCK_API Event {
+ public:
+  /// Refers to no point. Using it is an error.
+  Event() = default;
+
+  /// Whether the work before it is done.
+  [[nodiscard]] bool ready() const;
+  /// Waits until it is.
+  void synchronize() const;
+  /// Waits for both, and returns the device's time from `start` to this. They are of one device.
+  [[nodiscard]] std::chrono::duration<double, std::milli> since(const Event& start) const;
+
+ private:
+  friend class Stream;
+
+  [[nodiscard]] const Marker& marker() const;
+
+  std::shared_ptr<const Marker> marker_;
+};
+
+}  // namespace kerndock

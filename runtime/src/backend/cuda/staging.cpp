@@ -1,0 +1,114 @@
+#include "backend/cuda/staging.hpp"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <utility>
+
+#include "base/system.hpp"
+
+namespace kerndock::cuda {
+namespace {
+
+constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
+constexpr std::size_t most_threads = 8;
+
+/// Writes past the cache, which saves reading each line of the target first.
+void copy_streaming(std::byte* target, const std::byte* source, std::size_t bytes) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(target) % 64);
+  std::memcpy(target, source, done);
+  for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(target + done),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + done)));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(target + done, source + done, bytes - done);
+}
+
+struct Chunk {
+  std::size_t offset = 0;
+  std::size_t bytes = 0;  ///< 0 once there are no more.
+  std::byte* pinned = nullptr;
+  CUevent moved = nullptr;
+};
+
+}  // namespace
+
+Staging::Staging(std::shared_ptr<const Gpu> gpu)
+    : gpu_(std::move(gpu)), workers_(std::min(core_count(), most_threads)) {}
+
+Staging::Lane::Lane(const Gpu& gpu)
+    : memory(gpu.pin(2 * chunk_bytes)),
+      moved{gpu.make_event(CU_EVENT_DISABLE_TIMING), gpu.make_event(CU_EVENT_DISABLE_TIMING)} {}
+
+Staging::MailboxMemory::MailboxMemory(const Gpu& gpu) : host(gpu.pin(Mailbox::bytes)) {
+  CUdeviceptr address = 0;
+  gpu.check(gpu.driver.cuMemAlloc(&address, Mailbox::bytes), "allocating for host arguments");
+  device = {from_device(address),
+            [&gpu](std::byte* memory) { gpu.driver.cuMemFree(to_device(memory)); }};
+}
+
+/// Calls `work` on each thread, with a function that gives it its next chunk.
+template <class Work>
+void Staging::share_out(std::size_t bytes, const Work& work) {
+  std::atomic<std::size_t> taken{0};
+  workers_.run(std::min(workers_.width(), bytes / (2 * chunk_bytes)), [&](std::size_t /*thread*/) {
+    const Entered entered(*gpu_);
+    const Shelf<Lane>::Loan lane = lanes_.borrow(*gpu_);
+    std::size_t half = 0;
+    work([&] {
+      half ^= 1;
+      const std::size_t offset = std::min(taken.fetch_add(chunk_bytes), bytes);
+      const Chunk chunk{offset, std::min(chunk_bytes, bytes - offset),
+                        static_cast<std::byte*>(lane->memory.get()) + half * chunk_bytes,
+                        lane->moved[half].get()};
+      // An upload from it may still be under way, on any stream.
+      if (chunk.bytes != 0)
+        gpu_->check(gpu_->driver.cuEventSynchronize(chunk.moved), "waiting for a copy");
+      return chunk;
+    });
+  });
+}
+
+void Staging::upload(std::byte* target, const std::byte* source, std::size_t bytes,
+                     CUstream stream) {
+  const Driver& driver = gpu_->driver;
+  share_out(bytes, [&](const auto& next) {
+    for (Chunk chunk = next(); chunk.bytes != 0; chunk = next()) {
+      std::memcpy(chunk.pinned, source + chunk.offset, chunk.bytes);
+      gpu_->check(driver.cuMemcpyHtoDAsync(to_device(target + chunk.offset), chunk.pinned,
+                                           chunk.bytes, stream),
+                  "copying to the GPU");
+      gpu_->check(driver.cuEventRecord(chunk.moved, stream), "copying to the GPU");
+    }
+  });
+}
+
+void Staging::download(std::byte* target, const std::byte* source, std::size_t bytes,
+                       CUstream stream) {
+  const Driver& driver = gpu_->driver;
+  const auto request = [&](const Chunk& chunk) {
+    if (chunk.bytes == 0) return chunk;
+    gpu_->check(driver.cuMemcpyDtoHAsync(chunk.pinned, to_device(source + chunk.offset),
+                                         chunk.bytes, stream),
+                "copying from the GPU");
+    gpu_->check(driver.cuEventRecord(chunk.moved, stream), "copying from the GPU");
+    return chunk;
+  };
+  share_out(bytes, [&](const auto& next) {
+    for (Chunk coming = request(next()); coming.bytes != 0;) {
+      const Chunk chunk = std::exchange(coming, request(next()));
+      gpu_->check(driver.cuEventSynchronize(chunk.moved), "copying from the GPU");
+      copy_streaming(target + chunk.offset, chunk.pinned, chunk.bytes);
+    }
+  });
+}
+
+}  // namespace kerndock::cuda

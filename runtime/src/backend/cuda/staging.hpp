@@ -1,0 +1,57 @@
+#pragma once
+
+// Moving ordinary host memory through pinned memory. The driver does that on one thread, which is
+// several times slower than the bus.
+
+#include <array>
+#include <cstddef>
+#include <memory>
+
+#include "backend/cuda/gpu.hpp"
+#include "base/shelf.hpp"
+#include "base/worker_pool.hpp"
+
+namespace kerndock::cuda {
+
+/// A GPU's queues share one. Pinning is slow and unpinning waits for the GPU, so it keeps what it
+/// has pinned. Any thread may use it.
+class Staging {
+ public:
+  /// Smaller copies are left to the driver.
+  static constexpr std::size_t least_bytes = std::size_t{4} << 20;
+
+  explicit Staging(std::shared_ptr<const Gpu> gpu);
+
+  /// Returns when the last of `source` has been read.
+  void upload(std::byte* target, const std::byte* source, std::size_t bytes, CUstream stream);
+  /// Returns when `target` is filled.
+  void download(std::byte* target, const std::byte* source, std::size_t bytes, CUstream stream);
+
+  /// Made and kept outside the pool.
+  struct MailboxMemory {
+    explicit MailboxMemory(const Gpu& gpu);
+
+    Owned<void*> host;
+    std::shared_ptr<std::byte> device;
+  };
+  Shelf<MailboxMemory>::Loan borrow_mailbox() { return mailboxes_.borrow(*gpu_); }
+
+ private:
+  /// One thread's two chunks: it copies one while the bus moves the other.
+  struct Lane {
+    explicit Lane(const Gpu& gpu);
+
+    Owned<void*> memory;
+    std::array<Owned<CUevent>, 2> moved;
+  };
+
+  template <class Work>
+  void share_out(std::size_t bytes, const Work& work);
+
+  std::shared_ptr<const Gpu> gpu_;
+  WorkerPool workers_;
+  Shelf<Lane> lanes_;
+  Shelf<MailboxMemory> mailboxes_;
+};
+
+}  // namespace kerndock::cuda

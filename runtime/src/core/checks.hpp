@@ -1,0 +1,34 @@
+#pragma once
+
+// What is checked of a call besides its schema, whether it is queued or recorded.
+
+#include <string_view>
+
+#include "core/allocation.hpp"
+#include "registry/loaded_plugin.hpp"
+#include "schema/bind_arguments.hpp"
+#include "schema/limits.hpp"
+
+namespace kerndock {
+
+/// Loads the function that a bound call needs, and checks the call against what only that knows.
+[[gnu::always_inline]] inline const Callable& load_and_check(KernelEntry& kernel, Device& device,
+                                                             const Call& call) {
+  const Callable& callable = kernel.callable(device, *call.signature, *call.variant);
+  if (callable.function) check_limits(call, callable.function->limits);
+  for (const auto& [index, alignment] : callable.alignments) {
+    check_alignment(call.signature->parameters[index], *call.bound[index].argument, alignment,
+                    call);
+  }
+  return callable;
+}
+
+inline void check_is_on(const Device& device, const Allocation& allocation, std::string_view user,
+                        std::string_view buffer) {
+  if (allocation.device() == device.info().name) return;
+  fail(Code::bad_argument,
+       "{0}: {1} is on {2}, but the stream is on {3}; stream.copy(buffer) makes a copy on {3}",
+       user, buffer, allocation.device(), device.info().name);
+}
+
+}  // namespace kerndock

@@ -1,0 +1,62 @@
+// Waiting for a stream, and when it can't be waited for.
+
+#include "base/fail.hpp"
+#include "core/stream_state.hpp"
+#include "kerndock/stream.hpp"
+
+namespace kerndock {
+
+void StreamState::check_is_not_captured(std::string_view what) const {
+  if (!queue().is_captured()) return;
+  fail(Code::not_recordable,
+       "{} can't be done while another library is capturing the stream; do it before", what);
+}
+
+void StreamState::check_is_running(std::string_view what) const {
+  if (recording_ != nullptr) {
+    fail(Code::not_recordable,
+         "{} can't be recorded: a graph holds dispatches, copies and fills of one device's "
+         "buffers, and set_global",
+         what);
+  }
+  check_is_not_captured(what);
+}
+
+void Stream::synchronize() {
+  state().check_is_running("synchronize");
+  state().queue().synchronize();
+}
+
+Event Stream::event() {
+  state().check_is_running("an event");
+  Event event;
+  event.marker_ = state().queue().mark();
+  return event;
+}
+
+void Stream::wait(const Event& event) {
+  if (state().recording() != nullptr) state().check_is_running("a wait");
+  const Marker& marker = event.marker();
+  marker.device == device() ? state().queue().wait_for(marker) : marker.wait();
+}
+
+const Marker& Event::marker() const {
+  if (!marker_) fail(Code::bad_argument, "this Event is empty; get one from Stream::event");
+  return *marker_;
+}
+
+bool Event::ready() const { return marker().is_reached(); }
+
+void Event::synchronize() const { marker().wait(); }
+
+std::chrono::duration<double, std::milli> Event::since(const Event& start) const {
+  if (start.marker().device != marker().device) {
+    fail(Code::bad_argument, "can't time from an event on {} to one on {}", start.marker().device,
+         marker().device);
+  }
+  start.synchronize();
+  synchronize();
+  return std::chrono::duration<double, std::milli>(marker().milliseconds_since(start.marker()));
+}
+
+}  // namespace kerndock
