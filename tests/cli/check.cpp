@@ -74,8 +74,8 @@ TEST_CASE_FIXTURE(Sandbox, "each planted fault is found, and its command repeats
     if (fault.kind == "timeout") continue;
 
     const std::string command = found["command"];
-    const Result again = run(
-        {"sh", "-c", "\"$0\"" + command.substr(command.find(' ')), KERNDOCK_CLI});
+    const Result again =
+        run({"sh", "-c", "\"$0\"" + command.substr(command.find(' ')), KERNDOCK_CLI});
     CHECK(again.status == 1);
     CHECK_MENTIONS(again.out, "1 case on cpu", found["message"].get<std::string>());
   }

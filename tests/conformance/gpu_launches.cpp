@@ -20,7 +20,8 @@ TEST_CASE_FIXTURE(OnDevice,
 
 TEST_CASE_FIXTURE(OnDevice, "a kernel's own launch bounds are named") {
   Ints out(1);
-  CHECK_REFUSED(runtime.dispatch("gpu.bounded", out), bad_launch, "256 threads", "128 for this kernel");
+  CHECK_REFUSED(runtime.dispatch("gpu.bounded", out), bad_launch, "256 threads",
+                "128 for this kernel");
   runtime.dispatch("gpu.bounded", Launch{.block = {128}}, out);
   CHECK(out == Ints{128});
 }

@@ -38,12 +38,17 @@ TEST_CASE_FIXTURE(OnFakeDriver,
                                    bytes_of(y.data()), bytes_of(std::uint64_t{5000})});
 }
 
-TEST_CASE_FIXTURE(OnFakeDriver, "small host arguments go up together, and come down together") {
+TEST_CASE_FIXTURE(OnFakeDriver,
+                  "small host arguments travel together, and tiny ones are read where they lie") {
   const Runtime runtime(config);
   Floats out(3);
-  const auto call = [&] { runtime.dispatch("saxpy", 2, Floats(3), Floats(3), out); };
+  const auto call = [&] {
+    runtime.dispatch("saxpy", 2, Floats(out.size()), Floats(out.size()), out);
+  };
   call();
   call();
+  CHECK(calls_in(call) == Names{"cuLaunchKernelEx", "cuStreamSynchronize"});
+  out.resize(10'000);
   CHECK(calls_in(call) ==
         Names{"cuMemcpyAsync", "cuLaunchKernelEx", "cuMemcpyAsync", "cuStreamSynchronize"});
 }

@@ -1,6 +1,8 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,6 +79,31 @@ InputFile::InputFile(const fs::path& path)
   if (::fstat(descriptor_.number(), &status) != 0) fail_io("read", path);
   if (!S_ISREG(status.st_mode)) fail(Code::io, "{} is not a regular file", path.native());
   size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+InputFile InputFile::in_memory(std::string_view bytes, const std::string& label) {
+  InputFile file;
+  file.path_ = label;
+  file.descriptor_ = Descriptor(::memfd_create(label.substr(0, 200).c_str(), MFD_CLOEXEC));
+  if (file.descriptor_.number() < 0) fail_io("make a private copy of", label);
+  file.descriptor_.write(bytes, label);
+  file.size_ = bytes.size();
+  return file;
+}
+
+InputFile InputFile::private_copy() const {
+  InputFile copy = in_memory("", path_.filename());
+  off_t done = 0;
+  while (static_cast<std::uint64_t>(done) < size_) {
+    const ssize_t sent =
+        ::sendfile(copy.descriptor_.number(), descriptor_.number(), &done, size_ - done);
+    if (sent == 0) break;  // The file has shrunk.
+    if (sent > 0 || errno == EINTR) continue;
+    // Not every file system can send.
+    return in_memory(read(0, size_), path_.filename());
+  }
+  copy.size_ = done;
+  return copy;
 }
 
 std::string InputFile::read(std::uint64_t offset, std::size_t count) const {

@@ -43,12 +43,21 @@ class Descriptor {
 class InputFile {
  public:
   explicit InputFile(const fs::path& path);
+  /// One that is in memory, and that nothing else can reach. `label` names it.
+  static InputFile in_memory(std::string_view bytes, const std::string& label);
 
+  /// The same, with what this file holds now.
+  [[nodiscard]] InputFile private_copy() const;
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// The caller keeps the range within `size()`.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t count) const;
 
  private:
+  InputFile() = default;
+
   fs::path path_;
   Descriptor descriptor_;
   std::uint64_t size_ = 0;

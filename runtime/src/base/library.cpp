@@ -2,7 +2,6 @@
 
 #define BOOST_DLL_USE_STD_FS
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <atomic>
 #include <boost/dll/shared_library.hpp>
@@ -40,15 +39,12 @@ Library Library::open(const std::string& name) {
   return Library(std::move(library));
 }
 
-Library Library::open_copy(std::string_view bytes, const std::string& label) {
-  const Descriptor copy(::memfd_create(label.substr(0, 200).c_str(), MFD_CLOEXEC));
-  if (copy.number() < 0) fail_io("make a private copy of", label);
-  copy.write(bytes, label);
-  const std::string path = unique_path(copy);
+Library Library::open_copy(const InputFile& copy) {
+  const std::string path = unique_path(copy.descriptor());
   try {
     return open(path);
   } catch (const Error& error) {
-    fail(error.code(), "{}", replace_all(error.what(), path, label));
+    fail(error.code(), "{}", replace_all(error.what(), path, copy.path().native()));
   }
 }
 

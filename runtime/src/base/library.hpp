@@ -3,7 +3,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
+
+#include "base/file.hpp"
 
 namespace boost::dll {
 class shared_library;
@@ -17,9 +18,8 @@ class Library {
   /// Opens `name` as the system's loader finds it. Throws the loader's own message.
   static Library open(const std::string& name);
 
-  /// Opens a private copy of a library from its `bytes`. It shares no state with other copies,
-  /// and nothing that later happens to the file can reach it. `label` names it to debuggers.
-  static Library open_copy(std::string_view bytes, const std::string& label);
+  /// Opens a file that is in memory. It shares no state with other copies of the same library.
+  static Library open_copy(const InputFile& copy);
 
   /// The function called `name`, or null.
   template <class Function>

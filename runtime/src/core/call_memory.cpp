@@ -19,6 +19,23 @@ bool needs_old_contents(const Parameter& buffer, const Call& call) {
   return !buffer.zeroed && (buffer.dimensions.empty() || call.has_no_blocks());
 }
 
+/// Whether the kernel may as well work on the mailbox's host side, across the bus. That saves two
+/// copies, which cost more than a small launch. It would lose where many threads read the same
+/// bytes, or where there are atomics, which need an output that is set beforehand.
+bool can_cross_the_bus(const Call& call, std::size_t bytes) {
+  constexpr std::size_t most_bytes = 64 << 10;
+  constexpr std::int64_t most_threads = 1 << 14;
+  std::int64_t threads = 1;
+  for (Slot axis = 0; axis < 6 && threads <= most_threads; ++axis)
+    threads *= call.values[slot::block + axis];
+  const std::vector<Parameter>& parameters = call.signature->parameters;
+  return !call.kernel->host && bytes <= most_bytes && threads <= most_threads &&
+         std::none_of(parameters.begin(), parameters.end(), [&](const Parameter& buffer) {
+           return buffer.is_written() && call.bound[buffer.index].argument->kind == Kind::host &&
+                  (buffer.zeroed || needs_old_contents(buffer, call));
+         });
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(*-member-init): the arrays are large, and only what has been filled is read
@@ -90,11 +107,13 @@ void CallMemory::place() {
     memory_.reset(static_cast<std::byte*>(
         about(call_.kernel->full_name, [&] { return pool_.allocate(queue_, bytes_); })));
   }
+  across_bus_ = !memory_ && can_cross_the_bus(call_, bytes_);
   std::byte* block = memory_ ? memory_.get() : mailbox_.device;
   for (const Parameter& parameter : call_.signature->parameters) {
     if (const Region* region = region_of_[parameter.index]) {
       const void*& data = call_.bound[parameter.index].data;
-      data = block + region->offset + (static_cast<const std::byte*>(data) - region->host);
+      std::byte* start = across_bus_ && region->host != nullptr ? mailbox_.host : block;
+      data = start + region->offset + (static_cast<const std::byte*>(data) - region->host);
     }
   }
   if (!memory_) return post();
@@ -112,7 +131,8 @@ void CallMemory::post() {
     start = std::min(start, region.offset);
     end = region.offset + region.bytes;
   }
-  if (start < end) queue_.copy(mailbox_.device + start, mailbox_.host + start, end - start);
+  if (start < end && !across_bus_)
+    queue_.copy(mailbox_.device + start, mailbox_.host + start, end - start);
 }
 
 bool CallMemory::comes_back(const Parameter& parameter) const {
@@ -122,7 +142,8 @@ bool CallMemory::comes_back(const Parameter& parameter) const {
 
 void CallMemory::collect() {
   const auto offset_of = [&](const Parameter& buffer) {
-    return writable(call_.bound[buffer.index].data) - mailbox_.device;
+    return writable(call_.bound[buffer.index].data) -
+           (across_bus_ ? mailbox_.host : mailbox_.device);
   };
   auto start = static_cast<std::int64_t>(bytes_);
   std::int64_t end = 0;
@@ -131,7 +152,8 @@ void CallMemory::collect() {
     start = std::min(start, offset_of(parameter));
     end = std::max(end, offset_of(parameter) + call_.bound[parameter.index].bytes);
   }
-  if (start < end) queue_.copy(mailbox_.host + start, mailbox_.device + start, end - start);
+  if (start < end && !across_bus_)
+    queue_.copy(mailbox_.host + start, mailbox_.device + start, end - start);
   queue_.synchronize();
   for (const Parameter& parameter : call_.signature->parameters) {
     if (comes_back(parameter)) deliver(parameter, mailbox_.host + offset_of(parameter));

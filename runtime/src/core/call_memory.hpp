@@ -54,6 +54,7 @@ class CallMemory {
   Queue& queue_;
   Pool& pool_;
   Mailbox mailbox_;
+  bool across_bus_ = false;  ///< The kernel is given the mailbox's host side.
   bool has_host_buffers_ = false;
   std::size_t region_count_ = 0;
   std::size_t bytes_ = 0;

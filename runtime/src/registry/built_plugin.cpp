@@ -12,6 +12,11 @@
 namespace kerndock {
 namespace {
 
+std::optional<std::string> manifest_in(const InputFile& file) {
+  return read_manifest_section(
+      Elf(file.size(), [&](std::uint64_t at, std::size_t count) { return file.read(at, count); }));
+}
+
 class BuiltPlugin : public Plugin {
  public:
   using Plugin::Plugin;
@@ -40,12 +45,12 @@ class LibraryPlugin final : public BuiltPlugin {
 
  private:
   [[nodiscard]] std::vector<Image> load() const override {
-    const std::string bytes = read_file(location());
+    const InputFile copy = InputFile(location()).private_copy();
     // This also refuses a file that is cut short, which the loader would crash on.
-    if (read_manifest_section(Elf(bytes)) != manifest().source) {
+    if (manifest_in(copy) != manifest().source) {
       fail(Code::bad_plugin, "its manifest has changed since the runtime was made");
     }
-    return load_library(bytes, fs::path(location()).filename());
+    return load_library(copy);
   }
 };
 
@@ -77,8 +82,8 @@ StaticPlugins& registered() {
 
 }  // namespace
 
-std::vector<Image> load_library(std::string_view bytes, const std::string& label) {
-  const auto library = std::make_shared<Library>(Library::open_copy(bytes, label));
+std::vector<Image> load_library(const InputFile& copy) {
+  const auto library = std::make_shared<Library>(Library::open_copy(copy));
   auto* entry = library->find<decltype(kerndock_plugin_entry)>("kerndock_plugin_entry");
   if (entry == nullptr) fail(Code::bad_plugin, "it doesn't export kerndock_plugin_entry");
   const kerndock_plugin* tables = entry();
@@ -88,10 +93,7 @@ std::vector<Image> load_library(std::string_view bytes, const std::string& label
 
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path) {
   const InputFile file(path);
-  std::optional<std::string> source = about(path.native(), [&] {
-    return read_manifest_section(Elf(
-        file.size(), [&](std::uint64_t at, std::size_t count) { return file.read(at, count); }));
-  });
+  std::optional<std::string> source = about(path.native(), [&] { return manifest_in(file); });
   if (!source) return nullptr;
   return std::make_unique<LibraryPlugin>(parse_manifest(std::move(*source), path), path);
 }

@@ -17,7 +17,7 @@ namespace kerndock {
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path);
 
 /// Loads a private copy of a plugin's library, which its images then keep open.
-std::vector<Image> load_library(std::string_view bytes, const std::string& label);
+std::vector<Image> load_library(const InputFile& copy);
 
 /// The plugins that are linked into this process.
 std::vector<const kerndock_plugin*> static_plugins();

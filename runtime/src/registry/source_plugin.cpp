@@ -29,7 +29,7 @@ std::vector<Image> compile(const Unit& unit, const fs::path& folder, const Devic
   if (unit.kind == SourceKind::cuda && unit.manifest->build.cpu == false) {
     return {{ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
   }
-  return load_library(jit.library(unit, folder), unit.manifest->name + ".so");
+  return load_library(InputFile::in_memory(jit.library(unit, folder), unit.manifest->name + ".so"));
 }
 
 std::vector<Image> compile(const Manifest& manifest, std::span<const std::string> sources,
