@@ -86,7 +86,7 @@ TEST_CASE_FIXTURE(OnDevice, "copy takes buffers of one type and size that lie ap
 }
 
 TEST_CASE_FIXTURE(OnDevice, "large transfers arrive whole, at any size and alignment") {
-  for (const std::size_t count : {(1 << 20) + 1, (5 << 20) + 333}) {
+  for (const std::size_t count : {(2 << 20) + 1, (5 << 20) + 333}) {
     Ints host = counting<int>(count + 2);
     const Buffer<int> buffer = stream.upload(std::span(host).subspan(1, count));
     std::fill(host.begin(), host.end(), -1);

@@ -220,7 +220,6 @@ class CudaQueue : public Queue {
   }
 
   bool is_captured() override {
-    const Entered entered(*gpu_, std::nothrow);
     const std::lock_guard lock(marker_mutex_);
     return captured();
   }
@@ -232,6 +231,9 @@ class CudaQueue : public Queue {
  protected:
   [[nodiscard]] const Gpu& gpu() const { return *gpu_; }
   [[nodiscard]] CUstream stream() const { return stream_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_default_stream() const {
+    return stream() == nullptr || stream() == CU_STREAM_LEGACY;
+  }
   void move_to(CUstream theirs) { stream_ = theirs; }
 
   /// Goes back to the queue's own stream, behind the work that is on the other. The handle of a
@@ -247,6 +249,7 @@ class CudaQueue : public Queue {
 
  private:
   [[nodiscard]] bool captured() const {
+    if (is_default_stream()) return false;  // It can't be.
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     driver_.cuStreamIsCapturing(stream(), &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
@@ -303,7 +306,7 @@ class AdoptedQueue final : public CudaQueue {
   void launch(const Function& function, const Call& call) override {
     // The default stream is whichever context's is current.
     std::optional<Entered> entered;
-    if (stream() == nullptr || stream() == CU_STREAM_LEGACY) entered.emplace(gpu());
+    if (is_default_stream()) entered.emplace(gpu());
     CudaQueue::launch(function, call);
   }
 

@@ -14,7 +14,7 @@
 namespace kerndock::cuda {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 20;
+constexpr std::size_t chunk_bytes = std::size_t{2} << 20;
 constexpr std::size_t most_threads = 8;
 
 /// Writes past the cache, which saves reading each line of the target first.
@@ -59,7 +59,7 @@ Staging::MailboxMemory::MailboxMemory(const Gpu& gpu) : host(gpu.pin(Mailbox::by
 template <class Work>
 void Staging::share_out(std::size_t bytes, const Work& work) {
   std::atomic<std::size_t> taken{0};
-  workers_.run(std::min(workers_.width(), bytes / (2 * chunk_bytes)), [&](std::size_t /*thread*/) {
+  workers_.run(std::min(workers_.width(), bytes / chunk_bytes), [&](std::size_t /*thread*/) {
     const Entered entered(*gpu_);
     const Shelf<Lane>::Loan lane = lanes_.borrow(*gpu_);
     std::size_t half = 0;

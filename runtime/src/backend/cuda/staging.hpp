@@ -18,7 +18,7 @@ namespace kerndock::cuda {
 class Staging {
  public:
   /// Smaller copies are left to the driver.
-  static constexpr std::size_t least_bytes = std::size_t{4} << 20;
+  static constexpr std::size_t least_bytes = std::size_t{8} << 20;
 
   explicit Staging(std::shared_ptr<const Gpu> gpu);
 
