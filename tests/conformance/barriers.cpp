@@ -8,8 +8,8 @@ namespace {
 TEST_CASE_FIXTURE(OnDevice, "a barrier waits for every thread that hasn't returned") {
   struct Case {
     Dim3 block;
-    int first;
-    int last;
+    int first = 0;
+    int last = 0;
   };
   for (const Case& test : {Case{{256}, 0, 256},
                            {{256}, 1, 256},

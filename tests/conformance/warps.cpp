@@ -121,6 +121,9 @@ TEST_CASE_FIXTURE(OnDevice, "a warp keeps step through volatile memory") {
   Words out(64);
   stream.dispatch("scan_in_step", out);
   CHECK(out == table_of(64, [](int self) { return Ints{(self % 32 + 1) * (self % 32 + 2) / 2}; }));
+  if (runtime.device() != "cpu") return;  // A GPU may let lanes that have parted stay apart.
+  stream.dispatch("loops_in_step", out);
+  CHECK(out == table_of(32, [](int self) { return Ints{self + 1, 32 * 33 / 2}; }));
 }
 
 }  // namespace

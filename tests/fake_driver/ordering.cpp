@@ -1,7 +1,5 @@
 // The waits and edges that the driver is given, against the conflicts in the work.
 
-#include <cstring>
-
 #include "fake_driver/on_fake_driver.hpp"
 #include "support/random_program.hpp"
 
@@ -13,7 +11,7 @@ using Range = std::span<const char>;
 template <class T>
 T value_of(const std::string& bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), bytes.size());
+  bytes.copy(reinterpret_cast<char*>(&value), bytes.size());
   return value;
 }
 

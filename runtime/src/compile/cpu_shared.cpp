@@ -42,7 +42,7 @@ Declaration read_declaration(std::span<const Token> tokens, std::size_t shared) 
       const Token& before = tokens[at - 1];
       at = closing_bracket(tokens, at);
       if (before == "alignas" && name == nullptr) declaration.start_of_type = &tokens[at];
-      if (token == "(" && !takes_parentheses(before.text)) name = nullptr;
+      if (token == "{" || (token == "(" && !takes_parentheses(before.text))) name = nullptr;
     } else if (is_storage(token)) {
       declaration.storage = &token;
     } else if (token.kind == Token::Kind::word && !takes_parentheses(token.text)) {
@@ -52,13 +52,38 @@ Declaration read_declaration(std::span<const Token> tokens, std::size_t shared) 
   return declaration;
 }
 
-void make_static(const Declaration& declaration, bool in_function, SourceEdits& edits) {
+bool uses(const FunctionDefinition& function, std::string_view name) {
+  const auto has_name = [&](std::span<const Token> tokens) {
+    return std::find(tokens.begin(), tokens.end(), name) != tokens.end();
+  };
+  return has_name(function.body) && !has_name(function.parameters);
+}
+
+/// Returns the statements that tell `kerndock check` where its variables are.
+std::string make_static(const Declaration& declaration, SourceEdits& edits) {
   if (declaration.storage != nullptr) edits.blank(*declaration.storage);
   edits.append(*declaration.start_of_type, " static thread_local ");
+  std::string notes;
   for (const auto& [name, end] : declaration.variables) {
-    if (!in_function || name == nullptr) continue;
-    edits.append(*declaration.variables.back().end,
-                 text(" ::kerndock_cpu::note_shared({});", name->text));
+    if (name != nullptr) notes += text(" ::kerndock_cpu::note_shared({});", name->text);
+  }
+  return notes;
+}
+
+/// For a declaration outside any function: each of the `later` ones that uses it starts with its
+/// notes. With C linkage, they can be reached whatever namespace they are in.
+void note_in(std::span<const FunctionDefinition> later, const Declaration& declaration,
+             const std::string& notes, const Token& first, SourceEdits& edits) {
+  const std::string function = text("kerndock_note_{}()", declaration.shared - &first);
+  edits.prepend(first, text("extern \"C\" inline void {}; ", function));
+  edits.append(*declaration.variables.back().end,
+               text(" extern \"C\" inline void {} {{{} }}", function, notes));
+  for (const FunctionDefinition& user : later) {
+    const auto is_used = [&](const Declaration::Variable& variable) {
+      return variable.name != nullptr && uses(user, variable.name->text);
+    };
+    if (std::any_of(declaration.variables.begin(), declaration.variables.end(), is_used))
+      edits.append(user.body.front(), text(" ::{};", function));
   }
 }
 
@@ -73,10 +98,7 @@ void make_dynamic(const Declaration& declaration, SourceEdits& edits) {
 /// A dynamic array that is declared outside any function stays declared, and is never defined. Each
 /// function that uses it gets one of its own, in a scope that the body's names may hide.
 void declare_inside(const FunctionDefinition& function, std::string_view name, SourceEdits& edits) {
-  const auto has_name = [&](std::span<const Token> tokens) {
-    return std::find(tokens.begin(), tokens.end(), name) != tokens.end();
-  };
-  if (!has_name(function.body) || has_name(function.parameters)) return;
+  if (!uses(function, name)) return;
   edits.prepend(function.body.front(),
                 text("{{ using kerndock_type_of_{0} = ::kerndock_cpu::DynamicArray<decltype({0})>; "
                      "kerndock_type_of_{0}& {0} = ::kerndock_cpu::DynamicShared{{}}; ",
@@ -98,15 +120,17 @@ void adapt_shared_memory(std::span<const Token> tokens,
     const bool in_function = next != functions.end() && &next->body.front() < &tokens[at];
 
     edits.blank(tokens[at]);
+    if (declaration.variables.empty()) continue;
     if (!declaration.is_dynamic()) {
-      make_static(declaration, in_function, edits);
+      const std::string notes = make_static(declaration, edits);
+      in_function ? edits.append(*declaration.variables.back().end, notes)
+                  : note_in({next, functions.end()}, declaration, notes, tokens.front(), edits);
     } else if (in_function) {
       make_dynamic(declaration, edits);
     } else {
-      for (const FunctionDefinition& function : std::span(next, functions.end())) {
-        for (const auto& [name, end] : declaration.variables) {
-          if (name != nullptr) declared_outside.emplace(&function, name->text);
-        }
+      for (const auto& [name, end] : declaration.variables) {
+        for (auto later = next; later != functions.end() && name != nullptr; ++later)
+          declared_outside.emplace(&*later, name->text);
       }
     }
   }

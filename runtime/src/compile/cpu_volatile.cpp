@@ -2,55 +2,93 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "base/text.hpp"
 
 namespace kerndock {
 namespace {
 
+using Tokens = std::span<const Token>;
 using Names = std::set<std::string_view>;
 
-bool is_assembly(const Token& token) { return token == "asm" || token.text.starts_with("__asm"); }
+bool is_word(const Token& token) { return token.kind == Token::Kind::word; }
 
-/// Whether the token at `at` is a type's `volatile`, or a name that was declared with one.
-bool is_volatile(std::span<const Token> tokens, std::size_t at, const Names& names) {
-  if (tokens[at] == "volatile") return at == 0 || !is_assembly(tokens[at - 1]);
-  return names.contains(tokens[at].text);
-}
-
-bool mentions_volatile(std::span<const Token> tokens, const Names& names) {
+/// Whether any is a type's `volatile`, or one of `names`.
+bool mentions_volatile(Tokens tokens, const Names& names) {
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (is_volatile(tokens, at, names)) return true;
+    const bool follows_asm =
+        at > 0 && (tokens[at - 1] == "asm" || tokens[at - 1].text.starts_with("__asm"));
+    if ((tokens[at] == "volatile" && !follows_asm) || names.contains(tokens[at].text)) return true;
   }
   return false;
 }
 
+/// Steps over brackets, and over the arguments of a template that is called.
+std::size_t skip_brackets(Tokens tokens, std::size_t at) {
+  if (tokens[at].is_one_of("([")) return closing_bracket(tokens, at);
+  if (tokens[at] != "<") return at;
+  const std::size_t close = closing_bracket(tokens, at);
+  const bool is_call = close + 1 < tokens.size() && tokens[close + 1] == "(" &&
+                       std::find(&tokens[at], &tokens[close], ";") == &tokens[close];
+  return is_call ? close : at;
+}
+
+/// Whether `tokens` start with a type and a name.
+bool declares(Tokens tokens) {
+  const Token& first = tokens.front();
+  if (first == "volatile" || first == "const" || first == "auto" || first == "using") return true;
+  if (!is_word(first) || first == "return") return false;
+  for (std::size_t at = 1; at + 2 < tokens.size() && !tokens[at].is_one_of("[(=.;"); ++at) {
+    const bool follows_type = is_word(tokens[at - 1]) || tokens[at - 1].is_one_of("*&>");
+    if (is_word(tokens[at]) && follows_type && tokens[at + 1].is_one_of("=[;,{(") &&
+        tokens[at + 2] != "=")
+      return true;
+  }
+  return false;
+}
+
+/// Adds each name that the declaration at the start of `tokens` gives.
+void add_declarators(Tokens tokens, Names& names) {
+  bool is_named = false;
+  const auto name = [&](const Token& token) {
+    if (is_word(token) && !std::exchange(is_named, true)) names.insert(token.text);
+  };
+  for (std::size_t at = 1; at + 1 < tokens.size(); at = skip_brackets(tokens, at) + 1) {
+    if (tokens[at].is_one_of("[=,;){")) name(tokens[at - 1]);
+    if (tokens[at].is_one_of(";){") || at + 2 == tokens.size()) return;
+    if (tokens[at] == "(" && tokens[at + 1].is_one_of("*&")) name(tokens[at + 2]);
+    if (tokens[at] != ",") continue;
+    // A type begins the next parameter.
+    if (is_word(tokens[at + 1]) && !tokens[at + 2].is_one_of("[=,;")) return;
+    is_named = false;
+  }
+}
+
 /// Adds the variables, members and types that `tokens` declare as volatile. One name too many only
 /// costs time.
-void add_declared(std::span<const Token> tokens, Names& names) {
+void add_declared(Tokens tokens, Names& names) {
   Names types;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (!is_volatile(tokens, at, types)) continue;
-    std::size_t end = at + 1;
-    for (; end < tokens.size() && !tokens[end].is_one_of("[=,;){"); ++end) {
-      if (tokens[end].is_one_of("<(")) end = closing_bracket(tokens, end);
+  for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
+    const Tokens rest = tokens.subspan(at);
+    if (tokens[at] == "auto" || tokens[at] == "using") {
+      // These have their names on the left, and take their types from the right.
+      const auto end = std::find(rest.begin(), rest.end(), ";");
+      const auto equals = std::find(rest.begin(), end, "=");
+      if (equals == end || !mentions_volatile({equals, end}, names)) continue;
+      names.insert(equals[-1].text);
+      if (tokens[at] == "using") types.insert(equals[-1].text);
+    } else if (tokens[at] == "volatile" || types.contains(tokens[at].text)) {
+      add_declarators(rest, names);
+      if (at > 0 && tokens[at - 1] == "typedef") add_declarators(rest, types);
     }
-    std::size_t start = at;
-    while (start > 0 && !tokens[start - 1].is_one_of(";{}(,")) --start;
-    // `auto p = (volatile T*)q` and `using P = volatile T*` have their names on the left.
-    const auto statement = tokens.subspan(start - (start > 2 && tokens[start - 2] == "=" ? 3 : 0));
-    const auto equals = std::find(statement.begin(), tokens.begin() + at, "=");
-    const bool on_the_left = equals != tokens.begin() + at && equals != tokens.begin();
-    const Token& name = on_the_left ? equals[-1] : tokens[std::min(end, tokens.size()) - 1];
-    if (name.kind != Token::Kind::word) continue;
-    names.insert(name.text);
-    if (tokens[start] == "typedef" || tokens[start] == "using") types.insert(name.text);
   }
 }
 
 class Body {
  public:
-  Body(std::span<const Token> tokens, const Names& names, SourceEdits& edits)
+  Body(Tokens tokens, const Names& names, SourceEdits& edits)
       : tokens_(tokens), names_(names), edits_(edits) {}
 
   void adapt() {
@@ -60,7 +98,7 @@ class Body {
         const std::size_t open = tokens_[at + 1] == "constexpr" ? at + 2 : at + 1;
         at = closing_bracket(tokens_, open);
         give_way(token, tokens_.subspan(open, at + 1 - open));
-      } else if (!token.is_one_of("{};:") && token != "else" && token != "do") {
+      } else if (!token.is_one_of("{};:,") && token != "else" && token != "do") {
         at = adapt_statement(at);
       }
     }
@@ -68,7 +106,7 @@ class Body {
 
  private:
   /// `head` is in parentheses.
-  void give_way(const Token& keyword, std::span<const Token> head) {
+  void give_way(const Token& keyword, Tokens head) {
     const auto semicolon = std::find(head.begin(), head.end(), ";");
     if (keyword == "for" && semicolon != head.end()) {
       edits_.append(*semicolon, semicolon[1] == ";" ? " ::kerndock_cpu::spin(), true"
@@ -78,71 +116,107 @@ class Body {
     }
   }
 
-  /// Whether `tokens` start with a type and a name.
-  static bool declares(std::span<const Token> tokens) {
-    if (tokens.front().kind != Token::Kind::word) return false;
-    for (std::size_t at = 1; at < tokens.size() && !tokens[at].is_one_of("[(=.;"); ++at) {
-      const bool follows_type =
-          tokens[at - 1].kind == Token::Kind::word || tokens[at - 1].is_one_of("*&>");
-      const bool is_defined =
-          at + 2 < tokens.size() && tokens[at + 1].is_one_of("=[") && tokens[at + 2] != "=";
-      if (tokens[at].kind == Token::Kind::word && follows_type && is_defined) return true;
+  /// Returns where the statement that starts at `start` ends, or its label does.
+  std::size_t adapt_statement(std::size_t start) {
+    std::size_t end = start;
+    bool has_question = false;
+    for (; end + 1 < tokens_.size() && !tokens_[end].is_one_of(";{}");
+         end = skip_brackets(tokens_, end) + 1) {
+      if (tokens_[end] == ":" && !has_question) return end;
+      has_question = has_question || tokens_[end] == "?";
     }
-    return false;
+    const Tokens statement = tokens_.subspan(start, std::min(end, tokens_.size() - 1) - start);
+    // What follows a comma or an opening brace may be the rest of an initialiser.
+    if (end >= tokens_.size() || tokens_[end] != ";" || tokens_[start - 1] == "," ||
+        statement.empty())
+      return end;
+    if (declares(tokens_.subspan(start))) {
+      adapt_declaration(statement, start);
+    } else if (mentions_volatile(statement, names_)) {
+      adapt_expression(statement.subspan(statement[0] == "return" ? 1 : 0), start, has_question);
+    }
+    return end;
   }
 
-  /// Returns where the statement that starts at `start` ends.
-  std::size_t adapt_statement(std::size_t start) {
-    std::size_t equals = 0;
-    bool is_plain = true;
-    std::size_t at = start;
-    for (; at + 1 < tokens_.size() && !tokens_[at].is_one_of(";{}"); ++at) {
-      if (tokens_[at].is_one_of("([")) {
-        at = closing_bracket(tokens_, at);
-      } else if (tokens_[at] == "=" && equals == 0) {
-        equals = at;
-      } else if (tokens_[at] == ":" && equals == 0) {
-        return at;
-      } else if (tokens_[at] == "," || (tokens_[at] == "?" && equals == 0)) {
-        is_plain = false;
+  void adapt_declaration(Tokens statement, std::size_t place) {
+    const auto equals = std::find(statement.begin(), statement.end(), "=");
+    const bool reads = mentions_volatile({equals, statement.end()}, names_) &&
+                       std::find(equals, statement.end(), "[") != statement.end();
+    if (reads && tokens_[place - 1].is_one_of(";{"))
+      edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}); ", place));
+  }
+
+  /// The lanes come together, then all read, then all write.
+  void adapt_expression(Tokens statement, std::size_t place, bool has_question) {
+    if (!is_word(statement.front()) && !statement.front().is_one_of("(*+-")) return;
+    edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}), ", place));
+    if (has_question && std::find(statement.begin(), statement.end(), "?") <
+                            std::find(statement.begin(), statement.end(), "="))
+      return;
+    std::size_t target = 0;
+    std::size_t value = 0;  ///< Where that of the store under way starts.
+    for (std::size_t at = 0; at <= statement.size(); ++at) {
+      if (at == statement.size() || statement[at] == ",") {
+        if (value != 0) wrap(statement.subspan(value, at - value), place + at);
+        value = 0;
+        target = at + 1;
+      } else if (value == 0 && assigns_at(statement, at)) {
+        if (mentions_volatile(statement.subspan(target, at - target), names_)) value = at + 1;
+      } else {
+        at = skip_brackets(statement, at);
       }
     }
-    if (equals == 0 || !is_plain || tokens_[at] != ";") return at;
-    const auto target = tokens_.subspan(start, equals - start);
-    const bool assigns = tokens_[equals + 1] != "=" && tokens_[start] != "return" &&
-                         tokens_[start] != "using" && !declares(tokens_.subspan(start));
-    // A name alone is a pointer being aimed, or a variable that one thread sets.
-    if (assigns && target.size() > 2 - static_cast<std::size_t>(target[0] == "*") &&
-        mentions_volatile(target, names_)) {
-      edits_.append(tokens_[equals], text(" ::kerndock_cpu::in_step({}, ", equals));
-      edits_.prepend(tokens_[at], text("), ::kerndock_cpu::keep_step({})", at));
-    }
-    return at;
   }
 
-  std::span<const Token> tokens_;
+  static bool assigns_at(Tokens statement, std::size_t at) {
+    if (statement[at] != "=" || at == 0 || at + 1 == statement.size() || statement[at + 1] == "=")
+      return false;
+    const bool shifts = at > 1 && statement[at - 1].is_one_of("<>") &&
+                        statement[at - 2].text == statement[at - 1].text;
+    return shifts || !statement[at - 1].is_one_of("=!<>");
+  }
+
+  void wrap(Tokens value, std::size_t place) {
+    // A lone 0 may be a null pointer, which it wouldn't be as a function's result.
+    if (value.size() > 1 || mentions_volatile(value, names_)) {
+      edits_.prepend(value.front(), text("::kerndock_cpu::in_step({}, ", place));
+      edits_.append(value.back(), ")");
+    }
+    if (tokens_[value.data() - tokens_.data() + value.size()] == ";" && !is_returned(value)) {
+      edits_.append(value.back(), text(", ::kerndock_cpu::keep_step({})", place + 1));
+    }
+  }
+
+  [[nodiscard]] bool is_returned(Tokens value) const {
+    const Token* token = value.data();
+    while (!token->is_one_of(";{}") && *token != "return") --token;
+    return *token == "return";
+  }
+
+  Tokens tokens_;
   const Names& names_;
   SourceEdits& edits_;
 };
 
 }  // namespace
 
-void adapt_volatile_memory(std::span<const Token> tokens,
-                           std::span<const FunctionDefinition> functions, SourceEdits& edits) {
+void adapt_volatile_memory(Tokens tokens, std::span<const FunctionDefinition> functions,
+                           SourceEdits& edits) {
   if (!mentions_volatile(tokens, {})) return;
   std::vector<Token> outside;
   const Token* next = tokens.data();
   for (const FunctionDefinition& function : functions) {
     outside.insert(outside.end(), next, &function.head.front());
     next = &function.body.back() + 1;
-    if (function.has("constexpr")) continue;
-
-    // What is declared outside any function, up to here, and then in this one.
+  }
+  outside.insert(outside.end(), next, tokens.data() + tokens.size());
+  for (const FunctionDefinition& function : functions) {
     std::vector<Token> visible = outside;
-    visible.insert(visible.end(), &function.head.front(), next);
+    visible.insert(visible.end(), &function.head.front(), &function.body.back() + 1);
     Names names;
     add_declared(visible, names);
-    if (mentions_volatile(function.body, names)) Body(function.body, names, edits).adapt();
+    if (!function.has("constexpr") && mentions_volatile(function.body, names))
+      Body(function.body, names, edits).adapt();
   }
 }
 

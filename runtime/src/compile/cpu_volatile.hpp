@@ -8,8 +8,8 @@
 namespace kerndock {
 
 /// Threads that talk through `volatile` memory count on running side by side, which on the CPU they
-/// don't. This has a warp keep step at each store to such memory, and has loops that may be waiting
-/// on it give way. `functions` are the device functions among `tokens`.
+/// don't. This has a warp keep step at each statement that uses such memory, and has loops that may
+/// be waiting on it give way. `functions` are the device functions among `tokens`.
 void adapt_volatile_memory(std::span<const Token> tokens,
                            std::span<const FunctionDefinition> functions, SourceEdits& edits);
 

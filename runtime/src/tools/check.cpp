@@ -178,7 +178,8 @@ class KernelCheck {
     for (const Parameter& input : subject.signature->parameters) {
       if (input.role == Role::in && is_integer(input.type) &&
           !hints_of(kernel_.schema).ranges.contains(input.name)) {
-        return text(" (if {} holds indices, give it a range in check.ranges)", input.name);
+        return text(" (if {} holds indices or divisors, give it a range in check.ranges)",
+                    input.name);
       }
     }
     return "";
@@ -242,8 +243,7 @@ std::size_t CheckReport::count(std::string_view status) const {
                        [&](const Kernel& kernel) { return kernel.status() == status; });
 }
 
-CheckReport check_kernels(const Config& given, const CheckOptions& options) {
-  Config config = given;
+CheckReport check_kernels(Config config, const CheckOptions& options) {
   std::string command = "kerndock check " + for_shell(options.subject);
   if (is_path(options.subject)) {
     config.plugin_paths = {options.subject};

@@ -60,6 +60,6 @@ struct CheckReport {
 };
 
 /// It forks, and must be called before the process has used a GPU.
-CheckReport check_kernels(const Config& config, const CheckOptions& options);
+CheckReport check_kernels(Config config, const CheckOptions& options);
 
 }  // namespace kerndock

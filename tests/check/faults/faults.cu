@@ -50,8 +50,12 @@ KERNEL(adds_to_garbage) {
   if (self() < n) atomicAdd(out, 1e30F * x[self()]);
 }
 
+namespace totals {
+__shared__ float sum;
+}
+
 KERNEL(dirty_shared) {
-  __shared__ float sum;
+  using totals::sum;
   if (self() < n) atomicAdd(&sum, x[self()]);
   __syncthreads();
   if (threadIdx.x == 0) atomicAdd(out, sum);

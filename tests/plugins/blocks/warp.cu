@@ -108,3 +108,21 @@ __global__ void scan_in_step(unsigned* out) {
   s[lane] += s[lane - 16];
   out[threadIdx.x] = s[lane];
 }
+
+// The same in loops, which the lanes reach at different times, and then a sum that all of them
+// read.
+__global__ void loops_in_step(unsigned* out) {
+  __shared__ volatile unsigned unused[1], s[64];
+  auto* alias = s;
+  const int lane = threadIdx.x;
+  s[lane] = unused[0] = 0;
+  s[32 + lane] = 0;
+  for (int i = 0; i < lane * 9; ++i) s[32 + lane] = 1;
+  if (lane == 0) s[32] = 1;
+  for (int step = 1; step < 32; step *= 2) alias[32 + lane] += alias[32 + lane - step];
+  out[lane] = s[32 + lane];
+  for (int step = 16; step > 0; step >>= 1) {
+    if (lane < step) s[32 + lane] += s[32 + lane + step];
+  }
+  out[32 + lane] = s[32];
+}

@@ -140,11 +140,12 @@ void Scheduler::release_lanes(std::uint32_t warp, std::uint32_t lanes) {
     make_ready(thread);
   });
   warps_[warp].waiting &= ~lanes;
+  if (warps_[warp].waiting == 0) warps_[warp].turns = 0;
   if (watcher_ != nullptr) watcher_->lanes_met(warp);
 }
 
 // Lanes that are behind in the source go first, which is how they catch up with the others.
-void Scheduler::release_lowest_place(std::uint32_t warp) {
+bool Scheduler::release_lowest_place(std::uint32_t warp) {
   const kerndock_cpu_wait* lowest = nullptr;
   for_each_thread(warp, warps_[warp].waiting, [&](std::uint32_t thread) {
     const kerndock_cpu_wait* wait = waits_[thread];
@@ -152,13 +153,24 @@ void Scheduler::release_lowest_place(std::uint32_t warp) {
     if (lowest == nullptr || wait->key < lowest->key) lowest = wait;
   });
   if (lowest != nullptr) release_lanes(warp, lanes_with(*lowest));
+  return lowest != nullptr;
 }
 
-// Releases the threads that wait only until nobody else can run.
+// Releases the threads that wait only until nobody else can run. A lane that gave up its turn is
+// either on its way to where the others are, or spinning until they go on. Only time can tell.
 bool Scheduler::release_idlers() {
-  for (std::uint32_t warp = 0; warp * warp_size < threads_; ++warp) release_lowest_place(warp);
-  for (std::uint32_t thread = 0; thread < threads_; ++thread) {
-    if (waits_[thread] != nullptr && waits_[thread]->kind == KERNDOCK_WAIT_TURN) make_ready(thread);
+  constexpr std::uint32_t patience = 128;
+  for (std::uint32_t warp = 0; warp * warp_size < threads_; ++warp) {
+    const std::uint32_t before = ready_count_;
+    for_each_thread(warp, warps_[warp].alive, [&](std::uint32_t thread) {
+      if (waits_[thread] != nullptr && waits_[thread]->kind == KERNDOCK_WAIT_TURN)
+        make_ready(thread);
+    });
+    if (ready_count_ == before) {
+      release_lowest_place(warp);
+    } else if (warps_[warp].waiting != 0 && ++warps_[warp].turns >= patience) {
+      while (release_lowest_place(warp)) continue;
+    }
   }
   return ready_count_ != 0;
 }

@@ -52,6 +52,7 @@ class Scheduler {
   struct Warp {
     std::uint32_t alive = 0;    ///< The lanes that haven't returned.
     std::uint32_t waiting = 0;  ///< Those that wait for lanes, or at a place.
+    std::uint32_t turns = 0;    ///< That other lanes have had meanwhile.
   };
 
   void begin_block(std::uint32_t home, kerndock_cpu_thread* run_thread);
@@ -66,7 +67,7 @@ class Scheduler {
   [[nodiscard]] std::uint32_t lanes_with(const kerndock_cpu_wait& wait) const;
   void release_lanes_if_met(const kerndock_cpu_wait& wait);
   void release_lanes(std::uint32_t warp, std::uint32_t lanes);
-  void release_lowest_place(std::uint32_t warp);
+  bool release_lowest_place(std::uint32_t warp);
   bool release_idlers();
   void find_deadlock();
 

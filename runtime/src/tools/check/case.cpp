@@ -126,9 +126,8 @@ class Maker {
       const Parameter& buffer = *signature_.find(choice.name);
       const auto address = static_cast<std::uintptr_t>(buffer.index + 1) << 40;
       words_.push_back(text("{} has {}", choice.name, value));
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      Argument argument =
-          Argument::host(buffer.type, reinterpret_cast<void*>(address), value, true);
+      const auto* data = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+      Argument argument = Argument::host(buffer.type, data, value, true);
       argument.kind = Argument::Kind::device;
       return add(choice.name, argument);
     }
@@ -177,6 +176,10 @@ class Maker {
     for (const Parameter& parameter : signature_.parameters) {
       if (!is_input(parameter)) continue;
       const std::int64_t count = call.bound[parameter.index].bytes / parameter.type.size;
+      if (count != 0 && is_integer(parameter.type) && !hints_.ranges.contains(parameter.name) &&
+          index_limit(parameter, call) == 0) {
+        fail(Code::bad_argument, "{} may hold indices into a buffer that is empty", parameter.name);
+      }
       case_.contents[parameter.index] =
           make_values(parameter.name, parameter.type, count, index_limit(parameter, call), hints_,
                       call.values.data(), random_)

@@ -48,7 +48,8 @@ void Conductor::begin_block(std::uint64_t block) {
 
 void Conductor::add_shared(std::span<std::byte> memory) {
   if (!shared_seen_.insert(memory.data()).second) return;
-  std::fill(memory.begin(), memory.end(), poison_);
+  // Not the outputs' own, or copying it there would look like not writing them.
+  std::fill(memory.begin(), memory.end(), poison_ ^ std::byte{1});
   races.watch("", memory, 1);
 }
 

@@ -67,7 +67,12 @@ class Output {
       const bool is_padding =
           buffer_.type.element == Element::bytes && is_all(one.substr(at, 1), quiet_poison);
       if (is_padding || is_close(a, b)) continue;
-      return fault(kind, at, text(how, to_string(a, lane_.element), to_string(b, lane_.element)));
+      const bool may_be_rounding =
+          !holds_integers(lane_) &&
+          std::abs(to_complex(a) - to_complex(b)) < 0.05 * std::abs(to_complex(a));
+      return fault(kind, at,
+                   text(how, to_string(a, lane_.element), to_string(b, lane_.element)) +
+                       (may_be_rounding ? " (if that is rounding, raise check.tolerance)" : ""));
     }
     return std::nullopt;
   }

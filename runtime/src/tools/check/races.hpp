@@ -43,8 +43,8 @@ class Races {
  private:
   struct Write {
     Thread thread;
-    std::uint32_t block_meetings;
-    std::uint32_t warp_meetings;
+    std::uint32_t block_meetings = 0;
+    std::uint32_t warp_meetings = 0;
   };
   struct Region {
     std::string name;

@@ -39,7 +39,7 @@ struct Outcome {
 };
 
 struct Trial {
-  const Case* subject;
+  const Case* subject = nullptr;
   Plan plan;
 };
 

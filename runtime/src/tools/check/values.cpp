@@ -55,7 +55,7 @@ std::int64_t index_limit(const Parameter& input, const Call& call) {
       if (!is_total) limit = std::min(limit, layout.shape()[axis]);
     }
   }
-  return std::max<std::int64_t>(limit, 1);
+  return limit;
 }
 
 Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
@@ -73,7 +73,8 @@ Array make_values(std::string_view name, Type type, std::int64_t count, std::int
   std::optional<Range> range = Range{0, steps - 1};
   if (holds_integers(type)) {
     const std::int64_t highest =
-        std::min(distinct ? std::max(count, limit) - 1 : limit - 1, range_of(lane.element).max);
+        std::min(distinct ? std::max(count, limit) - 1 : std::max<std::int64_t>(limit, 1) - 1,
+                 range_of(lane.element).max);
     range = has_range ? integers_in(hinted->second, slots) : Range{0, highest};
   }
   if (!range || (distinct && range->max - range->min < std::ssize(array) - 1)) {

@@ -113,6 +113,12 @@ struct Format16 {
     template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>               \
     constexpr T(Number value) : bits(Format::encode(static_cast<double>(value))) {}               \
     static constexpr T from_bits(unsigned short bits) { return T##_raw{bits}; }                   \
+    template <class Same = T>                                                                     \
+    void operator=(std::common_type_t<Same> other) volatile {                                     \
+      bits = other.bits;                                                                          \
+    }                                                                                             \
+    template <class = void>                                                                       \
+    T(const volatile T& other) : bits(other.bits) {}                                              \
     constexpr operator float() const { return Format::decode(bits); }                             \
   };                                                                                              \
   struct alignas(4) T2 {                                                                          \

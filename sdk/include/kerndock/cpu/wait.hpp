@@ -48,11 +48,16 @@ static thread_local unsigned impatience;
 
 /// For wherever a thread may be spinning on another of its block, which can't run until this one
 /// lets it. The first pause costs the block a stack for each thread, so it is put off for longer.
-inline void spin() {
+inline void grow_impatient() {
   impatience += scheduled ? 64 : 1;
   if (impatience < 4096) return;
   impatience = 0;
   wait(KERNDOCK_WAIT_TURN, "a loop");
+}
+
+/// The builder may put it in a lambda that is evaluated at compile time.
+constexpr void spin() {
+  if (!__builtin_is_constant_evaluated()) grow_impatient();
 }
 
 /// Code that shares `volatile` memory within a warp counts on its lanes running in step. The
