@@ -203,6 +203,54 @@ void print_json(const BenchReport& report, std::ostream& out) {
         out);
 }
 
+void print_json(const std::vector<Setting>& settings, std::ostream& out) {
+  Json json = Json::object();
+  // What is spelled for TOML is JSON too, unless a path is not UTF-8.
+  for (const auto& [key, value, origin] : settings) {
+    json[key] = {{"value", Json::accept(value) ? Json::parse(value) : Json(value)},
+                 {"origin", origin}};
+  }
+  write({{"settings", json}}, out);
+}
+
+void print_json(const LockReport& report, std::ostream& out) {
+  write({{"file", report.file.native()}, {"plugins", report.lock}, {"warnings", report.warnings}},
+        out);
+}
+
+void print_json(const DoctorReport& report, std::ostream& out) {
+  Json devices = Json::array();
+  for (const auto& [info, limits, memory] : report.devices) {
+    devices.push_back({{"name", info.name},
+                       {"model", info.model},
+                       {"arch", info.is_cpu() ? "cpu" : "sm_" + std::to_string(info.arch)},
+                       {"sms", info.sms},
+                       {"free_bytes", memory.device_free},
+                       {"total_bytes", memory.device_total},
+                       {"max_block", limits.block},
+                       {"max_threads", limits.threads},
+                       {"max_grid", limits.grid},
+                       {"max_shared_bytes", limits.shared},
+                       {"max_cluster", limits.cluster}});
+  }
+  Json plugins = Json::array();
+  for (const DoctorReport::Plugin& plugin : report.plugins) {
+    plugins.push_back({{"name", plugin.name},
+                       {"path", plugin.location},
+                       {"kernels", plugin.kernels},
+                       {"problems", plugin.problems}});
+  }
+  write({{"ok", !report.failed()},
+         {"driver", report.driver},
+         {"nvrtc", report.nvrtc},
+         {"cache", report.cache},
+         {"device", report.chosen},
+         {"devices", devices},
+         {"plugins", plugins},
+         {"problems", report.problems}},
+        out);
+}
+
 void print_json(const NewReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"folder", report.folder.native()},

@@ -9,6 +9,7 @@
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
 #include "tools/check.hpp"
+#include "tools/deployment.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -22,6 +23,9 @@ void print_json(const BuildReport& report, std::ostream& out);
 void print_json(const CacheReport& report, std::ostream& out);
 void print_json(const CheckReport& report, std::ostream& out);
 void print_json(const BenchReport& report, std::ostream& out);
+void print_json(const std::vector<Setting>& settings, std::ostream& out);
+void print_json(const LockReport& report, std::ostream& out);
+void print_json(const DoctorReport& report, std::ostream& out);
 void print_json(const NewReport& report, std::ostream& out);
 void print_json(const InspectReport& report, std::ostream& out);
 

@@ -56,6 +56,7 @@ class CommandLine {
     add_build();
     add_check();
     add_cache();
+    add_deployment();
   }
 
   int run(int count, const char* const* words) {
@@ -73,7 +74,8 @@ class CommandLine {
   void add_common_options(CLI::App& command) {
     const std::string group = "Options of every command";
     command.add_flag("--json", json_, "Print one JSON object")->group(group);
-    command.add_option("--device", device_, "auto, cpu or cuda:N")->group(group);
+    command.add_option("--device", device_, "auto, cpu, cuda:N or local-rank")->group(group);
+    command.add_option("--config", config_file_, "A deployment file")->group(group);
     command.add_option("--plugins", "A plugin, or a folder of them; repeatable")
         ->type_name("PATH")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
@@ -102,9 +104,16 @@ class CommandLine {
   }
 
   [[nodiscard]] Config config() const {
-    Config config = Config::from_environment();
-    if (!device_.empty()) config.device = device_;
-    if (!plugins_.empty()) config.plugin_paths = plugins_;
+    Config config =
+        config_file_.empty() ? Config::from_environment() : Config::from_file(config_file_);
+    if (!device_.empty()) {
+      config.device = device_;
+      config.origins["device"] = "--device";
+    }
+    if (!plugins_.empty()) {
+      config.plugin_paths = plugins_;
+      config.origins["plugins.paths"] = "--plugins";
+    }
     return config;
   }
 
@@ -224,6 +233,18 @@ class CommandLine {
         ->capture_default_str();
   }
 
+  void add_deployment() {
+    add_command(app_, "config", "Show the settings in force, and where each came from",
+                "  kerndock config --config deploy.toml",
+                [this] { return list_settings(config()); });
+    add_command(app_, "lock", "Write the SHA-256 of every plugin that a deployment admits",
+                "  kerndock lock --config deploy.toml",
+                [this] { return lock_plugins(config(), lock_file_); })
+        .add_option("-o,--output", lock_file_, "In place of the deployment's lock file");
+    add_command(app_, "doctor", "Say whether a deployment can run here, and if not, why",
+                "  kerndock doctor --config deploy.toml", [this] { return diagnose(config()); });
+  }
+
   void add_cache() {
     CLI::App& cache = *app_.add_subcommand("cache", "Manage the code compiled for source plugins");
     cache.require_subcommand(1);
@@ -246,6 +267,8 @@ class CommandLine {
   int status_ = 0;
   bool json_ = false;
   std::string device_;
+  fs::path config_file_;
+  fs::path lock_file_;
   std::vector<fs::path> plugins_;
   RunOptions run_;
   InspectOptions inspect_;

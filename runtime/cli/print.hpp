@@ -11,6 +11,7 @@
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
 #include "tools/check.hpp"
+#include "tools/deployment.hpp"
 #include "tools/inspect.hpp"
 #include "tools/list.hpp"
 #include "tools/new.hpp"
@@ -24,6 +25,9 @@ void print(const BuildReport& report, std::ostream& out);
 void print(const CacheReport& report, std::ostream& out);
 void print(const CheckReport& report, std::ostream& out);
 void print(const BenchReport& report, std::ostream& out);
+void print(const std::vector<Setting>& settings, std::ostream& out);
+void print(const LockReport& report, std::ostream& out);
+void print(const DoctorReport& report, std::ostream& out);
 void print(const NewReport& report, std::ostream& out);
 void print(const InspectReport& report, std::ostream& out);
 

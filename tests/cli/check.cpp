@@ -133,6 +133,7 @@ TEST_CASE_FIXTURE(Sandbox, "what can't be checked is skipped, with the reason") 
   CHECK_MENTIONS(succeed("check odd --device cpu"), "the size of x is not in its schema",
                  "no threads or grid", "x is a struct", "requires n < 0", "skipped: slow",
                  "on cpu: it has inline PTX", "skipped the GPU", "0 passed, 0 failed, 6 skipped");
+  CHECK_MENTIONS(succeed("check odd --kernel ptx"), " 0 failed");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a plugin that is broken, or isn't there, fails the check") {

@@ -1,5 +1,7 @@
 // A trap spoils the GPU for the whole process, so this file has a process to itself.
 
+#include <thread>
+
 #include "conformance/suite.hpp"
 
 namespace kerndock::test {
@@ -10,10 +12,15 @@ TEST_CASE_FIXTURE(OnDevice, "after a trap, every call reports it, and destructor
   Floats sums(1);
   stream.dispatch("row_sums", x.reshape({1, 1}), sums, nullptr);
   stream.dispatch("saxpy", 1, x, x, x);
+  CHECK(runtime.health().ok());
   stream.dispatch("trap", 200);
   stream.dispatch("saxpy", 1, x, x, x);
+  for (int poll = 0; poll < 2000 && runtime.health().ok(); ++poll)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  const Health health = runtime.health();
 
   const Error first = error_of([&] { stream.synchronize(); });
+  CHECK(health.problem == first.what());
   CHECK(first.code() == Code::device_fault);
   CHECK_MENTIONS(first.what(), "a kernel crashed on cuda:0", "In flight: blas.saxpy, gpu.trap.",
                  "must restart");

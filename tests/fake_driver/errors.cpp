@@ -24,6 +24,23 @@ TEST_CASE_FIXTURE(OnFakeDriver, "auto takes the GPU, or the CPU where there is n
   CHECK_REFUSED(Runtime(config), no_device, "can't use cuda", "finds no GPU");
 }
 
+TEST_CASE_FIXTURE(OnFakeDriver, "local-rank takes the GPUs in turn, by the innermost launcher") {
+  fake.gpus = 4;
+  const auto chosen = [] { return Runtime(Config{.device = "local-rank"}).device(); };
+  CHECK(chosen() == "cuda:0");
+  const std::array variables{"SLURM_LOCALID", "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK",
+                             "LOCAL_RANK"};
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    ::setenv(variables[i], std::to_string(i + 3).c_str(), 1);
+    CHECK(chosen() == "cuda:" + std::to_string((i + 3) % 4));
+  }
+  fake.gpus = 0;
+  CHECK(chosen() == "cpu");
+  ::setenv("LOCAL_RANK", "first", 1);
+  CHECK_REFUSED(chosen(), bad_config, "LOCAL_RANK is 'first'");
+  for (const char* variable : variables) ::unsetenv(variable);
+}
+
 TEST_CASE_FIXTURE(OnFakeDriver, "a driver that is there but broken is an error, even for auto") {
   fake.failures["cuInit"] = CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
   CHECK_REFUSED(Runtime(Config{}), driver, "doesn't start: FAKE_ERROR (injected)");

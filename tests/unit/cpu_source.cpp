@@ -62,6 +62,14 @@ TEST_CASE("system headers and the SDK keep their functions") {
   CHECK_FALSE(contains(text, "gone"));
 }
 
+TEST_CASE("a shared variable's name is found after any type") {
+  CHECK_MENTIONS(
+      adapted("__global__ void k() { __shared__ A<1 << 5, B<2>> s, t[N < 2]; f(a > b); }"),
+      "static thread_local A <", "note_shared ( s ) ;", "note_shared ( t ) ; f (");
+  CHECK_FALSE(
+      contains(adapted("__global__ void k() { __shared__ union { int a; }; }"), "note_shared"));
+}
+
 TEST_CASE("inline PTX is located") {
   CHECK(adapt_for_cpu("# 7 \"k.cu\"\n__device__ void f() {\n asm volatile(\"trap;\");\n}", "/sdk/")
             .inline_ptx == "k.cu:8");

@@ -2,22 +2,34 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kerndock/export.hpp"
+#include "kerndock/launch.hpp"
 
 namespace kerndock {
 
+/// A block for a kernel, used by calls that don't give one.
+struct KernelOverride {
+  std::string kernel;
+  std::string arch{};  ///< `sm_90` or `cpu`. Empty for every device that has none of its own.
+  Dim3 block{};
+};
+
 /// What a `Runtime` is made from.
 struct KERNDOCK_API Config {
-  /// `auto` (the first GPU, or the CPU where there is none), `cpu`, `cuda` or `cuda:N`.
+  /// `auto` (the first GPU, or the CPU where there is none), `cpu`, `cuda`, `cuda:N`, or
+  /// `local-rank` for the GPU that this process's rank on its machine picks.
   std::string device = "auto";
   /// Plugins, or folders of them. Earlier paths come first.
   std::vector<std::filesystem::path> plugin_paths{};
   /// Whether the plugins that come with Kerndock are offered too, after those.
   bool bundled_plugins = true;
-  /// `trace`, `debug`, `info`, `warn`, `error` or `off`. The log goes to standard error.
+  /// `trace`, `debug`, `info`, `warn`, `error` or `off`.
   std::string log_level = "warn";
   /// Where source plugins' compiled code is kept. Empty for `kerndock` in the user's XDG cache.
   std::filesystem::path cache_folder{};
@@ -26,8 +38,41 @@ struct KERNDOCK_API Config {
   /// The most bytes of buffers that may be live on each device. 0 is no limit.
   std::uint64_t memory_limit = 0;
 
-  /// The defaults, overridden by the `KERNDOCK_*` environment variables.
+  /// Plugins or kernels that are loaded and checked at the start.
+  std::vector<std::string> preload{};
+  /// Patterns, with `*`, for plugins' names or kernels' full names. If `allow` has any, only what
+  /// matches is offered. What matches `deny` never is.
+  std::vector<std::string> allow{};
+  std::vector<std::string> deny{};
+  /// From `kerndock lock`. If set, only the files that it lists may load.
+  std::filesystem::path lock_file{};
+  bool allow_world_writable = false;
+  /// Whether source plugins may be used.
+  bool jit = true;
+  /// Further names for kernels.
+  std::map<std::string, std::string> aliases{};
+  std::vector<KernelOverride> overrides{};
+
+  /// In these two paths, `{rank}`, `{local_rank}` and `{pid}` stand for this process's.
+  std::filesystem::path log_file{};
+  /// Every dispatch, in Chrome's trace format.
+  std::filesystem::path trace_file{};
+  /// Takes the log in place of standard error. Any thread may call it, and it must not use the
+  /// runtime.
+  std::function<void(std::string_view level, std::string_view message)> log_sink{};
+  /// Whether to count and time calls, for `Runtime::stats`.
+  bool stats = false;
+  /// Whether each dispatch waits for its kernel, so that a crash is blamed on it.
+  bool synchronous = false;
+
+  /// Where each setting that isn't a default came from, by its key in a deployment file.
+  std::map<std::string, std::string> origins{};
+
+  /// The defaults, then the file that `KERNDOCK_CONFIG` names, then the other `KERNDOCK_*`
+  /// variables.
   static Config from_environment();
+  /// The same, with this deployment file.
+  static Config from_file(const std::filesystem::path& path);
 };
 
 }  // namespace kerndock

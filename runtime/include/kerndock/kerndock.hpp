@@ -13,6 +13,7 @@
 #include "kerndock/launch.hpp"
 #include "kerndock/layout.hpp"
 #include "kerndock/memory.hpp"
+#include "kerndock/reports.hpp"
 #include "kerndock/runtime.hpp"
 #include "kerndock/stream.hpp"
 #include "kerndock/type.hpp"

@@ -9,8 +9,9 @@ namespace kerndock {
 
 struct Context;
 class KernelEntry;
+struct KernelSlot;
 
-/// A kernel of one runtime, looked up once. It may be shared between threads.
+/// A kernel of one runtime, looked up once. It follows reloads. It may be shared between threads.
 class KERNDOCK_API Kernel {
  public:
   /// Refers to no kernel. Using it is an error.
@@ -27,11 +28,11 @@ class KERNDOCK_API Kernel {
   friend class Runtime;
   friend class Stream;
 
-  Kernel(std::shared_ptr<Context> context, KernelEntry& entry);
-  [[nodiscard]] KernelEntry& entry() const;
+  Kernel(std::shared_ptr<Context> context, KernelSlot& slot);
+  [[nodiscard]] std::shared_ptr<const KernelEntry> entry() const;
 
   std::shared_ptr<Context> context_;
-  KernelEntry* entry_ = nullptr;
+  KernelSlot* slot_ = nullptr;
 };
 
 }  // namespace kerndock

@@ -10,6 +10,7 @@
 #include "kerndock/config.hpp"
 #include "kerndock/export.hpp"
 #include "kerndock/kernel.hpp"
+#include "kerndock/reports.hpp"
 #include "kerndock/stream.hpp"
 
 namespace kerndock {
@@ -22,7 +23,8 @@ class KERNDOCK_API Runtime {
  public:
   /// Uses `Config::from_environment()`.
   Runtime();
-  /// Opens the device and reads the plugins' manifests. No plugin's code runs yet.
+  /// Opens the device and reads the plugins' manifests. No plugin's code runs yet, unless
+  /// preloaded.
   explicit Runtime(const Config& config);
 
   /// `Stream::dispatch`, on a stream of the calling thread's own.
@@ -77,6 +79,15 @@ class KERNDOCK_API Runtime {
   /// their code. So one source can be added many times, specialised in different ways.
   std::vector<Kernel> add_source(std::string manifest, std::map<std::string, std::string> files,
                                  const std::map<std::string, std::string>& defines = {}) const;
+
+  /// Picks up new and changed plugins. Later calls get the new code, with the globals that the host
+  /// had set; queued work and graphs finish on the old. One that is broken, or that changes a
+  /// kernel's parameters, is reported, and the old one goes on serving.
+  ReloadReport reload() const;
+  /// Whether a kernel has crashed on any device in use. It waits for no work.
+  [[nodiscard]] Health health() const;
+  /// By kernel, with `Config::stats` or a trace. It waits for the calls so far.
+  [[nodiscard]] std::vector<KernelStats> stats() const;
 
   /// The runtime's own device: `cpu` or `cuda:N`.
   [[nodiscard]] std::string device() const;

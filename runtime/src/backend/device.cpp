@@ -1,18 +1,22 @@
 #include "backend/device.hpp"
 
-#include <limits>
+#include <algorithm>
 
 #include "backend/cpu/cpu_device.hpp"
 #include "backend/cuda/cuda_device.hpp"
 #include "base/fail.hpp"
+#include "base/ranks.hpp"
 
 namespace kerndock {
 namespace {
 
-std::unique_ptr<Device> open_first_available(const Log& log) {
+/// Ranks beyond the GPUs that the driver shows share them in turn.
+std::unique_ptr<Device> open_available(int rank, const Log& log) {
   try {
-    std::unique_ptr<Device> gpu = open_cuda_device(0);
-    log.info("using {} ({}), the first GPU", gpu->info().name, gpu->info().model);
+    std::unique_ptr<Device> gpu =
+        open_cuda_device(rank == 0 ? 0 : rank % std::max(count_cuda_devices(), 1));
+    log.info("using {} ({}), {}", gpu->info().name, gpu->info().model,
+             rank == 0 ? "the first GPU" : text("for local rank {}", rank));
     return gpu;
   } catch (const Error& error) {
     // A driver that is there but broken is not a reason to run slowly without a word.
@@ -25,17 +29,11 @@ std::unique_ptr<Device> open_first_available(const Log& log) {
 }  // namespace
 
 std::unique_ptr<Device> open_device(std::string_view name, const Log& log) {
-  if (name == "auto") return open_first_available(log);
-  if (name == "cpu") return open_cpu_device();
-
-  constexpr std::string_view prefix = "cuda:";
-  std::int64_t ordinal = name == "cuda" ? 0 : -1;
-  if (name.starts_with(prefix)) ordinal = parse_integer(name.substr(prefix.size())).value_or(-1);
-  if (ordinal < 0 || ordinal > std::numeric_limits<int>::max()) {
-    fail(Code::bad_config, "the device is '{}', but must be auto, cpu, cuda or cuda:N", name);
+  if (const std::optional<int> ordinal = check_device_name(name)) {
+    return about(text("can't use {}", name), [&] { return open_cuda_device(*ordinal); });
   }
-  return about(text("can't use {}", name),
-               [&] { return open_cuda_device(static_cast<int>(ordinal)); });
+  if (name == "cpu") return open_cpu_device();
+  return open_available(name == "local-rank" ? find_rank().local : 0, log);
 }
 
 std::vector<std::string> list_devices() {

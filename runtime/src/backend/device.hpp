@@ -55,6 +55,7 @@ struct DeviceInfo {
   int driver_major = 0;  ///< Of CUDA.
   int sms = 1;
   int threads_per_sm = 0;
+  std::string driver{};  ///< `13.0`.
 
   [[nodiscard]] bool is_cpu() const { return ordinal < 0; }
 };
@@ -79,9 +80,13 @@ class Device : public Interface {
   /// It fills in `reserved` and the device's own figures.
   [[nodiscard]] virtual MemoryStats memory() const = 0;
   virtual void trim() = 0;
+
+  [[nodiscard]] virtual Limits limits() const = 0;
+  /// Throws if a kernel has crashed on it. It waits for no work.
+  virtual void check_health() const = 0;
 };
 
-/// Opens `auto`, `cpu`, `cuda` or `cuda:N`.
+/// Opens `auto`, `cpu`, `cuda`, `cuda:N` or `local-rank`.
 std::unique_ptr<Device> open_device(std::string_view name, const Log& log);
 
 /// The GPUs, then the CPU.

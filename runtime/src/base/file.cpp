@@ -177,7 +177,10 @@ std::optional<FileStatus> file_status(const fs::path& path) {
   const bool group_may_write = (status.st_mode & S_IWGRP) != 0 && status.st_gid != ::getegid();
   return FileStatus{static_cast<std::uint64_t>(status.st_size),
                     status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec,
-                    is_others || group_may_write || (status.st_mode & S_IWOTH) != 0};
+                    is_others || group_may_write || (status.st_mode & S_IWOTH) != 0,
+                    (status.st_mode & S_IWOTH) != 0,
+                    (status.st_mode & S_ISVTX) != 0,
+                    status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec};
 }
 
 std::vector<fs::path> list_folder(const fs::path& path) {

@@ -94,6 +94,9 @@ struct FileStatus {
   std::int64_t modified = 0;  ///< Nanoseconds since 1970.
   /// Whether anyone but this user and root may change it.
   bool others_may_write = false;
+  bool anyone_may_write = false;
+  bool is_sticky = false;
+  std::int64_t changed = 0;  ///< As `modified`, but nothing can set it back.
 };
 
 /// It follows links.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -16,10 +17,13 @@ enum class LogLevel { trace, debug, info, warn, error, off };
 /// Throws if `name` is not a level.
 LogLevel parse_log_level(std::string_view name);
 
-/// A private logger on standard error. It never touches the host's own use of spdlog.
+/// A private logger. It never touches the host's own use of spdlog.
 class Log {
  public:
-  explicit Log(LogLevel level);
+  using Sink = std::function<void(std::string_view level, std::string_view message)>;
+
+  /// A `file`, which is added to, or a `sink` takes the place of standard error.
+  explicit Log(LogLevel level, const std::string& file = "", Sink sink = {});
 
   void write(LogLevel level, std::string_view message) const;
 
@@ -34,6 +38,7 @@ class Log {
 
  private:
   LogLevel level_;
+  Sink sink_;
   std::shared_ptr<spdlog::logger> logger_;
 };
 

@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -95,6 +97,20 @@ std::string nearest(std::string_view word, std::span<const std::string> candidat
 
 std::string did_you_mean(std::string_view word, std::span<const std::string> candidates) {
   return candidates.empty() ? "" : text("; did you mean {}?", nearest(word, candidates));
+}
+
+std::string json_string(std::string_view value) {
+  std::string quoted = "\"";
+  for (const char c : value) {
+    const bool is_plain =
+        static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\' && c != 0x7f;
+    quoted += is_plain ? std::string(1, c) : text("\\u{:04x}", static_cast<int>(c));
+  }
+  return quoted + '"';
+}
+
+bool matches(const std::string& pattern, const std::string& name) {
+  return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 }  // namespace kerndock

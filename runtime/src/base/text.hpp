@@ -32,6 +32,11 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
+/// In quotes, as JSON and TOML both read it.
+std::string json_string(std::string_view value);
+/// `pattern` is a shell's.
+bool matches(const std::string& pattern, const std::string& name);
+
 /// Whether `c` may stand in a C identifier.
 constexpr bool is_name_character(char c) {
   return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');

@@ -34,6 +34,8 @@ class Cache {
   [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
   /// Then drops the entries that were used longest ago, until the rest are within the limit.
   void store(const std::string& key, std::string_view label, std::string_view payload) const;
+  /// Throws unless the folder is there, and no one else could have put code in it.
+  void check_private() const;
   /// Whether it has had to warn.
   [[nodiscard]] bool has_failed() const { return warned_; }
 
@@ -43,8 +45,6 @@ class Cache {
   void clear() const;
 
  private:
-  /// Throws unless the folder is there, and no one else could have put code in it.
-  void check_private() const;
   void warn_once(std::string_view cause) const;
   [[nodiscard]] std::vector<Entry> list_files() const;
   void trim_to_limit() const;

@@ -20,6 +20,7 @@ struct Declaration {
   /// The end of an `alignas` right after those, which C++ wants to come first. Else `shared`.
   const Token* start_of_type = nullptr;
   std::vector<Variable> variables;
+  bool is_template = false;
 
   [[nodiscard]] bool is_dynamic() const { return storage != nullptr && *storage == "extern"; }
 };
@@ -31,6 +32,7 @@ Declaration read_declaration(std::span<const Token> tokens, std::size_t shared) 
   Declaration declaration{&tokens[shared], nullptr, &tokens[shared], {}};
   for (std::size_t at = shared; at-- > 0 && !tokens[at].is_one_of(";{}");) {
     if (is_storage(tokens[at])) declaration.storage = &tokens[at];
+    if (tokens[at] == "template") declaration.is_template = true;
   }
   const Token* name = nullptr;
   for (std::size_t at = shared + 1; at < tokens.size(); ++at) {
@@ -65,7 +67,8 @@ std::string make_static(const Declaration& declaration, SourceEdits& edits) {
   edits.append(*declaration.start_of_type, " static thread_local ");
   std::string notes;
   for (const auto& [name, end] : declaration.variables) {
-    if (name != nullptr) notes += text(" ::kerndock_cpu::note_shared({});", name->text);
+    if (name != nullptr && !declaration.is_template)
+      notes += text(" ::kerndock_cpu::note_shared({});", name->text);
   }
   return notes;
 }
@@ -75,9 +78,9 @@ std::string make_static(const Declaration& declaration, SourceEdits& edits) {
 void note_in(std::span<const FunctionDefinition> later, const Declaration& declaration,
              const std::string& notes, const Token& first, SourceEdits& edits) {
   const std::string function = text("kerndock_note_{}()", declaration.shared - &first);
-  edits.prepend(first, text("extern \"C\" inline void {}; ", function));
+  edits.prepend(first, text("extern \"C\" void {}; ", function));
   edits.append(*declaration.variables.back().end,
-               text(" extern \"C\" inline void {} {{{} }}", function, notes));
+               text(" extern \"C\" void {} {{{} }}", function, notes));
   for (const FunctionDefinition& user : later) {
     const auto is_used = [&](const Declaration::Variable& variable) {
       return variable.name != nullptr && uses(user, variable.name->text);

@@ -141,6 +141,13 @@ std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
   int depth = 0;
   for (std::size_t at = open; at < tokens.size(); ++at) {
     if (opener == "<" && tokens[at] == "(") at = closing_bracket(tokens, at);
+    if (opener == "<" && tokens[at] == ";") return open;
+    // A shift, or a comparison that can't be taken for a bracket.
+    if (opener == "<" && tokens[at] == "<" && at != open && at + 1 < tokens.size() &&
+        tokens[at + 1].is_one_of("<=")) {
+      ++at;
+      continue;
+    }
     if (tokens[at] == opener) ++depth;
     if (tokens[at] == closer && --depth == 0) return at;
   }

@@ -30,7 +30,8 @@ struct FunctionDefinition {
 /// The functions that are defined outside any other. `tokens` holds no directives.
 std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens);
 
-/// The index of the bracket that closes the one at `open`, or of the last token.
+/// The index of the bracket that closes the one at `open`, or of the last token. For a `<` that its
+/// statement doesn't close, it is `open`.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
 
 /// The items of a list, whose commas are those outside any brackets.

@@ -2,6 +2,11 @@
 
 #include <utility>
 
+#include "base/fail.hpp"
+#include "base/ranks.hpp"
+#include "config/settings.hpp"
+#include "core/monitor.hpp"
+
 namespace kerndock {
 
 Devices::Devices(const Config& config, const Log& log)
@@ -27,6 +32,33 @@ const OpenDevice& Devices::get(std::string_view name) {
   OpenDevice opened = open(name);
   const OpenDevice* known = find(opened.info().name);
   return known != nullptr ? *known : others_.emplace_back(std::move(opened));
+}
+
+void Devices::check_health() {
+  first_.device->check_health();
+  const std::lock_guard lock(mutex_);
+  for (const OpenDevice& other : others_) other.device->check_health();
+}
+
+Context::Context(Config given)
+    : config(std::move(given)),
+      log(parse_log_level(config.log_level), for_this_process(config.log_file), config.log_sink),
+      devices(config, log),
+      registry(config, log) {}
+
+Context::~Context() = default;
+
+void Context::start() {
+  preload();
+  monitor = Monitor::make(config);
+}
+
+void Context::preload() const {
+  for (const std::string& name : config.preload) {
+    for (KernelEntry* kernel : registry.kernels_called(name)) {
+      about(origin_of(config, "plugins.preload"), [&] { kernel->load_all(device()); });
+    }
+  }
 }
 
 }  // namespace kerndock

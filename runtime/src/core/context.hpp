@@ -14,6 +14,8 @@
 
 namespace kerndock {
 
+class Monitor;
+
 struct OpenDevice {
   std::unique_ptr<Device> device;
   std::shared_ptr<Pool> pool;
@@ -30,6 +32,8 @@ class Devices {
   [[nodiscard]] const OpenDevice& first() const { return first_; }
   /// Opens it, if this is its first use. An empty name is the first.
   const OpenDevice& get(std::string_view name);
+  /// Throws if any of them has faulted.
+  void check_health();
 
  private:
   [[nodiscard]] OpenDevice open(std::string_view name) const;
@@ -43,12 +47,20 @@ class Devices {
 
 /// What a runtime's streams and kernels share, and keep alive between them.
 struct Context {
-  explicit Context(const Config& config)
-      : log(parse_log_level(config.log_level)), devices(config, log), registry(config, log) {}
+  explicit Context(Config given);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
 
+  /// For one that will dispatch: starts the monitor, and preloads.
+  void start();
+  void preload() const;
+
+  const Config config;
   const Log log;
   Devices devices;
   Registry registry;
+  std::unique_ptr<Monitor> monitor;  ///< Null unless something is watching.
 
   [[nodiscard]] Device& device() const { return *devices.first().device; }
 };

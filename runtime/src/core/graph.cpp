@@ -50,7 +50,10 @@ Graph Stream::record(const std::function<void()>& calls) {
   return graph;
 }
 
-void Stream::replay(const Graph& graph) { graph.state().replay(state()); }
+void Stream::replay(const Graph& graph) {
+  const auto work = [&] { graph.state().replay(state()); };
+  state().observe("(graph)", std::cref(work));
+}
 
 GraphState& Graph::state() const {
   if (!state_) fail(Code::bad_argument, "this Graph is empty; get one from Stream::record");

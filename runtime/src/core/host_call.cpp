@@ -116,11 +116,14 @@ class HostCall : public kerndock_host_call {
 
   void dispatch_own(std::string_view name, const Launch& launch,
                     std::span<const kerndock_value* const> values) {
-    const std::string full_name = text("{}.{}", plugin_.plugin().manifest().name, name);
+    // Of this version, whatever has been reloaded since, and whether or not it is on offer.
+    KernelEntry* kernel = plugin_.find(name);
+    if (kernel == nullptr)
+      kerndock::fail(Code::not_found, "{} has no kernel called '{}'", plugin_.name(), name);
     std::vector<Argument> list;
     for (const kerndock_value* value : values) list.push_back(to_argument(*value));
     if (!inner_) inner_ = std::make_unique_for_overwrite<Call>();
-    state_.dispatch(state_.look_up(full_name), launch, list, *inner_);
+    state_.dispatch(*kernel, launch, list, *inner_);
   }
 
   const Call& call_;

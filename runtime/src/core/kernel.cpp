@@ -3,22 +3,22 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "registry/loaded_plugin.hpp"
+#include "core/context.hpp"
 
 namespace kerndock {
 
-Kernel::Kernel(std::shared_ptr<Context> context, KernelEntry& entry)
-    : context_(std::move(context)), entry_(&entry) {}
+Kernel::Kernel(std::shared_ptr<Context> context, KernelSlot& slot)
+    : context_(std::move(context)), slot_(&slot) {}
 
-KernelEntry& Kernel::entry() const {
+std::shared_ptr<const KernelEntry> Kernel::entry() const {
   if (!context_) fail(Code::bad_argument, "this Kernel is empty; get one from Runtime::kernel");
-  return *entry_;
+  return context_->registry.hold(*slot_);
 }
 
-std::string Kernel::name() const { return entry().schema.full_name; }
+std::string Kernel::name() const { return entry()->schema.full_name; }
 
-std::string Kernel::doc() const { return entry().schema.doc; }
+std::string Kernel::doc() const { return entry()->schema.doc; }
 
-std::string Kernel::signature() const { return entry().schema.parameter_list(); }
+std::string Kernel::signature() const { return entry()->schema.parameter_list(); }
 
 }  // namespace kerndock

@@ -4,19 +4,19 @@
 
 namespace kerndock {
 
-KernelEntry& NameCache::add(std::string_view name, const Registry& registry) {
+KernelSlot& NameCache::add(std::string_view name, const Registry& registry) {
   if (const std::uint64_t generation = registry.generation(); generation != generation_) {
     *this = {};
     generation_ = generation;
   }
-  KernelEntry& entry = registry.kernel(name);
-  if (2 * ++count_ > slots_.size()) {
-    for (Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.entry != nullptr) std::swap(slots_[index_of(slot.name)], slot);
+  KernelSlot& slot = registry.slot(name);
+  if (2 * ++count_ > cells_.size()) {
+    for (Cell& cell : std::exchange(cells_, std::vector<Cell>(2 * cells_.size()))) {
+      if (cell.slot != nullptr) std::swap(cells_[index_of(cell.name)], cell);
     }
   }
-  slots_[index_of(name)] = {std::string(name), &entry};
-  return entry;
+  cells_[index_of(name)] = {std::string(name), &slot};
+  return slot;
 }
 
 }  // namespace kerndock

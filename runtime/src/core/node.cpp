@@ -33,6 +33,7 @@ Node Node::call(KernelEntry& kernel, const Launch& launch, std::span<const Argum
                 Device& device) {
   Node node(Kind::call, device);
   node.kernel_ = &kernel;
+  node.plugin_ = kernel.plugin.shared_from_this();
   node.launch_ = launch;
   return node.with(arguments);
 }
@@ -54,6 +55,7 @@ Node Node::fill(const Argument& target, const Argument& value, Device& device) {
 Node Node::set_global(GlobalEntry& global, const Argument& values, Device& device) {
   Node node(Kind::set_global, device);
   node.global_ = &global;
+  node.plugin_ = global.plugin.shared_from_this();
   node.keep("value", values);
   return node.with({});
 }
@@ -182,7 +184,9 @@ void Node::emit(Sink& sink, void* scratch) const {
 void Node::run(StreamState& stream) const {
   const std::vector<Argument> list = arguments();
   switch (kind_) {
-    case Kind::call: return stream.dispatch(*kernel_, launch_, list);
+    case Kind::call:
+      if (stream.queue().is_captured()) stream.context().registry.keep(*plugin_);
+      return stream.dispatch(*kernel_, launch_, list);
     case Kind::copy: return stream.copy(list[0], list[1]);
     case Kind::fill: return stream.fill(list[0], list[1]);
     case Kind::set_global: return stream.set_global(*global_, list[0]);

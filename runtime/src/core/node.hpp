@@ -66,6 +66,7 @@ class Node {
 
   Kind kind_;
   Device* device_;
+  std::shared_ptr<LoadedPlugin> plugin_;  ///< The version that it was recorded with.
   KernelEntry* kernel_ = nullptr;
   GlobalEntry* global_ = nullptr;
   Launch launch_;

@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "core/context.hpp"
+#include "core/monitor.hpp"
 #include "core/stream_state.hpp"
 #include "registry/source_plugin.hpp"
 #include "schema/layout.hpp"
@@ -25,7 +26,9 @@ std::uint64_t next_serial() {
 }  // namespace
 
 struct Runtime::State {
-  explicit State(const Config& config) : context(std::make_shared<Context>(config)) {}
+  explicit State(const Config& config) : context(std::make_shared<Context>(config)) {
+    context->start();
+  }
 
   const std::shared_ptr<Context> context;
   const std::uint64_t serial = next_serial();
@@ -75,8 +78,10 @@ Stream Runtime::stream(const StreamOptions& options) const {
 
 Stream Runtime::adopt_stream(void* native, std::string_view device) const {
   const OpenDevice& open = state().context->devices.get(device);
-  return Stream(
-      std::make_shared<StreamState>(state().context, open, open.device->adopt_queue(native)));
+  auto adopted =
+      std::make_shared<StreamState>(state().context, open, open.device->adopt_queue(native));
+  adopted->mark_adopted();
+  return Stream(std::move(adopted));
 }
 
 AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
@@ -102,25 +107,45 @@ void Runtime::trim_memory(std::string_view device) const {
 }
 
 Kernel Runtime::kernel(std::string_view name) const {
-  return {state().context, state().context->registry.kernel(name)};
+  return {state().context, state().context->registry.slot(name)};
 }
 
 std::vector<Kernel> Runtime::kernels() const {
   std::vector<Kernel> kernels;
-  for (KernelEntry* entry : state().context->registry.kernels()) {
-    kernels.push_back({state().context, *entry});
-  }
+  for (KernelSlot* slot : state().context->registry.slots())
+    kernels.push_back({state().context, *slot});
   return kernels;
 }
 
 std::vector<Kernel> Runtime::add_source(std::string manifest,
                                         std::map<std::string, std::string> files,
                                         const std::map<std::string, std::string>& defines) const {
-  LoadedPlugin& plugin = state().context->registry.add(
+  const std::vector<KernelSlot*> slots = state().context->registry.add(
       make_memory_plugin(std::move(manifest), std::move(files), defines));
   std::vector<Kernel> kernels;
-  for (KernelEntry& entry : plugin.kernels()) kernels.push_back({state().context, entry});
+  for (KernelSlot* slot : slots) kernels.push_back({state().context, *slot});
   return kernels;
+}
+
+ReloadReport Runtime::reload() const { return state().context->registry.reload(); }
+
+Health Runtime::health() const {
+  Devices& devices = state().context->devices;
+  try {
+    devices.check_health();
+    return {};
+  } catch (const Error& error) {
+    return {error.what()};
+  }
+}
+
+std::vector<KernelStats> Runtime::stats() const {
+  const Context& context = *state().context;
+  if (!context.config.stats && context.config.trace_file.empty()) {
+    fail(Code::bad_config,
+         "there are no stats: set Config::stats, or log.stats in the deployment file");
+  }
+  return context.monitor->stats();
 }
 
 std::string Runtime::device() const { return state().context->device().info().name; }

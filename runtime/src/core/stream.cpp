@@ -8,6 +8,7 @@
 #include "core/call_memory.hpp"
 #include "core/checks.hpp"
 #include "core/host_call.hpp"
+#include "core/monitor.hpp"
 #include "core/stream_state.hpp"
 
 namespace kerndock {
@@ -26,6 +27,8 @@ StreamState::StreamState(std::shared_ptr<Context> context, const OpenDevice& dev
     : context_(std::move(context)),
       device_(*device.device),
       timeline_(std::make_shared<Timeline>(std::move(queue), device.info(), device.pool)),
+      turns_(context_->registry.readers().add()),
+      is_plain_(!context_->monitor),
       settings_{.sms = device.info().sms} {}
 
 StreamState::StreamState(const std::shared_ptr<Context>& context)
@@ -48,6 +51,29 @@ void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
     return record_call(*recording_, kernel, launch, arguments, call, device_);
   }
   queue_bound(kernel, call);
+}
+
+inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
+                                  std::span<const Argument> arguments) {
+  const Readers::Turn turn(*turns_);
+  if (!is_plain_ || !slot.overrides.empty()) [[unlikely]]
+    return dispatch_attended(slot, launch, arguments);
+  dispatch(slot.current(), launch, arguments);
+}
+
+[[gnu::noinline]] void StreamState::dispatch_attended(const KernelSlot& slot, Launch launch,
+                                                      std::span<const Argument> arguments) {
+  KernelEntry& kernel = slot.current();
+  launch = slot.tuned(launch, device_.info());
+  const auto work = [&] { dispatch(kernel, launch, arguments); };
+  observe(kernel.schema.full_name, std::cref(work));
+  if (queue().is_captured()) context_->registry.keep(kernel.plugin);
+}
+
+void StreamState::observe(const std::string& name, const std::function<void()>& work) {
+  context_->monitor&& recording_ == nullptr
+      ? context_->monitor->observe(name, device_, queue(), work)
+      : work();
 }
 
 void StreamState::submit(KernelEntry& kernel, Call& call) { queue_bound(kernel, call); }
@@ -117,7 +143,7 @@ void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
   if (!state_ || kernel.context_.get() != &state_->context()) [[unlikely]] {
     refuse_pairing(state(), kernel);
   }
-  state_->dispatch(*kernel.entry_, launch, arguments);
+  state_->dispatch(*kernel.slot_, launch, arguments);
 }
 
 std::string Stream::device() const { return state().timeline().device().name; }

@@ -66,6 +66,7 @@ void StreamState::set_global(GlobalEntry& global, const Argument& values) {
       check_host_side(values, schema.type, schema.count, Access::read, schema.full_name);
   check_is_running("set_global");
   queue().upload(global.plugin.memory_of(schema, device()).data(), values.data, bytes);
+  global.plugin.note_set(schema, device(), {static_cast<const char*>(values.data), bytes});
 }
 
 AnyBuffer Stream::allocate(Type type, const Shape& shape) {
@@ -115,21 +116,27 @@ void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
 }
 
 void Stream::set_global_from(std::string_view name, const Argument& values) {
-  state().set_global(state().context().registry.global(name), values);
+  state().context().registry.with_global(
+      name, [&](GlobalEntry& global) { state().set_global(global, values); });
 }
 
 void Stream::get_global_to(std::string_view name, const Argument& values) {
-  const auto& [global, plugin] = state().context().registry.global(name);
-  const std::size_t bytes =
-      check_host_side(values, global.type, global.count, Access::write, global.full_name);
-  state().check_is_running("get_global");
-  state().queue().download(writable(values.data), plugin.memory_of(global, state().device()).data(),
-                           bytes);
-  state().queue().synchronize();
+  state().context().registry.with_global(name, [&](GlobalEntry& entry) {
+    const GlobalSchema& global = entry.schema;
+    const std::size_t bytes =
+        check_host_side(values, global.type, global.count, Access::write, global.full_name);
+    state().check_is_running("get_global");
+    state().queue().download(writable(values.data),
+                             entry.plugin.memory_of(global, state().device()).data(), bytes);
+    state().queue().synchronize();
+  });
 }
 
 std::size_t Stream::global_bytes(std::string_view name) const {
-  return state().context().registry.global(name).schema.bytes();
+  std::size_t bytes = 0;
+  state().context().registry.with_global(
+      name, [&](GlobalEntry& global) { bytes = global.schema.bytes(); });
+  return bytes;
 }
 
 }  // namespace kerndock

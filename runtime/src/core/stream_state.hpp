@@ -36,9 +36,11 @@ class StreamState {
   /// A new stream of the same runtime.
   [[nodiscard]] std::unique_ptr<StreamState> sibling_on(std::string_view device) const;
 
-  KernelEntry& look_up(std::string_view name) { return names_.find(name, context_->registry); }
+  KernelSlot& look_up(std::string_view name) { return names_.find(name, context_->registry); }
 
-  /// Checks a call and queues it.
+  /// Checks a call of the kernel's current version, and queues it.
+  void dispatch(const KernelSlot& slot, const Launch& launch, std::span<const Argument> arguments);
+  /// The same for one version, which the caller keeps alive.
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments) {
     dispatch(kernel, launch, arguments, call_);
   }
@@ -51,6 +53,11 @@ class StreamState {
   void copy(const Argument& source, const Argument& target);
   void fill(const Argument& target, const Argument& value);
   void set_global(GlobalEntry& global, const Argument& values);
+
+  /// Runs `work`, which queues one call of `name`, under the monitor if there is one.
+  void observe(const std::string& name, const std::function<void()>& work);
+  /// Says that another library may capture it.
+  void mark_adopted() { is_plain_ = false; }
 
   /// Has this stream wait for the work that an access must follow. `user` and `buffer` are for the
   /// message, if it can't.
@@ -67,6 +74,8 @@ class StreamState {
   void check_is_running(std::string_view what) const;
 
  private:
+  void dispatch_attended(const KernelSlot& slot, Launch launch,
+                         std::span<const Argument> arguments);
   void queue_bound(KernelEntry& kernel, Call& call);
   void order_buffers(const Call& call);
   void run(KernelEntry& kernel, const Callable& callable, const Call& call);
@@ -76,6 +85,8 @@ class StreamState {
   Device& device_;
   std::shared_ptr<Timeline> timeline_;
   std::vector<Node>* recording_ = nullptr;
+  std::shared_ptr<Readers::Turns> turns_;
+  bool is_plain_;  ///< Neither monitored nor adopted.
   BindSettings settings_;
   NameCache names_;
   Call call_;

@@ -1,11 +1,13 @@
 #include "registry/built_plugin.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <iterator>
 #include <mutex>
 #include <optional>
 
 #include "base/fail.hpp"
+#include "base/hash.hpp"
 #include "base/library.hpp"
 #include "image/plugin_tables.hpp"
 
@@ -32,26 +34,69 @@ class BuiltPlugin : public Plugin {
     return wanted;
   }
 
- private:
-  [[nodiscard]] virtual std::vector<Image> load() const = 0;
+ protected:
+  [[nodiscard]] std::unique_lock<std::mutex> lock_loading() const {
+    return std::unique_lock(mutex_);
+  }
 
-  std::mutex mutex_;
+ private:
+  [[nodiscard]] virtual std::vector<Image> load() = 0;
+
+  mutable std::mutex mutex_;
   std::optional<std::vector<Image>> images_;
 };
+
+std::string sum_of(const InputFile& file) { return sha256(file.read(0, file.size())); }
 
 class LibraryPlugin final : public BuiltPlugin {
  public:
   using BuiltPlugin::BuiltPlugin;
 
+  [[nodiscard]] std::vector<fs::path> files() const override { return {location()}; }
+
+  [[nodiscard]] bool has_changed() const override {
+    const auto lock = lock_loading();
+    if (!changed_at_) return false;
+    if (!sum_.empty()) return !is_file(location()) || sha256(read_file(location())) != sum_;
+    return file_status(location()).value_or(FileStatus{}).changed != changed_at_;
+  }
+
+  [[nodiscard]] std::unique_ptr<Plugin> frozen() const override {
+    return std::make_unique<LibraryPlugin>(manifest(), location(),
+                                           Sums{{"library", sum_of(checked_copy())}});
+  }
+
  private:
-  [[nodiscard]] std::vector<Image> load() const override {
-    const InputFile copy = InputFile(location()).private_copy();
+  [[nodiscard]] InputFile checked_copy() const {
+    InputFile copy = InputFile(location()).private_copy();
     // This also refuses a file that is cut short, which the loader would crash on.
     if (manifest_in(copy) != manifest().source) {
-      fail(Code::bad_plugin, "its manifest has changed since the runtime was made");
+      fail(Code::bad_plugin, "its manifest has changed since the runtime was made; reload it");
     }
-    return load_library(copy);
+    return copy;
   }
+
+  [[nodiscard]] std::vector<Image> load() override {
+    const std::int64_t changed_at = file_status(location()).value_or(FileStatus{}).changed;
+    const InputFile copy = checked_copy();
+    if (file_status(location()).value_or(FileStatus{}).changed != changed_at)
+      fail(Code::bad_plugin, "it is being written");
+    // A file's time moves in ticks, so it can't show a change that comes soon after another.
+    const bool is_fresh =
+        std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(changed_at) <
+        std::chrono::seconds(2);
+    const std::string sum = is_fresh || !locked().empty() ? sum_of(copy) : "";
+    if (!locked().empty() && sum != locked().begin()->second)
+      fail(Code::bad_plugin, "its SHA-256 is no longer the one in the lock file");
+    std::vector<Image> images = load_library(copy);
+    changed_at_ = changed_at;
+    sum_ = sum;
+    return images;
+  }
+
+  // Of the file that was loaded.
+  std::optional<std::int64_t> changed_at_;
+  std::string sum_;
 };
 
 class StaticPlugin final : public BuiltPlugin {
@@ -62,9 +107,7 @@ class StaticPlugin final : public BuiltPlugin {
         tables_(tables) {}
 
  private:
-  [[nodiscard]] std::vector<Image> load() const override {
-    return read_tables(tables_, nullptr).images;
-  }
+  [[nodiscard]] std::vector<Image> load() override { return read_tables(tables_, nullptr).images; }
 
   const kerndock_plugin& tables_;
 };

@@ -1,12 +1,16 @@
 #include "registry/discovery.hpp"
 
+#include <algorithm>
+#include <optional>
 #include <system_error>
 #include <unordered_map>
 #include <utility>
 
 #include "base/fail.hpp"
 #include "base/installation.hpp"
+#include "config/settings.hpp"
 #include "registry/built_plugin.hpp"
+#include "registry/lock.hpp"
 #include "registry/source_plugin.hpp"
 
 namespace kerndock {
@@ -16,15 +20,16 @@ bool is_source_plugin(const fs::path& folder) { return is_file(folder / manifest
 
 class Search {
  public:
-  explicit Search(const Log& log) : log_(log) {}
+  Search(const Config& config, const Log& log) : config_(config), log_(log) {}
 
-  Discovered run(const Config& config) && {
-    for (const fs::path& path : config.plugin_paths) search(path);
+  Discovered run() && {
+    if (!config_.lock_file.empty()) lock_ = read_lock(config_.lock_file);
+    for (const fs::path& path : config_.plugin_paths) search(path);
     for (const kerndock_plugin* tables : static_plugins()) {
       offer([&] { return read_static_plugin(*tables); });
     }
     bundled_ = true;
-    if (config.bundled_plugins && is_folder(bundled_plugin_folder())) {
+    if (config_.bundled_plugins && is_folder(bundled_plugin_folder())) {
       search(bundled_plugin_folder());
     }
     return std::move(found_);
@@ -46,6 +51,7 @@ class Search {
         fail(Code::bad_plugin, "{}: it has no .kerndock section, so is no plugin", path.native());
       });
     }
+    if (!succeeds([&] { check_private(path); })) return;
     for (const fs::path& entry : list_folder(path)) {
       // Other libraries may lie among the plugins, such as ones that they need.
       if (entry.native().ends_with(".so")) {
@@ -56,14 +62,59 @@ class Search {
     }
   }
 
-  /// Takes the plugin that `read` returns, if any. One that is damaged spoils no other.
-  template <class Read>
-  void offer(const Read& read) {
+  /// One plugin that is damaged spoils no other.
+  template <class Action>
+  bool succeeds(const Action& action) {
     try {
-      if (std::unique_ptr<Plugin> plugin = read()) take(std::move(plugin));
+      action();
+      return true;
     } catch (const Error& error) {
       log_.warn("leaving out {}", error.what());
       found_.problems.emplace_back(error.what());
+      return false;
+    }
+  }
+
+  /// Takes the plugin that `read` returns, if there is one and the deployment admits it.
+  template <class Read>
+  void offer(const Read& read) {
+    succeeds([&] {
+      std::unique_ptr<Plugin> plugin = read();
+      if (!plugin || !is_wanted(plugin->manifest())) return;
+      if (plugin->needs_compiling() && !config_.jit) {
+        fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false",
+             plugin->location());
+      }
+      check_files_are_private(*plugin);
+      take(lock_ ? hold_to(*lock_, std::move(plugin)) : std::move(plugin));
+    });
+  }
+
+  [[nodiscard]] bool is_wanted(const Manifest& manifest) const {
+    return std::any_of(
+        manifest.kernels.begin(), manifest.kernels.end(),
+        [&](const KernelSchema& kernel) { return admits(config_, manifest.name, kernel.name); });
+  }
+
+  /// In a sticky folder, such as /tmp, others can add files but not replace them.
+  void check_private(const fs::path& path, bool sticky_will_do = false) const {
+    const FileStatus status = file_status(path).value_or(FileStatus{});
+    if (config_.allow_world_writable || !status.anyone_may_write ||
+        (status.is_sticky && sticky_will_do))
+      return;
+    fail(Code::bad_plugin,
+         "{}: it is world-writable; run chmod o-w on it, or set plugins.allow_world_writable",
+         path.native());
+  }
+
+  void check_files_are_private(const Plugin& plugin) const {
+    if (plugin.needs_compiling()) {
+      check_private(plugin.location());
+      check_private(plugin.manifest().origin);
+    }
+    for (const fs::path& file : plugin.files()) {
+      check_private(file);
+      check_private(file.parent_path(), true);
     }
   }
 
@@ -76,7 +127,9 @@ class Search {
               earlier->second->location(), plugin->location());
   }
 
+  const Config& config_;
   const Log& log_;
+  std::optional<Lock> lock_;
   Discovered found_;
   std::unordered_map<std::string, const Plugin*> by_name_;
   bool bundled_ = false;
@@ -85,7 +138,7 @@ class Search {
 }  // namespace
 
 Discovered discover_plugins(const Config& config, const Log& log) {
-  return Search(log).run(config);
+  return Search(config, log).run();
 }
 
 }  // namespace kerndock

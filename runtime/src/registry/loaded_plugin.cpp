@@ -45,6 +45,34 @@ const Callable& KernelEntry::load(Device& device, const Signature& signature,
   return unit.loaded.back().callable;
 }
 
+void KernelEntry::load_all(Device& device) {
+  for (const Signature& signature : schema.signatures) {
+    for (const Variant& variant : signature.variants) {
+      try {
+        callable(device, signature, variant);
+      } catch (const Error& error) {
+        if (!variant.may_be_missing || error.code() != Code::bad_argument) throw;
+      }
+    }
+  }
+}
+
+std::set<Device*> KernelEntry::devices() const {
+  std::set<Device*> all;
+  for (const auto& first : loaded_) {
+    for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next)
+      all.insert(loaded->device);
+  }
+  return all;
+}
+
+KernelEntry* LoadedPlugin::find(std::string_view kernel) {
+  for (KernelEntry& entry : kernels_) {
+    if (entry.schema.name == kernel) return &entry;
+  }
+  return nullptr;
+}
+
 LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit,
                            const Log& log)
     : plugin_(std::move(plugin)), bundled_(bundled), jit_(jit), log_(log) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -37,7 +38,7 @@ struct Callable {
   }
 };
 
-/// What a kernel's name stands for. Any thread may use it.
+/// A kernel in one version of its plugin. Any thread may use it.
 class KernelEntry {
  public:
   KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel);
@@ -52,9 +53,14 @@ class KernelEntry {
     return loaded != nullptr ? loaded->callable : load(device, signature, variant);
   }
 
+  /// Loads every variant.
+  void load_all(Device& device);
+  /// Those on which some variant is loaded.
+  [[nodiscard]] std::set<Device*> devices() const;
+
   /// A list of them, one for each device.
   struct Loaded {
-    const Device* device;
+    Device* device;
     const Loaded* next;
     Callable callable;
   };
@@ -72,7 +78,7 @@ struct GlobalEntry {
 };
 
 /// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
-class LoadedPlugin {
+class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
  public:
   LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit, const Log& log);
 
@@ -82,12 +88,24 @@ class LoadedPlugin {
                                           const DeviceInfo& device) const {
     return plugin_->images(sources, device, jit_);
   }
+  [[nodiscard]] const std::string& name() const { return plugin_->manifest().name; }
+  /// By its bare name, or null.
+  [[nodiscard]] KernelEntry* find(std::string_view kernel);
   [[nodiscard]] bool is_bundled() const { return bundled_; }
   [[nodiscard]] std::span<KernelEntry> kernels() { return kernels_; }
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
 
   /// Where a global is in the device's memory.
   std::span<std::byte> memory_of(const GlobalSchema& global, Device& device);
+
+  /// Remembers what the host has set, for a later version.
+  void note_set(const GlobalSchema& global, Device& device, std::string_view bytes);
+
+  /// Whether `fresh`, which was just found under the same name, has other code.
+  [[nodiscard]] bool is_outdated_by(const Plugin& fresh) const;
+  /// Loads all that `old` has loaded. Throws unless it can serve the same calls.
+  void prepare_to_replace(LoadedPlugin& old);
+  void take_globals_from(LoadedPlugin& old);
 
  private:
   friend class KernelEntry;
@@ -114,6 +132,7 @@ class LoadedPlugin {
   std::vector<GlobalEntry> globals_;
   std::mutex units_mutex_;
   std::map<std::vector<std::string>, Unit> units_;
+  std::map<std::pair<std::string, Device*>, std::string> set_by_host_;
 };
 
 }  // namespace kerndock

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,24 +15,43 @@
 
 namespace kerndock {
 
-/// A manifest, and a way to get at the code that it describes.
+/// The SHA-256 of each of a plugin's files, by its path from the manifest. A built one is
+/// `library`.
+using Sums = std::map<std::string, std::string>;
+
+/// A manifest, and a way to get at the code that it describes. Any thread may use it.
 class Plugin : public Interface {
  public:
-  Plugin(Manifest manifest, std::string location)
-      : manifest_(std::move(manifest)), location_(std::move(location)) {}
+  Plugin(Manifest manifest, std::string location, Sums locked = {})
+      : manifest_(std::move(manifest)),
+        location_(std::move(location)),
+        locked_(std::move(locked)) {}
 
   [[nodiscard]] const Manifest& manifest() const { return manifest_; }
   /// Its path, or where else it came from.
   [[nodiscard]] const std::string& location() const { return location_; }
+  /// What it has been held to. Empty if there is no lock.
+  [[nodiscard]] const Sums& locked() const { return locked_; }
 
-  /// The images made from `sources`. This is the first point at which its code may run. Any thread
-  /// may call it, and a failure leaves nothing behind.
+  /// The images made from `sources`. This is the first point at which its code may run. A failure
+  /// leaves nothing behind.
   virtual std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
                                     const Jit& jit) = 0;
+
+  [[nodiscard]] virtual bool needs_compiling() const { return false; }
+  /// Those that its code comes from. There are none if it is in the executable or in memory.
+  [[nodiscard]] virtual std::vector<fs::path> files() const { return {}; }
+  /// Whether any of those has changed since its code was read.
+  [[nodiscard]] virtual bool has_changed() const { return false; }
+
+  /// The same plugin, with the sums of its files as they are now, and able to load no other bytes.
+  /// Null if it has no files.
+  [[nodiscard]] virtual std::unique_ptr<Plugin> frozen() const { return nullptr; }
 
  private:
   Manifest manifest_;
   std::string location_;
+  Sums locked_;
 };
 
 }  // namespace kerndock

@@ -4,103 +4,251 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "config/settings.hpp"
 #include "registry/discovery.hpp"
 
 namespace kerndock {
+namespace {
 
-Registry::Registry(const Config& config, const Log& log) : log_(log), jit_(config, log) {
+const KernelEntry& entry_of(const KernelSlot* slot) { return slot->current(); }
+const GlobalEntry& entry_of(const GlobalEntry* global) { return *global; }
+
+/// What is known before there is a call. Each call is checked against its device's limits too.
+void check_override(const KernelOverride& tuning, const KernelSchema& kernel) {
+  for (const Variant& variant : kernel.signatures.front().variants) {
+    if (!kernel.host && (!variant.declares_block || variant.tunable)) continue;
+    fail(Code::bad_config, "{}'s schema fixes its block, and doesn't say tunable = true",
+         kernel.full_name);
+  }
+  const Limits limits;
+  const std::array block{tuning.block.x, tuning.block.y, tuning.block.z};
+  const bool fits =
+      std::equal(block.begin(), block.end(), limits.block.begin(),
+                 [](std::int64_t size, std::int64_t limit) { return size >= 1 && size <= limit; });
+  if (fits && block[0] * block[1] * block[2] <= limits.threads) return;
+  fail(Code::bad_config, "{} can't have a block of {}: the limits are {} and {} threads",
+       kernel.full_name, spell_axes(block), spell_axes(limits.block), limits.threads);
+}
+
+}  // namespace
+
+Launch KernelSlot::tuned(Launch launch, const DeviceInfo& device) const {
+  if (launch.block.axes != 0) return launch;
+  for (const KernelOverride& tuning : overrides) {
+    const bool is_its = device.is_cpu()
+                            ? tuning.arch == "cpu"
+                            : Target::parse(tuning.arch).value_or(Target{}).arch == device.arch;
+    if (is_its || (tuning.arch.empty() && launch.block.axes == 0)) launch.block = tuning.block;
+  }
+  return launch;
+}
+
+Registry::Registry(const Config& config, const Log& log)
+    : config_(config), log_(log), jit_(config, log) {
   Discovered found = discover_plugins(config, log);
   problems_ = std::move(found.problems);
-  for (auto& [plugin, bundled] : found.plugins) index(std::move(plugin), bundled);
+  for (auto& [plugin, bundled] : found.plugins) {
+    offer(offered_.emplace_back(),
+          std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_));
+  }
+  index();
+  apply_config();
 }
 
-LoadedPlugin& Registry::index(std::unique_ptr<Plugin> plugin, bool bundled) {
-  LoadedPlugin& added = *plugins_.emplace_back(
-      std::make_unique<LoadedPlugin>(std::move(plugin), bundled, jit_, log_));
-  const auto add_names = [](auto entries, auto& names) {
-    for (auto& entry : entries) {
-      names.emplace(entry.schema.full_name, &entry);
-      names.emplace(entry.schema.name, &entry);
+void Registry::apply_config() {
+  const auto setting = [&](const std::string& key, const auto& apply) {
+    try {
+      apply();
+    } catch (const Error& error) {
+      fail(Code::bad_config, "{}: {}", origin_of(config_, key), error.what());
     }
   };
-  add_names(added.kernels(), kernels_);
-  add_names(added.globals(), globals_);
-  return added;
-}
-
-LoadedPlugin& Registry::add(std::unique_ptr<Plugin> plugin) {
-  const std::lock_guard lock(mutex_);
-  const auto namesake = std::find_if(plugins_.begin(), plugins_.end(), [&](const auto& offered) {
-    return offered->plugin().manifest().name == plugin->manifest().name;
-  });
-  if (namesake != plugins_.end()) {
-    const auto is_its = [&](const auto& name) { return &name.second->plugin == namesake->get(); };
-    std::erase_if(kernels_, is_its);
-    std::erase_if(globals_, is_its);
-    replaced_.push_back(std::move(*namesake));
-    plugins_.erase(namesake);
+  std::map<std::string, KernelSlot*, std::less<>> aliases;
+  for (const auto& alias : config_.aliases)
+    setting("aliases." + alias.first, [&] { aliases[alias.first] = &slot(alias.second); });
+  aliases_ = std::move(aliases);
+  for (const KernelOverride& tuning : config_.overrides) {
+    setting(key_of(tuning), [&] {
+      check_override(tuning, kernel(tuning.kernel).schema);
+      slot(tuning.kernel).overrides.push_back(tuning);
+    });
   }
-  LoadedPlugin& added = index(std::move(plugin), false);
-  std::rotate(plugins_.begin(), plugins_.end() - 1, plugins_.end());
-  ++generation_;
-  return added;
+  for (const std::string& name : config_.preload)
+    setting("plugins.preload", [&] { std::ignore = kernels_called(name); });
 }
 
-template <class Entry>
-Entry& Registry::find(const Names<Entry>& names, std::string_view name,
-                      std::string_view what) const {
+void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
+  std::unordered_map<std::string_view, KernelSlot*> known;
+  for (KernelSlot* slot : std::exchange(offered.slots, {}))
+    known[slot->current().schema.name] = slot;
+  for (KernelEntry& entry : plugin->kernels()) {
+    if (!admits(config_, plugin->name(), entry.schema.name)) continue;
+    const auto old = known.find(entry.schema.name);
+    offered.slots.emplace_back(old != known.end() ? old->second : &slots_.emplace_back())->entry =
+        &entry;
+  }
+  offered.plugin = std::move(plugin);
+}
+
+void Registry::index() {
+  kernels_.clear();
+  globals_.clear();
+  const auto add_names = [](auto* item, auto& names) {
+    names.emplace(entry_of(item).schema.full_name, item);
+    names.emplace(entry_of(item).schema.name, item);
+  };
+  for (const Offered& offered : offered_) {
+    for (KernelSlot* slot : offered.slots) add_names(slot, kernels_);
+    for (GlobalEntry& global : offered.plugin->globals()) add_names(&global, globals_);
+  }
+  ++generation_;
+}
+
+std::vector<KernelSlot*> Registry::add(std::unique_ptr<Plugin> plugin) {
+  const std::string name = plugin->manifest().name;
+  if (!config_.lock_file.empty()) fail(Code::bad_plugin, "{}: it is not in the lock file", name);
+  if (!config_.jit)
+    fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false", name);
+  const std::scoped_lock lock(reload_mutex_, mutex_);
+  for (const Offered& offered : offered_) {
+    if (offered.plugin->name() == name) kept_.insert(offered.plugin);
+  }
+  std::erase_if(offered_, [&](const Offered& offered) { return offered.plugin->name() == name; });
+  offer(offered_.emplace_front(),
+        std::make_shared<LoadedPlugin>(std::move(plugin), false, jit_, log_));
+  offered_.front().by_host = true;
+  index();
+  return offered_.front().slots;
+}
+
+void Registry::keep(LoadedPlugin& plugin) {
   const std::lock_guard lock(mutex_);
-  std::vector<Entry*> candidates;
+  kept_.insert(plugin.shared_from_this());
+}
+
+ReloadReport Registry::reload() {
+  const std::lock_guard reloading(reload_mutex_);
+  Discovered found = discover_plugins(config_, log_);
+  ReloadReport report{.added = {}, .replaced = {}, .problems = found.problems};
+  for (auto& [plugin, bundled] : found.plugins) {
+    const std::string name = plugin->manifest().name;
+    const auto place = std::find_if(offered_.begin(), offered_.end(), [&](const Offered& offered) {
+      return offered.plugin->name() == name;
+    });
+    if (place != offered_.end() && (place->by_host || !place->plugin->is_outdated_by(*plugin)))
+      continue;
+    auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_);
+    if (place == offered_.end()) {
+      const std::lock_guard lock(mutex_);
+      const auto first_bundled =
+          std::find_if(offered_.begin(), offered_.end(),
+                       [](const Offered& offered) { return offered.plugin->is_bundled(); });
+      offer(*offered_.emplace(first_bundled), std::move(fresh));
+      index();
+      report.added.push_back(name);
+      continue;
+    }
+    try {
+      about(fresh->plugin().location(), [&] { replace(*place, fresh); });
+      report.replaced.push_back(name);
+      log_.info("reloaded {}", name);
+    } catch (const Error& error) {
+      log_.warn("keeping the old version of {}", error.what());
+      report.problems.emplace_back(error.what());
+    }
+  }
+  const std::lock_guard lock(mutex_);
+  problems_ = std::move(found.problems);
+  return report;
+}
+
+void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh) {
+  const std::shared_ptr<LoadedPlugin> old = offered.plugin;
+  fresh->prepare_to_replace(*old);
+  {
+    const std::lock_guard no_globals(globals_mutex_);
+    fresh->take_globals_from(*old);
+    const std::lock_guard lock(mutex_);
+    offer(offered, fresh);
+    index();
+  }
+  // Then `old` unloads, unless a graph has a share in it. That waits for what it has queued.
+  readers_.wait();
+}
+
+template <class Item>
+Item& Registry::find(const Names<Item>& names, std::string_view name, std::string_view what) const {
+  std::vector<Item*> candidates;
   for (auto [at, end] = names.equal_range(name); at != end; ++at) candidates.push_back(at->second);
-  const auto is_bundled = [](const Entry* entry) { return entry->plugin.is_bundled(); };
+  const auto is_bundled = [](const Item* item) { return entry_of(item).plugin.is_bundled(); };
   if (!std::all_of(candidates.begin(), candidates.end(), is_bundled)) {
     std::erase_if(candidates, is_bundled);
   }
   if (candidates.size() == 1) return *candidates.front();
 
   std::vector<std::string> known;
-  for (const Entry* entry : candidates) known.push_back(entry->schema.full_name);
+  for (const Item* item : candidates) known.push_back(entry_of(item).schema.full_name);
   if (candidates.empty()) {
-    for (const auto& [spelling, entry] : names) known.emplace_back(spelling);
+    for (const auto& [spelling, item] : names) known.emplace_back(spelling);
   }
   std::sort(known.begin(), known.end());
   if (!candidates.empty()) {
     fail(Code::ambiguous, "'{}' is ambiguous: it could be {}", name, list_of(known, "or"));
   }
   std::string message = text("there is no {} called '{}'{}", what, name, did_you_mean(name, known));
+  if (!config_.allow.empty() || !config_.deny.empty())
+    message += "\n  the deployment's allow and deny lists leave some out";
   for (const std::string& problem : problems_) message += "\n  left out " + problem;
   fail(Code::not_found, "{}", message);
 }
 
-KernelEntry& Registry::kernel(std::string_view name) const {
-  return find(kernels_, name, "kernel");
+KernelSlot& Registry::slot(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  const auto alias = aliases_.find(name);
+  return alias != aliases_.end() ? *alias->second : find(kernels_, name, "kernel");
+}
+
+std::shared_ptr<const KernelEntry> Registry::hold(const KernelSlot& slot) const {
+  const std::lock_guard lock(mutex_);
+  return {slot.current().plugin.shared_from_this(), &slot.current()};
 }
 
 GlobalEntry& Registry::global(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
   return find(globals_, name, "global");
 }
 
-std::vector<KernelEntry*> Registry::kernels() const {
+void Registry::with_global(std::string_view name,
+                           const std::function<void(GlobalEntry&)>& use) const {
+  const std::shared_lock lock(globals_mutex_);
+  use(global(name));
+}
+
+std::vector<KernelSlot*> Registry::slots() const {
   const std::lock_guard lock(mutex_);
-  std::vector<KernelEntry*> kernels;
-  for (const auto& plugin : plugins_) {
-    for (KernelEntry& kernel : plugin->kernels()) kernels.push_back(&kernel);
-  }
-  return kernels;
+  std::vector<KernelSlot*> all;
+  for (const Offered& offered : offered_)
+    all.insert(all.end(), offered.slots.begin(), offered.slots.end());
+  return all;
+}
+
+std::vector<KernelEntry*> Registry::kernels() const {
+  std::vector<KernelEntry*> all;
+  for (const KernelSlot* slot : slots()) all.push_back(&slot->current());
+  return all;
 }
 
 std::vector<KernelEntry*> Registry::kernels_called(std::string_view name) const {
   std::vector<KernelEntry*> all = kernels();
   const bool is_kernel = std::any_of(
       all.begin(), all.end(), [&](const KernelEntry* entry) { return entry->schema.name == name; });
-  std::erase_if(all, [&](const KernelEntry* entry) {
-    return entry->plugin.plugin().manifest().name != name;
-  });
+  std::erase_if(all, [&](const KernelEntry* entry) { return entry->plugin.name() != name; });
   return is_kernel || all.empty() ? std::vector{&kernel(name)} : all;
 }
 
-void Registry::refuse_if_any_left_out() const {
-  if (!problems_.empty()) fail(Code::bad_plugin, "{}", problems_.front());
+std::vector<std::string> Registry::problems() const {
+  const std::lock_guard lock(mutex_);
+  return problems_;
 }
 
 }  // namespace kerndock

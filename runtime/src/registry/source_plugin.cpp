@@ -1,12 +1,16 @@
 #include "registry/source_plugin.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/hash.hpp"
 #include "compile/compiled_kernel.hpp"
+#include "compile/includes.hpp"
 #include "compile/manifest_file.hpp"
 #include "compile/prebuilt.hpp"
+#include "compile/workspace.hpp"
 #include "image/fatbin.hpp"
 #include "registry/built_plugin.hpp"
 
@@ -42,39 +46,112 @@ std::vector<Image> compile(const Manifest& manifest, std::span<const std::string
   return images;
 }
 
-class FolderPlugin final : public Plugin {
- public:
-  FolderPlugin(Manifest manifest, const fs::path& folder) : Plugin(std::move(manifest), folder) {}
-
-  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
-                            const Jit& jit) override {
-    return compile(manifest(), sources, location(), device, jit);
-  }
-};
-
 class MemoryPlugin final : public Plugin {
  public:
-  MemoryPlugin(Manifest manifest, std::map<std::string, std::string> files)
-      : Plugin(std::move(manifest), "memory"), files_(std::move(files)) {}
+  MemoryPlugin(Manifest manifest, std::map<std::string, std::string> files,
+               std::string location = "memory", Sums locked = {})
+      : Plugin(std::move(manifest), std::move(location), std::move(locked)),
+        files_(std::move(files)) {}
+
+  [[nodiscard]] bool needs_compiling() const override { return true; }
 
   /// Compilers read files, so these are written out for as long as it takes.
   std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
                             const Jit& jit) override {
-    const TemporaryFolder folder;
+    const TemporaryFolder root;
+    // Deep enough that no `..` leads out of it.
+    fs::path folder = root.path();
     for (const auto& [name, bytes] : files_) {
-      make_folder((folder.path() / name).parent_path());
-      write_file(folder.path() / name, bytes);
+      while (!(folder / name).lexically_normal().native().starts_with(root.path().native() + "/"))
+        folder /= "in";
+    }
+    make_folder(folder);
+    for (const auto& [name, bytes] : files_) {
+      make_folder((folder / name).lexically_normal().parent_path());
+      write_file(folder / name, bytes);
     }
     try {
-      return compile(manifest(), sources, folder.path(), device, jit);
+      return compile(manifest(), sources, folder, device, jit);
     } catch (const Error& error) {
-      const std::string message = replace_all(error.what(), folder.path().native() + "/", "");
-      fail(error.code(), "{}", replace_all(message, folder.path().native(), "the files in memory"));
+      const std::string message = replace_all(error.what(), folder.native() + "/", "");
+      fail(error.code(), "{}", replace_all(message, folder.native(), "the files in memory"));
     }
   }
 
  private:
   std::map<std::string, std::string> files_;
+};
+
+class FolderPlugin final : public Plugin {
+ public:
+  FolderPlugin(Manifest manifest, const fs::path& folder) : Plugin(std::move(manifest), folder) {}
+
+  [[nodiscard]] bool needs_compiling() const override { return true; }
+
+  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
+                            const Jit& jit) override {
+    std::map<std::string, std::string> read;
+    for (const std::string& source : sources) read[source] = reach_of(source).fingerprint;
+    std::vector<Image> compiled = compile(manifest(), sources, location(), device, jit);
+    const std::lock_guard lock(mutex_);
+    fingerprints_.merge(read);
+    return compiled;
+  }
+
+  [[nodiscard]] bool has_changed() const override {
+    const std::lock_guard lock(mutex_);
+    return std::any_of(fingerprints_.begin(), fingerprints_.end(), [&](const auto& read) {
+      return reach_of(read.first).fingerprint != read.second;
+    });
+  }
+
+  [[nodiscard]] std::vector<fs::path> files() const override {
+    std::vector<fs::path> all;
+    for (const Unit& unit : units_of(manifest())) {
+      for (fs::path& file : reach_of(unit.source).files) all.push_back(std::move(file));
+    }
+    for (const std::string& library : manifest().build.link) {
+      if (library.find('/') != std::string::npos) all.push_back(fs::path(location()) / library);
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::unique_ptr<Plugin> frozen() const override {
+    std::map<std::string, std::string> contents;
+    Sums sums{{std::string(manifest_file_name), sha256(manifest().source)}};
+    const std::string folder = (fs::path(location()) / "").native();
+    for (const Unit& unit : units_of(manifest())) {
+      if (!reach_of(unit.source).complete)
+        fail(Code::bad_plugin, "it can't be locked: {} names a header through a macro",
+             unit.source);
+    }
+    for (const fs::path& file : files()) {
+      if (!file.native().starts_with(folder))
+        fail(Code::bad_plugin, "it can't be locked: it names {} by an absolute path",
+             file.native());
+      const std::string name = fs::path(file.native().substr(folder.size())).lexically_normal();
+      sums[name] = sha256(contents[name] = read_file(file));
+    }
+    return std::make_unique<MemoryPlugin>(manifest(), std::move(contents), location(),
+                                          std::move(sums));
+  }
+
+ private:
+  /// Empty if the file can't be read, which compiling it will report.
+  [[nodiscard]] Includes reach_of(const std::string& source) const {
+    const fs::path file = fs::path(location()) / source;
+    try {
+      if (source_kind(source) != SourceKind::cuda && source_kind(source) != SourceKind::host) {
+        return {.files = {file}, .others = {}, .fingerprint = sha256(read_file(file))};
+      }
+      return find_includes(file, include_folders(manifest(), location()), {});
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::string> fingerprints_;  ///< By source, as it was compiled.
 };
 
 std::string draft_from_binary(const fs::path& file, const std::string& entry) {

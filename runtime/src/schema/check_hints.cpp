@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
-#include "schema/call.hpp"
+#include "schema/read_variant.hpp"
 
 namespace kerndock {
 namespace {
@@ -102,13 +102,8 @@ Names read_words(const TomlValue* value) {
   return words;
 }
 
-Dim3 read_axes(const TomlValue* value) {
-  if (value == nullptr) return {};
-  std::vector<std::int64_t> axes;
-  for (const TomlValue& axis : value->one_or_more()) axes.push_back(axis.integer());
-  if (axes.empty() || axes.size() > 3)
-    value->refuse(text("{} takes one to three sizes", value->key()));
-  return to_dim3(axes);
+Dim3 axes_in(const TomlValue& table, std::string_view key) {
+  return table.find(key) != nullptr ? read_axes(table.at(key)) : Dim3{};
 }
 
 CheckHints::Example read_example(const TomlValue& table, const Signature& signature) {
@@ -116,7 +111,7 @@ CheckHints::Example read_example(const TomlValue& table, const Signature& signat
   CheckHints::Example example{read_words(&table.at("call")),
                               read_words(table.find("expect")),
                               read_words(table.find("globals")),
-                              {read_axes(table.find("grid")), read_axes(table.find("block"))},
+                              {axes_in(table, "grid"), axes_in(table, "block")},
                               table.line()};
   if (const TomlValue* shared = table.find("shared")) example.launch.shared = shared->integer();
   const Names outputs =

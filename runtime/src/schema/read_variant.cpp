@@ -223,4 +223,12 @@ Variant read_variant(const TomlValue& kernel, const TomlValue* overrides, Signat
   return VariantReader(kernel, overrides, signature).read();
 }
 
+Dim3 read_axes(const TomlValue& value) {
+  std::vector<std::int64_t> axes;
+  for (const TomlValue& axis : value.one_or_more()) axes.push_back(axis.integer());
+  if (axes.empty() || axes.size() > 3)
+    value.refuse(text("{} takes one to three sizes", value.key()));
+  return to_dim3(axes);
+}
+
 }  // namespace kerndock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/toml.hpp"
+#include "kerndock/launch.hpp"
 #include "schema/schema.hpp"
 
 namespace kerndock {
@@ -12,5 +13,8 @@ Variant read_variant(const TomlValue& kernel, const TomlValue* overrides, Signat
 /// Throws unless `spelling` could name a C++ function or variable. It goes into generated code, so
 /// it must not be able to do anything else there.
 void check_spelling(std::string_view key, std::string_view spelling);
+
+/// One to three integers.
+Dim3 read_axes(const TomlValue& value);
 
 }  // namespace kerndock

@@ -106,18 +106,19 @@ BenchReport bench_kernel(const Config& config, const RunOptions& options) {
   const Runtime runtime(config);
   Context& context = *context_of(runtime);
   const DeviceInfo& device = context.device().info();
-  const KernelEntry& entry = find_kernel(options.kernel, context);
-  const TypedCall typed(entry.schema, options.launch, options.values, device.sms,
-                        Absent::any_buffer);
+  const KernelSlot& slot = find_kernel(options.kernel, context);
+  const KernelEntry& entry = slot.current();
+  const Launch launch = slot.tuned(options.launch, device);
+  const TypedCall typed(entry.schema, launch, options.values, device.sms, Absent::any_buffer);
 
   Stream stream = runtime.stream();
   for (auto& [name, values] : read_globals(options, entry, context))
     stream.set_global_from(name, values.argument());
-  const std::unique_ptr<Call> call = typed.bind(options.launch, device.sms);
+  const std::unique_ptr<Call> call = typed.bind(launch, device.sms);
   const DeviceArguments arguments(typed, *call, stream);
   const Kernel kernel = runtime.kernel(entry.schema.full_name);
   const auto dispatch = [&](int times) {
-    for (int i = 0; i < times; ++i) stream.dispatch_list(kernel, options.launch, arguments.list);
+    for (int i = 0; i < times; ++i) stream.dispatch_list(kernel, launch, arguments.list);
   };
   dispatch(1);
 

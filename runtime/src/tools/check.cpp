@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/child.hpp"
 #include "base/fail.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/check/judge.hpp"
@@ -140,13 +141,17 @@ class KernelCheck {
     }
   }
 
-  /// Then the source is simply wrong. With no CUDA compiler, that can't be told.
+  /// Then the source is simply wrong. With no CUDA compiler, that can't be told. NVRTC may start
+  /// the driver, after which no child of this process could use it.
   [[nodiscard]] bool fails_for_gpu_too() const {
-    try {
-      return kernel_.plugin.images(kernel_.schema.sources, gpu_of(Target{90})).empty();
-    } catch (const Error& error) {
-      return std::string_view(error.what()).find(" failed on ") != std::string_view::npos;
-    }
+    Child compiler([&](const Descriptor& parent) {
+      try {
+        std::ignore = kernel_.plugin.images(kernel_.schema.sources, gpu_of(Target{90}));
+      } catch (const Error& error) {
+        parent.write(error.what(), "the parent process");
+      }
+    });
+    return compiler.wait().written.find(" failed on ") != std::string::npos;
   }
 
   void conclude(Progress& progress, std::span<const Trial> trials,
@@ -216,7 +221,8 @@ bool is_path(const std::string& subject) {
 std::vector<KernelEntry*> kernels_to_check(const Context& context, const CheckOptions& options) {
   std::vector<KernelEntry*> kernels = context.registry.kernels();
   if (is_path(options.subject)) {
-    context.registry.refuse_if_any_left_out();
+    for (const std::string& problem : context.registry.problems())
+      fail(Code::bad_plugin, "{}", problem);
     if (kernels.empty()) fail(Code::not_found, "there is no plugin in {}", options.subject);
   } else {
     kernels = context.registry.kernels_called(options.subject);
@@ -248,6 +254,10 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   if (is_path(options.subject)) {
     config.plugin_paths = {options.subject};
     config.bundled_plugins = false;
+    // These name other plugins.
+    config.aliases.clear();
+    config.overrides.clear();
+    config.preload.clear();
   } else {
     for (const fs::path& path : config.plugin_paths) command += " --plugins " + for_shell(path);
   }

@@ -70,8 +70,10 @@ void keep_only(const KernelSchema& kernel, Subject& subject) {
 
 Subject find_subject(const Config& config, const std::string& name_or_path) {
   if (is_file(fs::path(name_or_path) / manifest_file_name)) {
-    Context context(config);
-    return read_plugin(context.registry.add(read_source_plugin(name_or_path)), {}, context);
+    const Context context(config);
+    return read_plugin(
+        LoadedPlugin(read_source_plugin(name_or_path), false, context.registry.jit(), context.log),
+        {}, context);
   }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
                                name_or_path.ends_with(".so") || source_kind(name_or_path);

@@ -1,5 +1,6 @@
 #include "tools/list.hpp"
 
+#include "config/settings.hpp"
 #include "registry/discovery.hpp"
 
 namespace kerndock {
@@ -8,7 +9,11 @@ std::vector<Listing> list_plugins(const Config& config) {
   const Discovered found = discover_plugins(config, Log(parse_log_level(config.log_level)));
   std::vector<Listing> listings;
   for (const auto& [plugin, bundled] : found.plugins) {
-    listings.push_back({plugin->manifest(), plugin->location()});
+    Manifest& manifest =
+        listings.emplace_back(Listing{plugin->manifest(), plugin->location()}).manifest;
+    std::erase_if(manifest.kernels, [&](const KernelSchema& kernel) {
+      return !admits(config, manifest.name, kernel.name);
+    });
   }
   return listings;
 }

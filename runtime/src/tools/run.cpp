@@ -20,33 +20,36 @@ std::map<std::string, Array> read_globals(const RunOptions& options, const Kerne
   return globals;
 }
 
-KernelEntry& find_kernel(const std::string& name, Context& context) {
+KernelSlot& find_kernel(const std::string& name, Context& context) {
   for (std::size_t colon = 0; (colon = name.find(':', colon)) != std::string::npos; ++colon) {
     if (!source_kind(std::string_view(name).substr(0, colon))) continue;
-    return context.registry
-        .add(draft_plugin(name.substr(0, colon), name.substr(colon + 1), context.device().info(),
-                          context.registry.jit()))
-        .kernels()
-        .front();
+    const std::vector<KernelSlot*> added =
+        context.registry.add(draft_plugin(name.substr(0, colon), name.substr(colon + 1),
+                                          context.device().info(), context.registry.jit()));
+    if (added.empty()) fail(Code::not_found, "the deployment doesn't allow {}", name);
+    return *added.front();
   }
   if (source_kind(name) && is_file(name)) {
     fail(Code::bad_argument, "say which kernel, as in {}:KERNEL", name);
   }
-  return context.registry.kernel(name);
+  return context.registry.slot(name);
 }
 
 RunReport run_kernel(const Config& config, const RunOptions& options) {
   const auto context = std::make_shared<Context>(config);
   const DeviceInfo& device = context->device().info();
-  KernelEntry& kernel = find_kernel(options.kernel, *context);
-  TypedCall typed(kernel.schema, options.launch, options.values, device.sms);
+  context->start();
+  const KernelSlot& slot = find_kernel(options.kernel, *context);
+  KernelEntry& kernel = slot.current();
+  const Launch launch = slot.tuned(options.launch, device);
+  TypedCall typed(kernel.schema, launch, options.values, device.sms);
 
   StreamState stream(context);
   for (auto& [name, values] : read_globals(options, kernel, *context)) {
     stream.set_global(context->registry.global(name), values.argument());
   }
-  const std::unique_ptr<Call> call = typed.bind(options.launch, device.sms);
-  stream.submit(kernel, *call);
+  const std::unique_ptr<Call> call = typed.bind(launch, device.sms);
+  stream.observe(kernel.schema.full_name, [&] { stream.submit(kernel, *call); });
   stream.timeline().queue().synchronize();
 
   RunReport report{device.name, typed.take_outputs()};

@@ -26,7 +26,7 @@ struct RunReport {
 };
 
 /// A kernel's name, or `FILE:KERNEL`.
-KernelEntry& find_kernel(const std::string& name, Context& context);
+KernelSlot& find_kernel(const std::string& name, Context& context);
 /// By their full names.
 std::map<std::string, Array> read_globals(const RunOptions& options, const KernelEntry& kernel,
                                           const Context& context);

@@ -218,6 +218,8 @@ class CpuDevice final : public Device {
   }
 
   void trim() override {}
+  [[nodiscard]] Limits limits() const override { return {}; }
+  void check_health() const override {}
 
   std::unique_ptr<Module> load(std::span<const Image> images) override {
     std::string reason = "it was built from GPU code alone";

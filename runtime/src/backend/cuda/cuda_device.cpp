@@ -71,6 +71,11 @@ class CudaDevice final : public Device {
     gpu_->check(gpu_->driver.cuMemPoolTrimTo(gpu_->pool(), 0), "trimming the pool");
   }
 
+  [[nodiscard]] Limits limits() const override { return gpu_->limits(); }
+
+  // A new stream has no work to wait for, and can't be part of anyone's capture.
+  void check_health() const override { cuda::make_queue(gpu_, staging_, 0)->synchronize(); }
+
  private:
   std::shared_ptr<const cuda::Gpu> gpu_;
   std::shared_ptr<cuda::Staging> staging_;

@@ -11,6 +11,7 @@ namespace kerndock::cuda {
 Gpu::Gpu(int ordinal) : driver(open_driver()), context_(nullptr, {}) {
   info_.ordinal = ordinal;
   info_.driver_major = driver.version / 1000;
+  info_.driver = driver.version_name();
   info_.name = text("cuda:{}", ordinal);
   int count = 0;
   check(driver.cuDeviceGetCount(&count), "counting the GPUs");

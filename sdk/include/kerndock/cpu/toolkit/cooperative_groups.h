@@ -40,16 +40,23 @@ class coalesced_group : public kerndock_cpu::LaneGroup {
 };
 
 template <unsigned Size, class Parent = void>
-class thread_block_tile : public kerndock_cpu::LaneGroup {
+class thread_block_tile;
+
+template <unsigned Size>
+class thread_block_tile<Size, void> : public kerndock_cpu::LaneGroup {
   static_assert(Size <= warpSize, "a tile of more than 32 threads is not supported on the CPU");
 
  public:
   explicit thread_block_tile(const LaneGroup& lanes) : LaneGroup(lanes) {}
-  template <class Other>
-  thread_block_tile(const thread_block_tile<Size, Other>& other) : LaneGroup(other) {}
 
   static constexpr unsigned num_threads() { return Size; }
   static constexpr unsigned size() { return Size; }
+};
+
+template <unsigned Size, class Parent>
+class thread_block_tile : public thread_block_tile<Size, void> {
+ public:
+  using thread_block_tile<Size, void>::thread_block_tile;
 };
 
 /// A block, or lanes of a warp.

@@ -23,6 +23,7 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault
 };
+enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1 };
 struct cudaDeviceProp {};
 struct cudaFuncAttributes {};
 struct cudaChannelFormatDesc {};

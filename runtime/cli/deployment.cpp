@@ -1,0 +1,38 @@
+// The reports of `config`, `lock` and `doctor`, for people. json.cpp has them for programs.
+
+#include "base/text.hpp"
+#include "print.hpp"
+
+namespace kerndock::cli {
+
+void print(const std::vector<Setting>& settings, std::ostream& out) {
+  for (const auto& [key, value, origin] : settings)
+    out << text("{:48} # {}\n", key + " = " + value, origin);
+}
+
+void print(const LockReport& report, std::ostream& out) {
+  out << text("locked {} in {}\n", counted(std::ssize(report.lock), "plugin"),
+              report.file.native());
+}
+
+void print(const DoctorReport& report, std::ostream& out) {
+  out << text("driver: {}\nNVRTC: {}\ncache: {}\n", report.driver, report.nvrtc, report.cache);
+  for (const auto& [info, limits, memory] : report.devices) {
+    out << text("{}{}: {}", info.name, info.name == report.chosen ? " (chosen)" : "", info.model);
+    if (!info.is_cpu()) out << text(", sm_{}, {} multiprocessors", info.arch, info.sms);
+    out << text(", {} of {} MiB free\n", memory.device_free >> 20, memory.device_total >> 20);
+    out << text("  block {}, {} threads, {} bytes shared; grid {}; cluster {}\n",
+                spell_axes(limits.block), limits.threads, limits.shared, spell_axes(limits.grid),
+                limits.cluster);
+  }
+  for (const DoctorReport::Plugin& plugin : report.plugins) {
+    out << text("plugin {}: {} of {} can run ({})\n", plugin.name,
+                plugin.kernels - plugin.problems.size(),
+                counted(static_cast<std::int64_t>(plugin.kernels), "kernel"), plugin.location);
+    for (const std::string& problem : plugin.problems) out << "  " << problem << '\n';
+  }
+  for (const std::string& problem : report.problems) out << "problem: " << problem << '\n';
+  out << (report.failed() ? "The deployment can't run.\n" : "The deployment can run.\n");
+}
+
+}  // namespace kerndock::cli

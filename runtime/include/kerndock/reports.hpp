@@ -1,0 +1,35 @@
+#pragma once
+
+// What a runtime tells the service that it runs in.
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kerndock {
+
+struct ReloadReport {
+  /// Plugins, by name.
+  std::vector<std::string> added;
+  std::vector<std::string> replaced;
+  /// What was wrong with each that was left out, or whose old version goes on serving.
+  std::vector<std::string> problems;
+};
+
+struct Health {
+  /// Empty if all is well. Otherwise a device has faulted, and the process must restart.
+  std::string problem;
+
+  [[nodiscard]] bool ok() const { return problem.empty(); }
+};
+
+/// Totals over one kernel's dispatches. Replays count together, as `(graph)`.
+struct KernelStats {
+  std::string name;
+  std::uint64_t calls = 0;
+  std::chrono::duration<double, std::milli> host_time{};  ///< Inside `dispatch`.
+  std::chrono::duration<double, std::milli> device_time{};
+};
+
+}  // namespace kerndock

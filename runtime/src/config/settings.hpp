@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kerndock/config.hpp"
+
+namespace kerndock {
+
+struct Setting {
+  std::string key;
+  std::string value;  ///< As TOML.
+  std::string origin;
+};
+
+/// Every key of a deployment file, with the value that `config` has for it.
+std::vector<Setting> list_settings(const Config& config);
+
+/// `deploy.toml:7`, a variable's name, or else the key itself: what to blame for a setting.
+std::string origin_of(const Config& config, const std::string& key);
+/// The key that an override stands under.
+std::string key_of(const KernelOverride& tuning);
+
+/// Whether `allow` and `deny` let a kernel be offered.
+bool admits(const Config& config, std::string_view plugin, std::string_view kernel);
+
+}  // namespace kerndock

@@ -1,0 +1,61 @@
+#include "registry/lock.hpp"
+
+#include "base/fail.hpp"
+#include "base/toml.hpp"
+
+namespace kerndock {
+namespace {
+
+constexpr int format_version = 1;
+
+}  // namespace
+
+Lock read_lock(const fs::path& path) {
+  if (!is_file(path))
+    fail(Code::bad_config, "the lock file {} is not there; `kerndock lock` writes it",
+         path.native());
+  const TomlValue root = TomlValue::parse(read_file(path, max_toml_bytes), path, Code::bad_config);
+  if (const TomlValue& version = root.at("version"); version.integer() != format_version) {
+    version.refuse(text("it is of version {}, but this Kerndock reads version {}",
+                        version.integer(), format_version));
+  }
+  root.allow_only({"version", "plugins"});
+  Lock lock;
+  for (const TomlValue& plugin : root.at("plugins").members()) {
+    for (const TomlValue& file : plugin.members()) lock[plugin.key()][file.key()] = file.string();
+  }
+  return lock;
+}
+
+void write_lock(const fs::path& path, const Lock& lock) {
+  std::string toml =
+      text("# SHA-256 sums, from `kerndock lock`.\nversion = {}\n\n[plugins]\n", format_version);
+  for (const auto& [plugin, sums] : lock) {
+    toml += text("\n[plugins.{}]\n", plugin);
+    for (const auto& [file, sum] : sums) toml += text("{} = \"{}\"\n", json_string(file), sum);
+  }
+  if (toml.size() > max_toml_bytes)
+    fail(Code::bad_config, "the lock would have {} bytes, but the limit is {}", toml.size(),
+         max_toml_bytes);
+  write_file(path, toml);
+}
+
+std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin) {
+  std::unique_ptr<Plugin> frozen = about(plugin->location(), [&] { return plugin->frozen(); });
+  if (!frozen) return plugin;
+  const auto listed = lock.find(plugin->manifest().name);
+  if (listed == lock.end())
+    fail(Code::bad_plugin, "{}: it is not in the lock file", plugin->location());
+  for (const auto& [file, sum] : frozen->locked()) {
+    const auto expected = listed->second.find(file);
+    if (expected != listed->second.end() && expected->second == sum) continue;
+    fail(Code::bad_plugin, "{}: the SHA-256 of its {} is {}, but the lock file has {}",
+         plugin->location(), file, sum,
+         expected != listed->second.end() ? expected->second : "none");
+  }
+  if (listed->second != frozen->locked())
+    fail(Code::bad_plugin, "{}: it lacks some files that the lock file lists", plugin->location());
+  return frozen;
+}
+
+}  // namespace kerndock

@@ -1,0 +1,53 @@
+#pragma once
+
+// `kerndock config`, `lock` and `doctor`.
+
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "registry/lock.hpp"
+#include "schema/limits.hpp"
+
+namespace kerndock {
+
+struct LockReport {
+  fs::path file;
+  Lock lock;
+  std::vector<std::string> warnings;
+};
+
+/// Writes `output`, or else the config's lock file. It runs no plugin's code.
+LockReport lock_plugins(const Config& config, const fs::path& output);
+
+struct DoctorReport {
+  struct Device {
+    DeviceInfo info;
+    Limits limits;
+    MemoryStats memory;
+  };
+  struct Plugin {
+    std::string name;
+    std::string location;
+    bool bundled = false;
+    std::size_t kernels = 0;
+    /// Why some can't run, and what to do.
+    std::vector<std::string> problems{};
+  };
+
+  std::string driver;
+  std::string nvrtc;
+  std::string cache;
+  std::vector<Device> devices;
+  std::string chosen;  ///< The deployment's device. Empty if that can't be opened.
+  std::vector<Plugin> plugins;
+  /// What keeps the deployment from running.
+  std::vector<std::string> problems;
+
+  [[nodiscard]] bool failed() const { return !problems.empty(); }
+};
+
+/// It loads every kernel that the deployment admits.
+DoctorReport diagnose(const Config& config);
+
+}  // namespace kerndock

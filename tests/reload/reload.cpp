@@ -1,0 +1,177 @@
+// Both versions of the plugin are built from version.cu. Its `answer` writes the version's number
+// plus the global `offset`.
+
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include "conformance/suite.hpp"
+
+namespace kerndock::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::vector<std::string>;
+
+std::string contents_of(const fs::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
+  return bytes.str();
+}
+
+int copies_loaded() {
+  std::istringstream maps(contents_of("/proc/self/maps"));
+  int count = 0;
+  for (std::string line; std::getline(maps, line);)
+    count += contains(line, "r-xp") && contains(line, "memfd:hot.so") ? 1 : 0;
+  return count;
+}
+
+long resident_pages() {
+  long size = 0;
+  long resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident;
+}
+
+struct Folder {
+  const fs::path path =
+      fs::temp_directory_path() / ("kerndock_reload_" + std::to_string(::getpid()));
+  const std::array<std::string, 2> versions{contents_of(KERNDOCK_VERSION_1),
+                                            contents_of(KERNDOCK_VERSION_2)};
+
+  Folder() { put("hot.so", versions[0]); }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() { fs::remove_all(path); }
+
+  /// In place, as `cp` does it.
+  void put(const fs::path& name, std::string_view bytes) const {
+    fs::create_directories((path / name).parent_path());
+    std::ofstream(path / name) << bytes;
+  }
+
+  [[nodiscard]] Config config() const {
+    Config config = Config::from_environment();
+    config.plugin_paths = {path};
+    config.bundled_plugins = false;
+    config.log_level = "off";
+    return config;
+  }
+};
+
+struct Reloading : Folder {
+  Runtime runtime{config()};
+  Stream stream = runtime.stream();
+
+  template <class Name>
+  int ask(const Name& kernel) {
+    Ints out(1);
+    stream.dispatch(kernel, 0, out);
+    return out[0];
+  }
+};
+
+TEST_CASE_FIXTURE(Reloading,
+                  "new calls get the new code and the host's globals; graphs keep the old") {
+  const Kernel answer = runtime.kernel("answer");
+  const Buffer<int> recorded = stream.allocate<int>(1);
+  const Buffer<int> queued = stream.allocate<int>(1);
+  stream.set_global("offset", 10);
+  Graph graph = stream.record([&] { stream.dispatch("answer", 0, recorded); });
+  CHECK(runtime.reload().replaced.empty());
+
+  put("hot.so", versions[1]);
+  CHECK(ask("answer") == 11);
+  stream.dispatch(answer, 5'000'000, queued);
+  CHECK(runtime.reload().replaced == Names{"hot"});
+  CHECK(ask("answer") == 12);
+  CHECK(ask(answer) == 12);
+  stream.replay(graph);
+  CHECK(stream.download(recorded) == Ints{11});
+  CHECK(stream.download(queued) == Ints{11});
+  CHECK(copies_loaded() == 2);
+  graph = {};
+  CHECK(copies_loaded() == 1);
+}
+
+TEST_CASE_FIXTURE(Reloading,
+                  "a source plugin is added, follows its headers, and survives bad edits") {
+  const std::string manifest =
+      "plugin.name = 's'\nkernels.k = { source = 'k.cu', threads = 1, params = ['i32 unused', 'out "
+      "i32 out[1]'] }";
+  put("s/plugin.toml", manifest);
+  put("s/k.cu",
+      "#include \"v.h\"\ntemplate <class T> __device__ int get() { static T v = V; return v; "
+      "}\n__global__ void k(int, int* out) { *out = get<int>(); }");
+  put("s/v.h", "#define V 1");
+  CHECK(runtime.reload().added == Names{"s"});
+  CHECK(ask("k") == 1);
+  put("s/v.h", "#define V 2");
+  CHECK(runtime.reload().replaced == Names{"s"});
+  CHECK(ask("k") == 2);
+
+  const auto problem = [&](const char* name, const std::string& bytes) {
+    put(name, bytes);
+    const ReloadReport report = runtime.reload();
+    CHECK(ask("k") == 2);
+    REQUIRE(report.problems.size() == 1);
+    return report.problems[0];
+  };
+  std::string edited = manifest;
+  CHECK_MENTIONS(problem("s/v.h", "#define V oops"), "oops");
+  CHECK_MENTIONS(problem("s/plugin.toml", edited.replace(edited.find("[1]"), 3, "[2]")),
+                 "changes the parameters or types of s.k");
+  CHECK_MENTIONS(problem("s/plugin.toml", edited.replace(edited.find(".k ="), 2, ".j")),
+                 "no longer has s.k");
+  CHECK_MENTIONS(problem("s/plugin.toml", manifest.substr(0, 40)), "plugin.toml:2");
+}
+
+TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some of them broken") {
+  const int reloads = runtime.device() == "cpu" ? 1000 : 100;
+  const Kernel answer = runtime.kernel("answer");
+  stream.set_global("offset", 10);
+  CHECK(ask(answer) == 11);
+  std::atomic<int> wrong = 0;
+  std::atomic<long> calls = 0;
+  const auto serve = [&](const std::stop_token& stop, int id) {
+    for (Ints out(1); !stop.stop_requested(); ++calls) {
+      try {
+        id % 2 == 0 ? runtime.dispatch("answer", 0, out) : runtime.dispatch(answer, 0, out);
+        if (out[0] != 11 && out[0] != 12) ++wrong;
+      } catch (const Error&) {
+        ++wrong;
+      }
+      std::this_thread::yield();
+    }
+  };
+  std::vector<std::jthread> threads;
+  for (int id = 0; id < 8; ++id) threads.emplace_back(serve, id);
+
+  long warm = 0;
+  for (int round = 1, version = 0; round <= reloads; ++round) {
+    const bool is_broken = round % 5 == 0;
+    const std::string& next = versions.at(1 - version);
+    put("hot.so", is_broken ? next.substr(0, round * 131 % next.size()) : next);
+    const ReloadReport report = runtime.reload();
+    CHECK(report.problems.size() == (is_broken ? 1 : 0));
+    if (!is_broken) version = 1 - version;
+    CHECK(ask(answer) == 11 + version);
+    if (round == reloads / 5) warm = resident_pages();
+  }
+  MESSAGE(calls.load(), " calls; resident pages went from ", warm, " to ", resident_pages());
+#ifndef __SANITIZE_THREAD__
+  CHECK(resident_pages() - warm < 250);
+#endif
+  threads.clear();
+  CHECK(wrong == 0);
+  CHECK(calls > reloads);
+  CHECK(copies_loaded() == 1);
+}
+
+}  // namespace
+}  // namespace kerndock::test
