@@ -135,6 +135,7 @@ TEST_CASE_FIXTURE(Deployment, "with a lock, only the bytes that it lists are loa
   write_answer("p/new", 8);
   CHECK_MENTIONS(refusal(file, "run answer.k"), "SHA-256 of its ../common/value.h",
                  "SHA-256 of its library", "new: it is not in the lock file");
+  CHECK_MENTIONS(refusal(file, "cache warm p/new --arch cpu"), "not in the lock file");
   write("l", "version = 2");
   CHECK_MENTIONS(refusal(file), "version 2, but this Kerndock reads version 1");
 }

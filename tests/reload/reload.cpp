@@ -129,6 +129,9 @@ TEST_CASE_FIXTURE(Reloading,
   CHECK_MENTIONS(problem("s/plugin.toml", edited.replace(edited.find(".k ="), 2, ".j")),
                  "no longer has s.k");
   CHECK_MENTIONS(problem("s/plugin.toml", manifest.substr(0, 40)), "plugin.toml:2");
+  fs::remove_all(path);
+  CHECK_MENTIONS(runtime.reload().problems.at(0), "is not a file or a folder");
+  CHECK(ask("k") == 2);
 }
 
 TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some of them broken") {

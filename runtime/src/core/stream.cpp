@@ -56,8 +56,9 @@ void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
 inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
                                   std::span<const Argument> arguments) {
   const Readers::Turn turn(*turns_);
-  if (!is_plain_ || !slot.overrides.empty()) [[unlikely]]
+  if (!is_plain_ || !slot.overrides.empty()) [[unlikely]] {
     return dispatch_attended(slot, launch, arguments);
+  }
   dispatch(slot.current(), launch, arguments);
 }
 
@@ -71,9 +72,8 @@ inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
 }
 
 void StreamState::observe(const std::string& name, const std::function<void()>& work) {
-  context_->monitor&& recording_ == nullptr
-      ? context_->monitor->observe(name, device_, queue(), work)
-      : work();
+  if (!context_->monitor || recording_ != nullptr) return work();
+  context_->monitor->observe(name, device_, queue(), work);
 }
 
 void StreamState::submit(KernelEntry& kernel, Call& call) { queue_bound(kernel, call); }

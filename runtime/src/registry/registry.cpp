@@ -128,43 +128,59 @@ void Registry::keep(LoadedPlugin& plugin) {
 
 ReloadReport Registry::reload() {
   const std::lock_guard reloading(reload_mutex_);
-  Discovered found = discover_plugins(config_, log_);
-  ReloadReport report{.added = {}, .replaced = {}, .problems = found.problems};
-  for (auto& [plugin, bundled] : found.plugins) {
-    const std::string name = plugin->manifest().name;
-    const auto place = std::find_if(offered_.begin(), offered_.end(), [&](const Offered& offered) {
-      return offered.plugin->name() == name;
-    });
-    if (place != offered_.end() && (place->by_host || !place->plugin->is_outdated_by(*plugin)))
-      continue;
-    auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_);
-    if (place == offered_.end()) {
-      const std::lock_guard lock(mutex_);
-      const auto first_bundled =
-          std::find_if(offered_.begin(), offered_.end(),
-                       [](const Offered& offered) { return offered.plugin->is_bundled(); });
-      offer(*offered_.emplace(first_bundled), std::move(fresh));
-      index();
-      report.added.push_back(name);
-      continue;
-    }
+  ReloadReport report;
+  const auto attempt = [&](const auto& action) {
     try {
-      about(fresh->plugin().location(), [&] { replace(*place, fresh); });
-      report.replaced.push_back(name);
-      log_.info("reloaded {}", name);
+      action();
     } catch (const Error& error) {
-      log_.warn("keeping the old version of {}", error.what());
+      log_.warn("not reloading {}", error.what());
       report.problems.emplace_back(error.what());
     }
+  };
+  Discovered found;
+  attempt([&] {
+    found = discover_plugins(config_, log_);
+    report.problems = found.problems;
+    const std::lock_guard lock(mutex_);
+    problems_ = found.problems;
+  });
+  for (Discovered::Found& each : found.plugins) {
+    const std::string location = each.plugin->location();
+    attempt(
+        [&] { about(location, [&] { take_in(std::move(each.plugin), each.bundled, report); }); });
+  }
+  return report;
+}
+
+void Registry::take_in(std::unique_ptr<Plugin> plugin, bool bundled, ReloadReport& report) {
+  const std::string name = plugin->manifest().name;
+  const auto place = std::find_if(offered_.begin(), offered_.end(), [&](const Offered& offered) {
+    return offered.plugin->name() == name;
+  });
+  if (place != offered_.end() && (place->by_host || !place->plugin->is_outdated_by(*plugin)))
+    return;
+  auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_);
+  if (place != offered_.end()) {
+    replace(*place, fresh);
+    log_.info("reloaded {}", name);
+    return report.replaced.push_back(name);
   }
   const std::lock_guard lock(mutex_);
-  problems_ = std::move(found.problems);
-  return report;
+  const auto first_bundled =
+      std::find_if(offered_.begin(), offered_.end(),
+                   [](const Offered& offered) { return offered.plugin->is_bundled(); });
+  offer(*offered_.emplace(first_bundled), std::move(fresh));
+  index();
+  report.added.push_back(name);
 }
 
 void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh) {
   const std::shared_ptr<LoadedPlugin> old = offered.plugin;
   fresh->prepare_to_replace(*old);
+  for (const KernelSlot* slot : offered.slots) {
+    for (const KernelOverride& tuning : slot->overrides)
+      check_override(tuning, fresh->find(slot->current().schema.name)->schema);
+  }
   {
     const std::lock_guard no_globals(globals_mutex_);
     fresh->take_globals_from(*old);

@@ -86,6 +86,7 @@ class Registry {
   Item& find(const Names<Item>& names, std::string_view name, std::string_view what) const;
 
   void apply_config();
+  void take_in(std::unique_ptr<Plugin> plugin, bool bundled, ReloadReport& report);
   void replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh);
 
   const Config& config_;

@@ -46,8 +46,11 @@ CacheReport clear_cache(const Config& config) {
 
 CacheReport warm_cache(const Config& config, const WarmOptions& options) {
   const Log log(parse_log_level(config.log_level));
-  const Discovered found = discover_plugins(
-      {.plugin_paths = {options.plugins}, .bundled_plugins = false}, Log(LogLevel::off));
+  // Compiling for the CPU loads the code, so the deployment's lock and its other rules hold.
+  Config only_those = config;
+  only_those.plugin_paths = {options.plugins};
+  only_those.bundled_plugins = false;
+  const Discovered found = discover_plugins(only_those, Log(LogLevel::off));
   if (!found.problems.empty()) fail(Code::bad_plugin, "{}", join(found.problems, "\n"));
 
   const std::vector<DeviceInfo> devices = devices_for(config, options, log);

@@ -25,8 +25,9 @@ class Scheduler {
   /// The ABI's functions. They are inline so that each is one chain of tail calls.
   std::int32_t barrier(kerndock_cpu_thread* run, std::uint32_t thread,
                        std::uint32_t vote) noexcept {
-    if (ready_count_ == 0 || watcher_ != nullptr) [[unlikely]]
+    if (ready_count_ == 0 || watcher_ != nullptr) [[unlikely]] {
       return arrive(run, thread, vote);
+    }
     count_arrival(vote);
     return switch_to(take_first());
   }
