@@ -1,6 +1,23 @@
 add_library(kerndock_sdk INTERFACE)
 target_include_directories(kerndock_sdk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sdk/include>)
 
+# Compiles each folder's files as one, which nearly halves the build: they use the same templates.
+# So two files in a folder can't give their private names the same spelling.
+function(kerndock_compile_by_folder target)
+  if(NOT KERNDOCK_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  # These have flags, heavy headers or names of their own.
+  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Everything behind the public API. The library is made of it, and the tools and tests link it.
 file(GLOB sources CONFIGURE_DEPENDS
      src/base/*.cpp src/schema/*.cpp src/image/*.cpp src/compile/*.cpp src/backend/*.cpp
@@ -20,6 +37,7 @@ target_link_libraries(kerndock_internals
           kerndock_dependency::crypto kerndock_dependency::lz4 kerndock_dependency::zstd ${CMAKE_DL_LIBS}
           $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
 target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
+kerndock_compile_by_folder(kerndock_internals)
 # These two compile fmt in, which has to be said before its first header.
 set_source_files_properties(src/base/log.cpp src/base/format.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS "FMT_HEADER_ONLY=1;SPDLOG_FMT_EXTERNAL=")
@@ -49,6 +67,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
+kerndock_compile_by_folder(kerndock_tools)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kerndock_cli ${sources})

@@ -51,7 +51,7 @@ class Monitor {
   /// A marker, and when it was reached by the host's clock.
   struct Anchor {
     std::shared_ptr<Marker> marker;
-    Microseconds time;
+    Microseconds time{};
   };
 
   void time(const std::string& name, Device& device, Queue& queue,

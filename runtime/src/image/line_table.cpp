@@ -5,7 +5,7 @@
 namespace kerndock {
 namespace {
 
-constexpr std::string_view what = "the line table";
+constexpr std::string_view table_name = "the line table";
 
 /// By offset in .debug_line, the symbol that the address there belongs to.
 std::map<std::uint64_t, std::size_t> read_relocations(const Elf& cubin) {
@@ -15,7 +15,7 @@ std::map<std::uint64_t, std::size_t> read_relocations(const Elf& cubin) {
     const Elf64_Shdr* section = cubin.find(name);
     const std::string entries = section != nullptr ? cubin.contents(*section) : "";
     for (std::size_t at = 0; at < entries.size(); at += size) {
-      const auto relocation = value_at<Elf64_Rel>(entries, at, what);
+      const auto relocation = value_at<Elf64_Rel>(entries, at, table_name);
       symbols[relocation.r_offset] = ELF64_R_SYM(relocation.r_info);
     }
   }
@@ -51,7 +51,7 @@ class LineProgram {
   template <class T>
   T take() {
     at_ += sizeof(T);
-    return value_at<T>(bytes_, at_ - sizeof(T), what);
+    return value_at<T>(bytes_, at_ - sizeof(T), table_name);
   }
 
   std::uint64_t take_leb128(bool is_signed = false) {
@@ -62,11 +62,11 @@ class LineProgram {
       if ((byte & 0x80) != 0) continue;
       return is_signed && (byte & 0x40) != 0 ? value | ~std::uint64_t{0} << (shift + 7) : value;
     }
-    fail(Code::bad_plugin, "it is damaged: {} has a number that is too long", what);
+    fail(Code::bad_plugin, "it is damaged: {} has a number that is too long", table_name);
   }
 
   std::string take_string() {
-    const std::string_view string = string_at(bytes_, at_, what);
+    const std::string_view string = string_at(bytes_, at_, table_name);
     at_ += string.size() + 1;
     return std::string(string);
   }
@@ -126,7 +126,7 @@ class LineProgram {
 
   void step_extended() {
     const std::uint64_t length = take_leb128();
-    const std::string_view body = part_of(bytes_, at_, length, what);
+    const std::string_view body = part_of(bytes_, at_, length, table_name);
     if (body.starts_with('\1')) row_ = {};
     if (body.starts_with('\2')) row_ = {symbols_[at_ + 1], 0, row_.file, row_.line};
     at_ += length;
