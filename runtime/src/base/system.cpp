@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/pages.hpp"
+
 namespace kerndock {
 
 std::optional<std::string> environment(const char* name) {
@@ -28,7 +30,7 @@ std::size_t core_count() {
 
 HostMemory host_memory() {
   const auto bytes = [](int pages) {
-    return static_cast<std::size_t>(::sysconf(pages) * ::sysconf(_SC_PAGESIZE));
+    return static_cast<std::size_t>(::sysconf(pages)) * page_size();
   };
   return {bytes(_SC_AVPHYS_PAGES), bytes(_SC_PHYS_PAGES)};
 }

@@ -61,15 +61,6 @@ void use_ptx(const PtxKernel& ptx, DraftKernel& kernel) {
   }
 }
 
-std::string toml_string(std::string_view value) {
-  std::string quoted = "\"";
-  for (const char c : value) {
-    const bool is_special = c == '"' || c == '\\' || (c >= 0 && c < ' ') || c == '\x7f';
-    quoted += is_special ? text("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return quoted + '"';
-}
-
 /// `name`, or if that is taken, the same with a number.
 std::string unique_name(const std::string& name, std::set<std::string>& taken) {
   std::string candidate = name;
@@ -110,8 +101,8 @@ std::string spell(const DraftParameter& parameter, const std::string& name) {
 
 std::string write_kernel(const DraftKernel& kernel, const std::string& key,
                          const std::string& source) {
-  std::string table = text("\n[kernels.{}]\nsource = {}\n", key, toml_string(source));
-  if (kernel.entry != key) table += text("entry = {}\n", toml_string(kernel.entry));
+  std::string table = text("\n[kernels.{}]\nsource = {}\n", key, json_string(source));
+  if (kernel.entry != key) table += text("entry = {}\n", json_string(kernel.entry));
   if (kernel.guessed) {
     table += "# The file doesn't state these types. They are guesses: check them.\n";
   }
@@ -183,7 +174,7 @@ std::string write_draft(const std::string& plugin, const std::string& source,
     manifest += write_kernel(kernel, unique_name(key_for(kernel.entry, is_shared), taken), source);
   }
   std::vector<std::string> folders;
-  for (const std::string& folder : include) folders.push_back(toml_string(folder));
+  for (const std::string& folder : include) folders.push_back(json_string(folder));
   if (!folders.empty()) manifest += text("\n[build]\ninclude = [{}]\n", join(folders, ", "));
   return manifest;
 }

@@ -19,7 +19,6 @@ class GraphState {
  public:
   GraphState(std::shared_ptr<Context> context, std::vector<Node> nodes, StreamState& stream);
 
-  [[nodiscard]] const Context& context() const { return *context_; }
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
   void replay(StreamState& stream);

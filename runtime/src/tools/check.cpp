@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "base/child.hpp"
 #include "base/fail.hpp"
@@ -160,7 +161,7 @@ class KernelCheck {
       if (outcome.declined == Code::bad_launch) {
         refused_ = progress.subject;
         refusal_ = outcome.reason;
-      } else if (outcome.declined && !std::exchange(declined_on_[device], true)) {
+      } else if (outcome.declined && declined_on_.insert(device).second) {
         report_.skipped.push_back(text("on {}: {}", device, without_name(outcome.reason)));
       }
       if (outcome.declined) return;
@@ -207,7 +208,7 @@ class KernelCheck {
   std::string command_;
   check::Cases cases_;
   std::vector<Progress> open_;
-  std::map<std::string, bool> declined_on_;
+  std::set<std::string> declined_on_;
   const Case* refused_ = nullptr;
   std::string refusal_;
   CheckReport::Kernel report_;
