@@ -3,6 +3,7 @@ project(kerndock VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Call GPU kernels by name, with every call checked")
 
 option(KERNDOCK_CUDA "Build the CUDA back end, if there is a toolkit" ON)
+option(KERNDOCK_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KERNDOCK_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(KERNDOCK_UNITY "Compile each folder's files as one, which is quicker from scratch" ON)
 option(KERNDOCK_WERROR "Treat compiler warnings as errors" OFF)

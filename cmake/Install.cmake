@@ -16,3 +16,6 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/kerndock-config-version.c
 install(FILES sdk/cmake/kerndock-config.cmake sdk/cmake/KerndockPlugin.cmake
               ${PROJECT_BINARY_DIR}/kerndock-config-version.cmake
         DESTINATION ${package_folder})
+
+configure_file(cmake/kerndock.pc.in kerndock.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/kerndock.pc DESTINATION ${KERNDOCK_LIBDIR}/pkgconfig)

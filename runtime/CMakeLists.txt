@@ -9,6 +9,7 @@ function(kerndock_compile_by_folder target)
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
   # These have flags, heavy headers or names of their own.
   list(FILTER sources EXCLUDE REGEX "/(log|format|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
   foreach(source IN LISTS sources)
@@ -53,15 +54,21 @@ foreach(name BINDIR_TO_PREFIX LIBDIR_TO_PREFIX LIBDIR INCLUDEDIR DATADIR)
                PROPERTY COMPILE_DEFINITIONS KERNDOCK_${name}="${KERNDOCK_${name}}")
 endforeach()
 
-add_library(kerndock_runtime SHARED $<TARGET_OBJECTS:kerndock_internals>)
+file(GLOB sources CONFIGURE_DEPENDS c/*.cpp)
+add_library(kerndock_runtime SHARED ${sources} $<TARGET_OBJECTS:kerndock_internals>)
+kerndock_compile_by_folder(kerndock_runtime)
+target_compile_definitions(kerndock_runtime PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kerndock_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(kerndock_runtime PUBLIC cxx_std_20)
 target_link_libraries(kerndock_runtime PRIVATE $<BUILD_INTERFACE:kerndock_internals>)
 target_link_options(kerndock_runtime PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
-set_target_properties(kerndock_runtime PROPERTIES OUTPUT_NAME kerndock
-                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(kerndock_runtime PROPERTIES OUTPUT_NAME kerndock)
+if(NOT SKBUILD)  # A wheel can't hold the links.
+  set_target_properties(kerndock_runtime PROPERTIES
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
@@ -87,3 +94,7 @@ endforeach()
 add_library(kerndock::runtime ALIAS kerndock_runtime)
 add_library(kerndock::sdk ALIAS kerndock_sdk)
 add_executable(kerndock::cli ALIAS kerndock_cli)
+
+if(KERNDOCK_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -54,6 +54,16 @@ function(kerndock_add_suite name)
   add_dependencies(${name}_tests test_plugins)
 endfunction()
 
+# kerndock_add_test(NAME DEVICE PLUGINS COMMAND...) runs it with no settings but those.
+function(kerndock_add_test name device plugins)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 200 SKIP_RETURN_CODE 77
+                       FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  set_property(TEST ${name} PROPERTY ENVIRONMENT KERNDOCK_DEVICE=${device} KERNDOCK_LOG=
+               KERNDOCK_CONFIG= KERNDOCK_SYNC=
+               KERNDOCK_PLUGINS=${plugins} KERNDOCK_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
+endfunction()
+
 # kerndock_add_tests(SUITE DEVICE [FROM_SOURCE] SOURCES...) registers files of a suite. DEVICE may be
 # "none". With FROM_SOURCE, the test plugins are compiled as they are used.
 function(kerndock_add_tests suite device)
@@ -67,12 +77,7 @@ function(kerndock_add_tests suite device)
   endif()
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(GET source STEM stem)
-    add_test(NAME ${prefix}.${stem} COMMAND ${suite}_tests --source-file=*/${stem}.cpp)
-    set_tests_properties(${prefix}.${stem} PROPERTIES TIMEOUT 200 SKIP_RETURN_CODE 77
-                         FAIL_REGULAR_EXPRESSION "test cases: +0 ")
-    set_property(TEST ${prefix}.${stem} PROPERTY ENVIRONMENT KERNDOCK_DEVICE=${device} KERNDOCK_LOG=
-                 KERNDOCK_CONFIG= KERNDOCK_SYNC=
-                 KERNDOCK_PLUGINS=${plugins} KERNDOCK_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
+    kerndock_add_test(${prefix}.${stem} ${device} "${plugins}" ${suite}_tests --source-file=*/${stem}.cpp)
   endforeach()
 endfunction()
 
@@ -86,7 +91,8 @@ target_compile_definitions(portable_tests PRIVATE KERNDOCK_PORTABLE_FIBERS)
 kerndock_add_tests(portable none fibers)
 
 file(GLOB sources CONFIGURE_DEPENDS conformance/*.cpp)
-kerndock_add_suite(conformance SOURCES ${sources} LIBRARIES test_device_main kerndock::runtime)
+kerndock_add_suite(conformance SOURCES ${sources} LIBRARIES test_device_main kerndock::runtime
+                   kerndock_dependency::dlpack)
 target_compile_definitions(conformance_tests PRIVATE KERNDOCK_HAS_CUBLAS=$<TARGET_EXISTS:kerndock_cublas>)
 set(on_gpu ${sources})
 list(FILTER on_gpu EXCLUDE REGEX "/cpu_[a-z_]*.cpp$")
@@ -95,6 +101,17 @@ kerndock_add_tests(conformance cuda:0 ${on_gpu})
 kerndock_add_tests(conformance cpu ${sources})
 kerndock_add_tests(conformance cpu FROM_SOURCE arguments entries intrinsics)
 kerndock_add_tests(conformance cuda:0 FROM_SOURCE arguments entries intrinsics gpu_launches)
+
+add_executable(c_tests c/api.c)
+target_link_libraries(c_tests PRIVATE test_settings kerndock::runtime)
+add_dependencies(c_tests test_plugins)
+add_library(c_example OBJECT ${PROJECT_SOURCE_DIR}/examples/c/saxpy.c)
+target_link_libraries(c_example PRIVATE test_settings)
+set_target_properties(c_tests c_example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+kerndock_add_test(c.cpu cpu "" c_tests)
+kerndock_add_test(c.cuda cuda:0 "" c_tests)
+
+add_subdirectory(python)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
 set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp)
@@ -158,7 +175,7 @@ if(KERNDOCK_WITH_CUDA)
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 
   set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp
-              fake_driver/ordering.cpp)
+              fake_driver/ordering.cpp fake_driver/visits.cpp)
   kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
   # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
   target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)

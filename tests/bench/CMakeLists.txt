@@ -38,6 +38,14 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
       KERNDOCK_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
   endforeach()
 
+  add_library(bench_raw_launches MODULE raw_launches.cpp)
+  target_include_directories(bench_raw_launches PRIVATE ..)
+  target_link_libraries(bench_raw_launches PRIVATE kerndock::runtime CUDA::cuda_driver)
+  target_compile_definitions(bench_raw_launches PRIVATE KERNDOCK_RAW_SAXPY="${cubin}"
+                             KERNDOCK_CROWD_PLUGIN="$<TARGET_FILE:bench_crowd>")
+  add_dependencies(bench_raw_launches bench_cubin)
+  add_dependencies(kerndock_benchmarks bench_raw_launches)
+
   if(TARGET CUDA::cublas AND TARGET CUDA::cudart_static)
     set(cub_sum ${CMAKE_CURRENT_BINARY_DIR}/cub_sum.o)
     add_custom_command(OUTPUT ${cub_sum} DEPENDS cub_sum.cu VERBATIM

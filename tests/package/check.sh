@@ -4,15 +4,8 @@
 set -euo pipefail
 
 build=$1 source=$2
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-expect() {
-  local actual
-  actual=$("${@:2}")
-  [[ $actual == "$1" ]] || { echo "FAILED: ${*:2} printed '$actual', not '$1'"; exit 1; }
-}
+# shellcheck source=tests/package/common.sh
+source "$source/tests/package/common.sh"
 
 cmake --install "$build" --prefix "$work/first" >/dev/null
 mv first "moved prefix"
@@ -25,6 +18,7 @@ if grep -rlF -e "$build" -e "$source/" -e "$work/first" "$prefix" || find "$pref
   exit 1
 fi
 expect "out = [12, 24, 36]" "$prefix/bin/kerndock" run saxpy a=2 x=1,2,3 y=10,20,30
+run_c_example "$prefix"
 
 cp -r "$source/tests/package/project" "a project"
 cmake -S "a project" -B "its build" -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"

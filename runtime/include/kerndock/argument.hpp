@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "kerndock/array_view.hpp"
 #include "kerndock/buffer.hpp"
 #include "kerndock/host_view.hpp"
 #include "kerndock/launch.hpp"
@@ -49,48 +50,55 @@ struct Argument {
   Kind kind = Kind::absent;
   bool writable = false;
   bool contiguous = true;
-  Type type;
+  Type type{};
+  std::int32_t gpu = ArrayView::on_host;  ///< For an `ArrayView`, which has no `allocation`.
   const void* data = nullptr;
   std::int64_t count = 0;          ///< A buffer's elements.
   const Layout* layout = nullptr;  ///< Null for a flat buffer.
   Allocation* allocation = nullptr;
-  std::string_view name;  ///< Empty when passed by position.
+  std::string_view name{};  ///< Empty when passed by position.
 
   /// A scalar whose bytes are at `value`.
   static Argument scalar(Type type, const void* value) noexcept {
-    return {Kind::scalar, false, true, type, value, 1, nullptr, nullptr, {}};
+    return {.kind = Kind::scalar, .type = type, .data = value, .count = 1};
   }
 
   /// A flat buffer in the host's memory.
   static Argument host(Type type, const void* data, std::size_t count, bool writable) noexcept {
     const auto elements = static_cast<std::int64_t>(count);
-    return {Kind::host, writable, true, type, data, elements, nullptr, nullptr, {}};
+    return {
+        .kind = Kind::host, .writable = writable, .type = type, .data = data, .count = elements};
   }
 
   /// A shaped buffer in the host's memory.
   static Argument host(Type type, const void* data, const Layout& layout, bool writable) noexcept {
-    return {Kind::host, writable, layout.contiguous(), type, data, layout.count(), &layout,
-            nullptr,    {}};
+    return {.kind = Kind::host,
+            .writable = writable,
+            .contiguous = layout.contiguous(),
+            .type = type,
+            .data = data,
+            .count = layout.count(),
+            .layout = &layout};
   }
 
   /// A buffer in the device's memory.
   static Argument device(const AnyBuffer& buffer) noexcept {
-    const Layout& layout = buffer.layout_;
-    return {Kind::device,
-            buffer.writable_,
-            layout.contiguous(),
-            buffer.type_,
-            buffer.data_,
-            layout.count(),
-            &layout,
-            buffer.allocation_.get(),
-            {}};
+    Argument argument = host(buffer.type_, buffer.data_, buffer.layout_, buffer.writable_);
+    argument.kind = Kind::device;
+    argument.allocation = buffer.allocation_.get();
+    return argument;
+  }
+
+  /// Another library's array.
+  static Argument array(const ArrayView& view) noexcept {
+    Argument argument = host(view.type, view.data, view.layout, view.writable);
+    if (view.gpu != ArrayView::on_host) argument.kind = Kind::device;
+    argument.gpu = view.gpu;
+    return argument;
   }
 
   /// `nullptr`, for an `optional` buffer.
-  static Argument null() noexcept {
-    return {Kind::null, false, true, {}, nullptr, 0, nullptr, nullptr, {}};
-  }
+  static Argument null() noexcept { return {.kind = Kind::null}; }
 };
 
 namespace detail {
@@ -106,11 +114,34 @@ template <class T, std::size_t Extent>
 inline constexpr bool is_span<std::span<T, Extent>> = true;
 
 template <class T>
+concept OtherArray = requires(const T& value) {
+  ArrayTraits<std::remove_cvref_t<T>>::view(value);
+};
+
+/// An `ArrayView` of what has `ArrayTraits`, and anything else as it is. What `erase` makes of the
+/// result lasts to the end of the expression.
+template <class T>
+decltype(auto) adapt(T&& value) {
+  if constexpr (OtherArray<T>) {
+    return ArrayTraits<std::remove_cvref_t<T>>::view(value);
+  } else if constexpr (requires {
+                         requires is_a<std::remove_cvref_t<T>, Named> &&
+                             OtherArray<decltype(value.value)>;
+                       }) {
+    return Named<ArrayView>{value.name, adapt(value.value)};
+  } else {
+    return std::forward<T>(value);
+  }
+}
+
+template <class T>
 Argument erase(T&& value) {
   using Plain = std::remove_cvref_t<T>;
   static_assert(!std::same_as<Plain, Launch>, "a Launch comes first, before the arguments");
   if constexpr (std::derived_from<Plain, AnyBuffer>) {
     return Argument::device(value);
+  } else if constexpr (std::same_as<Plain, ArrayView>) {
+    return Argument::array(value);
   } else if constexpr (is_a<Plain, Named>) {
     Argument argument = erase(std::forward<T>(value).value);
     argument.name = value.name;

@@ -68,6 +68,10 @@ struct KERNDOCK_API Config {
   /// Where each setting that isn't a default came from, by its key in a deployment file.
   std::map<std::string, std::string> origins{};
 
+  /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
+  /// with no quotes. A key that takes a list gets one more item.
+  void set(std::string_view key, std::string_view value);
+
   /// The defaults, then the file that `KERNDOCK_CONFIG` names, then the other `KERNDOCK_*`
   /// variables.
   static Config from_environment();

@@ -35,12 +35,14 @@ class KERNDOCK_API Graph {
   /// `copy` are `source` and `target`, and those of a `fill` are `target` and `value`.
   template <class... Values>
   void set(std::size_t call, Named<Values>&&... values) {
-    set_list(call, std::array<Argument, sizeof...(Values)>{detail::erase(std::move(values))...});
+    set_list(call, std::array<Argument, sizeof...(Values)>{
+                       detail::erase(detail::adapt(std::move(values)))...});
   }
   /// The same, for every call of a kernel.
   template <class... Values>
   void set(std::string_view kernel, Named<Values>&&... values) {
-    set_list(kernel, std::array<Argument, sizeof...(Values)>{detail::erase(std::move(values))...});
+    set_list(kernel, std::array<Argument, sizeof...(Values)>{
+                         detail::erase(detail::adapt(std::move(values)))...});
   }
   /// `set`, for a list that is known only at run time.
   void set_list(std::size_t call, std::span<const Argument> values);

@@ -3,7 +3,9 @@
 // The whole host API.
 
 #include "kerndock/argument.hpp"
+#include "kerndock/array_view.hpp"
 #include "kerndock/buffer.hpp"
+#include "kerndock/call_plan.hpp"
 #include "kerndock/config.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/event.hpp"
@@ -13,6 +15,7 @@
 #include "kerndock/launch.hpp"
 #include "kerndock/layout.hpp"
 #include "kerndock/memory.hpp"
+#include "kerndock/parameter_info.hpp"
 #include "kerndock/reports.hpp"
 #include "kerndock/runtime.hpp"
 #include "kerndock/stream.hpp"

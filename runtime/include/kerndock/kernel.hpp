@@ -1,9 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
+#include "kerndock/argument.hpp"
 #include "kerndock/export.hpp"
+#include "kerndock/parameter_info.hpp"
 
 namespace kerndock {
 
@@ -23,6 +27,13 @@ class KERNDOCK_API Kernel {
   [[nodiscard]] std::string doc() const;
   /// The parameters as the manifest spells them: `(f32 a, in f32 x[n], ...)`.
   [[nodiscard]] std::string signature() const;
+  /// All of them, in order.
+  [[nodiscard]] std::vector<ParameterInfo> parameters() const;
+  /// The extents and strides that a call may give by name, though they are not parameters.
+  [[nodiscard]] std::vector<std::string> extents() const;
+  /// The name that each of a call's arguments goes by, for a front end's own messages. Outputs may
+  /// be left out, as in a `CallPlan`. Throws if the list has the wrong length or an unknown name.
+  [[nodiscard]] std::vector<std::string> names_of(std::span<const Argument> arguments) const;
 
  private:
   friend class Runtime;

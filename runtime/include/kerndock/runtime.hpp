@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,13 @@ class KERNDOCK_API Runtime {
     thread_stream().dispatch(kernel, std::forward<Args>(args)...);
   }
 
+  /// Queues one call on another library's `cudaStream_t` of `cuda:gpu`, which has only to outlive
+  /// this function. It is ordered with other streams where it shares a `Buffer` with them.
+  void dispatch_on(void* native, int gpu, const Kernel& kernel, const Launch& launch,
+                   std::span<const Argument> arguments) const;
+
+  /// The stream that `dispatch` uses on the calling thread.
+  [[nodiscard]] Stream& thread_stream() const;
   /// Waits for what the calling thread has dispatched through this runtime.
   void synchronize() const { thread_stream().synchronize(); }
 
@@ -70,6 +78,8 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] Kernel kernel(std::string_view name) const;
   /// Every kernel on offer, the user's plugins first.
   [[nodiscard]] std::vector<Kernel> kernels() const;
+  /// Looks up `plugin.global`, or a bare `global`.
+  [[nodiscard]] GlobalInfo global(std::string_view name) const;
 
   /// Offers a source plugin that is held in memory: the text of its manifest, and its files by
   /// their paths. `defines` are added to the manifest's. Each file is compiled by the first call
@@ -100,7 +110,6 @@ class KERNDOCK_API Runtime {
   struct State;
 
   [[nodiscard]] State& state() const;
-  [[nodiscard]] Stream& thread_stream() const;
 
   std::shared_ptr<State> state_;
 };

@@ -13,6 +13,7 @@
 
 #include "kerndock/argument.hpp"
 #include "kerndock/buffer.hpp"
+#include "kerndock/call_plan.hpp"
 #include "kerndock/event.hpp"
 #include "kerndock/export.hpp"
 #include "kerndock/graph.hpp"
@@ -47,13 +48,11 @@ class KERNDOCK_API Stream {
   /// named values last. If any buffer is in the host's memory, this returns when the call is done.
   template <class... Args>
   void dispatch(std::string_view name, Args&&... args) {
-    const auto call = detail::erase_all(std::forward<Args>(args)...);
-    dispatch_list(name, call.launch, call.arguments);
+    dispatch_erased(name, detail::erase_all(detail::adapt(std::forward<Args>(args))...));
   }
   template <class... Args>
   void dispatch(const Kernel& kernel, Args&&... args) {
-    const auto call = detail::erase_all(std::forward<Args>(args)...);
-    dispatch_list(kernel, call.launch, call.arguments);
+    dispatch_erased(kernel, detail::erase_all(detail::adapt(std::forward<Args>(args))...));
   }
 
   /// `dispatch`, for a list of arguments that is known only at run time.
@@ -61,6 +60,10 @@ class KERNDOCK_API Stream {
                      std::span<const Argument> arguments);
   void dispatch_list(const Kernel& kernel, const Launch& launch,
                      std::span<const Argument> arguments);
+
+  /// Checks a call that leaves outputs out, and says what to allocate for them. It queues nothing.
+  [[nodiscard]] CallPlan plan(const Kernel& kernel, const Launch& launch,
+                              std::span<const Argument> arguments);
 
   /// Device memory from the pool, not initialised: `allocate<float>(n)` or `({rows, cols})`.
   template <class T>
@@ -156,6 +159,14 @@ class KERNDOCK_API Stream {
   /// Has later work wait for `event`. If that is of another device, the host waits.
   void wait(const Event& event);
 
+  /// Has later work wait for what another library's `cudaStream_t` has been given so far.
+  void follow(void* native);
+  /// The reverse: has that stream's later work wait for what this one has been given.
+  void lead(void* native);
+  /// Counts as a write of `buffer`, for work that is queued through `native()`: this stream waits
+  /// for the buffer's other users, and they will wait for it.
+  void claim(const AnyBuffer& buffer);
+
   /// Waits for everything queued so far.
   void synchronize();
 
@@ -167,8 +178,15 @@ class KERNDOCK_API Stream {
  private:
   friend class Runtime;
 
+  template <class Subject, std::size_t Count>
+  void dispatch_erased(const Subject& kernel, const detail::Erased<Count>& call) {
+    dispatch_list(kernel, call.launch, call.arguments);
+  }
+
   explicit Stream(std::shared_ptr<StreamState> state);
   [[nodiscard]] StreamState& state() const;
+  /// The same, if `kernel` is of this stream's runtime.
+  [[nodiscard]] StreamState& state_for(const Kernel& kernel) const;
   [[nodiscard]] std::size_t global_bytes(std::string_view name) const;
 
   std::shared_ptr<StreamState> state_;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "kerndock/export.hpp"
@@ -48,6 +49,8 @@ struct Type {
 
 /// The type as a manifest spells it.
 KERNDOCK_API std::string to_string(Type type);
+/// The reverse. Throws if there is no such type.
+KERNDOCK_API Type type_named(std::string_view spelling);
 
 /// Storage for an `f16`, for hosts that don't include CUDA's headers.
 struct KERNDOCK_API Half {

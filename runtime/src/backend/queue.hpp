@@ -93,6 +93,14 @@ class Queue : public Sink {
   virtual void synchronize() = 0;
   [[nodiscard]] virtual bool is_idle() = 0;
 
+  /// Has later work wait for what another library's stream has been given so far, and the reverse.
+  virtual void follow(void* native) = 0;
+  virtual void lead(void* native) = 0;
+  /// For a queue that was adopted: gives its work to `native` until `leave`, and after that to a
+  /// stream of its own. Only `in_order` does the work of the one follow that of the other.
+  virtual void visit(void* native, bool in_order) = 0;
+  virtual void leave(bool in_order) noexcept = 0;
+
   /// Whether another library is capturing it into a graph, so that it is running nothing.
   [[nodiscard]] virtual bool is_captured() = 0;
   /// Says that it will be given no more work but releases and waits.

@@ -50,7 +50,7 @@ constexpr std::array keys{
 };
 
 /// Reads `1048576`, `8GiB` or `1.5 GB`.
-std::uint64_t read_size(const TomlValue& value) {
+std::uint64_t parse_size(std::string_view key, const std::string& spelling) {
   constexpr std::array<std::pair<std::string_view, double>, 10> units{{{"", 1},
                                                                        {"B", 1},
                                                                        {"KB", 1e3},
@@ -61,8 +61,6 @@ std::uint64_t read_size(const TomlValue& value) {
                                                                        {"MiB", 0x1p20},
                                                                        {"GiB", 0x1p30},
                                                                        {"TiB", 0x1p40}}};
-  const std::string spelling =
-      value.kind() == TomlValue::Kind::integer ? std::to_string(value.integer()) : value.string();
   double number = -1;
   const char* end = std::from_chars(spelling.data(), spelling.data() + spelling.size(), number).ptr;
   for (const auto& [unit, bytes] : units) {
@@ -70,8 +68,30 @@ std::uint64_t read_size(const TomlValue& value) {
     if (trim(end) == unit && (size == 0 || size >= 1) && size < 0x1p63)
       return static_cast<std::uint64_t>(size);
   }
-  value.refuse(text("{} is '{:.80}', but must be a size such as \"8GiB\" or \"500MB\"", value.key(),
-                    spelling));
+  fail(Code::bad_config, "{} is '{:.80}', but must be a size such as \"8GiB\" or \"500MB\"", key,
+       spelling);
+}
+
+// A field, from text.
+void assign(std::string_view /*key*/, std::string_view value, std::string& field) { field = value; }
+void assign(std::string_view /*key*/, std::string_view value, fs::path& field) { field = value; }
+void assign(std::string_view key, std::string_view value, std::uint64_t& field) {
+  field = parse_size(key, std::string(value));
+}
+void assign(std::string_view key, std::string_view value, bool& field) {
+  if (value != "true" && value != "false") {
+    fail(Code::bad_config, "{} is '{:.80}', but must be true or false", key, value);
+  }
+  field = value == "true";
+}
+template <class Item>
+void assign(std::string_view /*key*/, std::string_view value, std::vector<Item>& field) {
+  field.emplace_back(value);
+}
+
+void check_names(const Config& config) {
+  check_device_name(config.device);
+  parse_log_level(config.log_level);
 }
 
 class FileReader {
@@ -108,10 +128,7 @@ class FileReader {
       if (key.table != table) continue;
       if (names.emplace_back(key.name) != value.key()) continue;
       std::visit([&](auto member) { take(value, config_.*member); }, key.member);
-      value.blame([&] {
-        check_device_name(config_.device);
-        parse_log_level(config_.log_level);
-      });
+      value.blame([&] { check_names(config_); });
       return note(key.spelling(), value);
     }
     value.refuse(
@@ -120,7 +137,11 @@ class FileReader {
 
   static void take(const TomlValue& value, std::string& field) { field = value.string(); }
   static void take(const TomlValue& value, bool& field) { field = value.boolean(); }
-  static void take(const TomlValue& value, std::uint64_t& field) { field = read_size(value); }
+  static void take(const TomlValue& value, std::uint64_t& field) {
+    const bool is_number = value.kind() == TomlValue::Kind::integer;
+    const std::string spelling = is_number ? std::to_string(value.integer()) : value.string();
+    value.blame([&] { field = parse_size(value.key(), spelling); });
+  }
   void take(const TomlValue& value, fs::path& field) const {
     if (value.string().empty()) value.refuse(text("{} can't be an empty path", value.key()));
     field = (folder_ / value.string()).lexically_normal();
@@ -202,6 +223,25 @@ std::string spell(const std::vector<Item>& items) {
 }
 
 }  // namespace
+
+void Config::set(std::string_view key, std::string_view value) {
+  constexpr std::string_view alias = "aliases.";
+  const auto* found = std::find_if(keys.begin(), keys.end(),
+                                   [&](const Key& known) { return known.spelling() == key; });
+  if (found != keys.end()) {
+    Config changed = *this;
+    std::visit([&](auto member) { assign(key, value, changed.*member); }, found->member);
+    check_names(changed);
+    *this = std::move(changed);
+  } else if (key.starts_with(alias)) {
+    aliases[std::string(key.substr(alias.size()))] = value;
+  } else {
+    std::vector<std::string> names;
+    for (const Key& known : keys) names.push_back(known.spelling());
+    fail(Code::bad_config, "there is no key '{:.80}'{}", key, did_you_mean(key, names));
+  }
+  origins.erase(std::string(key));
+}
 
 Config Config::from_file(const fs::path& path) { return with_variables(FileReader(path).read()); }
 

@@ -157,6 +157,8 @@ void Node::touch(std::string_view name, const Argument& buffer, std::size_t byte
   if (buffer.allocation != nullptr) {
     check_is_on(*device_, *buffer.allocation, this->name(), name);
     uses_.emplace_back(buffer.allocation, access);
+  } else {
+    check_is_on(*device_, buffer, this->name(), name);
   }
   const auto start = reinterpret_cast<std::uintptr_t>(buffer.data);
   if (bytes != 0) footprint_.ranges.push_back({start, start + bytes, access == Access::write});

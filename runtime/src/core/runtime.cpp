@@ -1,5 +1,6 @@
 #include "kerndock/runtime.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -23,9 +24,30 @@ std::uint64_t next_serial() {
   return ++serial;
 }
 
+/// Has a queue's work go to another library's stream for a while.
+class Visit {
+ public:
+  Visit(Queue& queue, void* native, bool in_order) : queue_(queue), in_order_(in_order) {
+    queue.visit(native, in_order);
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { queue_.leave(in_order_); }
+
+ private:
+  Queue& queue_;
+  bool in_order_;
+};
+
 }  // namespace
 
 struct Runtime::State {
+  struct ThreadStreams {
+    Stream own;
+    /// For `dispatch_on`, by GPU. The first never sees a `Buffer`, so nothing need wait for it.
+    std::vector<std::array<Stream, 2>> visitors;
+  };
+
   explicit State(const Config& config) : context(std::make_shared<Context>(config)) {
     context->start();
   }
@@ -33,8 +55,24 @@ struct Runtime::State {
   const std::shared_ptr<Context> context;
   const std::uint64_t serial = next_serial();
   std::mutex mutex;
-  /// A thread that has ended leaves its stream to the next that gets its id.
-  std::unordered_map<std::thread::id, Stream> thread_streams;
+  /// A thread that has ended leaves its streams to the next that gets its id.
+  std::unordered_map<std::thread::id, ThreadStreams> by_thread;
+
+  ThreadStreams& thread_streams() {
+    // It owns nothing, so it still works while threads and the process are shutting down.
+    struct Recent {
+      std::uint64_t serial;
+      ThreadStreams* streams;
+    };
+    static thread_local constinit std::array<Recent, 8> recents{};
+
+    Recent& recent = recents[serial % recents.size()];
+    if (recent.serial != serial) [[unlikely]] {
+      const std::lock_guard lock(mutex);
+      recent = {serial, &by_thread[std::this_thread::get_id()]};
+    }
+    return *recent.streams;
+  }
 };
 
 Runtime::Runtime() : Runtime(Config::from_environment()) {}
@@ -47,22 +85,27 @@ Runtime::State& Runtime::state() const {
 }
 
 Stream& Runtime::thread_stream() const {
-  // It owns nothing, so it still works while threads and the process are shutting down.
-  struct Recent {
-    std::uint64_t serial;
-    Stream* stream;
-  };
-  static thread_local constinit std::array<Recent, 8> recents{};
+  Stream& own = state().thread_streams().own;
+  if (!own.state_) own = stream();
+  return own;
+}
 
-  State& runtime = state();
-  Recent& recent = recents[runtime.serial % recents.size()];
-  if (recent.serial != runtime.serial) [[unlikely]] {
-    const std::lock_guard lock(runtime.mutex);
-    Stream& own = runtime.thread_streams[std::this_thread::get_id()];
-    if (!own.state_) own = stream();
-    recent = {runtime.serial, &own};
+void Runtime::dispatch_on(void* native, int gpu, const Kernel& kernel, const Launch& launch,
+                          std::span<const Argument> arguments) const {
+  const bool shares = std::any_of(arguments.begin(), arguments.end(), [](const Argument& argument) {
+    return argument.allocation != nullptr;
+  });
+  auto& visitors = state().thread_streams().visitors;
+  const auto index = static_cast<std::size_t>(gpu);
+  if (index >= visitors.size() || !visitors[index][shares].state_) [[unlikely]] {
+    Stream fresh = adopt_stream(nullptr, text("cuda:{}", gpu));
+    fresh.state_->queue().leave(false);
+    visitors.resize(std::max(visitors.size(), index + 1));
+    visitors[index][shares] = std::move(fresh);
   }
-  return *recent.stream;
+  Stream& visitor = visitors[index][shares];
+  const Visit visit(visitor.state_->queue(), native, shares);
+  visitor.dispatch_list(kernel, launch, arguments);
 }
 
 const std::shared_ptr<Context>& context_of(const Runtime& runtime) {
@@ -115,6 +158,15 @@ std::vector<Kernel> Runtime::kernels() const {
   for (KernelSlot* slot : state().context->registry.slots())
     kernels.push_back({state().context, *slot});
   return kernels;
+}
+
+GlobalInfo Runtime::global(std::string_view name) const {
+  GlobalInfo info;
+  state().context->registry.with_global(name, [&](const GlobalEntry& global) {
+    info = {global.schema.full_name, global.schema.type,
+            static_cast<std::size_t>(global.schema.count)};
+  });
+  return info;
 }
 
 std::vector<Kernel> Runtime::add_source(std::string manifest,

@@ -10,6 +10,7 @@
 #include "core/host_call.hpp"
 #include "core/monitor.hpp"
 #include "core/stream_state.hpp"
+#include "schema/left_out.hpp"
 
 namespace kerndock {
 namespace {
@@ -71,6 +72,15 @@ inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
   if (queue().is_captured()) context_->registry.keep(kernel.plugin);
 }
 
+CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
+                           std::span<const Argument> arguments) {
+  const std::shared_ptr<const KernelEntry> kernel = context_->registry.hold(slot);
+  CallPlan plan =
+      plan_call(kernel->schema, slot.tuned(launch, device_.info()), arguments, settings_, call_);
+  plan.schema = kernel;
+  return plan;
+}
+
 void StreamState::observe(const std::string& name, const std::function<void()>& work) {
   if (!context_->monitor || recording_ != nullptr) return work();
   context_->monitor->observe(name, device_, queue(), work);
@@ -89,10 +99,12 @@ inline void StreamState::order_buffers(const Call& call) {
   const Signature& signature = *call.signature;
   for (const std::uint16_t index : signature.buffers) {
     const Parameter& parameter = signature.parameters[index];
-    Allocation* allocation = call.bound[index].argument->allocation;
+    const Argument& argument = *call.bound[index].argument;
     const Access access = parameter.is_written() ? Access::write : Access::read;
-    if (allocation != nullptr && !allocation->ordering.is_ordered(timeline, access)) [[unlikely]] {
-      order(*allocation, access, call.kernel->full_name, parameter.name);
+    if (argument.allocation == nullptr) {
+      check_is_on(device_, argument, call.kernel->full_name, parameter.name);
+    } else if (!argument.allocation->ordering.is_ordered(timeline, access)) [[unlikely]] {
+      order(*argument.allocation, access, call.kernel->full_name, parameter.name);
     }
   }
 }
@@ -132,6 +144,13 @@ StreamState& Stream::state() const {
   return *state_;
 }
 
+StreamState& Stream::state_for(const Kernel& kernel) const {
+  if (!state_ || kernel.context_.get() != &state_->context()) [[unlikely]] {
+    refuse_pairing(state(), kernel);
+  }
+  return *state_;
+}
+
 void Stream::dispatch_list(std::string_view name, const Launch& launch,
                            std::span<const Argument> arguments) {
   StreamState& stream = state();
@@ -140,10 +159,12 @@ void Stream::dispatch_list(std::string_view name, const Launch& launch,
 
 void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
                            std::span<const Argument> arguments) {
-  if (!state_ || kernel.context_.get() != &state_->context()) [[unlikely]] {
-    refuse_pairing(state(), kernel);
-  }
-  state_->dispatch(*kernel.slot_, launch, arguments);
+  state_for(kernel).dispatch(*kernel.slot_, launch, arguments);
+}
+
+CallPlan Stream::plan(const Kernel& kernel, const Launch& launch,
+                      std::span<const Argument> arguments) {
+  return state_for(kernel).plan(*kernel.slot_, launch, arguments);
 }
 
 std::string Stream::device() const { return state().timeline().device().name; }

@@ -40,6 +40,23 @@ void Stream::wait(const Event& event) {
   marker.device == device() ? state().queue().wait_for(marker) : marker.wait();
 }
 
+void Stream::follow(void* native) {
+  if (native == this->native() && state().recording() == nullptr) return;
+  state().check_is_running("a wait");
+  state().queue().follow(native);
+}
+
+void Stream::lead(void* native) {
+  if (native == this->native() && state().recording() == nullptr) return;
+  state().check_is_running("a wait");
+  state().queue().lead(native);
+}
+
+void Stream::claim(const AnyBuffer& buffer) {
+  if (state().recording() != nullptr) state().check_is_running("a claim");
+  if (buffer.allocation_) state().order(*buffer.allocation_, Access::write, "claim", "the buffer");
+}
+
 const Marker& Event::marker() const {
   if (!marker_) fail(Code::bad_argument, "this Event is empty; get one from Stream::event");
   return *marker_;

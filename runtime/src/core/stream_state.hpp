@@ -11,6 +11,7 @@
 #include "core/name_cache.hpp"
 #include "core/node.hpp"
 #include "core/timeline.hpp"
+#include "kerndock/call_plan.hpp"
 #include "schema/bind.hpp"
 
 namespace kerndock {
@@ -47,6 +48,8 @@ class StreamState {
   /// The same from inside a host function, whose own call is still in use.
   void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
                 Call& call);
+  [[nodiscard]] CallPlan plan(const KernelSlot& slot, const Launch& launch,
+                              std::span<const Argument> arguments);
   /// Queues a call that is bound already.
   void submit(KernelEntry& kernel, Call& call);
 

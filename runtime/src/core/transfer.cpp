@@ -60,7 +60,8 @@ std::size_t check_host_side(const Argument& values, Type type, std::int64_t coun
          values.count, to_string(values.type), count, to_string(type));
   }
   if (access == Access::write && !values.writable) {
-    fail(Code::bad_argument, "{}: the host's memory is read-only (const, or a temporary)", action);
+    fail(Code::bad_argument, "{}: the host's memory is read-only (const, immutable or a temporary)",
+         action);
   }
   return static_cast<std::size_t>(size_in_bytes(count, type));
 }

@@ -20,12 +20,9 @@ bool is_buffer(const Argument& argument) { return argument.kind >= Kind::host; }
   if (signature.find(name) != nullptr) {
     call.refuse("{} is supplied by the runtime, so it can't be passed", name);
   }
-  std::vector<std::string> names;
+  std::vector<std::string> names = signature.bare_extents();
   for (const Parameter& parameter : signature.parameters) {
     if (parameter.is_passed()) names.push_back(parameter.name);
-  }
-  for (Slot slot = slot::first_name; slot < signature.scope.size(); ++slot) {
-    if (signature.owner_of(slot) == nullptr) names.emplace_back(signature.scope.name(slot));
   }
   call.refuse("it has no parameter or extent called '{}'{}", name, did_you_mean(name, names));
 }
@@ -116,8 +113,8 @@ std::size_t closeness(const Signature& signature, const Argument* arguments, std
     }
     offered.push_back(join(bindings, " with "));
   }
-  call.refuse("{}, but it takes {} for {}", list_of(given, "and"), call.kernel->parameter_list(),
-              list_of(offered, "or"));
+  call.refuse("wrong dtype: {}, but it takes {} for {}", list_of(given, "and"),
+              call.kernel->parameter_list(), list_of(offered, "or"));
 }
 
 [[noreturn]] void refuse_scalar(std::string_view name, Type type, const Argument& argument,
@@ -200,12 +197,12 @@ void check_buffer(const Parameter& parameter, const Argument& argument, Absent m
                 parameter.spelling);
   }
   if (group_size(argument.type, parameter.type) == 0) {
-    call.refuse("{} holds {}, but must hold {}", name, to_string(argument.type),
-                to_string(parameter.type));
+    call.refuse("{} has the wrong dtype: it holds {}, but must hold {}", name,
+                to_string(argument.type), to_string(parameter.type));
   }
   if (parameter.is_written() && !argument.writable) {
-    call.refuse("{} is read-only (const, or a temporary), but the kernel writes it ({})", name,
-                parameter.spelling);
+    call.refuse("{} is read-only (const, immutable or a temporary), but the kernel writes it ({})",
+                name, parameter.spelling);
   }
   check_alignment(parameter, argument, parameter.alignment, call);
 }

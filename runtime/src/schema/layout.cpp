@@ -58,10 +58,16 @@ Layout::Layout(const Shape& shape, const Shape& strides) : shape_(shape), stride
   if (any_negative(shape)) {
     fail(Code::bad_argument, "the shape {} has a negative extent", to_string(shape));
   }
-  if (any_negative(strides)) {
-    fail(Code::bad_argument, "the strides {} are not all 0 or more", to_string(strides));
-  }
   if (std::find(shape.begin(), shape.end(), 0) != shape.end()) return;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    // Along one element a stride means nothing, and libraries leave anything there.
+    if (strides[axis] < 0 && shape[axis] == 1) strides_[axis] = 0;
+  }
+  if (any_negative(strides_)) {
+    fail(Code::bad_argument,
+         "the array is not contiguous, and runs backwards: the strides {} are not all 0 or more",
+         to_string(strides));
+  }
 
   count_ = reach_ = 1;
   for (std::size_t axis = shape.size(); axis-- > 0;) {

@@ -7,13 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "kerndock/parameter_info.hpp"
 #include "schema/expression.hpp"
 #include "schema/number.hpp"
 #include "schema/type.hpp"
 
 namespace kerndock {
-
-enum class Role : std::uint8_t { scalar, computed, in, out, inout, scratch };
 
 /// One dimension of a buffer: `cols`, or `rows : pitch`.
 struct Dimension {

@@ -18,6 +18,14 @@ const Parameter* Signature::owner_of(Slot slot) const {
   return nullptr;
 }
 
+std::vector<std::string> Signature::bare_extents() const {
+  std::vector<std::string> names;
+  for (Slot slot = slot::first_name; slot < scope.size(); ++slot) {
+    if (owner_of(slot) == nullptr) names.emplace_back(scope.name(slot));
+  }
+  return names;
+}
+
 bool Signature::is_inferable(Slot slot) const {
   if (slot < slot::first_name || slot == slot::none) return false;
   const Parameter* owner = owner_of(slot);

@@ -108,6 +108,8 @@ struct Signature {
   [[nodiscard]] const Parameter* owner_of(Slot slot) const;
   /// Whether a buffer's shape can supply the value in `slot`.
   [[nodiscard]] bool is_inferable(Slot slot) const;
+  /// The names of the extents and strides that are not parameters.
+  [[nodiscard]] std::vector<std::string> bare_extents() const;
 };
 
 struct CheckHints;

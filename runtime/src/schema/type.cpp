@@ -109,6 +109,14 @@ Type parse_type(std::string_view spelling, const TypeBindings& bindings) {
   return {lane.element, lanes, lane.size * lanes};
 }
 
+Type type_named(std::string_view spelling) {
+  try {
+    return parse_type(spelling);
+  } catch (const Error& error) {
+    throw Error(Code::bad_argument, error.what());
+  }
+}
+
 std::uint32_t alignment_of(Type type) {
   if (type.element == Element::bytes) return 1;
   return type.lanes == 3 ? type.size / 3 : std::min(type.size, 16U);

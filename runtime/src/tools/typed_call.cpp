@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "schema/bind.hpp"
 #include "schema/layout.hpp"
+#include "schema/left_out.hpp"
 #include "tools/npy.hpp"
 
 namespace kerndock {
@@ -153,8 +154,7 @@ void TypedCall::allocate_outputs(const Launch& launch, int sms) {
 
   for (const Parameter& parameter : signature_.parameters) {
     if (parameter.role != Role::out || find(parameter.name) != nullptr) continue;
-    const Layout layout = call->layout_of(parameter);
-    const Shape shape = layout.contiguous() ? layout.shape() : Shape{layout.reach()};
+    const Shape shape = shape_to_allocate(parameter, *call);
     add(&parameter, {parameter.name,
                      Array::zeros(lane_type(parameter.type), with_lanes(shape, parameter.type))});
   }

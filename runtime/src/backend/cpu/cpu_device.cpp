@@ -103,6 +103,10 @@ void release_aligned(void* memory) {
   ::operator delete (memory, std::align_val_t{allocation_alignment});
 }
 
+void check_is_none(void* native) {
+  if (native != nullptr) fail(Code::bad_argument, "a CUDA stream can't be used on the CPU");
+}
+
 class CpuQueue final : public Queue {
  public:
   explicit CpuQueue(std::shared_ptr<Cores> cores) : cores_(std::move(cores)) {}
@@ -161,6 +165,10 @@ class CpuQueue final : public Queue {
   std::unique_ptr<Marker> mark() override { return std::make_unique<CpuMarker>(); }
   void synchronize() override {}
   bool is_idle() override { return true; }
+  void follow(void* native) override { check_is_none(native); }
+  void lead(void* native) override { check_is_none(native); }
+  void visit(void* native, bool /*in_order*/) override { check_is_none(native); }
+  void leave(bool /*in_order*/) noexcept override {}
   bool is_captured() override { return false; }
   void close() noexcept override {}
   [[nodiscard]] void* native() const override { return nullptr; }
@@ -197,7 +205,7 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Queue> adopt_queue(void* native) override {
-    if (native != nullptr) fail(Code::bad_argument, "a CUDA stream can't be adopted on the CPU");
+    check_is_none(native);
     return make_queue(0);
   }
 

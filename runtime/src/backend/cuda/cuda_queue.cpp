@@ -49,6 +49,25 @@ class CudaMarker final : public Marker {
   Owned<CUevent> event_;
 };
 
+bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
+
+void check_is_of(const Gpu& gpu, CUstream stream) {
+  const Entered entered(gpu);
+  CUcontext context = nullptr;
+  gpu.check(gpu.driver.cuStreamGetCtx(stream, &context), "adopting a stream");
+  if (context != gpu.context()) {
+    fail(Code::bad_argument, "the stream to adopt is not of {}'s primary context", gpu.info().name);
+  }
+}
+
+/// For a stream that other threads may have to wait for.
+void check_is_shared(CUstream stream) {
+  if (stream != CU_STREAM_PER_THREAD) return;
+  fail(Code::bad_argument,
+       "the per-thread default stream can't be adopted, since it is another stream on each "
+       "thread; create one instead");
+}
+
 class CudaQueue : public Queue {
  public:
   CudaQueue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging, int priority)
@@ -192,12 +211,12 @@ class CudaQueue : public Queue {
     }
     gpu_->check(driver_.cuEventRecord(earlier.marker_.get(), earlier.stream()),
                 "recording an event");
-    wait_for(earlier.marker_.get());
+    wait_on(stream(), earlier.marker_.get());
   }
 
   void wait_for(const Marker& marker) override {
     const Entered entered(*gpu_);
-    wait_for(static_cast<const CudaMarker&>(marker).event());
+    wait_on(stream(), static_cast<const CudaMarker&>(marker).event());
   }
 
   std::unique_ptr<Marker> mark() override {
@@ -219,6 +238,25 @@ class CudaQueue : public Queue {
     return !captured() && driver_.cuStreamQuery(stream()) == CUDA_SUCCESS;
   }
 
+  void follow(void* native) override { order(static_cast<CUstream>(native), stream()); }
+  void lead(void* native) override { order(stream(), static_cast<CUstream>(native)); }
+
+  void visit(void* native, bool in_order) override {
+    auto* const theirs = static_cast<CUstream>(native);
+    if (theirs != visited_) check_is_of(*gpu_, theirs);
+    visited_ = theirs;
+    if (!in_order) return move_to(theirs);
+
+    check_is_shared(theirs);
+    const Entered entered(*gpu_);
+    const std::lock_guard lock(marker_mutex_);
+    gpu_->check(driver_.cuEventRecord(marker_.get(), own_.get()), "recording an event");
+    wait_on(theirs, marker_.get());
+    move_to(theirs);
+  }
+
+  void leave(bool in_order) noexcept override { in_order ? move_back() : move_to(own_.get()); }
+
   bool is_captured() override {
     const std::lock_guard lock(marker_mutex_);
     return captured();
@@ -231,10 +269,7 @@ class CudaQueue : public Queue {
  protected:
   [[nodiscard]] const Gpu& gpu() const { return *gpu_; }
   [[nodiscard]] CUstream stream() const { return stream_.load(std::memory_order_relaxed); }
-  [[nodiscard]] bool is_default_stream() const {
-    return stream() == nullptr || stream() == CU_STREAM_LEGACY;
-  }
-  void move_to(CUstream theirs) { stream_ = theirs; }
+  void move_to(CUstream other) { stream_.store(other, std::memory_order_release); }
 
   /// Goes back to the queue's own stream, behind the work that is on the other. The handle of a
   /// destroyed stream is soon another's, so this can't be left until somebody needs to wait.
@@ -248,18 +283,30 @@ class CudaQueue : public Queue {
   }
 
  private:
-  [[nodiscard]] bool captured() const {
-    if (is_default_stream()) return false;  // It can't be.
+  [[nodiscard]] bool captured() const { return captured(stream()); }
+  [[nodiscard]] bool captured(CUstream some) const {
+    if (is_legacy(some)) return false;  // It can't be.
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    driver_.cuStreamIsCapturing(stream(), &status);
+    driver_.cuStreamIsCapturing(some, &status);
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
   // A captured wait would leave someone else's graph pointing at our event, so the host waits.
-  void wait_for(CUevent event) const {
-    gpu_->check(captured() ? driver_.cuEventSynchronize(event)
-                           : driver_.cuStreamWaitEvent(stream(), event, 0),
+  void wait_on(CUstream later, CUevent event) const {
+    gpu_->check(captured(later) ? driver_.cuEventSynchronize(event)
+                                : driver_.cuStreamWaitEvent(later, event, 0),
                 "ordering two streams");
+  }
+
+  void order(CUstream earlier, CUstream later) {
+    const Entered entered(*gpu_);
+    const std::lock_guard lock(marker_mutex_);
+    if (captured(earlier) || captured(later)) {
+      fail(Code::not_recordable,
+           "another library is capturing its stream, so no other can be ordered with that one");
+    }
+    gpu_->check(driver_.cuEventRecord(marker_.get(), earlier), "recording an event");
+    wait_on(later, marker_.get());
   }
 
   [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const CudaFunction& kernel,
@@ -286,6 +333,7 @@ class CudaQueue : public Queue {
   std::atomic<CUstream> stream_{nullptr};
   InFlight in_flight_;
   Owned<CUstream> own_;
+  CUstream visited_ = nullptr;  ///< The last that was found to be of this GPU.
   /// Recorded here by whichever thread needs its own queue to wait for this one. The mutex also
   /// keeps other threads off an adopted stream while it is being let go.
   Owned<CUevent> marker_;
@@ -304,9 +352,9 @@ class AdoptedQueue final : public CudaQueue {
   }
 
   void launch(const Function& function, const Call& call) override {
-    // The default stream is whichever context's is current.
+    // A default stream is whichever context's is current.
     std::optional<Entered> entered;
-    if (is_default_stream()) entered.emplace(gpu());
+    if (is_legacy(stream()) || stream() == CU_STREAM_PER_THREAD) entered.emplace(gpu());
     CudaQueue::launch(function, call);
   }
 
@@ -325,18 +373,8 @@ std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_pt
 
 std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
                                    CUstream stream) {
-  if (stream == CU_STREAM_PER_THREAD) {
-    fail(Code::bad_argument,
-         "the per-thread default stream can't be adopted, since it is another stream on each "
-         "thread; create one instead");
-  }
-  const Entered entered(*gpu);
-  CUcontext context = nullptr;
-  gpu->check(gpu->driver.cuStreamGetCtx(stream, &context), "adopting a stream");
-  if (context != gpu->context()) {
-    fail(Code::bad_argument, "the stream to adopt is not of {}'s primary context",
-         gpu->info().name);
-  }
+  check_is_shared(stream);
+  check_is_of(*gpu, stream);
   return std::make_unique<AdoptedQueue>(std::move(gpu), std::move(staging), stream);
 }
 

@@ -1,0 +1,244 @@
+#include "call.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+
+#include "convert.hpp"
+#include "objects.hpp"
+#include "recording.hpp"
+#include "their_streams.hpp"
+#include "values.hpp"
+
+namespace kerndock::python {
+namespace {
+
+/// Chooses a call's stream, allocates the outputs that it leaves out, and queues it.
+class PythonCall {
+ public:
+  /// `stream` is null if the caller named none.
+  PythonCall(const std::shared_ptr<SharedRuntime>& shared, StreamObject* stream,
+             const Callee& callee, std::span<PyObject* const> positional, std::size_t keywords)
+      : shared_(shared),
+        callee_(callee),
+        recording_(Recording::find(*shared, stream)),
+        stream_(recording_ != nullptr ? &recording_->stream : stream),
+        values_(positional.size() + keywords) {
+    static PyObject* const launch_type = nb::type<Launch>().ptr();
+    if (!positional.empty() && nb::handle(positional[0]).type().ptr() == launch_type) {
+      launch_ = &nb::cast<const Launch&>(nb::handle(positional[0]));
+      positional = positional.subspan(1);
+    }
+    for (PyObject* value : positional) values_.add(value);
+  }
+
+  void add(nb::handle keyword, nb::handle value) {
+    values_.add(value, callee_.name_for(text_of(keyword)));
+  }
+
+  nb::object run() {
+    if (values_.problem) refuse_argument(values_.problem->argument, values_.problem->message);
+    if (!values_.arrays.empty()) find_gpu_array();
+    if (values_.has_none || values_.arguments.size() - values_.numbers < callee_.arrays) {
+      return run_with_outputs();
+    }
+    queue(values_.arguments);
+    return nb::none();
+  }
+
+ private:
+  [[noreturn]] void refuse_argument(std::size_t index, const std::string& message) const {
+    const std::vector<std::string> names =
+        without_gil([&] { return callee_.kernel.names_of(values_.arguments); });
+    refuse(callee_.name + ": " + names[index] + ": " + message);
+  }
+
+  /// To copy a library's host array beside its GPU's would hide a forgotten `.cuda()`.
+  void find_gpu_array() {
+    const auto found =
+        std::find_if(values_.arrays.begin(), values_.arrays.end(), std::mem_fn(&Array::is_on_gpu));
+    if (found == values_.arrays.end()) return;
+    gpu_array_ = &*found;
+    for (const Array& array : values_.arrays) {
+      if (array.is_on_gpu() || !array.kind->library.is(found->kind->library)) continue;
+      const auto place = std::find_if(
+          values_.arguments.begin(), values_.arguments.end(),
+          [&](const Argument& argument) { return argument.layout == &array.view.layout; });
+      if (place == values_.arguments.end()) continue;
+      refuse_argument(place - values_.arguments.begin(),
+                      "wrong device: it is on the CPU, but others are on cuda:" +
+                          std::to_string(found->view.gpu));
+    }
+  }
+
+  /// A call follows its arrays to their GPU, unless the runtime was told to use none.
+  [[nodiscard]] std::int32_t gpu() const {
+    if (stream_ != nullptr) return stream_->gpu;
+    return gpu_array_ != nullptr && shared_->gpu != ArrayView::on_host ? gpu_array_->view.gpu
+                                                                       : shared_->gpu;
+  }
+
+  /// Runs `action`, without the GIL, on a stream of ours on the call's device.
+  template <class Action>
+  decltype(auto) use_stream(const Action& action) {
+    if (stream_ != nullptr) return stream_->use(action);
+    const WithoutGil released;
+    if (gpu() == shared_->gpu) return action(shared_->runtime.thread_stream());
+    Stream other = shared_->runtime.stream({"cuda:" + std::to_string(gpu())});
+    return action(other);
+  }
+
+  void queue(std::span<const Argument> arguments) {
+    const auto dispatch = [&](Stream& stream) {
+      stream.dispatch_list(callee_.kernel, *launch_, arguments);
+    };
+    if (gpu_array_ == nullptr) return use_stream(dispatch);
+    if (recording_ != nullptr) {
+      use_stream(dispatch);
+      std::vector<Array>& kept = recording_->graph.recorded;
+      kept.insert(kept.end(), values_.arrays.begin(), values_.arrays.end());
+      return;
+    }
+    TheirStreams theirs;
+    for (const Array& array : values_.arrays) theirs.add(array, gpu());
+    if (stream_ == nullptr && theirs.is_one()) {
+      const WithoutGil released;
+      return shared_->runtime.dispatch_on(theirs.first(), gpu(), callee_.kernel, *launch_,
+                                          arguments);
+    }
+    use_stream([&](Stream& stream) { theirs.around(stream, [&] { dispatch(stream); }); });
+  }
+
+  nb::object run_with_outputs() {
+    CallPlan plan = use_stream(
+        [&](Stream& stream) { return stream.plan(callee_.kernel, *launch_, values_.arguments); });
+    nb::list outputs;
+    for (const auto& [index, type, shape] : plan.outputs) {
+      const std::string_view name = plan.arguments[index].name;
+      plan.arguments[index] = allocate(type, shape, outputs);
+      plan.arguments[index].name = name;
+    }
+    queue(plan.arguments);
+    if (outputs.size() > 1) return nb::tuple(outputs);
+    return outputs.size() == 1 ? nb::borrow(outputs[0]) : nb::none();
+  }
+
+  /// Of the kind of the first argument on a GPU, or else of the first that is an array.
+  Argument allocate(Type type, const Shape& shape, nb::list& outputs) {
+    const Array* like = gpu_array_;
+    if (like == nullptr && values_.first_buffer == nullptr) {
+      const auto found = std::find_if(
+          values_.arrays.begin(), values_.arrays.end(),
+          [](const Array& array) { return array.kind->by_dlpack && can_make_like(array); });
+      like = found != values_.arrays.end() ? &*found : nullptr;
+    } else if (like == nullptr || !can_make_like(*like)) {
+      const nb::object made = nb::cast(use_stream([&](Stream& stream) {
+        return BufferObject{shared_, stream.allocate(type, shape), stream.device()};
+      }));
+      outputs.append(made);
+      return Argument::device(nb::inst_ptr<BufferObject>(made)->buffer);
+    }
+    const Array& made = values_.arrays.emplace_back(make_array(like, type, shape));
+    outputs.append(made.source);
+    return Argument::array(made.view);
+  }
+
+  const std::shared_ptr<SharedRuntime>& shared_;
+  const Callee& callee_;
+  Recording* recording_;
+  StreamObject* stream_;
+  const Launch* launch_ = &detail::no_launch;
+  const Array* gpu_array_ = nullptr;
+  Values values_;
+};
+
+/// Turns what `call` throws into Python's exception.
+template <class Call>
+PyObject* at_boundary(const Call& call) noexcept {
+  try {
+    return call().release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const Error& error) {
+    raise_error(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+template <class Object>
+Object& ready(nb::handle self) {
+  if (!nb::inst_ready(self)) refuse("this object has not been initialised");
+  return *nb::inst_ptr<Object>(self);
+}
+
+std::shared_ptr<const Callee> find_callee(SharedRuntime& shared, nb::handle kernel) {
+  if (PyUnicode_Check(kernel.ptr())) return shared.find(text_of(kernel));
+  if (nb::isinstance<KernelObject>(kernel)) return ready<KernelObject>(kernel).callee;
+  refuse("dispatch takes a name or a Kernel first, but got " + describe(kernel));
+}
+
+template <class Object>
+PyObject* dispatch(PyObject* self, PyObject* const* values, Py_ssize_t count,
+                   PyObject* keywords) noexcept {
+  return at_boundary([&] {
+    auto& object = ready<Object>(self);
+    StreamObject* stream = nullptr;
+    if constexpr (std::same_as<Object, StreamObject>) stream = &object;
+    if (count == 0) refuse("dispatch takes a name or a Kernel first, but got nothing");
+    const std::shared_ptr<const Callee> callee = find_callee(*object.shared, values[0]);
+    const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+    PythonCall call(object.shared, stream, *callee, {values + 1, values + count}, named);
+    for (Py_ssize_t i = 0; i < named; ++i)
+      call.add(PyTuple_GET_ITEM(keywords, i), values[count + i]);
+    return call.run();
+  });
+}
+
+template <class Object>
+PyMethodDef* methods(const char* doc) {
+  // By way of a plain function type, which the compiler takes for a deliberate cast.
+  const auto function =
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dispatch<Object>));
+  static std::array<PyMethodDef, 2> table{
+      {{"dispatch", function, METH_FASTCALL | METH_KEYWORDS, doc}, {}}};
+  return table.data();
+}
+
+}  // namespace
+
+PyMethodDef* runtime_methods() {
+  return methods<RuntimeObject>(
+      "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
+      "Checks a call against the kernel's schema, queues it, and returns the outputs that it left "
+      "out.\n\n"
+      "It runs on the current stream of its arrays' library, or else on one of the calling "
+      "thread's own.");
+}
+
+PyMethodDef* stream_methods() {
+  return methods<StreamObject>(
+      "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
+      "As Runtime.dispatch, on this stream, in order with the current streams of its arrays' "
+      "libraries.");
+}
+
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) noexcept {
+  return at_boundary([&] {
+    const auto& kernel = ready<KernelObject>(self);
+    const std::span<PyObject* const> values(PySequence_Fast_ITEMS(positional),
+                                            PyTuple_GET_SIZE(positional));
+    PythonCall call(kernel.shared, nullptr, *kernel.callee, values,
+                    keywords != nullptr ? PyDict_Size(keywords) : 0);
+    if (keywords != nullptr) {
+      for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) call.add(keyword, value);
+    }
+    return call.run();
+  });
+}
+
+}  // namespace kerndock::python

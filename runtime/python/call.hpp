@@ -1,0 +1,17 @@
+#pragma once
+
+// The three ways to call a kernel. They use Python's own calling conventions, since a binding's
+// would cost more than all the checks do.
+
+#include "gil.hpp"
+
+namespace kerndock::python {
+
+/// `Runtime.dispatch` and `Stream.dispatch`, as tables of methods.
+PyMethodDef* runtime_methods();
+PyMethodDef* stream_methods();
+
+/// `Kernel.__call__`.
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) noexcept;
+
+}  // namespace kerndock::python

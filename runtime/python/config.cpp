@@ -1,0 +1,99 @@
+#include "config.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "convert.hpp"
+
+namespace kerndock::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Calls `visit` with each plain field's name, the field, and what it must be.
+template <class SomeConfig, class Visit>
+void for_each_field(SomeConfig& config, const Visit& visit) {
+  visit("device", config.device, "a str");
+  visit("plugin_paths", config.plugin_paths, "a list of paths");
+  visit("bundled_plugins", config.bundled_plugins, "a bool");
+  visit("preload", config.preload, "a list of str");
+  visit("allow", config.allow, "a list of str");
+  visit("deny", config.deny, "a list of str");
+  visit("lock_file", config.lock_file, "a path or None");
+  visit("allow_world_writable", config.allow_world_writable, "a bool");
+  visit("aliases", config.aliases, "a dict of str");
+  visit("memory_limit", config.memory_limit, "a number of bytes");
+  visit("jit", config.jit, "a bool");
+  visit("cache_folder", config.cache_folder, "a path or None");
+  visit("cache_limit", config.cache_limit, "a number of bytes");
+  visit("log_level", config.log_level, "a str");
+  visit("log_file", config.log_file, "a path or None");
+  visit("trace_file", config.trace_file, "a path or None");
+  visit("stats", config.stats, "a bool");
+  visit("synchronous", config.synchronous, "a bool");
+  visit("origins", config.origins, "a dict of str");
+}
+
+[[noreturn]] void refuse_field(const std::string& name, nb::handle value, const char* wanted) {
+  refuse(name + " is " + std::string(text_of(nb::repr(value))) + ", but must be " + wanted,
+         Code::bad_config);
+}
+
+void write_log(nb::handle sink, std::string_view level, std::string_view message) {
+  if (Py_IsInitialized() == 0) return;
+  const nb::gil_scoped_acquire acquired;
+  try {
+    sink(to_str(level), to_str(message));
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable(sink);
+  }
+}
+
+}  // namespace
+
+Config to_config(nb::handle config) {
+  Config converted;
+  for_each_field(converted, [&]<class Field>(const char* name, Field& field, const char* wanted) {
+    const nb::object value = config.attr(name);
+    if (std::same_as<Field, fs::path> && value.is_none()) return;
+    if (!nb::try_cast(value, field)) refuse_field(name, value, wanted);
+  });
+  const nb::object overrides = config.attr("overrides");
+  for (const nb::handle item : overrides) {
+    KernelOverride& tuning = converted.overrides.emplace_back();
+    if (!nb::try_cast(nb::getattr(item, "kernel", nb::none()), tuning.kernel) ||
+        !nb::try_cast(nb::getattr(item, "arch", nb::none()), tuning.arch)) {
+      refuse_field("overrides", overrides, "a list of KernelOverride");
+    }
+    tuning.block = to_axes(item.attr("block"));
+  }
+  if (const nb::object sink = config.attr("log_sink"); !sink.is_none()) {
+    if (PyCallable_Check(sink.ptr()) == 0) refuse_field("log_sink", sink, "a function or None");
+    converted.log_sink = [kept = share(sink)](std::string_view level, std::string_view message) {
+      write_log(kept.get(), level, message);
+    };
+  }
+  return converted;
+}
+
+nb::dict fields_of(const Config& config) {
+  nb::dict fields;
+  for_each_field(config,
+                 [&]<class Field>(const char* name, const Field& field, const char* /*wanted*/) {
+                   fields[name] = nb::cast(field);
+                   if constexpr (std::same_as<Field, fs::path>) {
+                     if (field.empty()) fields[name] = nb::none();
+                   }
+                 });
+  nb::list overrides;
+  for (const auto& [kernel, arch, block] : config.overrides) {
+    overrides.append(helper("_config", "KernelOverride")(
+        kernel, nb::make_tuple(block.x, block.y, block.z), arch));
+  }
+  fields["overrides"] = overrides;
+  return fields;
+}
+
+}  // namespace kerndock::python

@@ -1,0 +1,86 @@
+#include "convert.hpp"
+
+#include <span>
+#include <vector>
+
+namespace kerndock::python {
+
+void refuse(const std::string& message, Code code) { throw Error(code, message); }
+
+void raise_error(const Error& error) noexcept {
+  try {
+    const nb::object type = helper("_errors", "Error");
+    PyErr_SetObject(type.ptr(), type(static_cast<int>(error.code()), to_str(error.what())).ptr());
+  } catch (nb::python_error& other) {
+    other.restore();
+  }
+}
+
+nb::object helper(std::string_view module, const char* name) {
+  // Looking among the modules that are loaded is many times quicker than importing.
+  const std::string full_name = "kerndock." + std::string(module);
+  PyObject* loaded = PyDict_GetItemString(PyImport_GetModuleDict(), full_name.c_str());
+  if (loaded != nullptr && nb::hasattr(loaded, name)) return nb::getattr(loaded, name);
+  return nb::module_::import_(full_name.c_str()).attr(name);
+}
+
+nb::str to_str(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+std::string_view text_of(nb::handle str) {
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(str.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  return {text, static_cast<std::size_t>(size)};
+}
+
+std::string describe(nb::handle value) {
+  const std::string name = Py_TYPE(value.ptr())->tp_name;
+  return (name.find_first_of("aeiouAEIOU") == 0 ? "an " : "a ") + name;
+}
+
+Shape to_shape(nb::handle value) {
+  std::vector<std::int64_t> extents;
+  const auto add = [&](nb::handle item) {
+    if (PyIndex_Check(item.ptr()) != 0 && nb::try_cast(item, extents.emplace_back())) return;
+    refuse(std::string(text_of(nb::repr(value))) + " is not an integer, or a sequence of them");
+  };
+  if (PySequence_Check(value.ptr()) != 0) {
+    for (const nb::handle item : value) add(item);
+  } else {
+    add(value);
+  }
+  return Shape(std::span<const std::int64_t>(extents));
+}
+
+nb::tuple to_tuple(const Shape& shape) {
+  nb::list extents;
+  for (const std::int64_t extent : shape) extents.append(extent);
+  return nb::tuple(extents);
+}
+
+Dim3 to_axes(nb::handle value) {
+  const Shape axes = value.is_none() ? Shape{} : to_shape(value);
+  switch (axes.size()) {
+    case 0: return {};
+    case 1: return {axes[0]};
+    case 2: return {axes[0], axes[1]};
+    case 3: return {axes[0], axes[1], axes[2]};
+    default:
+      refuse("a grid or a block has up to 3 axes, not " + std::to_string(axes.size()),
+             Code::bad_launch);
+  }
+}
+
+Type to_type(nb::handle dtype) { return type_named(text_of(helper("_dtypes", "spell")(dtype))); }
+
+std::int32_t gpu_of(std::string_view device) {
+  constexpr std::string_view prefix = "cuda:";
+  return device.starts_with(prefix) ? std::stoi(std::string(device.substr(prefix.size())))
+                                    : ArrayView::on_host;
+}
+
+}  // namespace kerndock::python

@@ -1,0 +1,51 @@
+#pragma once
+
+// The interpreter's lock. Whatever may wait, or take one of the runtime's locks, runs without it: a
+// thread that holds one of those may be waiting for the interpreter, to write to the log.
+
+#include <nanobind/nanobind.h>
+
+#include <chrono>
+#include <memory>
+#include <thread>
+
+namespace kerndock::python {
+
+namespace nb = nanobind;
+
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An interpreter that is shutting down ends a daemon thread by unwinding it, which would
+      // abort the process here.
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+template <class Action>
+decltype(auto) without_gil(const Action& action) {
+  const WithoutGil released;
+  return action();
+}
+
+/// A reference that any thread may drop, at any time.
+inline std::shared_ptr<PyObject> share(nb::object object) {
+  return {object.release().ptr(), [](PyObject* kept) {
+            if (kept == nullptr || Py_IsInitialized() == 0) return;
+            const nb::gil_scoped_acquire acquired;
+            Py_DECREF(kept);
+          }};
+}
+
+}  // namespace kerndock::python

@@ -1,0 +1,43 @@
+"""Call GPU kernels by name, with every call checked.
+
+>>> import kerndock, numpy as np
+>>> x, y = np.float32([1, 2, 3]), np.float32([10, 20, 30])
+>>> kerndock.Runtime().dispatch("saxpy", 2.0, x, y)
+array([12., 24., 36.], dtype=float32)
+"""
+
+from pathlib import Path
+
+from kerndock import _native
+from kerndock._config import Config, KernelOverride
+from kerndock._errors import Code, Error
+from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
+from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport
+from kerndock._schema import Parameter
+
+__all__ = [
+    "Buffer",
+    "Code",
+    "Config",
+    "Error",
+    "Event",
+    "Graph",
+    "Health",
+    "Kernel",
+    "KernelOverride",
+    "KernelStats",
+    "Launch",
+    "MemoryStats",
+    "Parameter",
+    "ReloadReport",
+    "Runtime",
+    "Stream",
+    "prefix",
+]
+
+__version__ = _native.version
+
+
+def prefix() -> Path:
+    """The install inside this package, with the SDK, for CMAKE_PREFIX_PATH."""
+    return Path(_native.__file__).parent

@@ -1,0 +1,142 @@
+"""What differs between array libraries. None is imported until one of its arrays is passed."""
+
+import operator
+import sys
+from typing import Any
+
+from kerndock import _dtypes
+from kerndock._errors import Code, Error
+
+_CUDA_DEVICE_TYPES = (2, 13)
+
+
+class Library:
+    """Any library that speaks DLPack."""
+
+    by_dlpack = True
+    is_immutable = False
+    has_streams = False
+    makes_arrays = False
+
+    def current_stream(self, gpu: int) -> int:
+        """DLPack has an array be ready on the default stream, where no other is named."""
+        return 0
+
+    def check(self, array: Any) -> None:
+        """Raises if the array's memory doesn't hold its values."""
+
+    def export(self, array: Any) -> object:
+        """A DLPack capsule. A library with streams is asked to order nothing."""
+        self.check(array)
+        on_stream = self.has_streams and array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES
+        options = {"stream": -1} if on_stream else {}
+        try:
+            return array.__dlpack__(max_version=(1, 0), **options)
+        except TypeError:
+            return array.__dlpack__(**options)
+
+    def make(self, like: Any, spelling: str, shape: tuple[int, ...]) -> object:
+        """A new array on the device of `like`."""
+        dtype, lanes = _dtypes.split(spelling)
+        return self._empty(like, dtype, shape + lanes)
+
+    def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
+        import numpy
+
+        return numpy.empty(shape, _dtypes.for_numpy(dtype))
+
+
+class NumPy(Library):
+    # The buffer protocol says all that DLPack does, and also covers structs, and read-only arrays
+    # before NumPy 2.1.
+    by_dlpack = False
+
+
+class PyTorch(Library):
+    has_streams = True
+    makes_arrays = True
+
+    def current_stream(self, gpu: int) -> int:
+        import torch
+
+        return int(torch.cuda.current_stream(gpu).cuda_stream)
+
+    def check(self, array: Any) -> None:
+        if array.is_conj() or array.is_neg():
+            raise ValueError("it is a lazy view; call resolve_conj() and resolve_neg() on it first")
+
+    def export(self, array: Any) -> object:
+        return super().export(array.detach())
+
+    def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
+        import torch
+
+        return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
+
+
+class CuPy(Library):
+    has_streams = True
+    makes_arrays = True
+
+    def current_stream(self, gpu: int) -> int:
+        import cupy
+
+        return int(cupy.cuda.get_current_stream(gpu).ptr)
+
+    def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
+        import cupy
+
+        with like.device:
+            return cupy.empty(
+                shape, like.dtype if like.dtype.name == dtype else _dtypes.for_numpy(dtype)
+            )
+
+
+class Jax(Library):
+    is_immutable = True
+    makes_arrays = True
+
+    def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
+        """The kernel fills it before anything else can have seen it."""
+        import jax
+        import jax.experimental
+
+        # Otherwise JAX would quietly narrow a 64-bit type.
+        with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
+            return jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
+
+
+NUMPY = NumPy()
+_OTHER = Library()
+_BY_PACKAGE = {"numpy": NUMPY, "torch": PyTorch(), "cupy": CuPy(), "jax": Jax()}
+
+
+def library_of(array_type: type) -> Library:
+    packages = (base.__module__.partition(".")[0] for base in array_type.__mro__)
+    return next((_BY_PACKAGE[name] for name in packages if name in _BY_PACKAGE), _OTHER)
+
+
+def from_list(values: list[Any] | tuple[Any, ...]) -> object:
+    """It is read-only, since nobody would see what was written to it."""
+    import numpy
+
+    array = numpy.array(values)
+    array.flags.writeable = False
+    return array
+
+
+def handle_of(stream: Any) -> int:
+    """The cudaStream_t of another library's stream."""
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    try:
+        return operator.index(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
+    except TypeError:
+        raise Error(Code.bad_argument, f"{stream!r} is not a CUDA stream") from None
+
+
+def owner_of(handle: int) -> object:
+    """What keeps a stream alive, where that is known. PyTorch's and JAX's own never end."""
+    cupy = sys.modules.get("cupy")
+    stream = cupy.cuda.get_current_stream() if cupy else None
+    return stream if stream is not None and stream.ptr == handle else None

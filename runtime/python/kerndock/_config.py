@@ -1,0 +1,76 @@
+"""What a runtime is made from."""
+
+import dataclasses
+import difflib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kerndock import _native
+from kerndock._errors import Code, Error
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class KernelOverride:
+    """A block for calls that give none. `arch` is "sm_90" or "cpu", or empty for every device."""
+
+    kernel: str
+    block: int | Sequence[int]
+    arch: str = ""
+
+
+@dataclass(kw_only=True, slots=True)
+class Config:
+    """The settings of a deployment file, under the names that the C++ API gives them."""
+
+    device: str = "auto"
+    plugin_paths: list[StrPath] = field(default_factory=list)
+    bundled_plugins: bool = True
+    preload: list[str] = field(default_factory=list)
+    allow: list[str] = field(default_factory=list)
+    deny: list[str] = field(default_factory=list)
+    lock_file: StrPath | None = None
+    allow_world_writable: bool = False
+    aliases: dict[str, str] = field(default_factory=dict)
+    overrides: list[KernelOverride] = field(default_factory=list)
+    memory_limit: int = 0
+    jit: bool = True
+    cache_folder: StrPath | None = None
+    cache_limit: int = 1 << 30
+    log_level: str = "warn"
+    log_file: StrPath | None = None
+    log_sink: Callable[[str, str], object] | None = None
+    trace_file: StrPath | None = None
+    stats: bool = False
+    synchronous: bool = False
+    origins: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    @staticmethod
+    def from_environment() -> "Config":
+        """The defaults, then the file that KERNDOCK_CONFIG names, then the other variables."""
+        return Config(**_native.load_config(None))
+
+    @staticmethod
+    def from_file(path: StrPath) -> "Config":
+        """The same, with this deployment file."""
+        return Config(**_native.load_config(path))
+
+
+def combine(config: object, settings: dict[str, Any]) -> Config:
+    """What `Runtime(config, **settings)` is made from."""
+    if config is None:
+        config = Config.from_environment()
+    if not isinstance(config, Config):
+        raise Error(
+            Code.bad_config,
+            f"{config!r} is not a Config; pass device=..., or Config.from_file(path)",
+        )
+    names = [known.name for known in dataclasses.fields(Config)]
+    for name in settings:
+        if name not in names:
+            nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)[0]
+            raise Error(Code.bad_config, f"there is no setting '{name}'; did you mean {nearest}?")
+    return dataclasses.replace(config, **settings)

@@ -1,0 +1,66 @@
+"""Between a manifest's types and the array libraries' dtypes."""
+
+import re
+from typing import Any
+
+from kerndock._errors import Code, Error
+
+_NAMES = {
+    "bool": "bool",
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"c{bits}": f"complex{bits}" for bits in (64, 128)},
+    "bf16": "bfloat16",
+}
+_SPELLINGS = {name: spelling for spelling, name in _NAMES.items()}
+
+
+def spell(dtype: Any) -> str:
+    """A dtype as a manifest spells it. A str that is no dtype's full name is taken to be that."""
+    name = str(dtype).removeprefix("torch.")
+    if isinstance(dtype, str) or name in _SPELLINGS:
+        return _SPELLINGS.get(name, name)
+    import numpy
+
+    try:
+        known = numpy.dtype(dtype)
+    except TypeError:
+        raise Error(Code.bad_argument, f"wrong dtype: no kernel takes {dtype!r}") from None
+    if known.names is not None:
+        return f"bytes<{known.itemsize}>"
+    return _SPELLINGS.get(known.name, known.name) if known.isnative else known.str
+
+
+def split(spelling: str) -> tuple[str, tuple[int, ...]]:
+    """The dtype's name for a type, and the dimension that its lanes or bytes add to a shape."""
+    if spelling in _NAMES:
+        return _NAMES[spelling], ()
+    lane, count = re.split("[x<]", spelling.rstrip(">"))
+    return _NAMES.get(lane, "uint8"), (int(count),)
+
+
+def for_numpy(name: str) -> str:
+    if name == "bfloat16":
+        raise Error(
+            Code.bad_argument,
+            "wrong dtype: NumPy has no bf16; use PyTorch's or JAX's arrays, or view it as u16",
+        )
+    return name
+
+
+def with_type(values: object, spelling: str, subject: str) -> object:
+    """A list as an array of that type, if its values fit. Anything else stays as it is."""
+    if not isinstance(values, list | tuple):
+        return values
+    import numpy
+
+    dtype = numpy.dtype(for_numpy(split(spelling)[0]))
+    try:
+        with numpy.errstate(over="raise", invalid="raise"):
+            array = numpy.array(values, dtype)
+        if dtype.kind in "fc" or (array.astype(object) == numpy.array(values, object)).all():
+            return array
+    except (ArithmeticError, TypeError, ValueError):
+        pass
+    raise Error(Code.bad_argument, f"{subject}: {values!r:.80} doesn't fit in {spelling}")

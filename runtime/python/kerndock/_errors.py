@@ -1,0 +1,37 @@
+"""What every failure raises."""
+
+import enum
+
+
+class Code(enum.IntEnum):
+    """The kind of a failure, as in the C++ API."""
+
+    bad_argument = 1
+    bad_launch = 2
+    not_found = 3
+    ambiguous = 4
+    bad_manifest = 5
+    bad_plugin = 6
+    bad_config = 7
+    build_failed = 8
+    unsupported = 9
+    no_device = 10
+    out_of_memory = 11
+    driver = 12
+    device_fault = 13
+    kernel_failed = 14
+    io = 15
+    not_recordable = 16
+
+
+class Error(RuntimeError):
+    """A failure. Its text is for people; programs look at `code`."""
+
+    __module__ = "kerndock"
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = Code(code)
+
+    def __reduce__(self) -> tuple[type["Error"], tuple[int, str]]:
+        return Error, (int(self.code), str(self))

@@ -1,0 +1,36 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+
+#include "config.hpp"
+#include "convert.hpp"
+#include "kerndock/c/status.h"
+#include "objects.hpp"
+
+NB_MODULE(_native, module) {
+  using namespace kerndock;
+  using namespace kerndock::python;
+
+  // A daemon thread, or another library's array, may rightly hold an object to the end.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      raise_error(error);
+    }
+  });
+
+  module.attr("version") = kerndock_version();
+  module.def(
+      "load_config",
+      [](const std::optional<std::filesystem::path>& path) {
+        return fields_of(without_gil(
+            [&] { return path ? Config::from_file(*path) : Config::from_environment(); }));
+      },
+      nb::arg("path").none());
+  bind_buffer(module);
+  bind_kernel(module);
+  bind_stream(module);
+  bind_graph(module);
+  bind_runtime(module);
+}

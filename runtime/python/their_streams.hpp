@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "arrays.hpp"
+
+namespace kerndock::python {
+
+/// The current streams of the libraries whose arrays some work uses on one GPU.
+class TheirStreams {
+ public:
+  /// Arrays that are elsewhere are the runtime's to refuse.
+  void add(const Array& array, std::int32_t gpu) {
+    if (!array.is_on_gpu() || array.view.gpu != gpu || array.kind == last_kind_) return;
+    last_kind_ = array.kind;
+    must_wait_ = must_wait_ || !array.kind->has_streams;
+    void* stream = array.kind->current_stream(gpu);
+    if (std::find(streams_.begin(), streams_.end(), stream) == streams_.end()) {
+      streams_.push_back(stream);
+    }
+  }
+
+  /// Whether the work can simply be queued on `first`.
+  [[nodiscard]] bool is_one() const { return streams_.size() == 1 && !must_wait_; }
+  [[nodiscard]] void* first() const { return streams_.front(); }
+
+  /// Has what `work` gives `stream` come after all of theirs so far, and before all from now on.
+  template <class Work>
+  void around(Stream& stream, const Work& work) const {
+    for (void* theirs : streams_) stream.follow(theirs);
+    work();
+    for (void* theirs : streams_) stream.lead(theirs);
+    if (must_wait_) stream.synchronize();
+  }
+
+ private:
+  std::vector<void*> streams_;
+  const ArrayKind* last_kind_ = nullptr;
+  /// Some library may free or read its array at any time, on a stream that we can't know.
+  bool must_wait_ = false;
+};
+
+}  // namespace kerndock::python

@@ -1,0 +1,91 @@
+#include "values.hpp"
+
+#include <complex>
+
+#include "convert.hpp"
+
+namespace kerndock::python {
+
+// NOLINTNEXTLINE(*-member-init): the room is large, and only what has been filled is read
+Values::Values(std::size_t count) { arguments.reserve(count); }
+
+template <class T>
+Argument Values::number(T value) {
+  ++numbers;
+  return Argument::scalar(type_of<T>,
+                          std::pmr::polymorphic_allocator<>(&memory_).new_object<T>(value));
+}
+
+Argument Values::integer(nb::handle value) {
+  int overflow = 0;
+  const std::int64_t small = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (overflow == 0) return number(small);
+  if (std::uint64_t large = 0; nb::try_cast(value, large)) return number(large);
+  const double vast = PyLong_AsDouble(value.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return number(vast);
+}
+
+inline Argument Values::convert(nb::handle value) {
+  static PyObject* const buffer_type = nb::type<BufferObject>().ptr();
+  PyObject* object = value.ptr();
+  if (value.type().ptr() == buffer_type && nb::inst_ready(value)) {
+    const BufferObject* ours = nb::inst_ptr<BufferObject>(value);
+    if (first_buffer == nullptr) first_buffer = ours;
+    return Argument::device(ours->buffer);
+  }
+  if (PyFloat_CheckExact(object)) return number(PyFloat_AS_DOUBLE(object));
+  if (PyBool_Check(object)) return number(object == Py_True);
+  return PyLong_Check(object) ? integer(value) : convert_other(value);
+}
+
+Argument Values::convert_other(nb::handle value) {
+  PyObject* object = value.ptr();
+  if (value.is_none() || object == Py_Ellipsis) {
+    has_none = true;
+    return value.is_none() ? Argument::null() : Argument{};
+  }
+  const bool is_list = PyList_Check(object) || PyTuple_Check(object);
+  if (std::optional<Array> array =
+          read_array(is_list ? helper("_arrays", "from_list")(value) : nb::borrow(value))) {
+    const Array& kept = arrays.emplace_back(std::move(*array));
+    // NumPy's and ctypes' scalars look like arrays, but can't be indexed.
+    if (kept.kind->by_dlpack || kept.view.layout.shape().size() != 0 ||
+        PySequence_Check(object) != 0) {
+      return Argument::array(kept.view);
+    }
+    ++numbers;
+    return Argument::scalar(kept.view.type, kept.view.data);
+  }
+  if (PyComplex_Check(object)) {
+    return number(std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)));
+  }
+  if (PyIndex_Check(object) != 0) return integer(nb::int_(value));
+  if (PyNumber_Check(object) != 0) return number(static_cast<double>(nb::float_(value)));
+  refuse("it is " + describe(value) + ", which is not a number, an array or None");
+}
+
+void Values::add(nb::handle value, std::string_view name) {
+  const auto note = [&](std::string_view message) {
+    if (!problem) problem = {arguments.size(), std::string(message)};
+    arguments.emplace_back();
+  };
+  try {
+    arguments.push_back(convert(value));
+  } catch (const Error& error) {
+    note(error.what());
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
+    const nb::str message(error.value());
+    note(text_of(message).substr(0, text_of(message).find('\n')));
+  }
+  arguments.back().name = name;
+}
+
+const Argument& Values::only(nb::handle value, std::string_view subject) {
+  add(value);
+  if (problem) refuse(std::string(subject) + ": " + problem->message);
+  return arguments.back();
+}
+
+}  // namespace kerndock::python

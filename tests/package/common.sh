@@ -1,0 +1,20 @@
+# What the package tests share. It leaves them in a folder of their own, `work`.
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+expect() {
+  local actual
+  actual=$("${@:2}")
+  [[ $actual == "$1" ]] || { echo "FAILED: ${*:2} printed '$actual', not '$1'"; exit 1; }
+}
+
+# run_c_example PREFIX builds it with pkg-config's flags and no others.
+run_c_example() {
+  local flags
+  flags=$(PKG_CONFIG_PATH=$(find "$1" -name pkgconfig) pkg-config --cflags --libs kerndock)
+  # pkg-config escapes a path's spaces for a shell.
+  eval "cc \"\$source/examples/c/saxpy.c\" -o saxpy $flags"
+  expect "12 24 36" ./saxpy
+}

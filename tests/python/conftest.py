@@ -1,0 +1,55 @@
+"""The tests run on the device that KERNDOCK_DEVICE names, with the C++ tests' plugins."""
+
+import importlib
+import os
+
+import pytest
+
+import kerndock
+
+GPU_IS_REQUIRED = os.environ.get("KERNDOCK_REQUIRE_GPU") == "1"
+
+
+def pytest_sessionstart():
+    try:
+        kerndock.Runtime()
+    except kerndock.Error as error:
+        if error.code != kerndock.Code.no_device or GPU_IS_REQUIRED:
+            raise
+        pytest.exit(f"skipped: {error}", returncode=77)
+
+
+@pytest.fixture
+def runtime():
+    return kerndock.Runtime()
+
+
+@pytest.fixture
+def stream(runtime):
+    return runtime.stream()
+
+
+@pytest.fixture
+def on_gpu(runtime):
+    if runtime.device == "cpu":
+        pytest.skip("it needs a GPU")
+
+
+def library(name):
+    return importlib.import_module(name) if GPU_IS_REQUIRED else pytest.importorskip(name)
+
+
+@pytest.fixture
+def torch():
+    return library("torch")
+
+
+@pytest.fixture
+def cupy(on_gpu):
+    return library("cupy")
+
+
+@pytest.fixture
+def jax():
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    return library("jax")
