@@ -9,8 +9,9 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(kerndock_python NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_compile_options(kerndock_python PRIVATE ${warnings})
-target_link_libraries(kerndock_python PRIVATE kerndock::runtime kerndock_dependency::dlpack)
+target_compile_options(kerndock_python PRIVATE ${warnings} -fno-plt)
+target_link_libraries(kerndock_python PRIVATE kerndock::runtime kerndock_dependency::boost
+                      kerndock_dependency::dlpack)
 kerndock_compile_by_folder(kerndock_python)
 
 # The package's folder is an install prefix too. In the build tree, links make it look like one.

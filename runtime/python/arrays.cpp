@@ -28,6 +28,7 @@ const ArrayKind& kind_of(nb::handle type) {
   ArrayKind kind{
       .by_dlpack = nb::cast<bool>(library.attr("by_dlpack")) && nb::hasattr(type, "__dlpack__"),
       .is_immutable = nb::cast<bool>(library.attr("is_immutable")),
+      .makes_arrays = nb::cast<bool>(library.attr("makes_arrays")),
       .has_streams = nb::cast<bool>(library.attr("has_streams"))};
   if (kind.has_streams) kind.exchange = find_exchange_api(type);
   kind.library = library.release();
@@ -130,10 +131,6 @@ std::optional<Array> read_array(nb::handle value) {
   }
   if (kind.is_immutable) array->view.writable = false;
   return array;
-}
-
-bool can_make_like(const Array& like) {
-  return nb::cast<bool>(like.kind->library.attr("makes_arrays"));
 }
 
 Array make_array(const Array* like, Type type, const Shape& shape) {

@@ -18,6 +18,7 @@ struct ArrayKind {
   const ExchangeApi* exchange = nullptr;  ///< Null if it has none.
   bool by_dlpack = false;                 ///< Or else by the buffer protocol.
   bool is_immutable = false;
+  bool makes_arrays = false;  ///< Of its own kind, on the device of one of them.
   /// Whether its library orders its work, and the reuse of its memory, on a current stream.
   bool has_streams = false;
 
@@ -37,8 +38,6 @@ struct Array {
 /// Empty if it is no array. Throws if it is one that no kernel can take.
 std::optional<Array> read_array(nb::handle value);
 
-/// Whether `like`'s library can make arrays where that one is.
-bool can_make_like(const Array& like);
 /// Not initialised. It is NumPy's if `like` is null. A vector's lanes, and a struct's bytes, are
 /// one more dimension.
 Array make_array(const Array* like, Type type, const Shape& shape);

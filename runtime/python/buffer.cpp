@@ -85,6 +85,7 @@ void bind_buffer(nb::module_& module) {
       .def("__dlpack_device__", dlpack_device)
       .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none());
+  BufferObject::type = nb::type<BufferObject>().ptr();
 }
 
 }  // namespace kerndock::python

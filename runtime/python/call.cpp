@@ -40,17 +40,17 @@ class PythonCall {
   nb::object run() {
     if (values_.problem) refuse_argument(values_.problem->argument, values_.problem->message);
     if (!values_.arrays.empty()) find_gpu_array();
-    if (values_.has_none || values_.arguments.size() - values_.numbers < callee_.arrays) {
+    if (values_.has_none || values_.arguments().size() - values_.numbers < callee_.arrays) {
       return run_with_outputs();
     }
-    queue(values_.arguments);
+    queue(values_.arguments());
     return nb::none();
   }
 
  private:
   [[noreturn]] void refuse_argument(std::size_t index, const std::string& message) const {
     const std::vector<std::string> names =
-        without_gil([&] { return callee_.kernel.names_of(values_.arguments); });
+        without_gil([&] { return callee_.kernel.names_of(values_.arguments()); });
     refuse(callee_.name + ": " + names[index] + ": " + message);
   }
 
@@ -63,10 +63,10 @@ class PythonCall {
     for (const Array& array : values_.arrays) {
       if (array.is_on_gpu() || !array.kind->library.is(found->kind->library)) continue;
       const auto place = std::find_if(
-          values_.arguments.begin(), values_.arguments.end(),
+          values_.arguments().begin(), values_.arguments().end(),
           [&](const Argument& argument) { return argument.layout == &array.view.layout; });
-      if (place == values_.arguments.end()) continue;
-      refuse_argument(place - values_.arguments.begin(),
+      if (place == values_.arguments().end()) continue;
+      refuse_argument(place - values_.arguments().begin(),
                       "wrong device: it is on the CPU, but others are on cuda:" +
                           std::to_string(found->view.gpu));
     }
@@ -84,7 +84,8 @@ class PythonCall {
   decltype(auto) use_stream(const Action& action) {
     if (stream_ != nullptr) return stream_->use(action);
     const WithoutGil released;
-    if (gpu() == shared_->gpu) return action(shared_->runtime.thread_stream());
+    if (gpu() == shared_->gpu) [[likely]]
+      return action(shared_->runtime.thread_stream());
     Stream other = shared_->runtime.stream({"cuda:" + std::to_string(gpu())});
     return action(other);
   }
@@ -93,7 +94,12 @@ class PythonCall {
     const auto dispatch = [&](Stream& stream) {
       stream.dispatch_list(callee_.kernel, *launch_, arguments);
     };
-    if (gpu_array_ == nullptr) return use_stream(dispatch);
+    gpu_array_ == nullptr ? use_stream(dispatch) : queue_among_theirs(arguments, dispatch);
+  }
+
+  template <class Dispatch>
+  [[gnu::noinline]] void queue_among_theirs(std::span<const Argument> arguments,
+                                            const Dispatch& dispatch) {
     if (recording_ != nullptr) {
       use_stream(dispatch);
       std::vector<Array>& kept = recording_->graph.recorded;
@@ -110,9 +116,9 @@ class PythonCall {
     use_stream([&](Stream& stream) { theirs.around(stream, [&] { dispatch(stream); }); });
   }
 
-  nb::object run_with_outputs() {
+  [[gnu::noinline]] nb::object run_with_outputs() {
     CallPlan plan = use_stream(
-        [&](Stream& stream) { return stream.plan(callee_.kernel, *launch_, values_.arguments); });
+        [&](Stream& stream) { return stream.plan(callee_.kernel, *launch_, values_.arguments()); });
     nb::list outputs;
     for (const auto& [index, type, shape] : plan.outputs) {
       const std::string_view name = plan.arguments[index].name;
@@ -127,12 +133,11 @@ class PythonCall {
   /// Of the kind of the first argument on a GPU, or else of the first that is an array.
   Argument allocate(Type type, const Shape& shape, nb::list& outputs) {
     const Array* like = gpu_array_;
-    if (like == nullptr && values_.first_buffer == nullptr) {
-      const auto found = std::find_if(
-          values_.arrays.begin(), values_.arrays.end(),
-          [](const Array& array) { return array.kind->by_dlpack && can_make_like(array); });
+    if (like == nullptr && !values_.has_buffer) {
+      const auto found = std::find_if(values_.arrays.begin(), values_.arrays.end(),
+                                      [](const Array& array) { return array.kind->makes_arrays; });
       like = found != values_.arrays.end() ? &*found : nullptr;
-    } else if (like == nullptr || !can_make_like(*like)) {
+    } else if (like == nullptr || !like->kind->makes_arrays) {
       const nb::object made = nb::cast(use_stream([&](Stream& stream) {
         return BufferObject{shared_, stream.allocate(type, shape), stream.device()};
       }));

@@ -45,11 +45,11 @@ void set(GraphObject& self, const std::variant<std::size_t, std::string>& call,
     values.add(value, text_of(name));
     if (values.problem)
       refuse("set: " + std::string(text_of(name)) + ": " + values.problem->message);
-    if (values.arguments.back().gpu == ArrayView::on_host) continue;
+    if (values.arguments().back().gpu == ArrayView::on_host) continue;
     arrays[subject + " " + std::string(text_of(name))] = values.arrays.back();
   }
   without_gil([&] {
-    std::visit([&](const auto& which) { self.graph.set_list(which, values.arguments); }, call);
+    std::visit([&](const auto& which) { self.graph.set_list(which, values.arguments()); }, call);
   });
   arrays.merge(self.changed);
   self.changed = std::move(arrays);

@@ -60,6 +60,9 @@ struct KernelObject {
 };
 
 struct BufferObject {
+  /// Python's, which every argument of every call is compared with.
+  static inline PyObject* type = nullptr;
+
   std::shared_ptr<SharedRuntime> shared;
   AnyBuffer buffer;
   std::string device;  ///< Which an empty `buffer` doesn't know.

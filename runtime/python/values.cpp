@@ -6,16 +6,6 @@
 
 namespace kerndock::python {
 
-// NOLINTNEXTLINE(*-member-init): the room is large, and only what has been filled is read
-Values::Values(std::size_t count) { arguments.reserve(count); }
-
-template <class T>
-Argument Values::number(T value) {
-  ++numbers;
-  return Argument::scalar(type_of<T>,
-                          std::pmr::polymorphic_allocator<>(&memory_).new_object<T>(value));
-}
-
 Argument Values::integer(nb::handle value) {
   int overflow = 0;
   const std::int64_t small = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
@@ -26,21 +16,10 @@ Argument Values::integer(nb::handle value) {
   return number(vast);
 }
 
-inline Argument Values::convert(nb::handle value) {
-  static PyObject* const buffer_type = nb::type<BufferObject>().ptr();
+Argument Values::convert(nb::handle value) {
   PyObject* object = value.ptr();
-  if (value.type().ptr() == buffer_type && nb::inst_ready(value)) {
-    const BufferObject* ours = nb::inst_ptr<BufferObject>(value);
-    if (first_buffer == nullptr) first_buffer = ours;
-    return Argument::device(ours->buffer);
-  }
-  if (PyFloat_CheckExact(object)) return number(PyFloat_AS_DOUBLE(object));
   if (PyBool_Check(object)) return number(object == Py_True);
-  return PyLong_Check(object) ? integer(value) : convert_other(value);
-}
-
-Argument Values::convert_other(nb::handle value) {
-  PyObject* object = value.ptr();
+  if (PyLong_Check(object)) return integer(value);
   if (value.is_none() || object == Py_Ellipsis) {
     has_none = true;
     return value.is_none() ? Argument::null() : Argument{};
@@ -65,13 +44,13 @@ Argument Values::convert_other(nb::handle value) {
   refuse("it is " + describe(value) + ", which is not a number, an array or None");
 }
 
-void Values::add(nb::handle value, std::string_view name) {
+void Values::add_other(nb::handle value) {
   const auto note = [&](std::string_view message) {
-    if (!problem) problem = {arguments.size(), std::string(message)};
-    arguments.emplace_back();
+    if (!problem) problem = {arguments_.size(), std::string(message)};
+    arguments_.emplace_back();
   };
   try {
-    arguments.push_back(convert(value));
+    arguments_.push_back(convert(value));
   } catch (const Error& error) {
     note(error.what());
   } catch (const nb::python_error& error) {
@@ -79,13 +58,12 @@ void Values::add(nb::handle value, std::string_view name) {
     const nb::str message(error.value());
     note(text_of(message).substr(0, text_of(message).find('\n')));
   }
-  arguments.back().name = name;
 }
 
 const Argument& Values::only(nb::handle value, std::string_view subject) {
   add(value);
   if (problem) refuse(std::string(subject) + ": " + problem->message);
-  return arguments.back();
+  return arguments_.back();
 }
 
 }  // namespace kerndock::python

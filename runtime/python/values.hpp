@@ -1,13 +1,14 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
+#include <cstring>
 #include <list>
-#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "arrays.hpp"
 #include "objects.hpp"
@@ -22,35 +23,58 @@ class Values {
     std::string message;
   };
 
-  explicit Values(std::size_t count);
+  /// No more than `count` may be added.
+  explicit Values(std::size_t count) {
+    if (count > usual) [[unlikely]]
+      cells_.reserve(count);
+  }
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;
   ~Values() = default;
 
   /// What can't be converted is noted in `problem`, for the caller to put a name to.
-  void add(nb::handle value, std::string_view name = {});
+  [[gnu::always_inline]] void add(nb::handle value, std::string_view name = {}) {
+    if (value.type().ptr() == BufferObject::type && nb::inst_ready(value)) {
+      arguments_.push_back(Argument::device(nb::inst_ptr<BufferObject>(value)->buffer));
+      has_buffer = true;
+    } else if (PyFloat_CheckExact(value.ptr())) {
+      arguments_.push_back(number(PyFloat_AS_DOUBLE(value.ptr())));
+    } else {
+      add_other(value);
+    }
+    arguments_.back().name = name;
+  }
+
   /// Converts one value, and throws what is wrong with it as `subject: ...`.
   const Argument& only(nb::handle value, std::string_view subject);
 
- private:
-  /// A usual call takes nothing from the heap.
-  std::array<std::byte, 4096> room_;
-  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  [[nodiscard]] std::span<const Argument> arguments() const {
+    return {arguments_.data(), arguments_.size()};
+  }
 
- public:
-  std::pmr::vector<Argument> arguments{&memory_};
-  std::pmr::list<Array> arrays{&memory_};
-  const BufferObject* first_buffer = nullptr;
+  std::list<Array> arrays;
   std::size_t numbers = 0;
+  bool has_buffer = false;
   bool has_none = false;  ///< Or an ellipsis.
   std::optional<Problem> problem;
 
  private:
+  /// A call with no more than this takes nothing from the heap.
+  static constexpr std::size_t usual = 16;
+
   template <class T>
-  Argument number(T value);
+  Argument number(T value) {
+    ++numbers;
+    return Argument::scalar(type_of<T>,
+                            std::memcpy(cells_.emplace_back().data(), &value, sizeof value));
+  }
+
+  void add_other(nb::handle value);
   Argument integer(nb::handle value);
   Argument convert(nb::handle value);
-  Argument convert_other(nb::handle value);
+
+  boost::container::small_vector<Argument, usual> arguments_;
+  boost::container::small_vector<std::array<double, 2>, usual> cells_;
 };
 
 }  // namespace kerndock::python

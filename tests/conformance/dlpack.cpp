@@ -41,15 +41,15 @@ TEST_CASE_FIXTURE(WithTensors, "a tensor on the device is used where it is") {
 TEST_CASE_FIXTURE(WithTensors, "a tensor of the wrong type or device is refused") {
   const auto call = [&] { stream.dispatch("row_sums", tensor, sums, nullptr); };
   tensor.device = {kDLCUDA, 99};
-  CHECK_REFUSED(call(), bad_argument, "x is on the wrong device: it is on cuda:99");
+  CHECK_REFUSED(call(), bad_argument, "x is on cuda:99", "wrong device");
   const Buffer<float> out = stream.allocate<float>(2);
   CHECK_REFUSED(stream.record([&] { stream.dispatch("row_sums", tensor, out, nullptr); }),
-                bad_argument, "x is on the wrong device");
+                bad_argument, "x is on cuda:99");
   tensor.device = {kDLROCM, 0};
   CHECK_REFUSED(call(), bad_argument, "wrong device");
   tensor.device = {kDLCPU, 0};
   tensor.dtype = {kDLInt, 32, 1};
-  CHECK_REFUSED(call(), bad_argument, "x has the wrong dtype: it holds i32");
+  CHECK_REFUSED(call(), bad_argument, "x holds i32", "wrong dtype");
   tensor.dtype = {kDLInt, 4, 1};
   CHECK_REFUSED(call(), bad_argument, "wrong dtype", "4 bits");
 }

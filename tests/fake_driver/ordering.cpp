@@ -95,8 +95,7 @@ TEST_CASE_FIXTURE(OnFakeDriver, "a runtime loads its code on each GPU that uses 
   }
   CHECK(fake.images.size() == 2);
   CHECK_REFUSED(second.dispatch("saxpy", 1, x, copy, copy), bad_argument,
-                "x is on the wrong device: it is on cuda:0, but the stream is on cuda:1",
-                "stream.copy(buffer)");
+                "x is on cuda:0, but the stream is on cuda:1", "stream.copy(buffer)");
   CHECK_REFUSED(runtime.stream({"cuda:2"}), no_device, "finds 2 GPUs");
 }
 

@@ -45,7 +45,9 @@ def test_an_output_that_is_left_out_is_returned(runtime, args, kwargs):
 def test_outputs_have_the_shapes_and_types_of_the_schema(runtime):
     matrix = np.arange(6, dtype=np.int16).reshape(2, 3)
     np.testing.assert_array_equal(runtime.dispatch("blas.transpose", matrix), matrix.T, strict=True)
-    np.testing.assert_array_equal(runtime.dispatch("blas.transpose", matrix.ravel(), rows=2), matrix.T)
+    np.testing.assert_array_equal(
+        runtime.dispatch("blas.transpose", matrix.ravel(), rows=2), matrix.T
+    )
     counts = runtime.dispatch("histogram", floats(0, 1, 1, 3), 0, 4, bins=2)
     np.testing.assert_array_equal(counts, np.uint64([3, 1]), strict=True)
     assert runtime.dispatch("hello").dtype == np.uint8
@@ -111,7 +113,7 @@ def frozen():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"x": np.float64([1, 2, 3])}, "x has the wrong dtype: it holds f64, but must hold f32"),
+        ({"x": np.float64([1, 2, 3])}, "x holds f64, but must hold f32 (wrong dtype)"),
         ({"x": X.astype(">f4")}, "x: wrong dtype: no kernel takes '>f', which is big-endian"),
         ({"x": X.astype(object)}, "x: wrong dtype"),
         ({"x": np.zeros(3, "datetime64[s]")}, "x: wrong dtype"),

@@ -54,7 +54,7 @@ def test_a_tensor_on_the_wrong_device_is_refused(runtime, torch):
     x = torch.ones(3, device=runtime.device)
     with refused("bad_argument", "y: wrong device: it is on the CPU, but others are on cuda:0"):
         runtime.dispatch("saxpy", 2, x, x.cpu())
-    with refused("bad_argument", "x is on the wrong device: it is on cuda:0", "stream is on cpu"):
+    with refused("bad_argument", "x is on cuda:0, but the stream is on cpu (wrong device)"):
         kerndock.Runtime(device="cpu").dispatch("saxpy", 2, x, x)
     assert runtime.dispatch("saxpy", 2, x, floats(1, 2, 3)).tolist() == [3, 4, 5]
     assert runtime.dispatch("sum", x.cpu()).device.type == "cpu"

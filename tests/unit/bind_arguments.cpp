@@ -78,8 +78,7 @@ TEST_CASE("vectors convert lane by lane, and structs match by size") {
 
 TEST_CASE_FIXTURE(Saxpy, "a buffer's type must match, and a const one can't be written") {
   std::vector<double> doubles(3);
-  CHECK_REFUSED(call(2, doubles, y, out), bad_argument,
-                "p.k: x has the wrong dtype: it holds f64, but must hold f32");
+  CHECK_REFUSED(call(2, doubles, y, out), bad_argument, "p.k: x holds f64, but must hold f32");
   CHECK_REFUSED(call(2, x, y, std::as_const(out)), bad_argument, "out is read-only");
   CHECK_REFUSED(call(2, x, y, Floats(3)), bad_argument, "out is read-only", "temporary");
   CHECK(call(2, Floats(3), std::as_const(y), std::span(out))["n"] == 3);

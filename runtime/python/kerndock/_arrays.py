@@ -69,9 +69,7 @@ class PyTorch(Library):
         return super().export(array.detach())
 
     def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
-        import torch
-
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=like.device)
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
 
 
 class CuPy(Library):
@@ -79,9 +77,10 @@ class CuPy(Library):
     makes_arrays = True
 
     def current_stream(self, gpu: int) -> int:
-        import cupy
+        return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
 
-        return int(cupy.cuda.get_current_stream(gpu).ptr)
+    def export(self, array: Any) -> object:
+        return array.__dlpack__(stream=-1)
 
     def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
         import cupy

@@ -27,7 +27,7 @@ inline void check_is_on(const Device& device, const Allocation& allocation, std:
                         std::string_view buffer) {
   if (allocation.device() == device.info().name) return;
   fail(Code::bad_argument,
-       "{0}: {1} is on the wrong device: it is on {2}, but the stream is on {3}; "
+       "{0}: {1} is on {2}, but the stream is on {3} (wrong device); "
        "stream.copy(buffer) makes a copy on {3}",
        user, buffer, allocation.device(), device.info().name);
 }
@@ -36,9 +36,8 @@ inline void check_is_on(const Device& device, const Allocation& allocation, std:
 inline void check_is_on(const Device& device, const Argument& array, std::string_view user,
                         std::string_view buffer) {
   if (array.gpu == ArrayView::on_host || array.gpu == device.info().ordinal) return;
-  fail(Code::bad_argument,
-       "{}: {} is on the wrong device: it is on cuda:{}, but the stream is on {}", user, buffer,
-       array.gpu, device.info().name);
+  fail(Code::bad_argument, "{}: {} is on cuda:{}, but the stream is on {} (wrong device)", user,
+       buffer, array.gpu, device.info().name);
 }
 
 }  // namespace kerndock

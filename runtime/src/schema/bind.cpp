@@ -4,7 +4,9 @@
 #include "schema/bind.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "schema/bind_arguments.hpp"
 #include "schema/bind_extents.hpp"
@@ -30,6 +32,21 @@ void forget_origins(const Signature& signature, Call& call) {
   }
 }
 
+/// A short cut for `2.0` where the kernel takes an `f32`, which is all that Python has.
+bool take_double_as_float(const Parameter& parameter, const Argument& argument, Call& call) {
+  if (argument.kind != Argument::Kind::scalar || argument.type != type_of<double> ||
+      parameter.type != type_of<float>) {
+    return false;
+  }
+  double wide = 0;
+  std::memcpy(&wide, argument.data, sizeof wide);
+  if (!(std::abs(wide) <= std::numeric_limits<float>::max())) return false;
+  const auto narrow = static_cast<float>(wide);
+  call.pointers[parameter.index] =
+      std::memcpy(&call.cells[parameter.index], &narrow, sizeof narrow);
+  return true;
+}
+
 void take_scalars(const Signature& signature, const Argument* arguments, std::size_t form,
                   Call& call) {
   for (const std::uint16_t index : signature.scalars) {
@@ -40,7 +57,7 @@ void take_scalars(const Signature& signature, const Argument* arguments, std::si
       take_integer(parameter, argument, call);
     } else if (argument.kind == Argument::Kind::scalar && argument.type == parameter.type) {
       call.pointers[index] = argument.data;
-    } else {
+    } else if (!take_double_as_float(parameter, argument, call)) {
       call.pointers[index] = convert_scalar(parameter, argument, call);
     }
   }

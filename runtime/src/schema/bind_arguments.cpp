@@ -113,7 +113,7 @@ std::size_t closeness(const Signature& signature, const Argument* arguments, std
     }
     offered.push_back(join(bindings, " with "));
   }
-  call.refuse("wrong dtype: {}, but it takes {} for {}", list_of(given, "and"),
+  call.refuse("{}, but it takes {} for {} (wrong dtype)", list_of(given, "and"),
               call.kernel->parameter_list(), list_of(offered, "or"));
 }
 
@@ -197,8 +197,8 @@ void check_buffer(const Parameter& parameter, const Argument& argument, Absent m
                 parameter.spelling);
   }
   if (group_size(argument.type, parameter.type) == 0) {
-    call.refuse("{} has the wrong dtype: it holds {}, but must hold {}", name,
-                to_string(argument.type), to_string(parameter.type));
+    call.refuse("{} holds {}, but must hold {} (wrong dtype)", name, to_string(argument.type),
+                to_string(parameter.type));
   }
   if (parameter.is_written() && !argument.writable) {
     call.refuse("{} is read-only (const, immutable or a temporary), but the kernel writes it ({})",

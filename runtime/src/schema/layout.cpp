@@ -76,7 +76,11 @@ Layout::Layout(const Shape& shape, const Shape& strides) : shape_(shape), stride
     if (__builtin_mul_overflow(count_, shape[axis], &count_) ||
         __builtin_mul_overflow(shape[axis] - 1, strides[axis], &span) ||
         __builtin_add_overflow(reach_, span, &reach_)) {
-      refuse_size(shape);
+      if (contiguous_) refuse_size(shape);
+      // Which is also how some libraries give a negative stride.
+      fail(Code::bad_argument,
+           "the array is not contiguous, and its strides {} are too large to address",
+           to_string(strides));
     }
   }
 }

@@ -1,0 +1,41 @@
+"""tidy.py BUILD FILES... runs clang-tidy on those of the files that the build compiles.
+
+Nearly all of its time goes on the standard headers, so a folder's files that have the same flags
+are checked as one, just as they are compiled.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+STANDS_ALONE = re.compile(r"\bint main\(|#define DOCTEST_CONFIG_IMPLEMENT|#undef NDEBUG")
+
+
+def group(build, files):
+    entries = json.loads((build / "compile_commands.json").read_text())
+    flags = {Path(entry["file"]): entry["command"].partition(" -o ")[0] for entry in entries}
+    groups = defaultdict(list)
+    for file in filter(flags.__contains__, files):
+        place = file if STANDS_ALONE.search(file.read_text()) else file.parent
+        groups[place, flags[file]].append(file)
+    return sorted(groups.values(), key=lambda some: -sum(file.stat().st_size for file in some))
+
+
+def tidy(build, files):
+    others = [f"--extra-arg=-include{file}" for file in files[:-1]]
+    command = ["clang-tidy", "--quiet", "-p", build, *others, files[-1]]
+    ended = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    print(re.sub(r"\d+ warnings? generated\.\n", "", ended.stdout), end="", flush=True)
+    return ended.returncode == 0
+
+
+if __name__ == "__main__":
+    build, *files = (Path(word).resolve() for word in sys.argv[1:])
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(lambda some: tidy(build, some), group(build, files)))
+    sys.exit(not all(passed))
