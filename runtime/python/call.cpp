@@ -181,9 +181,9 @@ Object& ready(nb::handle self) {
   return *nb::inst_ptr<Object>(self);
 }
 
-std::shared_ptr<const Callee> find_callee(SharedRuntime& shared, nb::handle kernel) {
-  if (PyUnicode_Check(kernel.ptr())) return shared.find(text_of(kernel));
-  if (nb::isinstance<KernelObject>(kernel)) return ready<KernelObject>(kernel).callee;
+const Callee& find_callee(SharedRuntime& shared, nb::handle kernel) {
+  if (PyUnicode_Check(kernel.ptr())) return *shared.find(text_of(kernel));
+  if (nb::isinstance<KernelObject>(kernel)) return *ready<KernelObject>(kernel).callee;
   refuse("dispatch takes a name or a Kernel first, but got " + describe(kernel));
 }
 
@@ -195,9 +195,9 @@ PyObject* dispatch(PyObject* self, PyObject* const* values, Py_ssize_t count,
     StreamObject* stream = nullptr;
     if constexpr (std::same_as<Object, StreamObject>) stream = &object;
     if (count == 0) refuse("dispatch takes a name or a Kernel first, but got nothing");
-    const std::shared_ptr<const Callee> callee = find_callee(*object.shared, values[0]);
+    const Callee& callee = find_callee(*object.shared, values[0]);
     const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-    PythonCall call(object.shared, stream, *callee, {values + 1, values + count}, named);
+    PythonCall call(object.shared, stream, callee, {values + 1, values + count}, named);
     for (Py_ssize_t i = 0; i < named; ++i)
       call.add(PyTuple_GET_ITEM(keywords, i), values[count + i]);
     return call.run();

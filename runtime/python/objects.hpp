@@ -3,10 +3,10 @@
 // What the package's objects hold. Their fields belong to whichever thread has the GIL.
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +14,7 @@
 #include "arrays.hpp"
 #include "gil.hpp"
 #include "kerndock/kerndock.hpp"
+#include "turnstile.hpp"
 
 namespace kerndock::python {
 
@@ -36,7 +37,8 @@ class SharedRuntime {
  public:
   explicit SharedRuntime(const Config& config) : runtime(config), gpu(gpu_of_runtime()) {}
 
-  std::shared_ptr<const Callee> find(std::string_view name);
+  /// The result lasts as long as this does, so a call need not count a reference to it.
+  const std::shared_ptr<const Callee>& find(std::string_view name);
   /// Says that names may now stand for other kernels.
   void forget_names();
 
@@ -46,7 +48,8 @@ class SharedRuntime {
  private:
   [[nodiscard]] std::int32_t gpu_of_runtime() const;
 
-  std::map<std::string, std::shared_ptr<const Callee>, std::less<>> callees_;
+  std::deque<std::shared_ptr<const Callee>> callees_;
+  std::map<std::string, const std::shared_ptr<const Callee>*, std::less<>> by_name_;
   std::uint64_t generation_ = 0;
 };
 
@@ -76,8 +79,8 @@ class StreamObject {
   /// Runs `action` on the stream, without the GIL, once no other thread is using it.
   template <class Action>
   decltype(auto) use(const Action& action) {
+    const Turnstile::Turn turn(*turnstile_);
     const WithoutGil released;
-    const std::lock_guard lock(*mutex_);
     return action(stream_);
   }
 
@@ -91,7 +94,7 @@ class StreamObject {
  private:
   nb::object owner_;
   Stream stream_;
-  std::unique_ptr<std::recursive_mutex> mutex_ = std::make_unique<std::recursive_mutex>();
+  std::unique_ptr<Turnstile> turnstile_ = std::make_unique<Turnstile>();
 };
 
 struct GraphObject {

@@ -67,7 +67,7 @@ nb::tuple to_strs(const std::vector<std::string>& texts) {
 
 nb::object reload(const RuntimeObject& self) {
   const ReloadReport report = without_gil([&] { return self.shared->runtime.reload(); });
-  self.shared->forget_names();
+  if (!report.added.empty() || !report.replaced.empty()) self.shared->forget_names();
   return helper("_reports", "ReloadReport")(to_strs(report.added), to_strs(report.replaced),
                                             to_strs(report.problems));
 }
@@ -97,16 +97,17 @@ nb::list stats(const RuntimeObject& self) {
 
 std::int32_t SharedRuntime::gpu_of_runtime() const { return gpu_of(runtime.device()); }
 
-std::shared_ptr<const Callee> SharedRuntime::find(std::string_view name) {
-  if (const auto known = callees_.find(name); known != callees_.end()) return known->second;
+const std::shared_ptr<const Callee>& SharedRuntime::find(std::string_view name) {
+  if (const auto known = by_name_.find(name); known != by_name_.end()) return *known->second;
   const std::uint64_t before = generation_;
   auto callee = without_gil([&] { return std::make_shared<const Callee>(runtime.kernel(name)); });
-  if (generation_ == before) callees_.emplace(name, callee);
-  return callee;
+  callees_.push_back(std::move(callee));
+  if (generation_ == before) by_name_.emplace(name, &callees_.back());
+  return callees_.back();
 }
 
 void SharedRuntime::forget_names() {
-  callees_.clear();
+  by_name_.clear();
   ++generation_;
 }
 

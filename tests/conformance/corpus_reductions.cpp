@@ -8,11 +8,12 @@
 namespace kerndock::test {
 namespace {
 
-constexpr std::array lengths{0, 1, 31, 33, 256, 1009, 4099};
-constexpr std::array<std::pair<int, int>, 5> shapes{{{1, 1}, {3, 31}, {9, 33}, {2, 64}, {13, 211}}};
+constexpr std::array sizes{0, 1, 31, 33, 256, 1009, 4099};
+constexpr std::array<std::pair<int, int>, 5> matrices{
+    {{1, 1}, {3, 31}, {9, 33}, {2, 64}, {13, 211}}};
 
 TEST_CASE_FIXTURE(WithInputs, "a tree in dynamic shared memory sums each block, in any type") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Ints whole = integers(n, -1000, 1000);
     Ints whole_sums(ceil_div(n, 256));
@@ -32,7 +33,7 @@ TEST_CASE_FIXTURE(WithInputs, "a tree in dynamic shared memory sums each block, 
 }
 
 TEST_CASE_FIXTURE(WithInputs, "a warp keeps in step through a volatile pointer, with no barrier") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Ints x = integers(n, -1000, 1000);
     Ints sums(ceil_div(n, 512));
@@ -53,7 +54,7 @@ TEST_CASE_FIXTURE(WithInputs, "the last block to finish sees every block's part,
 }
 
 TEST_CASE_FIXTURE(WithInputs, "shuffles and one atomic to a block sum an array, in any type") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Ints whole = integers(n, -1000, 1000);
     Ints whole_total{-1};
@@ -83,7 +84,7 @@ TEST_CASE_FIXTURE(WithInputs, "float4 loads and a scalar tail cover every elemen
 }
 
 TEST_CASE_FIXTURE(WithInputs, "argmax finds the first of a row's largest values") {
-  for (const auto& [rows, cols] : shapes) {
+  for (const auto& [rows, cols] : matrices) {
     const Ints few = integers(rows * cols, 0, 40);
     const Floats x(few.begin(), few.end());
     Ints expected;
@@ -100,7 +101,7 @@ TEST_CASE_FIXTURE(WithInputs, "argmax finds the first of a row's largest values"
 }
 
 TEST_CASE_FIXTURE(WithInputs, "__syncthreads_count counts a block, of whole warps or not") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Floats x = reals(n);
     const std::uint64_t expected = std::ranges::count_if(x, [](float v) { return v > 0.25F; });
@@ -113,7 +114,7 @@ TEST_CASE_FIXTURE(WithInputs, "__syncthreads_count counts a block, of whole warp
 }
 
 TEST_CASE_FIXTURE(WithInputs, "__reduce_add_sync and __reduce_max_sync take the lanes in a mask") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Unsigneds words = integers<unsigned>(n, 0, UINT_MAX);
     Unsigneds sum{1};
@@ -125,7 +126,7 @@ TEST_CASE_FIXTURE(WithInputs, "__reduce_add_sync and __reduce_max_sync take the 
 }
 
 TEST_CASE_FIXTURE(WithInputs, "a block's last warp shuffles among the lanes that it has") {
-  for (const auto& [rows, cols] : shapes) {
+  for (const auto& [rows, cols] : matrices) {
     const Floats x = reals(rows * cols, 1, 2);
     Floats expected;
     for (const auto row : chunks(x, cols)) expected.push_back(std::ranges::min(row));
@@ -150,7 +151,7 @@ TEST_CASE_FIXTURE(WithInputs, "a warp's votes hear a single lane") {
 }
 
 TEST_CASE_FIXTURE(WithInputs, "cg::reduce and a tile's shuffles sum an array") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Ints x = integers(n, -1000, 1000);
     Ints total{-1};
@@ -160,7 +161,7 @@ TEST_CASE_FIXTURE(WithInputs, "cg::reduce and a tile's shuffles sum an array") {
 }
 
 TEST_CASE_FIXTURE(WithInputs, "a tile of 8 reduces its row after others of its warp have left") {
-  for (const auto& [rows, cols] : shapes) {
+  for (const auto& [rows, cols] : matrices) {
     const Ints x = integers(rows * cols, -100000, -1);
     Ints expected;
     for (const auto row : chunks(x, cols)) expected.push_back(std::ranges::max(row));
@@ -171,7 +172,7 @@ TEST_CASE_FIXTURE(WithInputs, "a tile of 8 reduces its row after others of its w
 }
 
 TEST_CASE_FIXTURE(WithInputs, "one function of a thread_group serves a tile and a block") {
-  for (const int n : lengths) {
+  for (const int n : sizes) {
     CAPTURE(n);
     const Ints x = integers(n, -1000, 1000);
     Ints by_tile(ceil_div(n, 16));

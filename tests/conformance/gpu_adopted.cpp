@@ -100,6 +100,7 @@ TEST_CASE_FIXTURE(WithTheirStream, "only a GPU's memory is wrapped, and no more 
   CHECK_REFUSED(runtime.wrap(memory + 1, 1024), bad_argument, "4096 bytes", "ends after 4092");
   Floats host(3);
   CHECK_REFUSED(runtime.wrap(host.data(), 3), bad_argument, "is not a GPU's memory");
+  call_driver("cuMemFree_v2", memory);
 }
 
 TEST_CASE_FIXTURE(OnDevice, "a higher priority reaches the driver, which counts downwards") {

@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(OnDevice, "a buffer on another device is refused, with how to 
   const Buffer<float> on_cpu = Runtime(Config{.device = "cpu"}).stream().upload(Floats{1});
   Floats out(1);
   CHECK_REFUSED(stream.dispatch("saxpy", 1, Floats{1}, on_cpu, out), bad_argument,
-                "blas.saxpy: y is on cpu, but the stream is on cuda:0; stream.copy");
+                "blas.saxpy: y is on cpu, but the stream is on cuda:0 (wrong device); stream.copy");
 }
 
 }  // namespace

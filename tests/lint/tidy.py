@@ -28,9 +28,10 @@ def group(build, files):
 
 def tidy(build, files):
     others = [f"--extra-arg=-include{file}" for file in files[:-1]]
-    command = ["clang-tidy", "--quiet", "-p", build, *others, files[-1]]
+    # One file's names may seem to shadow another's. The compiler reports the real cases.
+    command = ["clang-tidy", "--quiet", "-p", build, "--extra-arg=-Wno-shadow", *others, files[-1]]
     ended = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    print(re.sub(r"\d+ warnings? generated\.\n", "", ended.stdout), end="", flush=True)
+    print(re.sub(r"\d+ (warning|error).* generated\.\n", "", ended.stdout), end="", flush=True)
     return ended.returncode == 0
 
 

@@ -20,7 +20,7 @@ Result Sandbox::run(const std::vector<std::string>& command) const {
                "KERNDOCK_CACHE=",
                "XDG_CACHE_HOME=" + (*this / ".cache").native()};
   line.insert(line.end(), command.begin(), command.end());
-  const Outcome outcome = run_command(line, folder_.path());
+  const CommandResult outcome = run_command(line, folder_.path());
   const std::string_view status = split(trim(outcome.output), '\n').back();
   return {static_cast<int>(parse_integer(status).value_or(-1)), read(".out"), read(".err")};
 }

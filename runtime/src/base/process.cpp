@@ -49,13 +49,13 @@ bool can_run(const fs::path& path) { return is_file(path) && ::access(path.c_str
 
 }  // namespace
 
-Outcome run_command(const Command& command, const fs::path& folder) {
+CommandResult run_command(const Command& command, const fs::path& folder) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_io("run", command[0]);
   const Descriptor from_child(ends[0]);
   const pid_t child = start(command, folder, Descriptor(ends[1]));
 
-  Outcome outcome;
+  CommandResult outcome;
   outcome.output = from_child.drain(command[0], no_limit);
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;

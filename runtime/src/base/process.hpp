@@ -12,13 +12,13 @@ namespace kerndock {
 /// A program and its arguments. They go to it as they are, through no shell.
 using Command = std::vector<std::string>;
 
-struct Outcome {
+struct CommandResult {
   bool succeeded = false;
   std::string output;  ///< Standard output and standard error, together.
 };
 
 /// Runs `command` in `folder` and waits for it. Throws only if it can't be started.
-Outcome run_command(const Command& command, const fs::path& folder);
+CommandResult run_command(const Command& command, const fs::path& folder);
 
 /// Where `name` is on the `PATH`, or `name` itself if it holds a slash and can be run.
 std::optional<fs::path> find_program(std::string_view name);

@@ -1,8 +1,10 @@
 #include "base/system.hpp"
 
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/fail.hpp"
 #include "base/pages.hpp"
 
 namespace kerndock {
@@ -45,6 +48,20 @@ bool has_x86_64_v3() {
 #else
   return false;
 #endif
+}
+
+bool can_fence_all_threads() {
+  const long offered = ::syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
+  return offered > 0 && (offered & MEMBARRIER_CMD_PRIVATE_EXPEDITED) != 0;
+}
+
+void fence_all_threads() {
+  // To register may take milliseconds the first time, so it is left until it is needed.
+  for (const int command :
+       {MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, MEMBARRIER_CMD_PRIVATE_EXPEDITED}) {
+    if (::syscall(SYS_membarrier, command, 0, 0) != 0)
+      fail(Code::io, "the system refuses membarrier");
+  }
 }
 
 int process_id() { return ::getpid(); }

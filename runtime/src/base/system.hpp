@@ -24,6 +24,11 @@ HostMemory host_memory();
 /// Whether the processor has AVX2, FMA and the rest of that level.
 bool has_x86_64_v3();
 
+/// Whether `fence_all_threads` can be used.
+bool can_fence_all_threads();
+/// Has the effect of a full memory fence in every thread of this process. It is slow.
+void fence_all_threads();
+
 /// Changes in a forked child.
 int process_id();
 

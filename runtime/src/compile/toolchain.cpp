@@ -46,7 +46,7 @@ fs::path toolkit_of(const fs::path& nvcc) {
 }
 
 std::vector<Target> default_targets(const fs::path& nvcc) {
-  const Outcome listing = run_command({nvcc, "--list-gpu-code"}, "/");
+  const CommandResult listing = run_command({nvcc, "--list-gpu-code"}, "/");
   const std::vector<std::string_view> known = split(listing.output, '\n');
   std::vector<Target> targets;
   for (const int arch : {75, 80, 86, 89, 90, 100, 120}) {

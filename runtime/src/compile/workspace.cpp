@@ -69,7 +69,7 @@ void Workspace::write(const std::string& name, std::string_view bytes) const {
 std::string Workspace::read(const std::string& name) const { return read_file(path() / name); }
 
 std::string Workspace::run(const Command& command) const {
-  const Outcome outcome = run_command(command, path());
+  const CommandResult outcome = run_command(command, path());
   if (!outcome.succeeded) {
     fail_to_compile(fs::path(command[0]).filename().native(), unit_, outcome.output,
                     include_folders(*unit_.manifest, folder_));

@@ -10,6 +10,7 @@ namespace kerndock {
 namespace {
 
 constexpr std::string_view what = "a kernel's attribute";
+constexpr std::string_view attributes_prefix = ".nv.info.";
 constexpr unsigned char entry_point_flag = 0x10;
 constexpr unsigned cuda_object_type = 13;
 
@@ -33,6 +34,20 @@ void for_each_attribute(std::string_view section, const Visit& visit) {
     if (!bytes.empty()) visit(static_cast<Attribute>(section[at + 1]), bytes);
     at += 4 + bytes.size();
   }
+}
+
+std::vector<ParameterPlace> read_parameters(std::string_view attributes) {
+  std::map<std::uint16_t, ParameterPlace> by_ordinal;
+  for_each_attribute(attributes, [&](Attribute kind, std::string_view bytes) {
+    if (kind != Attribute::parameter && kind != Attribute::large_parameter) return;
+    const auto size = value_at<std::uint32_t>(bytes, 8, what);
+    by_ordinal[value_at<std::uint16_t>(bytes, 4, what)] = {
+        value_at<std::uint16_t>(bytes, 6, what),
+        kind == Attribute::parameter ? size >> 18 : size & 0xffff};
+  });
+  std::vector<ParameterPlace> places;
+  for (const auto& [ordinal, place] : by_ordinal) places.push_back(place);
+  return places;
 }
 
 void add_line(std::vector<SourceLine>& lines, const std::map<std::uint64_t, SourceLine>& table,
@@ -96,22 +111,14 @@ class CubinReader {
   }
 
   CubinKernel read_kernel(const std::string& name, std::size_t index, Target target) {
-    CubinKernel kernel{name, {}, {}};
-    std::map<std::uint16_t, ParameterPlace> places;
+    const std::string attributes = contents_of(std::string(attributes_prefix) + name);
+    CubinKernel kernel{name, read_parameters(attributes), {}};
     std::set<std::uint64_t> spills;
-    for_each_attribute(
-        contents_of(".nv.info." + name), [&](Attribute kind, std::string_view bytes) {
-          if (kind == Attribute::parameter || kind == Attribute::large_parameter) {
-            const auto size = value_at<std::uint32_t>(bytes, 8, what);
-            places[value_at<std::uint16_t>(bytes, 4, what)] = {
-                value_at<std::uint16_t>(bytes, 6, what),
-                kind == Attribute::parameter ? size >> 18 : size & 0xffff};
-          }
-          for (std::size_t at = 0; kind == Attribute::spills && at + 8 <= bytes.size(); at += 8) {
-            if (bytes[at] == 1) spills.insert(value_at<std::uint32_t>(bytes, at + 4, what));
-          }
-        });
-    for (const auto& [ordinal, place] : places) kernel.parameters.push_back(place);
+    for_each_attribute(attributes, [&](Attribute kind, std::string_view bytes) {
+      for (std::size_t at = 0; kind == Attribute::spills && at + 8 <= bytes.size(); at += 8) {
+        if (bytes[at] == 1) spills.insert(value_at<std::uint32_t>(bytes, at + 4, what));
+      }
+    });
 
     Resources& resources = kernel.resources;
     resources.registers = figures_[{Attribute::registers, index}];
@@ -154,5 +161,17 @@ class CubinReader {
 }  // namespace
 
 Cubin parse_cubin(std::string_view bytes) { return CubinReader(bytes).read(); }
+
+std::map<std::string, std::size_t> count_cubin_parameters(std::string_view bytes) {
+  const Elf elf(bytes);
+  std::map<std::string, std::size_t> counts;
+  for (const Elf64_Shdr& section : elf.sections()) {
+    const std::string_view name = elf.name_of(section);
+    if (!name.starts_with(attributes_prefix)) continue;
+    counts.emplace(name.substr(attributes_prefix.size()),
+                   read_parameters(elf.contents(section)).size());
+  }
+  return counts;
+}
 
 }  // namespace kerndock

@@ -47,4 +47,7 @@ struct Cubin {
 /// Throws if `bytes` are not a cubin.
 Cubin parse_cubin(std::string_view bytes);
 
+/// How many parameters each function has, by its name. It is much quicker than `parse_cubin`.
+std::map<std::string, std::size_t> count_cubin_parameters(std::string_view bytes);
+
 }  // namespace kerndock

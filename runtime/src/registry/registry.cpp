@@ -13,6 +13,21 @@ namespace {
 const KernelEntry& entry_of(const KernelSlot* slot) { return slot->current(); }
 const GlobalEntry& entry_of(const GlobalEntry* global) { return *global; }
 
+template <class Names, class Item>
+void add_names(Names& names, Item* item) {
+  names.emplace(entry_of(item).schema.full_name, item);
+  names.emplace(entry_of(item).schema.name, item);
+}
+
+template <class Names, class Item>
+void remove_names(Names& names, Item* item) {
+  for (const std::string* name : {&entry_of(item).schema.full_name, &entry_of(item).schema.name}) {
+    auto at = names.find(*name);
+    while (at->second != item) ++at;
+    names.erase(at);
+  }
+}
+
 /// What is known before there is a call. Each call is checked against its device's limits too.
 void check_override(const KernelOverride& tuning, const KernelSchema& kernel) {
   for (const Variant& variant : kernel.signatures.front().variants) {
@@ -48,10 +63,9 @@ Registry::Registry(const Config& config, const Log& log)
   Discovered found = discover_plugins(config, log);
   problems_ = std::move(found.problems);
   for (auto& [plugin, bundled] : found.plugins) {
-    offer(offered_.emplace_back(),
-          std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_));
+    offer_before(offered_.end(),
+                 std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_));
   }
-  index();
   apply_config();
 }
 
@@ -77,7 +91,15 @@ void Registry::apply_config() {
     setting("plugins.preload", [&] { std::ignore = kernels_called(name); });
 }
 
+Registry::Offered& Registry::offer_before(Place place, std::shared_ptr<LoadedPlugin> plugin) {
+  const auto added = offered_.emplace(place);
+  plugins_[plugin->name()] = added;
+  offer(*added, std::move(plugin));
+  return *added;
+}
+
 void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
+  if (offered.plugin) withdraw_names(offered);
   std::unordered_map<std::string_view, KernelSlot*> known;
   for (KernelSlot* slot : std::exchange(offered.slots, {}))
     known[slot->current().schema.name] = slot;
@@ -86,22 +108,16 @@ void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
     const auto old = known.find(entry.schema.name);
     offered.slots.emplace_back(old != known.end() ? old->second : &slots_.emplace_back())->entry =
         &entry;
+    add_names(kernels_, offered.slots.back());
   }
+  for (GlobalEntry& global : plugin->globals()) add_names(globals_, &global);
   offered.plugin = std::move(plugin);
+  ++generation_;
 }
 
-void Registry::index() {
-  kernels_.clear();
-  globals_.clear();
-  const auto add_names = [](auto* item, auto& names) {
-    names.emplace(entry_of(item).schema.full_name, item);
-    names.emplace(entry_of(item).schema.name, item);
-  };
-  for (const Offered& offered : offered_) {
-    for (KernelSlot* slot : offered.slots) add_names(slot, kernels_);
-    for (GlobalEntry& global : offered.plugin->globals()) add_names(&global, globals_);
-  }
-  ++generation_;
+void Registry::withdraw_names(const Offered& offered) {
+  for (KernelSlot* slot : offered.slots) remove_names(kernels_, slot);
+  for (GlobalEntry& global : offered.plugin->globals()) remove_names(globals_, &global);
 }
 
 std::vector<KernelSlot*> Registry::add(std::unique_ptr<Plugin> plugin) {
@@ -110,15 +126,15 @@ std::vector<KernelSlot*> Registry::add(std::unique_ptr<Plugin> plugin) {
   if (!config_.jit)
     fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false", name);
   const std::scoped_lock lock(reload_mutex_, mutex_);
-  for (const Offered& offered : offered_) {
-    if (offered.plugin->name() == name) kept_.insert(offered.plugin);
+  auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), false, jit_, log_);
+  if (const auto old = plugins_.find(name); old != plugins_.end()) {
+    kept_.insert(old->second->plugin);
+    withdraw_names(*old->second);
+    offered_.erase(old->second);
   }
-  std::erase_if(offered_, [&](const Offered& offered) { return offered.plugin->name() == name; });
-  offer(offered_.emplace_front(),
-        std::make_shared<LoadedPlugin>(std::move(plugin), false, jit_, log_));
-  offered_.front().by_host = true;
-  index();
-  return offered_.front().slots;
+  Offered& offered = offer_before(offered_.begin(), std::move(fresh));
+  offered.by_host = true;
+  return offered.slots;
 }
 
 void Registry::keep(LoadedPlugin& plugin) {
@@ -154,23 +170,20 @@ ReloadReport Registry::reload() {
 
 void Registry::take_in(std::unique_ptr<Plugin> plugin, bool bundled, ReloadReport& report) {
   const std::string name = plugin->manifest().name;
-  const auto place = std::find_if(offered_.begin(), offered_.end(), [&](const Offered& offered) {
-    return offered.plugin->name() == name;
-  });
-  if (place != offered_.end() && (place->by_host || !place->plugin->is_outdated_by(*plugin)))
-    return;
+  const auto known = plugins_.find(name);
+  Offered* old = known != plugins_.end() ? &*known->second : nullptr;
+  if (old != nullptr && (old->by_host || !old->plugin->is_outdated_by(*plugin))) return;
   auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit_, log_);
-  if (place != offered_.end()) {
-    replace(*place, fresh);
+  if (old != nullptr) {
+    replace(*old, fresh);
     log_.info("reloaded {}", name);
     return report.replaced.push_back(name);
   }
   const std::lock_guard lock(mutex_);
-  const auto first_bundled =
-      std::find_if(offered_.begin(), offered_.end(),
-                   [](const Offered& offered) { return offered.plugin->is_bundled(); });
-  offer(*offered_.emplace(first_bundled), std::move(fresh));
-  index();
+  const auto last_of_users =
+      std::find_if(offered_.rbegin(), offered_.rend(),
+                   [](const Offered& offered) { return !offered.plugin->is_bundled(); });
+  offer_before(last_of_users.base(), std::move(fresh));
   report.added.push_back(name);
 }
 
@@ -186,10 +199,14 @@ void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fr
     fresh->take_globals_from(*old);
     const std::lock_guard lock(mutex_);
     offer(offered, fresh);
-    index();
   }
   // Then `old` unloads, unless a graph has a share in it. That waits for what it has queued.
-  readers_.wait();
+  try {
+    readers_.wait();
+  } catch (const Error& error) {
+    log_.warn("the old {} stays loaded: {}", old->name(), error.what());
+    keep(*old);
+  }
 }
 
 template <class Item>

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -80,8 +81,10 @@ class Registry {
   using Names = std::unordered_multimap<std::string_view, Item*>;
 
   // The caller holds `mutex_` for these.
+  using Place = std::list<Offered>::iterator;
+  Offered& offer_before(Place place, std::shared_ptr<LoadedPlugin> plugin);
   void offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin);
-  void index();
+  void withdraw_names(const Offered& offered);
   template <class Item>
   Item& find(const Names<Item>& names, std::string_view name, std::string_view what) const;
 
@@ -99,7 +102,8 @@ class Registry {
   mutable std::shared_mutex globals_mutex_;
   mutable std::mutex mutex_;
   std::deque<KernelSlot> slots_;
-  std::deque<Offered> offered_;
+  std::list<Offered> offered_;
+  std::unordered_map<std::string, Place> plugins_;
   std::set<std::shared_ptr<LoadedPlugin>> kept_;
   std::vector<std::string> problems_;
   Names<KernelSlot> kernels_;

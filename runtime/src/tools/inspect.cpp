@@ -89,9 +89,10 @@ class Inspection {
     target.arch = std::max(target.arch, default_targets(*nvcc).front().arch);
     const TemporaryFolder folder;
     write_file(folder.path() / "image.ptx", ptx.data);
-    const Outcome outcome = run_command({toolkit_of(*nvcc) / "bin/ptxas", "-arch=" + target.name(),
-                                         "image.ptx", "-o", "image.cubin"},
-                                        folder.path());
+    const CommandResult outcome =
+        run_command({toolkit_of(*nvcc) / "bin/ptxas", "-arch=" + target.name(), "image.ptx", "-o",
+                     "image.cubin"},
+                    folder.path());
     if (outcome.succeeded) return read_file(folder.path() / "image.cubin");
     report_.warnings.push_back(text("ptxas refuses the {}: {}", ptx.label(), trim(outcome.output)));
     return std::nullopt;

@@ -7,8 +7,8 @@
 
 #include "backend/cuda/faults.hpp"
 #include "base/fail.hpp"
-#include "image/globals.hpp"
 #include "image/ptx.hpp"
+#include "image/survey.hpp"
 #include "image/target.hpp"
 #include "schema/compiled.hpp"
 
@@ -60,11 +60,11 @@ class CudaModule final : public Module {
     CUkernel kernel = find_kernel(symbol);
     CUfunction function = nullptr;
     check_image(driver_.cuKernelGetFunction(&function, kernel));
-    if (signature != nullptr) check_parameter_places(*signature, places_of(kernel));
+    if (signature != nullptr) check_parameter_places(*signature, places_of(kernel, symbol));
     return std::make_unique<CudaFunction>(*gpu_, function, name);
   }
 
-  [[nodiscard]] bool has_writable_globals() const override { return has_writable_globals_; }
+  [[nodiscard]] bool has_writable_globals() const override { return survey_.has_writable_globals; }
 
   std::span<std::byte> global(const Symbol& symbol) override {
     const Entered entered(*gpu_);
@@ -84,16 +84,19 @@ class CudaModule final : public Module {
     return kernel;
   }
 
-  std::vector<ParameterPlace> places_of(CUkernel kernel) const {
+  std::vector<ParameterPlace> places_of(CUkernel kernel, const Symbol& symbol) const {
+    // The driver shows where the list ends only by an error, which debugging tools would report.
+    const auto count = survey_.parameter_counts.find(symbol.device_name);
     std::vector<ParameterPlace> places;
-    while (true) {
+    while (count == survey_.parameter_counts.end() || places.size() < count->second) {
       std::size_t offset = 0;
       std::size_t size = 0;
       const CUresult result = driver_.cuKernelGetParamInfo(kernel, places.size(), &offset, &size);
-      if (result == CUDA_ERROR_INVALID_VALUE) return places;  // That was past the last.
+      if (result == CUDA_ERROR_INVALID_VALUE) break;
       gpu_->check(result, "reading a kernel's parameters");
       places.push_back({offset, size});
     }
+    return places;
   }
 
   void check_found(CUresult result, const Symbol& symbol) const {
@@ -121,7 +124,7 @@ class CudaModule final : public Module {
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
   Image image_;
-  bool has_writable_globals_ = kerndock::has_writable_globals(image_);
+  Survey survey_ = survey(image_);
   // The driver may compile PTX at any time, so the log's place lasts as long as the library.
   std::array<char, 2048> log_{};
   std::array<CUjit_option, 2> options_{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};

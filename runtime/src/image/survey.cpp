@@ -1,8 +1,9 @@
-#include "image/globals.hpp"
+#include "image/survey.hpp"
 
 #include <algorithm>
 #include <array>
 
+#include "image/cubin.hpp"
 #include "image/elf.hpp"
 #include "image/ptx.hpp"
 #include "kerndock/error.hpp"
@@ -22,14 +23,19 @@ bool is_constant(std::string_view name, std::uint64_t bytes) {
                          name.find("6thrust") != std::string_view::npos));
 }
 
-bool in_ptx(std::string_view source) {
-  const std::vector<PtxVariable> variables = parse_ptx(source).variables;
-  return std::any_of(variables.begin(), variables.end(), [](const PtxVariable& variable) {
-    return variable.space == "global" && !is_constant(variable.name, variable.size);
-  });
+Survey survey_ptx(std::string_view source) {
+  const Ptx ptx = parse_ptx(source);
+  Survey found{
+      std::any_of(ptx.variables.begin(), ptx.variables.end(), [](const PtxVariable& variable) {
+        return variable.space == "global" && !is_constant(variable.name, variable.size);
+      })};
+  for (const PtxKernel& kernel : ptx.kernels) {
+    found.parameter_counts[kernel.name] = kernel.parameters.size();
+  }
+  return found;
 }
 
-bool in_cubin(std::string_view bytes) {
+bool cubin_has_writable_globals(std::string_view bytes) {
   const Elf elf(bytes);
   const Elf64_Shdr* zeroed = elf.find(".nv.global");
   const Elf64_Shdr* initialised = elf.find(".nv.global.init");
@@ -45,11 +51,12 @@ bool in_cubin(std::string_view bytes) {
 
 }  // namespace
 
-bool has_writable_globals(const Image& image) {
+Survey survey(const Image& image) {
   try {
-    return image.kind == ImageKind::ptx ? in_ptx(image.data) : in_cubin(image.data);
+    if (image.kind == ImageKind::ptx) return survey_ptx(image.data);
+    return {cubin_has_writable_globals(image.data), count_cubin_parameters(image.data)};
   } catch (const Error&) {
-    return true;
+    return {};
   }
 }
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "image/image.hpp"
+
+namespace kerndock {
+
+/// What loading a cubin or PTX needs to know, and the driver doesn't say. The defaults are for an
+/// image that can't be read.
+struct Survey {
+  /// Whether it has a `__device__` variable, through which its kernels could pass data that their
+  /// schemas don't show.
+  bool has_writable_globals = true;
+  /// By kernel.
+  std::map<std::string, std::size_t> parameter_counts{};
+};
+
+Survey survey(const Image& image);
+
+}  // namespace kerndock
