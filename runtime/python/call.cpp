@@ -158,11 +158,11 @@ class PythonCall {
   Values values_;
 };
 
-/// Turns what `call` throws into Python's exception.
+/// Turns what `action` throws into Python's exception.
 template <class Call>
-PyObject* at_boundary(const Call& call) noexcept {
+PyObject* at_boundary(const Call& action) noexcept {
   try {
-    return call().release().ptr();
+    return action().release().ptr();
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const Error& error) {
@@ -183,8 +183,19 @@ Object& ready(nb::handle self) {
 
 const Callee& find_callee(SharedRuntime& shared, nb::handle kernel) {
   if (PyUnicode_Check(kernel.ptr())) return *shared.find(text_of(kernel));
-  if (nb::isinstance<KernelObject>(kernel)) return *ready<KernelObject>(kernel).callee;
+  if (nb::isinstance<KernelObject>(kernel)) return *nb::inst_ptr<KernelObject>(kernel)->callee;
   refuse("dispatch takes a name or a Kernel first, but got " + describe(kernel));
+}
+
+/// The values of the `keywords` follow the positional ones.
+nb::object call(const std::shared_ptr<SharedRuntime>& shared, StreamObject* stream,
+                const Callee& callee, std::span<PyObject* const> positional, PyObject* keywords) {
+  const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  PythonCall made(shared, stream, callee, positional, named);
+  for (Py_ssize_t i = 0; i < named; ++i) {
+    made.add(PyTuple_GET_ITEM(keywords, i), positional.data()[positional.size() + i]);
+  }
+  return made.run();
 }
 
 template <class Object>
@@ -195,12 +206,8 @@ PyObject* dispatch(PyObject* self, PyObject* const* values, Py_ssize_t count,
     StreamObject* stream = nullptr;
     if constexpr (std::same_as<Object, StreamObject>) stream = &object;
     if (count == 0) refuse("dispatch takes a name or a Kernel first, but got nothing");
-    const Callee& callee = find_callee(*object.shared, values[0]);
-    const Py_ssize_t named = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
-    PythonCall call(object.shared, stream, callee, {values + 1, values + count}, named);
-    for (Py_ssize_t i = 0; i < named; ++i)
-      call.add(PyTuple_GET_ITEM(keywords, i), values[count + i]);
-    return call.run();
+    return call(object.shared, stream, find_callee(*object.shared, values[0]),
+                {values + 1, values + count}, keywords);
   });
 }
 
@@ -232,17 +239,12 @@ PyMethodDef* stream_methods() {
       "libraries.");
 }
 
-PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) noexcept {
+PyObject* call_kernel(PyObject* self, PyObject* const* values, std::size_t count,
+                      PyObject* keywords) noexcept {
   return at_boundary([&] {
-    const auto& kernel = ready<KernelObject>(self);
-    const std::span<PyObject* const> values(PySequence_Fast_ITEMS(positional),
-                                            PyTuple_GET_SIZE(positional));
-    PythonCall call(kernel.shared, nullptr, *kernel.callee, values,
-                    keywords != nullptr ? PyDict_Size(keywords) : 0);
-    if (keywords != nullptr) {
-      for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) call.add(keyword, value);
-    }
-    return call.run();
+    const KernelObject& kernel = *nb::inst_ptr<KernelObject>(self);
+    return call(kernel.shared, nullptr, *kernel.callee,
+                {values, values + PyVectorcall_NARGS(count)}, keywords);
   });
 }
 

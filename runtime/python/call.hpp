@@ -12,6 +12,7 @@ PyMethodDef* runtime_methods();
 PyMethodDef* stream_methods();
 
 /// `Kernel.__call__`.
-PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) noexcept;
+PyObject* call_kernel(PyObject* self, PyObject* const* values, std::size_t count,
+                      PyObject* keywords) noexcept;
 
 }  // namespace kerndock::python

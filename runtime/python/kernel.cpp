@@ -33,6 +33,21 @@ nb::object axes_of(const Dim3& size) {
   return to_tuple(Shape(std::span(axes).first(size.axes)));
 }
 
+/// Python finds an object's vectorcall function at a fixed offset, which nanobind has no way to
+/// declare. Every Kernel is held by value, and none can be made from Python, so each has one there.
+void enable_vectorcall(nb::handle type) {
+  const nb::object sample = nb::cast(KernelObject{});
+  auto* raw = reinterpret_cast<PyTypeObject*>(type.ptr());
+  raw->tp_vectorcall_offset = reinterpret_cast<char*>(&nb::inst_ptr<KernelObject>(sample)->call) -
+                              reinterpret_cast<char*>(sample.ptr());
+  raw->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+}
+
+PyObject* refuse_new(PyTypeObject* /*type*/, PyObject* /*positional*/, PyObject* /*keywords*/) {
+  PyErr_SetString(PyExc_TypeError, "a Kernel comes from Runtime.kernel");
+  return nullptr;
+}
+
 void bind_launch(nb::module_& module) {
   nb::class_<Launch>(module, "Launch", nb::is_final(),
                      "Geometry that the caller chooses. It comes before a call's arguments.")
@@ -79,10 +94,13 @@ std::string_view Callee::name_for(std::string_view keyword) const {
 void bind_kernel(nb::module_& module) {
   bind_launch(module);
   using Self = const KernelObject&;
-  static std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_kernel)}, {}}};
-  nb::class_<KernelObject>(module, "Kernel", nb::type_slots(slots.data()), nb::is_final(),
-                           nb::is_weak_referenceable())
-      .def("__repr__", [](Self self) { return "<kerndock.Kernel " + self.callee->name + ">"; })
+  static std::array<PyType_Slot, 3> slots{{{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                           {Py_tp_new, reinterpret_cast<void*>(refuse_new)},
+                                           {}}};
+  nb::class_<KernelObject> type(module, "Kernel", nb::type_slots(slots.data()), nb::is_final(),
+                                nb::is_weak_referenceable());
+  enable_vectorcall(type);
+  type.def("__repr__", [](Self self) { return "<kerndock.Kernel " + self.callee->name + ">"; })
       .def_prop_ro(
           "name", [](Self self) { return self.callee->name; }, "plugin.kernel.")
       .def_prop_ro(

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "arrays.hpp"
+#include "call.hpp"
 #include "gil.hpp"
 #include "kerndock/kerndock.hpp"
 #include "turnstile.hpp"
@@ -60,6 +61,7 @@ struct RuntimeObject {
 struct KernelObject {
   std::shared_ptr<SharedRuntime> shared;
   std::shared_ptr<const Callee> callee;
+  vectorcallfunc call = call_kernel;
 };
 
 struct BufferObject {

@@ -47,6 +47,7 @@ TEST_CASE_FIXTURE(OnDevice, "pinned memory may be changed as soon as its upload 
   const Buffer<float> copy = stream.upload(std::span(pinned, 1));
   *pinned = 2;
   CHECK(stream.download(copy) == Floats{1});
+  call_driver("cuMemFreeHost", pinned);
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ void add_devices(Table& table) {
   FAKE(cuDeviceGet, nothing, (CUdevice * device, int ordinal), *device = ordinal);
   FAKE(cuDeviceGetName, nothing, (char* name, int size, CUdevice),
        std::strncpy(name, "Fake GPU", size));
+  FAKE(cuDeviceTotalMem, nothing, (std::size_t * total, CUdevice), *total = 1 << 30);
   FAKE(cuDeviceGetAttribute, nothing, (int* value, CUdevice_attribute which, CUdevice),
        *value = device_attribute(which));
   FAKE(cuDevicePrimaryCtxRetain, working_gpu, (CUcontext * context, CUdevice),

@@ -162,3 +162,9 @@ def test_codes_and_the_version_are_the_same_in_every_language():
     assert [code.name for code in kerndock.Code] == in_cpp
     assert [(code.name.upper(), str(code.value)) for code in kerndock.Code] == in_c
     assert f'version = "{kerndock.__version__}"' in (ROOT / "pyproject.toml").read_text()
+
+
+def test_a_kernel_comes_only_from_a_runtime():
+    for make in (kerndock.Kernel, lambda: kerndock.Kernel.__new__(kerndock.Kernel)):
+        with pytest.raises(TypeError):
+            make()

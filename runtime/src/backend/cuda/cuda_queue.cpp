@@ -106,13 +106,14 @@ class CudaQueue : public Queue {
                           nullptr,
                           0};
     if (call.variant->declares_cluster || call.variant->cooperative) [[unlikely]] {
+      kernel.check_cooperative(call);
       config.numAttrs = fill_attributes(call, attributes_);
       config.attrs = attributes_.data();
     }
     const CUresult result =
         driver_.cuLaunchKernelEx(&config, kernel.handle(), parameters_of(call), nullptr);
     if (result != CUDA_SUCCESS) [[unlikely]] {
-      refuse_launch(result, kernel, call);
+      refuse_launch(result, call);
     }
     in_flight_.note(kernel.name());
   }
@@ -152,6 +153,7 @@ class CudaQueue : public Queue {
 
   void* allocate(std::size_t bytes) override {
     const Entered entered(*gpu_);
+    if (bytes > gpu_->total_memory()) refuse_allocation(CUDA_ERROR_OUT_OF_MEMORY, bytes);
     CUdeviceptr address = 0;
     const CUresult result =
         driver_.cuMemAllocFromPoolAsync(&address, bytes, gpu_->pool(), stream());
@@ -309,9 +311,7 @@ class CudaQueue : public Queue {
     wait_on(later, marker_.get());
   }
 
-  [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const CudaFunction& kernel,
-                                                 const Call& call) const {
-    if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) kernel.check_cooperative(call);
+  [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const Call& call) const {
     gpu_->refuse(result,
                  text("{}: launching {} blocks of {} threads", call.kernel->full_name,
                       spell_axes(call.axes(slot::grid)), spell_axes(call.axes(slot::block))));
@@ -320,8 +320,7 @@ class CudaQueue : public Queue {
   [[noreturn]] void refuse_allocation(CUresult result, std::size_t bytes) const {
     std::size_t free = 0;
     std::size_t total = 0;
-    if (driver_.cuMemGetInfo(&free, &total) == CUDA_SUCCESS &&
-        (result == CUDA_ERROR_OUT_OF_MEMORY || bytes > total)) {
+    if (result == CUDA_ERROR_OUT_OF_MEMORY && driver_.cuMemGetInfo(&free, &total) == CUDA_SUCCESS) {
       fail(Code::out_of_memory, "{} has no room for {} bytes: {} of its {} are free",
            gpu_->info().name, bytes, free, total);
     }

@@ -21,6 +21,7 @@ inline constexpr int api_version = 12040;
   X(cuDeviceGetCount, 2000)                   \
   X(cuDeviceGet, 2000)                        \
   X(cuDeviceGetName, 2000)                    \
+  X(cuDeviceTotalMem, 3020)                   \
   X(cuDeviceGetAttribute, 2000)               \
   X(cuDevicePrimaryCtxRetain, 7000)           \
   X(cuDevicePrimaryCtxRelease, 11000)         \

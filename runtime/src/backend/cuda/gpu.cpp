@@ -35,6 +35,7 @@ void Gpu::read_properties() {
   std::array<char, 256> model{};
   check(driver.cuDeviceGetName(model.data(), model.size() - 1, device_), "reading the GPU's name");
   info_.model = model.data();
+  check(driver.cuDeviceTotalMem(&total_memory_, device_), "reading the GPU's properties");
   info_.arch = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   info_.sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);

@@ -33,6 +33,7 @@ class Gpu {
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   /// The device's. A function lowers some of them.
   [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] std::size_t total_memory() const { return total_memory_; }
   [[nodiscard]] CUcontext context() const { return context_.get(); }
   [[nodiscard]] CUmemoryPool pool() const { return pool_.get(); }
 
@@ -78,6 +79,7 @@ class Gpu {
 
   DeviceInfo info_;
   Limits limits_;
+  std::size_t total_memory_ = 0;
   CUdevice device_ = 0;
   std::unique_ptr<CUctx_st, Release> context_;
   Owned<CUmemoryPool> pool_;
