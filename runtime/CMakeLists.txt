@@ -70,7 +70,7 @@ if(NOT SKBUILD)  # A wheel can't hold the links.
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)

@@ -120,7 +120,7 @@ class CommandLine {
   void add_run() {
     CLI::App& command = add_command(app_, "run", "Call a kernel, and print what it wrote",
                                     "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
-                                    "  kerndock run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy",
+                                    "  kerndock run saxpy a=2 x=@x.npy y=@y.csv out=@out.npy",
                                     [this] { return run_kernel(config(), run_); });
     add_call_options(command);
   }
@@ -139,7 +139,8 @@ class CommandLine {
     using Words = std::vector<std::string>;
     command.add_option_function<Words>(
         "values", [this](const Words& words) { run_.values = to_assignments(words); },
-        "NAME=VALUE, where a buffer's VALUE is 1,2,3 or @FILE.npy or zeros:N or null");
+        "NAME=VALUE, where a buffer's VALUE is 1,2,3 or zeros:N or null, or @FILE for .npy, .bin, "
+        ".csv or text");
     command.add_option_function<std::string>(
         "--grid", [this](const std::string& list) { run_.launch.grid = to_dim3("--grid", list); },
         "Blocks, as X[,Y[,Z]]");

@@ -4,7 +4,8 @@
 #include "base/text.hpp"
 #include "support/checks.hpp"
 #include "support/sandbox.hpp"
-#include "tools/npy.hpp"
+#include "tools/arrays/array_file.hpp"
+#include "tools/arrays/npy.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -28,8 +29,8 @@ TEST_CASE_FIXTURE(Sandbox, "run keeps JSON valid, and fractions short") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
-  write_npy(*this / "x.npy", parse_values("1,2;3,4", type_of<float>));
-  write_npy(*this / "y.npy", parse_values("10,20,30,40", type_of<double>));
+  write_array_file(*this / "x.npy", parse_values("1,2;3,4", type_of<float>));
+  write_array_file(*this / "y.npy", parse_values("10,20,30,40", type_of<double>));
   CHECK_MENTIONS(succeed("run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy"), "out is in out.npy");
   CHECK(parse_npy(read("out.npy")).bytes == parse_values("12,24,36,48", type_of<float>).bytes);
 
@@ -37,6 +38,45 @@ TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
   CHECK(kerndock("run saxpy a=2 x=@x.npy y=1 out=@out.npy").status == 1);
   CHECK(read("out.npy") == before);
   CHECK_MENTIONS(kerndock("run saxpy a=2 x=@gone.npy y=1").err, "x: can't open gone.npy");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "run reads text and raw files, and writes CSV") {
+  write("x.CSV", "a;b\r\n1,5;2\r\n3;4\r\n");
+  write("y.bin", parse_values("10,20,30,40", type_of<float>).bytes);
+  succeed("run saxpy a=2 x=@x.CSV y=@y.bin out=@out.csv");
+  CHECK(succeed("run saxpy a=0 x=0,0,0,0 y=@out.csv --json").ends_with("[13,24,36,48]}}\n"));
+  succeed("run transpose x=@x.CSV out=@out.csv");
+  CHECK(read("out.csv") == "1.5,3.0\n2.0,4.0\n");
+
+  write("bad.txt", "1\nx\n");
+  write("odd.bin", "12345");
+  write("x.npz", "PK\3\4");
+  const auto error = [&](const std::string& values) {
+    return kerndock("run saxpy a=1 " + values).err;
+  };
+  CHECK_MENTIONS(error("x=@bad.txt y=1,2"), "x: bad.txt: row 2, column 1: 'x' is not a number");
+  CHECK_MENTIONS(error("x=@odd.bin y=1"), "odd.bin: it has 5 bytes");
+  CHECK_MENTIONS(error("x=@x.npz y=1"), "x.npz: it is a zip archive");
+  CHECK_MENTIONS(error("x=1 y=1 out=@out.xls"), "must end in .npy or .csv");
+  CHECK_MENTIONS(error("x=1 y=1 out=@no/out.csv"), "there is no folder no");
+  CHECK_MENTIONS(kerndock(probe + "row_sums x=1,2;3,4 sums=@a.csv means=@./a.csv").err,
+                 "sums already goes to a.csv");
+}
+
+TEST_CASE_FIXTURE(
+    Sandbox, "an output keeps the old file's link and permissions, or all of it if writing fails") {
+  write("kept.csv", "7\n");
+  fs::permissions(*this / "kept.csv", fs::perms{0600});
+  fs::create_symlink("kept.csv", *this / "out.csv");
+  const Result full =
+      run({"sh", "-c", "trap '' XFSZ; ulimit -f 8192; exec \"$@\"", "sh", KERNDOCK_CLI, "run",
+           "saxpy", "a=1", "x=zeros:4000000", "y=zeros:4000000", "out=@out.csv"});
+  CHECK_MENTIONS(full.err, "can't write", "File too large");
+  CHECK(read("kept.csv") == "7\n");
+
+  succeed(saxpy + " out=@out.csv");
+  CHECK(read("kept.csv") == "12.0\n24.0\n36.0\n");
+  CHECK(fs::status(*this / "out.csv").permissions() == fs::perms{0600});
 }
 
 TEST_CASE_FIXTURE(Sandbox, "run takes vectors, shapes, extents, nulls and geometry") {

@@ -2,7 +2,8 @@
 
 #include "support/checks.hpp"
 #include "support/sandbox.hpp"
-#include "tools/npy.hpp"
+#include "tools/arrays/array_file.hpp"
+#include "tools/arrays/npy.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -39,7 +40,7 @@ TEST_CASE("typed values take their parameter's type") {
 
 TEST_CASE("a .npy file is written as NumPy documents it") {
   const Sandbox box;
-  write_npy(box / "a.npy", parse_values("1,2,3", type_of<std::int16_t>));
+  write_array_file(box / "a.npy", parse_values("1,2,3", type_of<std::int16_t>));
   std::string header = "{'descr': '<i2', 'fortran_order': False, 'shape': (3,), }";
   header.resize(117, ' ');
   CHECK(box.read("a.npy") == npy(header + "\n", "\1\0\2\0\3\0"s));
@@ -51,6 +52,14 @@ TEST_CASE("a .npy file is read in either byte order and either layout") {
   CHECK(array.layout.shape() == Shape{2, 3});
   CHECK(values_of<std::int16_t>(array) == std::vector<std::int16_t>{1, 2, 3, 4, 5, 6});
   CHECK(parse_npy(npy("{'descr': '|u1', 'fortran_order': False, 'shape': ()}", "\7")).size() == 1);
+}
+
+TEST_CASE("versions 2 and 3 of .npy have a longer length") {
+  const std::string header = "{'descr': '<u2', 'fortran_order': False, 'shape': (1,)}";
+  for (const char version : {'\2', '\3'}) {
+    const std::string start = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
+    CHECK(values_of<std::uint16_t>(parse_npy(start + "\0\0\0"s + header + "\1\1")).at(0) == 257);
+  }
 }
 
 TEST_CASE("a damaged .npy file is refused before its claims are believed") {

@@ -30,7 +30,9 @@ std::string counted(std::int64_t count, std::string_view noun);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
+/// Only ASCII's letters change.
+std::string to_lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
 /// In quotes, as JSON and TOML both read it.
 std::string json_string(std::string_view value);

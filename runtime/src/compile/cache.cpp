@@ -91,8 +91,7 @@ void Cache::store(const std::string& key, std::string_view label, std::string_vi
   try {
     make_private_folder(folder_);
     check_private();
-    const std::string body =
-        text("{}\n{}\n{}", key, replace_all(std::string(label), "\n", " "), payload);
+    const std::string body = text("{}\n{}\n{}", key, replace_all(label, "\n", " "), payload);
     write_file(folder_ / (key + std::string(extension)),
                text("{}{}\n{}", magic, sha256(body), body), fs::perms{0600});
     trim_to_limit();

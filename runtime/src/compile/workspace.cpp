@@ -49,7 +49,7 @@ void fail_to_compile(std::string_view compiler, const Unit& unit, std::string_vi
       return line.find(part) != std::string_view::npos;
     };
     if (has("from glue.c")) continue;
-    lines.push_back(replace_all(std::string(line), "glue.cu", unit.source));
+    lines.push_back(replace_all(line, "glue.cu", unit.source));
     lacks_header = lacks_header || has("open source file") ||
                    (has("fatal error") && (has("No such file") || has("not found")));
   }

@@ -3,7 +3,7 @@
 #include "base/fail.hpp"
 #include "core/stream_state.hpp"
 #include "registry/source_plugin.hpp"
-#include "tools/npy.hpp"
+#include "tools/arrays/array_file.hpp"
 
 namespace kerndock {
 
@@ -54,7 +54,7 @@ RunReport run_kernel(const Config& config, const RunOptions& options) {
 
   RunReport report{device.name, typed.take_outputs()};
   for (const Output& output : report.outputs) {
-    if (!output.file.empty()) write_npy(output.file, output.values);
+    if (!output.file.empty()) write_array_file(output.file, output.values);
   }
   return report;
 }

@@ -8,17 +8,12 @@
 #include "schema/bind.hpp"
 #include "schema/layout.hpp"
 #include "schema/left_out.hpp"
-#include "tools/npy.hpp"
+#include "tools/arrays/array_file.hpp"
 
 namespace kerndock {
 namespace {
 
 constexpr std::string_view zeros_prefix = "zeros:";
-
-Array read_array_file(const fs::path& path) {
-  std::string bytes = read_file(path);
-  return about(path.native(), [&] { return parse_npy(std::move(bytes)); });
-}
 
 /// `shape`, with one more dimension where `type` has several lanes or bytes.
 Shape with_lanes(const Shape& shape, Type type) {
@@ -55,11 +50,10 @@ const Signature& choose_signature(const KernelSchema& kernel,
   for (const Assignment& assignment : assignments) {
     const Parameter* parameter = signatures.front()->find(assignment.name);
     if (signatures.size() == 1 || parameter == nullptr || parameter->type_name.empty() ||
-        parameter->role == Role::out || !assignment.value.starts_with('@') ||
-        !is_file(assignment.value.substr(1))) {
+        parameter->role == Role::out || !assignment.value.starts_with('@')) {
       continue;
     }
-    const Type type = read_array_file(assignment.value.substr(1)).type;
+    const std::optional<Type> type = stored_type(assignment.value.substr(1));
     narrow(signatures, [&](const Signature* signature) {
       return lane_type(signature->parameters[parameter->index].type) == type;
     });
@@ -69,14 +63,13 @@ const Signature& choose_signature(const KernelSchema& kernel,
 
 }  // namespace
 
-Array read_array(const std::string& value, Type type) {
+Array read_array(const std::string& value, Type type, std::size_t rank) {
   if (value.starts_with(zeros_prefix)) {
     return Array::zeros(lane_type(type),
                         with_lanes(parse_shape(value.substr(zeros_prefix.size())), type));
   }
   if (!value.starts_with('@')) return parse_values(value, lane_type(type));
-  Array array = read_array_file(value.substr(1));
-  return about(value.substr(1), [&] { return convert(std::move(array), lane_type(type)); });
+  return read_array_file(value.substr(1), {type, rank});
 }
 
 TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
@@ -121,15 +114,23 @@ void TypedCall::take(const Assignment& assignment) {
       value.starts_with('@') &&
       (parameter->role == Role::out || (parameter->role == Role::inout && find(name) != nullptr));
   if (is_destination) {
-    if (!value.ends_with(".npy")) {
-      fail(Code::bad_argument, "'{}' must end in .npy", value.substr(1));
-    }
-    destinations_.push_back({name, value.substr(1)});
+    add_destination(name, value.substr(1));
   } else if (value == "null") {
     add(parameter, {name, {}, true});
   } else {
-    add(parameter, {name, read_array(value, parameter->type)});
+    add(parameter, {name, read_array(value, parameter->type, parameter->dimensions.size())});
   }
+}
+
+void TypedCall::add_destination(const std::string& name, const fs::path& file) {
+  check_destination(file);
+  for (const auto& [other, its_file] : destinations_) {
+    if (other == name) fail(Code::bad_argument, "it already goes to {}", its_file);
+    if (fs::weakly_canonical(fs::absolute(its_file)) == fs::weakly_canonical(fs::absolute(file))) {
+      fail(Code::bad_argument, "{} already goes to {}", other, its_file);
+    }
+  }
+  destinations_.push_back({name, file});
 }
 
 void TypedCall::add(const Parameter* parameter, Value value) {

@@ -9,7 +9,7 @@
 
 #include "base/file.hpp"
 #include "schema/bind.hpp"
-#include "tools/array.hpp"
+#include "tools/arrays/array.hpp"
 
 namespace kerndock {
 
@@ -26,8 +26,9 @@ struct Output {
   fs::path file;  ///< Where it goes. Empty if it is to be printed.
 };
 
-/// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`, for elements of `type`.
-Array read_array(const std::string& value, Type type);
+/// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`, for elements of `type` in `rank`
+/// dimensions.
+Array read_array(const std::string& value, Type type, std::size_t rank = 1);
 
 /// Gives each value its parameter's type, and allocates the outputs that weren't given.
 class TypedCall {
@@ -61,6 +62,7 @@ class TypedCall {
   };
 
   void take(const Assignment& assignment);
+  void add_destination(const std::string& name, const fs::path& file);
   void add(const Parameter* parameter, Value value);
   void allocate_outputs(const Launch& launch, int sms);
   [[nodiscard]] Value* find(std::string_view name);

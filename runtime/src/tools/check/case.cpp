@@ -252,7 +252,8 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
     if (buffer.bytes != 0) contents.assign(static_cast<const char*>(buffer.data), buffer.bytes);
   }
   for (const auto& [name, value] : to_assignments(example.expect, folder)) {
-    made.expected[name] = read_array(value, made.signature->find(name)->type);
+    const Parameter& output = *made.signature->find(name);
+    made.expected[name] = read_array(value, output.type, output.dimensions.size());
   }
   for (const Assignment& assignment : to_assignments(example.globals, folder)) {
     const auto global =

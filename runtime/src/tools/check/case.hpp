@@ -10,7 +10,7 @@
 #include "schema/call.hpp"
 #include "schema/check_hints.hpp"
 #include "schema/manifest.hpp"
-#include "tools/array.hpp"
+#include "tools/arrays/array.hpp"
 
 namespace kerndock::check {
 

@@ -8,7 +8,7 @@
 
 #include "schema/call.hpp"
 #include "schema/check_hints.hpp"
-#include "tools/array.hpp"
+#include "tools/arrays/array.hpp"
 #include "tools/check/random.hpp"
 
 namespace kerndock::check {

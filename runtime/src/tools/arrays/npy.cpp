@@ -1,4 +1,4 @@
-#include "tools/npy.hpp"
+#include "tools/arrays/npy.hpp"
 
 #include <algorithm>
 #include <array>
@@ -66,7 +66,7 @@ Shape read_shape(std::string_view header) {
   std::string_view extents = trim(rest.substr(1, close - 1));
   if (extents.ends_with(',')) extents.remove_suffix(1);
   // Python 2 wrote long integers with an L.
-  return extents.empty() ? Shape{} : parse_shape(replace_all(std::string(extents), "L", ""));
+  return extents.empty() ? Shape{} : parse_shape(replace_all(extents, "L", ""));
 }
 
 void swap_byte_order(Array& array) {
@@ -93,47 +93,60 @@ void to_row_major(Array& array) {
   array.bytes = std::move(ordered);
 }
 
-}  // namespace
-
-Array parse_npy(std::string bytes) {
-  if (!bytes.starts_with(magic) || bytes.size() < 12) fail(Code::io, "it is not a .npy file");
+std::string_view find_header(std::string_view bytes) {
+  if (!is_npy(bytes) || bytes.size() < 12) fail(Code::io, "it is not a .npy file");
   const int version = static_cast<unsigned char>(bytes[magic.size()]);
   if (version < 1 || version > 3) fail(Code::io, "it is version {} of .npy, not 1 to 3", version);
   const std::size_t start = version == 1 ? 10 : 12;
   std::uint32_t length = 0;
   std::memcpy(&length, &bytes[8], start - 8);
   if (length > bytes.size() - start) fail(Code::io, "it ends in the middle of its header");
+  return bytes.substr(start, length);
+}
 
-  const std::string header = bytes.substr(start, length);
+bool is_column_major(std::string_view header) {
+  const std::string_view value = after_key(header, "fortran_order");
+  if (!value.starts_with("True") && !value.starts_with("False")) {
+    fail(Code::io, "its header's fortran_order is neither True nor False");
+  }
+  return value.starts_with("True");
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
+
+Type npy_type(std::string_view start) { return type_of_descr(read_descr(find_header(start))); }
+
+Array parse_npy(std::string bytes) {
+  const std::string_view found = find_header(bytes);
+  const std::string header(found);
+  bytes.erase(0, found.end() - bytes.data());
   const std::string_view descr = read_descr(header);
   Array array{type_of_descr(descr), Layout(read_shape(header)), std::move(bytes)};
-  array.bytes.erase(0, start + length);
   const std::int64_t needed = size_in_bytes(array.layout.count(), array.type);
   if (std::ssize(array.bytes) != needed) {
     fail(Code::io, "its shape {} of {} needs {} bytes, but it has {}",
          to_string(array.layout.shape()), to_string(array.type), needed, array.bytes.size());
   }
   if (descr.starts_with('>')) swap_byte_order(array);
-  if (after_key(header, "fortran_order").starts_with("True")) to_row_major(array);
+  if (is_column_major(header)) to_row_major(array);
   return array;
 }
 
-void write_npy(const fs::path& path, const Array& array) {
+std::string npy_header(const Array& array) {
   const auto* code = std::find_if(type_codes.begin(), type_codes.end(), [&](const auto& known) {
     return known.second == array.type.element;
   });
-  if (code == type_codes.end()) return write_npy(path, convert(array, type_of<float>));
-
+  if (code == type_codes.end()) fail(Code::io, ".npy has no {}", to_string(array.type));
   const Shape& shape = array.layout.shape();
   const std::string listed = to_string(shape);
   std::string header = text("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                             array.type.size == 1 ? '|' : '<', code->first,
                             listed.substr(1, listed.size() - 2), shape.size() == 1 ? "," : "");
   header.append(63 - (10 + header.size()) % 64, ' ').append("\n");
-  const std::string start = std::string(magic) + '\1' + '\0' +
-                            static_cast<char>(header.size() % 256) +
-                            static_cast<char>(header.size() / 256);
-  write_file(path, std::array<std::string_view, 3>{start, header, array.bytes});
+  return std::string(magic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
+         static_cast<char>(header.size() / 256) + header;
 }
 
 }  // namespace kerndock

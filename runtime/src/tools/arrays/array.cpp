@@ -1,4 +1,4 @@
-#include "tools/array.hpp"
+#include "tools/arrays/array.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -13,7 +13,7 @@
 namespace kerndock {
 namespace {
 
-/// Reads a `T` off the front of `word`, in a way that no locale changes.
+/// Reads a `T` off the front of `word`.
 template <class T, class... Base>
 std::optional<T> take(std::string_view& word, Base... base) {
   const std::size_t plus = word.starts_with('+') && !word.starts_with("+-") ? 1 : 0;
@@ -31,6 +31,7 @@ std::optional<T> whole(std::string_view word, Base... base) {
 }
 
 std::optional<Number> parse_complex(std::string_view word) {
+  if (word.starts_with('(') && word.ends_with(')')) word = word.substr(1, word.size() - 2);
   if (!word.ends_with('j') && !word.ends_with('i')) return std::nullopt;
   word.remove_suffix(1);
   const std::optional<double> first = take<double>(word);
@@ -41,28 +42,30 @@ std::optional<Number> parse_complex(std::string_view word) {
   return std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Number> parse_number(std::string_view word) {
-  if (word == "true" || word == "false") return std::int64_t{word == "true" ? 1 : 0};
   if (word == "-0") return -0.0;
   const bool hex = word.starts_with("0x");
   const std::string_view digits = word.substr(hex ? 2 : 0);
   if (const auto integer = whole<std::int64_t>(digits, hex ? 16 : 10)) return *integer;
   if (const auto big = whole<std::uint64_t>(digits, hex ? 16 : 10)) return *big;
   if (const auto real = whole<double>(word)) return *real;
+  if (const std::string lower = to_lower(word); lower == "true" || lower == "false") {
+    return std::int64_t{lower == "true" ? 1 : 0};
+  }
   return parse_complex(word);
 }
 
-void append_value(std::string_view word, Array& array) {
+void Array::append(std::string_view word) {
   const std::optional<Number> number = parse_number(word);
-  if (!number) fail(Code::bad_argument, "'{}' is not a number", word);
-  const std::size_t at = array.bytes.size();
-  array.bytes.resize(at + array.type.size);
-  if (!store_number(*number, array.type.element, &array.bytes[at])) {
-    fail(Code::bad_argument, "{} doesn't fit in {}", word, to_string(array.type));
+  if (!number) fail(Code::bad_argument, "'{:.40}' is not a number", word);
+  const std::size_t end = bytes.size();
+  bytes.resize(end + type.size);
+  if (!store_number(*number, type.element, &bytes[end])) {
+    fail(Code::bad_argument, "{:.40} doesn't fit in {}", word, to_string(type));
   }
 }
-
-}  // namespace
 
 Array Array::zeros(Type type, const Shape& shape) {
   const Layout layout(shape);
@@ -101,14 +104,14 @@ Array parse_values(std::string_view list, Type type) {
       fail(Code::bad_argument, "row {} has {}, but the first has {}", &row - rows.data() + 1,
            counted(std::ssize(words), "value"), width);
     }
-    for (const std::string_view word : words) append_value(trim(word), array);
+    for (const std::string_view word : words) array.append(trim(word));
   }
   array.layout = Layout(rows.size() == 1 ? Shape{width} : Shape{rows.size(), width});
   return array;
 }
 
 Shape parse_shape(std::string_view list) {
-  const std::string with_commas = replace_all(std::string(list), "x", ",");
+  const std::string with_commas = replace_all(list, "x", ",");
   std::vector<std::int64_t> extents;
   for (const std::string_view word : split(with_commas, ',')) {
     const std::optional<std::int64_t> extent = parse_integer(trim(word));

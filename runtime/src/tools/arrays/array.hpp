@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,8 @@ struct Array {
   [[nodiscard]] Number at(std::size_t index) const {
     return load_number(type.element, &bytes[index * type.size]);
   }
+  /// Adds a value to the bytes alone. Throws if `word` is not a number, or doesn't fit.
+  void append(std::string_view word);
   /// It refers to this array, which a kernel may write through it.
   [[nodiscard]] Argument argument() { return Argument::host(type, bytes.data(), layout, true); }
 };
@@ -31,6 +34,9 @@ Type lane_type(Type type);
 
 /// `array` with elements of another one-lane type. Throws if a value doesn't fit.
 Array convert(Array array, Type type);
+
+/// Reads `2`, `-0.5e3`, `0x10`, `nan`, `true` or `1+2j`, in a way that no locale changes.
+std::optional<Number> parse_number(std::string_view word);
 
 /// Reads `1,2,3`, or rows such as `1,2;3,4`. Throws if a value is malformed or doesn't fit.
 Array parse_values(std::string_view list, Type type);

@@ -1,0 +1,22 @@
+#pragma once
+
+// NumPy's file format.
+
+#include <string>
+#include <string_view>
+
+#include "tools/arrays/array.hpp"
+
+namespace kerndock {
+
+bool is_npy(std::string_view bytes);
+
+/// Reads versions 1 to 3, in either byte order, and C or Fortran order.
+Array parse_npy(std::string bytes);
+/// The type of the elements, from as much of the file as holds its header.
+Type npy_type(std::string_view start);
+
+/// What comes before the array's bytes in a file. NumPy has no bf16, so the type must be another.
+std::string npy_header(const Array& array);
+
+}  // namespace kerndock

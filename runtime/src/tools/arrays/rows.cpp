@@ -1,0 +1,118 @@
+#include "tools/arrays/rows.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "tools/arrays/array.hpp"
+
+namespace kerndock {
+namespace {
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+/// A spreadsheet's errors, such as `#DIV/0!`, start as comments do.
+bool is_comment(std::string_view line) {
+  constexpr std::array errors{"#N/A",   "#DIV/0", "#VALUE!", "#NUM!",  "#REF!",  "#NAME?",
+                              "#NULL!", "#NV",    "#WERT!",  "#ZAHL!", "#SPILL!"};
+  return line.starts_with('#') &&
+         std::none_of(errors.begin(), errors.end(),
+                      [&](const char* error) { return line.starts_with(error); });
+}
+
+/// Where the first of `separators` is that stands outside quotes, or else the end.
+std::size_t find_unquoted(std::string_view line, std::string_view separators) {
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"') is_quoted = !is_quoted;
+    if (!is_quoted && separators.find(line[at]) != std::string_view::npos) return at;
+  }
+  return line.size();
+}
+
+std::string_view unquoted(std::string_view cell) {
+  cell = trim(cell);
+  const bool is_quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
+  return is_quoted ? trim(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells) {
+  cells.clear();
+  while (true) {
+    if (separator == ' ') line = trim(line);
+    const std::size_t end = find_unquoted(line, {&separator, 1});
+    cells.push_back(unquoted(line.substr(0, end)));
+    if (end == line.size()) return;
+    line.remove_prefix(end + 1);
+  }
+}
+
+/// Commas may be decimal ones, and spaces padding, so each counts only if nothing better is there.
+/// Headings may hold any of them, and have no say.
+char choose_separator(std::string_view text) {
+  constexpr std::string_view by_rank = ";\t, ";
+  std::size_t best = by_rank.size() - 1;
+  while (!text.empty() && best != 0) {
+    const std::string_view line = trim(take_line(text));
+    if (is_comment(line) || is_heading(unquoted(line.substr(0, find_unquoted(line, by_rank)))))
+      continue;
+    for (std::size_t rank = 0; rank < best; ++rank) {
+      const std::size_t at = find_unquoted(line, by_rank.substr(rank, 1));
+      const bool is_padding = by_rank[rank] == '\t' && line.substr(0, at).ends_with(',');
+      if (at != line.size() && !is_padding) best = rank;
+    }
+  }
+  return by_rank[best];
+}
+
+/// With a digit first, or with what may stand before one.
+bool starts_as_number(std::string_view cell) {
+  constexpr std::array typographic{"\u2212", "\u2013", "\u00a0", "\u20ac", "\u00a3", "\xef\xbc"};
+  const bool has_digit = std::any_of(cell.begin(), cell.end(), is_digit);
+  const auto starts = [&](const char* start) { return cell.starts_with(start); };
+  return cell.find_first_of("0123456789") == 0 || starts(typographic.back()) ||
+         (has_digit && (cell.find_first_of("+-.,(['\"$<>~=") == 0 ||
+                        std::any_of(typographic.begin(), typographic.end(), starts)));
+}
+
+}  // namespace
+
+bool is_heading(std::string_view cell) {
+  constexpr std::array missing{"",    "-",    "--",   "?",    ".",    "na",
+                               "n/a", "n.a.", "<na>", "null", "none", "missing"};
+  if (starts_as_number(cell) || parse_number(cell)) return false;
+  return std::find(missing.begin(), missing.end(), to_lower(cell)) == missing.end() &&
+         (!cell.starts_with('#') || is_comment(cell));
+}
+
+std::size_t Row::width() const {
+  std::size_t count = cells.size();
+  while (count != 0 && cells[count - 1].empty()) --count;
+  return count;
+}
+
+Rows::Rows(std::string_view text) : rest_(text) {
+  const std::string_view first = take_line(text);
+  is_separator_named_ = first.size() == 5 && first.starts_with("sep=");
+  separator_ = is_separator_named_ ? first.back() : choose_separator(rest_);
+  if (!is_separator_named_) return;
+  rest_ = text;
+  line_ = 1;
+}
+
+bool Rows::next(Row& row) {
+  for (row.follows_gap = false; !rest_.empty(); row.follows_gap = true) {
+    const std::string_view line = take_line(rest_);
+    row.number = ++line_;
+    if (is_comment(trim(line))) continue;
+    split_cells(line, separator_, row.cells);
+    if (row.width() != 0) return true;
+  }
+  return false;
+}
+
+}  // namespace kerndock

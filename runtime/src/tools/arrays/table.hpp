@@ -1,0 +1,27 @@
+#pragma once
+
+// Numbers in rows and columns of text. Where they could be read in two ways, it is an error.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "tools/arrays/array.hpp"
+
+namespace kerndock {
+
+/// What an array is read for.
+struct Wanted {
+  Type type;
+  /// How many dimensions the schema gives it.
+  std::size_t rank = 1;
+};
+
+/// `source` is from `decode_text`. One row or one column is flat, unless two dimensions are wanted.
+/// Throws `row N: ...` at the first thing that is wrong.
+Array parse_table(std::string_view source, Wanted wanted);
+
+/// The last dimension makes the columns, unless it is the only one.
+std::string to_csv(const Array& array);
+
+}  // namespace kerndock
