@@ -5,13 +5,16 @@
 #include <exception>
 #include <iostream>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
+#include "base/encoding.hpp"
 #include "base/system.hpp"
 #include "json.hpp"
 #include "kerndock/error.hpp"
 #include "print.hpp"
+#include "progress_line.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -41,12 +44,21 @@ Dim3 to_dim3(const std::string& flag, const std::string& list) {
   throw CLI::ValidationError(flag, "'" + list + "' has more than three axes");
 }
 
+/// Much of a report is text from other people's files.
+template <class Report>
+void print_safely(const Report& report) {
+  std::ostringstream out;
+  print(report, out);
+  std::cout << printable(replace_all(out.view(), "\r\n", "\n"));
+}
+
 class CommandLine {
  public:
   CommandLine()
       : app_("Calls GPU kernels by name, and builds the plugins that hold them.", "kerndock") {
     app_.set_version_flag("--version", "kerndock " KERNDOCK_VERSION);
     app_.require_subcommand(1);
+    app_.footer("Examples:\n  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n  kerndock run --help");
     add_common_options(app_);
     add_run();
     add_bench();
@@ -96,7 +108,7 @@ class CommandLine {
       const auto report = tool();
       diverted.reset();
       print_warnings(report, std::cerr);
-      json_ ? print_json(report, std::cout) : print(report, std::cout);
+      json_ ? print_json(report, std::cout) : print_safely(report);
       if constexpr (requires { report.failed(); }) status_ = report.failed() ? failure : 0;
     });
     add_common_options(command);
@@ -187,7 +199,7 @@ class CommandLine {
     CLI::App& command = add_command(app_, "build", "Compile a plugin",
                                     "  kerndock build filters -o plugins\n"
                                     "  kerndock build filters -o plugins --arch sm_80,sm_90",
-                                    [this] { return build_plugin(build_); });
+                                    [this] { return build_plugin(ProgressLine().watch(build_)); });
     command.add_option("folder", build_.plugin, "The folder with plugin.toml")->required();
     command.add_option("-o,--output", build_.output_folder, "The folder to put it in")->required();
     command.add_option("--arch", build_.archs, "Architectures, in place of the manifest's")
@@ -219,10 +231,11 @@ class CommandLine {
   }
 
   void add_check() {
-    CLI::App& command = add_command(app_, "check", "Test kernels against their schemas",
-                                    "  kerndock check filters\n"
-                                    "  kerndock check filters --kernel blur --case 7",
-                                    [this] { return check_kernels(config(), check_); });
+    CLI::App& command =
+        add_command(app_, "check", "Test kernels against their schemas",
+                    "  kerndock check filters\n"
+                    "  kerndock check filters --kernel blur --case 7",
+                    [this] { return check_kernels(config(), ProgressLine().watch(check_)); });
     command
         .add_option("subject", check_.subject, "A plugin's folder, library or name, or a kernel")
         ->required();
@@ -256,8 +269,9 @@ class CommandLine {
     add_command(cache, "clear", "Empty it", "  kerndock cache clear",
                 [this] { return clear_cache(config()); });
     CLI::App& warm = add_command(cache, "warm", "Compile source plugins ahead of time",
-                                 "  kerndock cache warm filters --arch sm_90",
-                                 [this] { return warm_cache(config(), warm_); });
+                                 "  kerndock cache warm filters --arch sm_90", [this] {
+                                   return warm_cache(config(), ProgressLine().watch(warm_));
+                                 });
     warm.add_option("folder", warm_.plugins, "A source plugin, or a folder of them")->required();
     warm.add_option("--arch", warm_.archs, "Architectures, or cpu; by default, the device's")
         ->delimiter(',')
@@ -285,8 +299,10 @@ class CommandLine {
 int main(int count, char** words) {
   try {
     return kerndock::cli::CommandLine().run(count, words);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "kerndock: the host has run out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "kerndock: " << error.what() << '\n';
-    return kerndock::cli::failure;
+    std::cerr << "kerndock: " << kerndock::printable(error.what()) << '\n';
   }
+  return kerndock::cli::failure;
 }

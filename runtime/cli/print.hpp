@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/encoding.hpp"
 #include "tools/bench.hpp"
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
@@ -35,7 +36,7 @@ template <class Report>
 void print_warnings(const Report& report, std::ostream& out) {
   if constexpr (requires { report.warnings; }) {
     for (const std::string& warning : report.warnings) {
-      out << "kerndock: warning: " + warning + "\n";
+      out << "kerndock: warning: " + printable(warning) + "\n";
     }
   }
 }

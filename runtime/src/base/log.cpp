@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/encoding.hpp"
 #include "base/fail.hpp"
 
 namespace kerndock {
@@ -46,8 +47,10 @@ Log::Log(LogLevel level, const std::string& file, Sink sink)
 }
 
 void Log::write(LogLevel level, std::string_view message) const {
-  if (sink_ && level >= level_) sink_(names.at(static_cast<std::size_t>(level)), message);
-  logger_->log(to_spdlog(level), spdlog::string_view_t(message.data(), message.size()));
+  // Later lines are indented, so that no text in a message can pass for another entry.
+  const std::string entry = replace_all(printable(trim(message)), "\n", "\n  ");
+  if (sink_ && level >= level_) sink_(names.at(static_cast<std::size_t>(level)), entry);
+  logger_->log(to_spdlog(level), spdlog::string_view_t(entry.data(), entry.size()));
 }
 
 }  // namespace kerndock

@@ -41,7 +41,7 @@ Rank find_rank() {
 fs::path for_this_process(const fs::path& path) {
   if (path.native().find('{') == std::string::npos) return path;
   const Rank rank = find_rank();
-  std::string filled = replace_all(path, "{rank}", std::to_string(rank.global));
+  std::string filled = replace_all(path.native(), "{rank}", std::to_string(rank.global));
   filled = replace_all(filled, "{local_rank}", std::to_string(rank.local));
   return replace_all(filled, "{pid}", std::to_string(process_id()));
 }

@@ -66,6 +66,8 @@ void fence_all_threads() {
 
 int process_id() { return ::getpid(); }
 
+bool has_terminal() { return ::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"; }
+
 DivertedOutput::DivertedOutput() : original_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
   std::fflush(stdout);
   if (original_ >= 0) ::dup2(STDERR_FILENO, STDOUT_FILENO);

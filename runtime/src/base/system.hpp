@@ -32,6 +32,9 @@ void fence_all_threads();
 /// Changes in a forked child.
 int process_id();
 
+/// Whether standard error is a terminal that can redraw a line.
+bool has_terminal();
+
 /// Sends the process's standard output to standard error, for as long as it lives.
 class DivertedOutput {
  public:

@@ -71,7 +71,8 @@ int line_too_deep(std::string_view source) {
 /// Copies toml++'s tree into ours, which keeps that library's headers to this file.
 class TomlReader {
  public:
-  static TomlValue read(const toml::node& node, std::string_view key, const TomlValue& parent) {
+  static TomlValue read(const toml::node& node, const std::shared_ptr<const std::string>& key,
+                        const TomlValue& parent) {
     TomlValue value;
     value.origin_ = parent.origin_;
     value.key_ = key;
@@ -103,7 +104,7 @@ class TomlReader {
   static void read_members(const toml::table& table, TomlValue& value) {
     value.children_.reserve(table.size());
     for (const auto& [key, member] : table) {
-      value.children_.push_back(read(member, key.str(), value));
+      value.children_.push_back(read(member, std::make_shared<std::string>(key.str()), value));
     }
     std::sort(value.children_.begin(), value.children_.end(), [](const auto& a, const auto& b) {
       return std::tie(a.line_, a.column_) < std::tie(b.line_, b.column_);
@@ -111,9 +112,10 @@ class TomlReader {
   }
 };
 
-TomlValue TomlValue::parse(std::string_view source, const std::string& origin, Code code) {
-  if (source.size() > max_toml_bytes) {
-    fail(code, "{} is larger than the limit of {} bytes", origin, max_toml_bytes);
+TomlValue TomlValue::parse(std::string_view source, const std::string& origin, Code code,
+                           std::size_t limit) {
+  if (source.size() > limit) {
+    fail(code, "{} is larger than the limit of {} bytes", origin, limit);
   }
   if (const int line = line_too_deep(source)) {
     fail(code, "{}:{}: nested more than {} levels deep", origin, line, max_nesting);
@@ -121,7 +123,7 @@ TomlValue TomlValue::parse(std::string_view source, const std::string& origin, C
   TomlValue root;
   root.origin_ = std::make_shared<Origin>(Origin{origin, code});
   try {
-    return TomlReader::read(toml::parse(source), "the file", root);
+    return TomlReader::read(toml::parse(source), std::make_shared<std::string>("the file"), root);
   } catch (const toml::parse_error& error) {
     fail(code, "{}:{}: {}", origin, error.source().begin.line, error.description());
   }
@@ -132,12 +134,12 @@ void TomlValue::refuse(std::string_view complaint) const {
 }
 
 void TomlValue::expect(Kind kind) const {
-  if (kind_ != kind) refuse(text("{} must be {}, not {}", key_, describe(kind), describe(kind_)));
+  if (kind_ != kind) refuse(text("{} must be {}, not {}", *key_, describe(kind), describe(kind_)));
 }
 
 const std::string& TomlValue::string() const {
   expect(Kind::string);
-  if (string_.find('\0') != std::string::npos) refuse(text("{} holds a NUL character", key_));
+  if (string_.find('\0') != std::string::npos) refuse(text("{} holds a NUL character", *key_));
   return string_;
 }
 
@@ -179,22 +181,22 @@ std::vector<std::string> TomlValue::strings() const {
 
 const TomlValue* TomlValue::find(std::string_view key) const {
   for (const TomlValue& member : members()) {
-    if (member.key_ == key) return &member;
+    if (member.key() == key) return &member;
   }
   return nullptr;
 }
 
 const TomlValue& TomlValue::at(std::string_view key) const {
   const TomlValue* member = find(key);
-  if (member == nullptr) refuse(text("{} has no key '{}'", key_, key));
+  if (member == nullptr) refuse(text("{} has no key '{}'", *key_, key));
   return *member;
 }
 
 void TomlValue::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const TomlValue& member : members()) {
-    if (std::find(keys.begin(), keys.end(), member.key_) != keys.end()) continue;
+    if (std::find(keys.begin(), keys.end(), member.key()) != keys.end()) continue;
     const std::vector<std::string> known(keys.begin(), keys.end());
-    member.refuse(text("unknown key '{}'{}", member.key_, did_you_mean(member.key_, known)));
+    member.refuse(text("unknown key '{:.80}'{}", member.key(), did_you_mean(member.key(), known)));
   }
 }
 

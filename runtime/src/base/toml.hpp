@@ -24,12 +24,13 @@ class TomlValue {
   enum class Kind { table, array, string, integer, real, boolean, date };
 
   /// `origin` names the text in messages, and `code` is what every complaint about it carries.
-  static TomlValue parse(std::string_view source, const std::string& origin, Code code);
+  static TomlValue parse(std::string_view source, const std::string& origin, Code code,
+                         std::size_t limit = max_toml_bytes);
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] int line() const { return line_; }
   /// The key that it stands under. An array's items have the array's.
-  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const std::string& key() const { return *key_; }
 
   // Each of these throws if the value is of another kind.
   [[nodiscard]] const std::string& string() const;
@@ -80,7 +81,7 @@ class TomlValue {
   Kind kind_ = Kind::table;
   int line_ = 1;
   int column_ = 1;
-  std::string key_;
+  std::shared_ptr<const std::string> key_;
   std::string string_;
   std::int64_t integer_ = 0;
   double real_ = 0;

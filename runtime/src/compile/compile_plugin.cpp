@@ -50,7 +50,13 @@ class Compilation {
 
   CompiledPlugin run() && {
     for (const Unit& unit : units_) plan(unit);
-    WorkerPool(core_count()).run(jobs_.size(), [&](std::size_t index) { perform(jobs_[index]); });
+    Progress progress(settings_.progress, jobs_.size());
+    WorkerPool(core_count()).run(jobs_.size(), [&](std::size_t index) {
+      Job& job = jobs_[index];
+      progress.begin(text("compiling {} for {}", job.unit->source,
+                          job.kind == ImageKind::cubin ? job.target.name() : "the CPU"));
+      perform(job);
+    });
     for (const Unit& unit : units_) collect(unit);
     return std::move(result_);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "compile/object_code.hpp"
 #include "image/target.hpp"
 
@@ -17,6 +18,7 @@ struct CompileSettings {
   std::vector<Target> targets;
   /// If not, a file may fail on some targets, with a warning, as long as it compiles for one.
   bool every_target_needed = false;
+  Progress::Listener progress;
 };
 
 struct CompiledPlugin {

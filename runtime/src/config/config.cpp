@@ -4,6 +4,7 @@
 #include <charconv>
 #include <variant>
 
+#include "base/encoding.hpp"
 #include "base/fail.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
@@ -101,7 +102,7 @@ class FileReader {
 
   Config read() && {
     const TomlValue root =
-        TomlValue::parse(read_file(path_, max_toml_bytes), path_, Code::bad_config);
+        TomlValue::parse(read_text_file(path_, max_toml_bytes), path_, Code::bad_config);
     root.allow_only({"device", "sync", "plugins", "aliases", "kernels", "memory", "jit", "log"});
     for (const TomlValue& member : root.members()) {
       if (member.key() == "aliases") {

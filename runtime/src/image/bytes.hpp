@@ -17,6 +17,22 @@ inline void check_within(std::uint64_t total, std::uint64_t offset, std::uint64_
   }
 }
 
+/// Any number of a file's offsets may point at the same bytes. This keeps what is copied out of it
+/// in proportion to its size.
+class Allowance {
+ public:
+  explicit Allowance(std::uint64_t file_size, std::uint64_t ratio = 16)
+      : left_((std::uint64_t{16} << 20) + file_size * ratio) {}
+
+  void spend(std::uint64_t bytes) {
+    if (bytes > left_) fail(Code::bad_plugin, "it is damaged: its parts overlap many times over");
+    left_ -= bytes;
+  }
+
+ private:
+  std::uint64_t left_;
+};
+
 /// `size` bytes from `offset` on. `what` names them, if they aren't all there.
 inline std::string_view part_of(std::string_view bytes, std::uint64_t offset, std::uint64_t size,
                                 std::string_view what) {

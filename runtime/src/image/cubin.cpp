@@ -52,8 +52,9 @@ std::vector<ParameterPlace> read_parameters(std::string_view attributes) {
 
 void add_line(std::vector<SourceLine>& lines, const std::map<std::uint64_t, SourceLine>& table,
               std::uint64_t offset) {
+  constexpr std::size_t most_listed = 256;
   const auto after = table.upper_bound(offset);
-  if (after == table.begin()) return;
+  if (after == table.begin() || lines.size() == most_listed) return;
   const SourceLine& line = std::prev(after)->second;
   if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
 }

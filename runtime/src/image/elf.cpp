@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "image/bytes.hpp"
-
 namespace kerndock {
 
 Elf::Elf(std::string_view bytes)
@@ -26,10 +24,12 @@ Elf::Elf(std::uint64_t size, Reader reader) : size_(size), reader_(std::move(rea
   sections_.resize(header_.e_shnum);
   std::memcpy(sections_.data(), table.data(), table.size());
   section_names_ = contents(section(header_.e_shstrndx));
+  for (const Elf64_Shdr& each : sections_) allowance_.spend(name_of(each).size());
 }
 
 std::string Elf::read(std::uint64_t offset, std::uint64_t count, std::string_view what) const {
   check_within(size_, offset, count, what);
+  allowance_.spend(count);
   return reader_(offset, count);
 }
 
@@ -62,6 +62,7 @@ std::vector<Elf::Symbol> Elf::symbols() const {
   for (std::size_t at = 0; at + sizeof(Elf64_Sym) <= entries.size(); at += sizeof(Elf64_Sym)) {
     const auto entry = value_at<Elf64_Sym>(entries, at, "a symbol");
     symbols.push_back({std::string(string_at(names, entry.st_name, "a symbol's name")), entry});
+    allowance_.spend(symbols.back().name.size());
   }
   return symbols;
 }

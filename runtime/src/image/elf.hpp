@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "image/bytes.hpp"
+
 namespace kerndock {
 
 /// A 64-bit little-endian ELF file: a plugin, an object file or a cubin. It reads only the parts
@@ -46,6 +48,7 @@ class Elf {
                                  std::string_view what) const;
 
   std::uint64_t size_;
+  mutable Allowance allowance_{size_};
   Reader reader_;
   Elf64_Ehdr header_{};
   std::vector<Elf64_Shdr> sections_;

@@ -14,6 +14,7 @@ namespace kerndock {
 namespace {
 
 constexpr std::string_view magic = "\x50\xed\x55\xba";
+constexpr std::uint64_t most_shrinkage = 64;
 
 struct FatbinHeader {
   std::uint32_t magic;
@@ -73,12 +74,19 @@ std::string from_zstd(std::string_view packed, std::uint64_t size) {
   return bytes;
 }
 
-std::string payload_of(const EntryHeader& entry, std::string_view padded) {
+std::string payload_of(const EntryHeader& entry, std::string_view padded, std::uint64_t& room) {
   if ((entry.flags & (EntryHeader::lz4 | EntryHeader::zstd)) == 0) return std::string(padded);
   if (entry.decompressed_size > max_decompressed_bytes) {
     fail(Code::bad_plugin, "an image would decompress to {} bytes, but the limit is {}",
          entry.decompressed_size, max_decompressed_bytes);
   }
+  if (entry.decompressed_size > room) {
+    fail(Code::bad_plugin,
+         "its images would decompress to more than {} bytes and {} times its size, which is the "
+         "limit",
+         max_decompressed_bytes, most_shrinkage);
+  }
+  room -= entry.decompressed_size;
   const std::string_view packed = part_of(padded, 0, entry.compressed_size, "an image");
   return ((entry.flags & EntryHeader::lz4) != 0 ? from_lz4 : from_zstd)(packed,
                                                                         entry.decompressed_size);
@@ -94,7 +102,9 @@ Image make_image(std::string bytes, const std::string& source) {
   return image;
 }
 
-void unpack_entries(std::string_view rest, const std::string& source, std::vector<Image>& images) {
+/// `room` is how many more bytes may be decompressed.
+void unpack_entries(std::string_view rest, const std::string& source, std::uint64_t& room,
+                    std::vector<Image>& images) {
   while (!rest.empty()) {
     const auto entry = value_at<EntryHeader>(rest, 0, "an image's header");
     if (entry.header_size < sizeof entry) {
@@ -102,7 +112,7 @@ void unpack_entries(std::string_view rest, const std::string& source, std::vecto
     }
     const std::string_view padded = part_of(rest, entry.header_size, entry.padded_size, "an image");
     if (entry.kind == EntryHeader::ptx || entry.kind == EntryHeader::cubin) {
-      images.push_back(make_image(payload_of(entry, padded), source));
+      images.push_back(make_image(payload_of(entry, padded, room), source));
     }
     rest.remove_prefix(entry.header_size + padded.size());
   }
@@ -113,11 +123,12 @@ void unpack_entries(std::string_view rest, const std::string& source, std::vecto
 std::vector<Image> unpack_images(std::string_view bytes, const std::string& source) {
   if (!bytes.starts_with(magic)) return {make_image(std::string(bytes), source)};
   std::vector<Image> images;
+  std::uint64_t room = max_decompressed_bytes + most_shrinkage * bytes.size();
   // Several may follow one another, as they do in a program's .nv_fatbin section.
   while (bytes.starts_with(magic)) {
     const auto header = value_at<FatbinHeader>(bytes, 0, "the fatbin's header");
     const std::size_t start = std::max<std::size_t>(header.header_size, sizeof header);
-    unpack_entries(part_of(bytes, start, header.contents_size, "the fatbin"), source, images);
+    unpack_entries(part_of(bytes, start, header.contents_size, "the fatbin"), source, room, images);
     bytes.remove_prefix(
         std::min(bytes.find_first_not_of('\0', start + header.contents_size), bytes.size()));
   }

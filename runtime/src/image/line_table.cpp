@@ -6,6 +6,7 @@ namespace kerndock {
 namespace {
 
 constexpr std::string_view table_name = "the line table";
+constexpr std::size_t longest_path = 4096;
 
 /// By offset in .debug_line, the symbol that the address there belongs to.
 std::map<std::uint64_t, std::size_t> read_relocations(const Elf& cubin) {
@@ -35,6 +36,7 @@ class LineProgram {
       if (read_header()) {
         while (at_ < end) step(take<std::uint8_t>());
       }
+      if (at_ > end) fail(Code::bad_plugin, "it is damaged: a part of {} overruns", table_name);
       at_ = end;
     }
     return std::move(table_);
@@ -67,6 +69,8 @@ class LineProgram {
 
   std::string take_string() {
     const std::string_view string = string_at(bytes_, at_, table_name);
+    if (string.size() > longest_path)
+      fail(Code::bad_plugin, "it is damaged: {} has a path that is too long", table_name);
     at_ += string.size() + 1;
     return std::string(string);
   }
@@ -86,6 +90,8 @@ class LineProgram {
       operand_counts_[op] = take<std::uint8_t>();
     }
     read_files();
+    if (at_ > program)
+      fail(Code::bad_plugin, "it is damaged: {} has too short a header", table_name);
     at_ = program;
     return line_range_ != 0 && !operand_counts_.empty();
   }
@@ -97,6 +103,7 @@ class LineProgram {
     for (std::string name; !(name = take_string()).empty();) {
       const std::uint64_t folder = take_leb128();
       files_.push_back(folder < folders.size() && name[0] != '/' ? folders[folder] + name : name);
+      allowance_.spend(files_.back().size());
       take_leb128();  // Its time,
       take_leb128();  // and its size.
     }
@@ -134,10 +141,12 @@ class LineProgram {
 
   void emit() {
     if (row_.file >= files_.size()) return;
+    allowance_.spend(files_[row_.file].size());
     table_[row_.symbol][row_.address] = {files_[row_.file], static_cast<std::int64_t>(row_.line)};
   }
 
   std::string bytes_;
+  Allowance allowance_{bytes_.size(), 256};  ///< One byte may stand for a row, which has a path.
   std::map<std::uint64_t, std::size_t> symbols_;
   std::uint64_t at_ = 0;
   std::uint64_t instruction_size_ = 1;

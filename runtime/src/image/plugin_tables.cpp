@@ -31,7 +31,7 @@ std::string without_version_line(std::string_view manifest) {
 class TableReader {
  public:
   TableReader(std::optional<std::string_view> file, std::shared_ptr<const void> owner)
-      : file_(file), owner_(std::move(owner)) {}
+      : file_(file), allowance_(file.value_or("").size()), owner_(std::move(owner)) {}
 
   PluginTables plugin(const kerndock_plugin* address) const {
     const kerndock_plugin plugin = sized(address);
@@ -81,13 +81,19 @@ class TableReader {
     if (count == 0) return {};
     if (address == nullptr) fail(Code::bad_plugin, "its tables have a null where data should be");
     if (!file_) return {static_cast<const char*>(address), count};
-    return part_of(*file_, reinterpret_cast<std::uintptr_t>(address), count, "a table");
+    return spent(part_of(*file_, reinterpret_cast<std::uintptr_t>(address), count, "a table"));
   }
 
   [[nodiscard]] std::string string(const char* address) const {
     if (address == nullptr) return "";
     if (!file_) return address;
-    return std::string(string_at(*file_, reinterpret_cast<std::uintptr_t>(address), "a string"));
+    return std::string(
+        spent(string_at(*file_, reinterpret_cast<std::uintptr_t>(address), "a string")));
+  }
+
+  std::string_view spent(std::string_view part) const {
+    allowance_.spend(part.size());
+    return part;
   }
 
   template <class T>
@@ -110,6 +116,7 @@ class TableReader {
   }
 
   std::optional<std::string_view> file_;
+  mutable Allowance allowance_;
   std::shared_ptr<const void> owner_;
 };
 
@@ -142,7 +149,8 @@ std::string load_at_zero(const Elf& library, std::size_t file_size) {
 std::optional<std::string> read_manifest_section(const Elf& library) {
   const Elf64_Shdr* section = library.find(".kerndock");
   if (section == nullptr) return std::nullopt;
-  if (section->sh_size > 2 * max_toml_bytes) {
+  constexpr std::size_t room_for_version = 4096;
+  if (section->sh_size > max_toml_bytes + room_for_version) {
     fail(Code::bad_plugin, "its manifest is larger than the limit of {} bytes", max_toml_bytes);
   }
   return without_version_line(string_at(library.contents(*section), 0, "the manifest"));

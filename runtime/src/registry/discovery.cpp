@@ -26,7 +26,7 @@ class Search {
     if (!config_.lock_file.empty()) lock_ = read_lock(config_.lock_file);
     for (const fs::path& path : config_.plugin_paths) search(path);
     for (const kerndock_plugin* tables : static_plugins()) {
-      offer([&] { return read_static_plugin(*tables); });
+      offer("a static plugin", [&] { return read_static_plugin(*tables); });
     }
     bundled_ = true;
     if (config_.bundled_plugins && is_folder(bundled_plugin_folder())) {
@@ -42,43 +42,45 @@ class Search {
     }
     const fs::path path = fs::absolute(given);
     if (is_source_plugin(path) || (is_file(path) && path.extension() == ".toml")) {
-      return offer([&] { return read_source_plugin(path); });
+      return offer(path, [&] { return read_source_plugin(path); });
     }
     if (is_file(path)) {
-      return offer([&] {
+      return offer(path, [&] {
         std::unique_ptr<Plugin> plugin = read_library_plugin(path);
         if (plugin) return plugin;
         fail(Code::bad_plugin, "{}: it has no .kerndock section, so is no plugin", path.native());
       });
     }
-    if (!succeeds([&] { check_private(path); })) return;
+    if (!succeeds(path, [&] { check_private(path); })) return;
     for (const fs::path& entry : list_folder(path)) {
       // Other libraries may lie among the plugins, such as ones that they need.
       if (entry.native().ends_with(".so")) {
-        offer([&] { return read_library_plugin(entry); });
+        offer(entry, [&] { return read_library_plugin(entry); });
       } else if (is_source_plugin(entry)) {
-        offer([&] { return read_source_plugin(entry); });
+        offer(entry, [&] { return read_source_plugin(entry); });
       }
     }
   }
 
   /// One plugin that is damaged spoils no other.
   template <class Action>
-  bool succeeds(const Action& action) {
+  bool succeeds(const std::string& subject, const Action& action) {
     try {
       action();
       return true;
     } catch (const Error& error) {
-      log_.warn("leaving out {}", error.what());
       found_.problems.emplace_back(error.what());
-      return false;
+    } catch (const std::exception& error) {
+      found_.problems.push_back(text("{}: {}", subject, error.what()));
     }
+    log_.warn("leaving out {}", found_.problems.back());
+    return false;
   }
 
   /// Takes the plugin that `read` returns, if there is one and the deployment admits it.
   template <class Read>
-  void offer(const Read& read) {
-    succeeds([&] {
+  void offer(const std::string& subject, const Read& read) {
+    succeeds(subject, [&] {
       std::unique_ptr<Plugin> plugin = read();
       if (!plugin || !is_wanted(plugin->manifest())) return;
       if (plugin->needs_compiling() && !config_.jit) {

@@ -1,5 +1,6 @@
 #include "registry/lock.hpp"
 
+#include "base/encoding.hpp"
 #include "base/fail.hpp"
 #include "base/toml.hpp"
 
@@ -7,6 +8,7 @@ namespace kerndock {
 namespace {
 
 constexpr int format_version = 1;
+constexpr std::size_t max_lock_bytes = std::size_t{16} << 20;
 
 }  // namespace
 
@@ -14,7 +16,8 @@ Lock read_lock(const fs::path& path) {
   if (!is_file(path))
     fail(Code::bad_config, "the lock file {} is not there; `kerndock lock` writes it",
          path.native());
-  const TomlValue root = TomlValue::parse(read_file(path, max_toml_bytes), path, Code::bad_config);
+  const TomlValue root = TomlValue::parse(read_text_file(path, max_lock_bytes), path,
+                                          Code::bad_config, max_lock_bytes);
   if (const TomlValue& version = root.at("version"); version.integer() != format_version) {
     version.refuse(text("it is of version {}, but this Kerndock reads version {}",
                         version.integer(), format_version));
@@ -34,9 +37,9 @@ void write_lock(const fs::path& path, const Lock& lock) {
     toml += text("\n[plugins.{}]\n", plugin);
     for (const auto& [file, sum] : sums) toml += text("{} = \"{}\"\n", json_string(file), sum);
   }
-  if (toml.size() > max_toml_bytes)
+  if (toml.size() > max_lock_bytes)
     fail(Code::bad_config, "the lock would have {} bytes, but the limit is {}", toml.size(),
-         max_toml_bytes);
+         max_lock_bytes);
   write_file(path, toml);
 }
 

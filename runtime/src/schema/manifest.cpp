@@ -6,17 +6,17 @@
 
 #include "base/fail.hpp"
 #include "base/toml.hpp"
-#include "image/target.hpp"
 #include "schema/check_hints.hpp"
 #include "schema/layout.hpp"
+#include "schema/read_build.hpp"
 #include "schema/read_signature.hpp"
 #include "schema/read_variant.hpp"
+#include "schema/spelled_out.hpp"
 
 namespace kerndock {
 namespace {
 
 constexpr std::size_t max_name_length = 128;
-constexpr std::size_t max_functions = 1024;
 
 std::string string_or(const TomlValue& table, std::string_view key, std::string_view fallback) {
   const TomlValue* value = table.find(key);
@@ -35,7 +35,8 @@ void check_key_is_name(const TomlValue& table, std::string_view what) {
 }
 
 std::vector<std::string> read_sources(const TomlValue& value, bool host) {
-  std::vector<std::string> sources = value.strings();
+  std::vector<std::string> sources;
+  for (const TomlValue& source : value.one_or_more()) sources.push_back(read_line(source));
   if (sources.empty()) value.refuse("source lists no files");
   for (std::string& source : sources) {
     const std::optional<SourceKind> kind = source_kind(source);
@@ -57,6 +58,10 @@ std::vector<std::string> read_sources(const TomlValue& value, bool host) {
 std::vector<TypeBindings> read_types(const TomlValue* types) {
   std::vector<TypeBindings> combinations(1);
   if (types == nullptr) return combinations;
+  if (types->members().size() > max_parameters) {
+    types->refuse(
+        text("types has more names than the {} parameters that could use them", max_parameters));
+  }
   for (const TomlValue& choices : types->members()) {
     check_key_is_name(choices, "type");
     if (choices.one_or_more().empty()) choices.refuse(text("{} lists no types", choices.key()));
@@ -127,14 +132,15 @@ bool read_host(const TomlValue& kernel) {
   return true;
 }
 
-KernelSchema read_kernel(const TomlValue& table, const Manifest& plugin) {
+KernelSchema read_kernel(const TomlValue& table, const std::string& plugin,
+                         const std::vector<std::string>& globals) {
   check_key_is_name(table, "kernel");
   table.allow_only({"doc", "source", "entry", "params", "threads", "grid", "block", "tunable",
                     "shared", "require", "types", "variants", "in_place", "may_overlap", "barrier",
                     "cluster", "cooperative", "host", "check"});
   KernelSchema kernel;
   kernel.name = table.key();
-  kernel.full_name = plugin.name + "." + kernel.name;
+  kernel.full_name = plugin + "." + kernel.name;
   kernel.doc = string_or(table, "doc", "");
   kernel.line = table.line();
   kernel.in_place = is_set(table, "in_place");
@@ -160,8 +166,6 @@ KernelSchema read_kernel(const TomlValue& table, const Manifest& plugin) {
   }
   check_types_are_used(table.find("types"), kernel.signatures.front());
   if (const TomlValue* check = table.find("check")) {
-    std::vector<std::string> globals;
-    for (const GlobalSchema& global : plugin.globals) globals.push_back(global.name);
     kernel.hints =
         std::make_shared<CheckHints>(read_check_hints(*check, kernel.signatures.front(), globals));
   }
@@ -200,42 +204,11 @@ GlobalSchema read_global(const TomlValue& table, const std::string& plugin) {
   return global;
 }
 
-/// Reads `["A", "B=2"]` or `{ B = 2 }`.
-std::vector<std::string> read_defines(const TomlValue& value) {
-  std::vector<std::string> defines;
-  if (value.kind() == TomlValue::Kind::table) {
-    for (const TomlValue& define : value.members()) {
-      const bool is_number = define.kind() == TomlValue::Kind::integer;
-      defines.push_back(define.key() + "=" +
-                        (is_number ? std::to_string(define.integer()) : define.string()));
-    }
-  } else {
-    defines = value.strings();
-  }
-  for (const std::string& define : defines) value.blame([&] { check_define(define); });
-  return defines;
-}
-
-BuildSettings read_build(const TomlValue& table) {
-  table.allow_only({"include", "defines", "flags", "archs", "link", "cpu"});
-  const auto list = [&](std::string_view key) {
-    return table.find(key) != nullptr ? table.find(key)->strings() : std::vector<std::string>{};
-  };
-  BuildSettings build{list("include"), {}, list("flags"), list("archs"), list("link"), {}};
-  if (const TomlValue* cpu = table.find("cpu")) build.cpu = cpu->boolean();
-
-  const TomlValue* defines = table.find("defines");
-  if (defines != nullptr) build.defines = read_defines(*defines);
-  for (const std::string& arch : build.archs) {
-    table.at("archs").blame([&] { parse_target(arch); });
-  }
-  return build;
-}
-
 void read_header(const TomlValue& plugin, Manifest& manifest) {
   plugin.allow_only({"name", "version", "doc"});
   manifest.name = plugin.at("name").string();
-  manifest.version = string_or(plugin, "version", "0.0.0");
+  const TomlValue* version = plugin.find("version");
+  manifest.version = version != nullptr ? read_line(*version) : "0.0.0";
   manifest.doc = string_or(plugin, "doc", "");
   if (!is_plugin_name(manifest.name)) {
     plugin.at("name").refuse(
@@ -253,15 +226,6 @@ std::optional<SourceKind> source_kind(std::string_view path) {
   if (path.ends_with(".cubin")) return SourceKind::cubin;
   if (path.ends_with(".fatbin")) return SourceKind::fatbin;
   return std::nullopt;
-}
-
-void check_define(std::string_view define) {
-  const bool stays_on_its_line = define.find_first_of("\r\n") == std::string_view::npos &&
-                                 !trim(define).ends_with('\\') &&
-                                 define.find("/*") == std::string_view::npos;
-  if (!is_identifier(define.substr(0, define.find_first_of("=("))) || !stays_on_its_line) {
-    fail(Code::bad_manifest, "the define '{}' must be NAME or NAME=VALUE, on one line", define);
-  }
 }
 
 bool is_plugin_name(std::string_view name) {
@@ -283,13 +247,16 @@ Manifest parse_manifest(std::string source, std::string origin) {
     kernels.refuse(
         text("a plugin has from 1 to {} kernels, not {}", max_kernels, kernels.members().size()));
   }
+  check_spelled_out_size(kernels);
+  std::vector<std::string> global_names;
   if (const TomlValue* globals = root.find("globals")) {
     for (const TomlValue& global : globals->members()) {
       manifest.globals.push_back(read_global(global, manifest.name));
+      global_names.push_back(global.key());
     }
   }
   for (const TomlValue& kernel : kernels.members()) {
-    manifest.kernels.push_back(read_kernel(kernel, manifest));
+    manifest.kernels.push_back(read_kernel(kernel, manifest.name, global_names));
   }
   manifest.source = std::move(source);
   manifest.origin = std::move(origin);

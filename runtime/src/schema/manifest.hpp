@@ -12,6 +12,8 @@ namespace kerndock {
 
 inline constexpr std::string_view manifest_file_name = "plugin.toml";
 inline constexpr std::size_t max_kernels = 4096;
+/// For one kernel, over all its types and variants.
+inline constexpr std::size_t max_functions = 1024;
 
 /// What a file in `source` holds, going by its extension.
 enum class SourceKind { cuda, host, ptx, cubin, fatbin };

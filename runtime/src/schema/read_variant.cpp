@@ -1,6 +1,7 @@
 #include "schema/read_variant.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -14,7 +15,11 @@ namespace {
 class StepOrder {
  public:
   StepOrder(std::vector<Step> steps, const Scope& scope)
-      : steps_(std::move(steps)), placed_(steps_.size()), scope_(scope) {}
+      : steps_(std::move(steps)), placed_(steps_.size()), scope_(scope) {
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (steps_[i].target != slot::none) providers_.emplace(steps_[i].target, i);
+    }
+  }
 
   /// Keeps the given order as far as it can, so conditions listed first are tested first.
   std::vector<Step> sorted() && {
@@ -44,12 +49,11 @@ class StepOrder {
       fail(Code::bad_manifest, "a circular definition: {} needs {}", join(names, " needs "),
            names.front());
     }
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      if (steps_[i].target == slot) place(i);
-    }
+    for (auto [at, end] = providers_.equal_range(slot); at != end; ++at) place(at->second);
   }
 
   std::vector<Step> steps_;
+  std::multimap<int, std::size_t> providers_;
   std::vector<bool> placed_;
   const Scope& scope_;
   std::vector<Slot> path_;

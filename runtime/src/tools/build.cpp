@@ -14,6 +14,7 @@ namespace {
 
 CompileSettings choose_settings(const BuildOptions& options, const Manifest& manifest) {
   CompileSettings settings;
+  settings.progress = options.progress;
   settings.host.compiler =
       options.host_compiler.empty() ? find_host_compiler() : require_program(options.host_compiler);
   if (!options.cpu_only) {

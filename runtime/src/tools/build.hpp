@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "base/progress.hpp"
 
 namespace kerndock {
 
@@ -31,6 +32,7 @@ struct BuildOptions {
   std::string host_compiler;
   /// Where to write a make rule with every file that was read. Empty for none.
   fs::path depfile;
+  Progress::Listener progress;
 };
 
 struct BuildReport {

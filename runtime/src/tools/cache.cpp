@@ -55,18 +55,26 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
 
   const std::vector<DeviceInfo> devices = devices_for(config, options, log);
   const Jit jit(config, log);
-  std::vector<std::function<void()>> jobs;
+  struct Job {
+    Plugin* plugin;
+    std::string source;
+    const DeviceInfo* device;
+  };
+  std::vector<Job> jobs;
   for (const Discovered::Found& entry : found.plugins) {
     Plugin& plugin = *entry.plugin;
     if (!is_folder(plugin.location())) continue;
     for (const Unit& unit : units_of(plugin.manifest())) {
-      for (const DeviceInfo& device : devices) {
-        jobs.emplace_back([&, source = unit.source] { plugin.images({&source, 1}, device, jit); });
-      }
+      for (const DeviceInfo& device : devices) jobs.push_back({&plugin, unit.source, &device});
     }
   }
   if (jobs.empty()) fail(Code::not_found, "{} holds no source plugin", options.plugins.native());
-  WorkerPool(core_count()).run(jobs.size(), [&](std::size_t index) { jobs[index](); });
+  Progress progress(options.progress, jobs.size());
+  WorkerPool(core_count()).run(jobs.size(), [&](std::size_t index) {
+    const Job& job = jobs[index];
+    progress.begin(text("compiling {} of {}", job.source, job.plugin->manifest().name));
+    job.plugin->images({&job.source, 1}, *job.device, jit);
+  });
   if (jit.cache().has_failed()) fail(Code::io, "the cache could not be written");
   return list_cache(config);
 }

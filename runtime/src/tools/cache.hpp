@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "compile/cache.hpp"
 #include "kerndock/config.hpp"
 
@@ -23,6 +24,7 @@ struct WarmOptions {
   fs::path plugins;
   /// Such as `sm_90`, or `cpu`. With none, the configured device's.
   std::vector<std::string> archs;
+  Progress::Listener progress;
 };
 
 CacheReport list_cache(const Config& config);

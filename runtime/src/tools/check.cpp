@@ -54,9 +54,9 @@ class KernelCheck {
 
   void run_on_cpu(const std::shared_ptr<Context>& context) {
     if (!load_cpu_code(context->device())) return;
-    for (Progress& progress : open_) {
-      const std::vector<Trial> trials = check::trials_of(*progress.subject, true);
-      conclude(progress, trials, check::run_on_cpu(trials, context, options_.seconds), "cpu");
+    for (Standing& standing : open_) {
+      const std::vector<Trial> trials = check::trials_of(*standing.subject, true);
+      conclude(standing, trials, check::run_on_cpu(trials, context, options_.seconds), "cpu");
       if (!report_.findings.empty() && report_.findings.back().fault.kind == Fault::Kind::timeout) {
         report_.skipped.emplace_back("the cases after the one that didn't finish");
         return std::exchange(open_, {}).clear();
@@ -66,20 +66,20 @@ class KernelCheck {
 
   /// A case that has failed already might hang the GPU, and would say nothing new.
   void add_gpu_trials(std::vector<Trial>& trials) {
-    for (Progress& progress : open_) {
-      progress.first_gpu_trial = trials.size();
-      if (progress.failed) continue;
-      for (const Trial& trial : check::trials_of(*progress.subject, false)) trials.push_back(trial);
-      progress.gpu_trials = trials.size() - progress.first_gpu_trial;
+    for (Standing& standing : open_) {
+      standing.first_gpu_trial = trials.size();
+      if (standing.failed) continue;
+      for (const Trial& trial : check::trials_of(*standing.subject, false)) trials.push_back(trial);
+      standing.gpu_trials = trials.size() - standing.first_gpu_trial;
     }
   }
 
   void take_gpu_outcomes(std::span<const Trial> trials, std::span<const Outcome> outcomes,
                          const std::string& gpu) {
-    for (Progress& progress : open_) {
-      if (progress.gpu_trials == 0) continue;
-      conclude(progress, trials.subspan(progress.first_gpu_trial, progress.gpu_trials),
-               outcomes.subspan(progress.first_gpu_trial, progress.gpu_trials), gpu);
+    for (Standing& standing : open_) {
+      if (standing.gpu_trials == 0) continue;
+      conclude(standing, trials.subspan(standing.first_gpu_trial, standing.gpu_trials),
+               outcomes.subspan(standing.first_gpu_trial, standing.gpu_trials), gpu);
     }
   }
 
@@ -92,7 +92,7 @@ class KernelCheck {
   }
 
  private:
-  struct Progress {
+  struct Standing {
     const Case* subject;
     std::optional<Outcome> first{};  ///< On the first device that ran it.
     bool failed = false;
@@ -114,8 +114,8 @@ class KernelCheck {
   bool load_cpu_code(Device& cpu) {
     try {
       if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
-      std::erase_if(open_, [&](const Progress& progress) {
-        return !load_variant(cpu, *progress.subject->bind());
+      std::erase_if(open_, [&](const Standing& standing) {
+        return !load_variant(cpu, *standing.subject->bind());
       });
       return true;
     } catch (const Error& error) {
@@ -155,11 +155,11 @@ class KernelCheck {
     return compiler.wait().written.find(" failed on ") != std::string::npos;
   }
 
-  void conclude(Progress& progress, std::span<const Trial> trials,
+  void conclude(Standing& standing, std::span<const Trial> trials,
                 std::span<const Outcome> outcomes, const std::string& device) {
     for (const Outcome& outcome : outcomes) {
       if (outcome.declined == Code::bad_launch) {
-        refused_ = progress.subject;
+        refused_ = standing.subject;
         refusal_ = outcome.reason;
       } else if (outcome.declined && declined_on_.insert(device).second) {
         report_.skipped.push_back(text("on {}: {}", device, without_name(outcome.reason)));
@@ -168,14 +168,14 @@ class KernelCheck {
     }
     add_once(report_.devices, device);
     std::optional<Fault> fault = check::judge(trials, outcomes);
-    if (!progress.first) {
+    if (!standing.first) {
       ++report_.cases;
-      progress.first = outcomes.front();
+      standing.first = outcomes.front();
     } else if (!fault) {
-      fault = check::compare_devices(*progress.subject, *progress.first, outcomes.front());
+      fault = check::compare_devices(*standing.subject, *standing.first, outcomes.front());
     }
-    progress.failed = fault.has_value();
-    if (fault) add(*progress.subject, *fault, device);
+    standing.failed = fault.has_value();
+    if (fault) add(*standing.subject, *fault, device);
   }
 
   /// For a fault that the inputs may be to blame for.
@@ -207,7 +207,7 @@ class KernelCheck {
   const CheckOptions& options_;
   std::string command_;
   check::Cases cases_;
-  std::vector<Progress> open_;
+  std::vector<Standing> open_;
   std::set<std::string> declined_on_;
   const Case* refused_ = nullptr;
   std::string refusal_;
@@ -269,7 +269,10 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   on_cpu.device = "cpu";
   const auto context = std::make_shared<Context>(on_cpu);
   std::deque<KernelCheck> checks;
-  for (KernelEntry* kernel : kernels_to_check(*context, options)) {
+  const std::vector<KernelEntry*> kernels = kernels_to_check(*context, options);
+  Progress progress(options.progress, kernels.size() + (device == "cpu" ? 0 : 1));
+  for (KernelEntry* kernel : kernels) {
+    progress.begin("checking " + kernel->schema.full_name);
     checks.emplace_back(*kernel, options, command).run_on_cpu(context);
   }
 
@@ -277,6 +280,7 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   if (device == "cpu") {
     report.no_gpu_because = config.device == "cpu" ? "the device is set to cpu" : "there is none";
   } else {
+    progress.begin("checking them all on " + device);
     std::vector<Trial> trials;
     for (KernelCheck& kernel : checks) kernel.add_gpu_trials(trials);
     config.log_level = "error";

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "kerndock/config.hpp"
 #include "tools/check/fault.hpp"
 
@@ -23,6 +24,7 @@ struct CheckOptions {
   std::uint64_t seed = 1;
   /// For each run of each case.
   unsigned seconds = 10;
+  Progress::Listener progress;
 };
 
 struct CheckReport {

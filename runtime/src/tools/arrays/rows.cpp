@@ -95,7 +95,7 @@ std::size_t Row::width() const {
   return count;
 }
 
-Rows::Rows(std::string_view text) : rest_(text) {
+RowReader::RowReader(std::string_view text) : rest_(text) {
   const std::string_view first = take_line(text);
   is_separator_named_ = first.size() == 5 && first.starts_with("sep=");
   separator_ = is_separator_named_ ? first.back() : choose_separator(rest_);
@@ -104,7 +104,7 @@ Rows::Rows(std::string_view text) : rest_(text) {
   line_ = 1;
 }
 
-bool Rows::next(Row& row) {
+bool RowReader::next(Row& row) {
   for (row.follows_gap = false; !rest_.empty(); row.follows_gap = true) {
     const std::string_view line = take_line(rest_);
     row.number = ++line_;

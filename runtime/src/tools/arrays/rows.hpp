@@ -19,10 +19,10 @@ struct Row {
 };
 
 /// Goes through the rows that are neither blank nor comments. A copy goes on from the same place.
-class Rows {
+class RowReader {
  public:
   /// The lines of `text` end in `\n`. It must outlive this object and the rows.
-  explicit Rows(std::string_view text);
+  explicit RowReader(std::string_view text);
 
   /// Returns false at the end.
   bool next(Row& row);

@@ -136,7 +136,7 @@ class TableReader {
   template <class Visit>
   bool all_rows(const Visit& visit) const {
     Row row;
-    for (Rows rows = data_; rows.next(row);) {
+    for (RowReader rows = data_; rows.next(row);) {
       if (!visit(row)) return false;
     }
     return true;
@@ -144,7 +144,7 @@ class TableReader {
 
   /// The data starts at the first row that has numbers alone.
   void skip_headings() {
-    for (Rows rows = data_; rows.next(first_); data_ = rows) {
+    for (RowReader rows = data_; rows.next(first_); data_ = rows) {
       if (has_only(first_, is_number)) return;
       if (has_only(first_, is_heading)) {
         names_first_column_ = names_first_column_ || !first_.cells.front().empty();
@@ -252,7 +252,7 @@ class TableReader {
 
   static constexpr std::size_t most_titles = 1000;
 
-  Rows data_;
+  RowReader data_;
   Wanted wanted_;
   std::optional<Row> header_;  ///< The last row of headings alone.
   bool names_first_column_ = false;
