@@ -81,8 +81,10 @@ function(kerndock_add_tests suite device)
   endforeach()
 endfunction()
 
+add_subdirectory(fuzz)
+
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
-kerndock_add_suite(unit SOURCES ${sources} LIBRARIES test_main test_sandbox)
+kerndock_add_suite(unit SOURCES ${sources} LIBRARIES test_main test_sandbox test_parsers)
 kerndock_add_tests(unit none ${sources})
 
 kerndock_add_suite(portable SOURCES unit/fibers.cpp ${PROJECT_SOURCE_DIR}/runtime/src/backend/cpu/fiber.cpp
@@ -114,7 +116,8 @@ kerndock_add_test(c.cuda cuda:0 "" c_tests)
 add_subdirectory(python)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
-set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp)
+set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp
+                   cli/data.cpp cli/stored.cpp)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)
@@ -123,7 +126,7 @@ else()
   add_test(NAME cli.mpi COMMAND echo skipped: there is no MPI)
   set_tests_properties(cli.mpi PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
-set(on_no_device cli/registry.cpp cli/abi.cpp)
+set(on_no_device cli/registry.cpp cli/abi.cpp cli/help.cpp cli/limits.cpp)
 set(build_options --cpu-only)
 if(KERNDOCK_WITH_CUDA)
   list(APPEND on_each_device cli/prebuilt.cpp cli/inspect.cpp cli/nvrtc.cpp)
@@ -131,7 +134,8 @@ if(KERNDOCK_WITH_CUDA)
   set(build_options "--arch ${test_arch}")
 endif()
 kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
-                   LIBRARIES test_device_main test_sandbox kerndock_dependency::json)
+                   LIBRARIES test_device_main test_sandbox kerndock_dependency::json
+                             kerndock_dependency::zstd)
 target_compile_definitions(cli_tests PRIVATE KERNDOCK_BUILD_OPTIONS="${build_options}"
                            KERNDOCK_ARCH="${test_arch}" KERNDOCK_NVCC="${KERNDOCK_NVCC}")
 kerndock_add_tests(cli none ${on_no_device})
@@ -175,7 +179,7 @@ if(KERNDOCK_WITH_CUDA)
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 
   set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp
-              fake_driver/ordering.cpp fake_driver/visits.cpp)
+              fake_driver/injection.cpp fake_driver/ordering.cpp fake_driver/visits.cpp)
   kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
   # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
   target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
@@ -186,6 +190,16 @@ if(KERNDOCK_WITH_CUDA)
     "KERNDOCK_CUDA_STUB=\"${KERNDOCK_CUDA_STUB}\";KERNDOCK_FAKE_DRIVER_FOLDER=\"$<TARGET_FILE_DIR:fake_driver>\"")
   add_dependencies(cli_tests fake_driver)
 endif()
+
+# For `./dev sanitize`.
+add_custom_target(kerndock_sanitized_tests)
+add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests reload_tests c_tests)
+if(KERNDOCK_WITH_CUDA)
+  add_dependencies(kerndock_sanitized_tests fake_driver_tests)
+endif()
+set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.threads conformance.cpu.memory
+                     conformance.cpu.events conformance.cpu.graphs conformance.cpu.barriers
+                     conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring PROPERTIES LABELS threaded)
 
 # C++ that only the builder or the package test compiles, so that warnings and lint see it as well.
 add_library(test_unlinked OBJECT sdk_headers/cpu.cpp plugins/sdk/host.cpp package/project/app.cpp

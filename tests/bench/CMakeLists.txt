@@ -14,6 +14,9 @@ function(kerndock_add_benchmark name)
 endfunction()
 
 kerndock_add_benchmark(bench_cpu cpu.cpp)
+kerndock_add_benchmark(bench_soak soak.cpp)
+kerndock_add_benchmark(bench_growth growth.cpp)
+target_compile_definitions(bench_growth PRIVATE KERNDOCK_CLI="$<TARGET_FILE:kerndock_cli>")
 
 kerndock_add_plugin(bench_on_cpu MANIFEST on_cpu/plugin.toml)
 kerndock_add_benchmark(bench_cpu_kernels cpu_kernels.cpp)

@@ -36,7 +36,7 @@ void start_up() {
     std::vector<float> out(3);
     const double time = microseconds([&] {
       runtime.emplace(Config{.device = "cpu", .plugin_paths = {crowd.folder()}});
-      runtime->dispatch("crowd_1500", 2, std::vector<float>(3), std::vector<float>(3), out);
+      runtime->dispatch("crowd_0500", 2, std::vector<float>(3), std::vector<float>(3), out);
     });
     loaded = crowd_libraries_loaded();
     return time / 1000;

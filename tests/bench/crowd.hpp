@@ -14,17 +14,17 @@ inline std::string contents_of(const std::filesystem::path& path) {
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
-/// A temporary folder of 1,000 small plugins, `crowd_1000` to `crowd_1999`, each with a kernel of
+/// A temporary folder of up to 10,000 small plugins, from `crowd_0000` on, each with a kernel of
 /// its own name. They are copies of one, with the number changed.
 class Crowd {
  public:
-  Crowd() {
+  explicit Crowd(int count = 1000) {
     std::filesystem::create_directories(folder_);
     const std::string original = contents_of(KERNDOCK_CROWD_PLUGIN);
-    for (int number = 1000; number < 2000; ++number) {
-      const std::string name = "crowd_" + std::to_string(number);
+    for (int number = 0; number < count; ++number) {
+      const std::string name = "crowd_" + std::to_string(10000 + number).substr(1);
       std::string copy = original;
-      for (std::size_t at = 0; (at = copy.find("crowd_0000", at)) != std::string::npos;) {
+      for (std::size_t at = 0; (at = copy.find("crowd_0000", at)) != std::string::npos; ++at) {
         copy.replace(at, name.size(), name);
       }
       std::ofstream(folder_ / (name + ".so"), std::ios::binary) << copy;

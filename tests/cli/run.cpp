@@ -68,9 +68,8 @@ TEST_CASE_FIXTURE(
   write("kept.csv", "7\n");
   fs::permissions(*this / "kept.csv", fs::perms{0600});
   fs::create_symlink("kept.csv", *this / "out.csv");
-  const Result full =
-      run({"sh", "-c", "trap '' XFSZ; ulimit -f 8192; exec \"$@\"", "sh", KERNDOCK_CLI, "run",
-           "saxpy", "a=1", "x=zeros:4000000", "y=zeros:4000000", "out=@out.csv"});
+  const Result full = kerndock("run saxpy a=1 x=zeros:4000000 y=zeros:4000000 out=@out.csv",
+                               {"sh", "-c", "trap '' XFSZ; ulimit -f 8192; exec \"$@\"", "sh"});
   CHECK_MENTIONS(full.err, "can't write", "File too large");
   CHECK(read("kept.csv") == "7\n");
 

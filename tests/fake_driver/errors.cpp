@@ -8,14 +8,6 @@
 namespace kerndock::test {
 namespace {
 
-void use_two_streams(const Config& config) {
-  const Runtime runtime(config);
-  const Buffer<float> x = runtime.stream().upload(Floats{1, 2});
-  Floats out(2);
-  runtime.dispatch("saxpy", 2, x, Floats{1, 2}, out);
-  runtime.dispatch("saxpy", 2, x, x, x);
-}
-
 TEST_CASE_FIXTURE(OnFakeDriver, "auto takes the GPU, or the CPU where there is none") {
   CHECK(Runtime(Config{}).device() == "cuda:0");
   CHECK_REFUSED(Runtime(Config{.device = "cuda:1"}), no_device, "can't use cuda:1", "finds 1 GPU");
@@ -46,23 +38,6 @@ TEST_CASE_FIXTURE(OnFakeDriver, "a driver that is there but broken is an error, 
   CHECK_REFUSED(Runtime(Config{}), driver, "doesn't start: FAKE_ERROR (injected)");
   fake.failures["cuInit"] = CUDA_ERROR_STUB_LIBRARY;
   CHECK_REFUSED(Runtime(Config{}), driver, "toolkit's stub", "LD_LIBRARY_PATH");
-}
-
-TEST_CASE_FIXTURE(OnFakeDriver, "each driver call may fail: there is a clear error, and no leak") {
-  int failed = 0;
-  for (; failed < 1000; ++failed) {
-    fake.calls_until_failure = failed;
-    try {
-      use_two_streams(config);
-      break;
-    } catch (const Error& error) {
-      CHECK(error.code() == Code::driver);
-      CHECK_MENTIONS(error.what(), "failed on cuda:0: FAKE_ERROR (injected)");
-      REQUIRE(fake.live.empty());
-    }
-  }
-  CHECK(failed > 25);
-  CHECK(fake.calls_until_failure == 0);  // The last run was not failed, because it had ended.
 }
 
 TEST_CASE_FIXTURE(OnFakeDriver, "a failed load keeps nothing, and the next dispatch tries again") {

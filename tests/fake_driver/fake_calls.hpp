@@ -41,6 +41,15 @@ using Table = std::map<std::string_view, void*>;
     return result;                                                    \
   })
 
+/// Adds one that undoes something. It does so even when it reports a failure, since its caller
+/// could do nothing more.
+#define FAKE_UNDO(name, parameters, ...)                              \
+  table[#name] = reinterpret_cast<void*>(+[] parameters -> CUresult { \
+    const CUresult result = enter(#name, Needs::nothing);             \
+    __VA_ARGS__;                                                      \
+    return result;                                                    \
+  })
+
 /// Streams, events, graphs, and all that is queued on them.
 void add_work(Table& table);
 

@@ -15,9 +15,11 @@ CUresult enter(const char* name, Needs needs) {
   if (const auto failure = fake.failures.find(name); failure != fake.failures.end()) {
     return failure->second;
   }
-  if (needs == Needs::nothing) return CUDA_SUCCESS;
-  if (fake.calls_until_failure >= 0 && fake.calls_until_failure-- == 0) return CUDA_ERROR_UNKNOWN;
-  return fake.sticky;
+  if (fake.calls_until_failure >= 0 && fake.calls_until_failure-- == 0) {
+    fake.failed_call = name;
+    return CUDA_ERROR_UNKNOWN;
+  }
+  return needs == Needs::nothing ? CUDA_SUCCESS : fake.sticky;
 }
 
 void* create_memory(std::size_t bytes) {
@@ -78,9 +80,9 @@ void add_devices(Table& table) {
        *value = device_attribute(which));
   FAKE(cuDevicePrimaryCtxRetain, working_gpu, (CUcontext * context, CUdevice),
        *context = reinterpret_cast<CUcontext>(&fake_driver()), ++fake_driver().retained);
-  FAKE(cuDevicePrimaryCtxRelease, nothing, (CUdevice), --fake_driver().retained);
+  FAKE_UNDO(cuDevicePrimaryCtxRelease, (CUdevice), --fake_driver().retained);
   FAKE(cuCtxPushCurrent, nothing, (CUcontext), ++fake_driver().pushed);
-  FAKE(cuCtxPopCurrent, nothing, (CUcontext*), --fake_driver().pushed);
+  FAKE_UNDO(cuCtxPopCurrent, (CUcontext*), --fake_driver().pushed);
   FAKE(cuThreadExchangeStreamCaptureMode, nothing, (), {});
   FAKE(cuCtxSynchronize, nothing, (), result = fake_driver().sticky);
 }
@@ -88,7 +90,7 @@ void add_devices(Table& table) {
 void add_memory(Table& table) {
   FAKE(cuMemPoolCreate, current_context, (CUmemoryPool * pool, const CUmemPoolProps*),
        create(pool));
-  FAKE(cuMemPoolDestroy, nothing, (CUmemoryPool pool), destroy(pool));
+  FAKE_UNDO(cuMemPoolDestroy, (CUmemoryPool pool), destroy(pool));
   FAKE(cuMemPoolSetAttribute, working_gpu, (CUmemoryPool pool, CUmemPool_attribute, void*),
        use(pool));
   FAKE(cuMemAllocFromPoolAsync, current_context,
@@ -97,10 +99,10 @@ void add_memory(Table& table) {
   FAKE(cuMemPoolTrimTo, working_gpu, (CUmemoryPool pool), use(pool));
   FAKE(cuMemAlloc, current_context, (CUdeviceptr * pointer, std::size_t bytes),
        create(pointer, bytes));
-  FAKE(cuMemFree, nothing, (CUdeviceptr pointer), destroy(address(pointer)));
+  FAKE_UNDO(cuMemFree, (CUdeviceptr pointer), destroy(address(pointer)));
   FAKE(cuMemHostAlloc, current_context, (void** pointer, std::size_t bytes),
        create(pointer, bytes));
-  FAKE(cuMemFreeHost, nothing, (void* pointer), destroy(pointer));
+  FAKE_UNDO(cuMemFreeHost, (void* pointer), destroy(pointer));
   FAKE(cuMemGetInfo, nothing, (std::size_t * free, std::size_t * total), *free = 100,
        *total = 1 << 30);
   FAKE(cuPointerGetAttributes, working_gpu,
@@ -112,11 +114,12 @@ void add_memory(Table& table) {
 void add_code(Table& table) {
   FAKE(cuLibraryLoadData, current_context, (CUlibrary * library, const void* image),
        create(library), fake_driver().images.emplace_back(static_cast<const char*>(image), 4));
-  FAKE(cuLibraryUnload, nothing, (CUlibrary library), destroy(library));
+  FAKE_UNDO(cuLibraryUnload, (CUlibrary library), destroy(library));
   FAKE(cuLibraryGetKernel, current_context, (CUkernel * kernel, CUlibrary library, const char*),
        *kernel = reinterpret_cast<CUkernel>(library),
        result = fake_driver().rejected_images[fake_driver().images.back()]);
-  FAKE(cuLibraryGetGlobal, current_context, (), result = CUDA_ERROR_NOT_FOUND);
+  FAKE(cuLibraryGetGlobal, current_context, (void** pointer, std::size_t* bytes, CUlibrary library),
+       use(library), *pointer = library, *bytes = 8);
   FAKE(cuKernelGetFunction, current_context, (CUfunction * function, CUkernel kernel),
        *function = reinterpret_cast<CUfunction>(kernel));
   FAKE(cuKernelGetParamInfo, working_gpu,

@@ -50,6 +50,7 @@ struct FakeDriver {
 
   // What it saw.
   std::vector<std::string> calls;
+  std::string failed_call;  ///< The one that `calls_until_failure` picked.
   std::vector<Launch> launches;
   std::vector<Work> work;
   std::vector<std::string> images;  ///< The first four bytes of each.

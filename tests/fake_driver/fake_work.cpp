@@ -64,7 +64,7 @@ void launch_graph(CUgraphExec graph, CUstream stream) {
 
 void add_streams(Table& table) {
   FAKE(cuStreamCreateWithPriority, current_context, (CUstream * stream), create(stream));
-  FAKE(cuStreamDestroy, nothing, (CUstream stream), destroy(stream));
+  FAKE_UNDO(cuStreamDestroy, (CUstream stream), destroy(stream));
   FAKE(cuStreamSynchronize, working_gpu, (CUstream stream), use(stream));
   FAKE(cuStreamQuery, nothing, (CUstream stream), use(stream), result = fake_driver().sticky);
   FAKE(cuStreamGetCtx, current_context, (CUstream, CUcontext * context),
@@ -73,7 +73,7 @@ void add_streams(Table& table) {
   FAKE(cuStreamWaitEvent, working_gpu, (CUstream stream, CUevent event),
        behind(stream).insert(behind(event).begin(), behind(event).end()));
   FAKE(cuEventCreate, current_context, (CUevent * event), create(event));
-  FAKE(cuEventDestroy, nothing, (CUevent event), destroy(event));
+  FAKE_UNDO(cuEventDestroy, (CUevent event), destroy(event));
   FAKE(cuEventRecord, working_gpu, (CUevent event, CUstream stream),
        behind(event) = behind(stream));
   FAKE(cuEventQuery, working_gpu, (CUevent event), use(event));
@@ -89,10 +89,10 @@ void add_queued(Table& table) {
                                          {config->blockDimX, config->blockDimY, config->blockDimZ},
                                          config->sharedMemBytes,
                                          launching(values).parameters}));
-  FAKE(cuMemFreeAsync, nothing, (CUdeviceptr pointer, CUstream stream),
-       queue(stream,
-             {.written = {address(pointer), fake_driver().memory[address(pointer)].size() - 256}}),
-       destroy(address(pointer)));
+  FAKE_UNDO(cuMemFreeAsync, (CUdeviceptr pointer, CUstream stream),
+            queue(stream, {.written = {address(pointer),
+                                       fake_driver().memory[address(pointer)].size() - 256}}),
+            destroy(address(pointer)));
   FAKE(cuMemcpyAsync, current_context,
        (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
        std::memcpy(address(to), address(from), bytes), queue(stream, copying(to, from, bytes)));
@@ -111,13 +111,16 @@ void add_queued(Table& table) {
   FAKE(cuMemsetD32Async, current_context,
        (CUdeviceptr to, std::uint32_t value, std::size_t count, CUstream stream),
        fill(to, value, count, stream));
-  FAKE(cuMemsetD2D8Async, current_context, (), result = CUDA_ERROR_NOT_SUPPORTED);
+  FAKE(cuMemsetD2D8Async, current_context,
+       (CUdeviceptr to, std::size_t pitch, std::uint8_t value, std::size_t width, std::size_t rows,
+        CUstream stream),
+       for (std::size_t row = 0; row < rows; ++row) fill(to + row * pitch, value, width, stream));
 }
 
 void add_graphs(Table& table) {
   using After = const CUgraphNode*;
   FAKE(cuGraphCreate, working_gpu, (CUgraph * graph), create(graph));
-  FAKE(cuGraphDestroy, nothing, (CUgraph graph), destroy(graph));
+  FAKE_UNDO(cuGraphDestroy, (CUgraph graph), destroy(graph));
   FAKE(cuGraphAddKernelNode, working_gpu,
        (CUgraphNode * node, CUgraph graph, After after, std::size_t count,
         const CUDA_KERNEL_NODE_PARAMS* launch),
@@ -135,7 +138,7 @@ void add_graphs(Table& table) {
   FAKE(cuGraphKernelNodeSetAttribute, working_gpu, (), {});
   FAKE(cuGraphInstantiateWithFlags, current_context, (CUgraphExec * made, CUgraph graph),
        create(made), fake_driver().graphs[*made] = fake_driver().graphs[graph]);
-  FAKE(cuGraphExecDestroy, nothing, (CUgraphExec graph), destroy(graph));
+  FAKE_UNDO(cuGraphExecDestroy, (CUgraphExec graph), destroy(graph));
   FAKE(cuGraphExecKernelNodeSetParams, working_gpu, (CUgraphExec graph), use(graph));
   FAKE(cuGraphExecMemcpyNodeSetParams, working_gpu, (CUgraphExec graph), use(graph));
   FAKE(cuGraphExecMemsetNodeSetParams, working_gpu, (CUgraphExec graph), use(graph));

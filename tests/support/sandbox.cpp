@@ -25,11 +25,12 @@ Result Sandbox::run(const std::vector<std::string>& command) const {
   return {static_cast<int>(parse_integer(status).value_or(-1)), read(".out"), read(".err")};
 }
 
-Result Sandbox::kerndock(std::string_view line) const {
+Result Sandbox::kerndock(std::string_view line, const std::vector<std::string>& launcher) const {
   Command command;
   bool has_program = false;
   for (const std::string_view word : split(line, ' ')) {
     if (!has_program && word.find('=') == std::string_view::npos) {
+      command.insert(command.end(), launcher.begin(), launcher.end());
       command.emplace_back(KERNDOCK_CLI);
       has_program = true;
     }

@@ -25,8 +25,9 @@ class Sandbox {
 
   /// Runs a command in the folder. It may start with `NAME=VALUE` words, for its environment.
   [[nodiscard]] Result run(const std::vector<std::string>& command) const;
-  /// Runs `kerndock` with the words of `line`.
-  [[nodiscard]] Result kerndock(std::string_view line) const;
+  /// Runs `kerndock` with the words of `line`, by way of the `launcher` command if there is one.
+  [[nodiscard]] Result kerndock(std::string_view line,
+                                const std::vector<std::string>& launcher = {}) const;
   /// The same, but the test fails unless it succeeds. Returns its standard output.
   std::string succeed(std::string_view line) const;
 

@@ -52,21 +52,30 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
 }
 
 /// Commas may be decimal ones, and spaces padding, so each counts only if nothing better is there.
-/// Headings may hold any of them, and have no say.
-char choose_separator(std::string_view text) {
-  constexpr std::string_view by_rank = ";\t, ";
-  std::size_t best = by_rank.size() - 1;
-  while (!text.empty() && best != 0) {
-    const std::string_view line = trim(take_line(text));
-    if (is_comment(line) || is_heading(unquoted(line.substr(0, find_unquoted(line, by_rank)))))
-      continue;
-    for (std::size_t rank = 0; rank < best; ++rank) {
-      const std::size_t at = find_unquoted(line, by_rank.substr(rank, 1));
-      const bool is_padding = by_rank[rank] == '\t' && line.substr(0, at).ends_with(',');
-      if (at != line.size() && !is_padding) best = rank;
-    }
+constexpr std::string_view separators_by_rank = ";\t, ";
+
+std::size_t best_rank_in(std::string_view line) {
+  for (std::size_t rank = 0; rank + 1 < separators_by_rank.size(); ++rank) {
+    const std::size_t at = find_unquoted(line, separators_by_rank.substr(rank, 1));
+    const bool is_padding = separators_by_rank[rank] == '\t' && line.substr(0, at).ends_with(',');
+    if (at != line.size() && !is_padding) return rank;
   }
-  return by_rank[best];
+  return separators_by_rank.size() - 1;
+}
+
+/// Headings may hold anything, so they have a say only if there is nothing else.
+char choose_separator(std::string_view text) {
+  std::size_t of_data = separators_by_rank.size();
+  std::size_t of_headings = separators_by_rank.size() - 1;
+  while (!text.empty()) {
+    const std::string_view line = trim(take_line(text));
+    if (line.empty() || is_comment(line)) continue;
+    const std::string_view first =
+        unquoted(line.substr(0, find_unquoted(line, separators_by_rank)));
+    std::size_t& best = is_heading(first) ? of_headings : of_data;
+    best = std::min(best, best_rank_in(line));
+  }
+  return separators_by_rank[of_data < separators_by_rank.size() ? of_data : of_headings];
 }
 
 /// With a digit first, or with what may stand before one.

@@ -1,0 +1,32 @@
+// Files that users stored with earlier releases.
+
+#include "support/checks.hpp"
+#include "support/sandbox.hpp"
+
+namespace kerndock::test {
+namespace {
+
+void check_release_0_1(const Sandbox& box, const std::string& config) {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.1", box / "", fs::copy_options::recursive);
+  const auto run = [&](const std::string& call) {
+    return box.succeed("run " + call + " --config " + config);
+  };
+  CHECK(run("sums x=1,2;3,4 --global gain=10") == "sums = [30, 70]\nlengths = [2, 2]\n");
+  CHECK(run("sums x=zeros:1,100 T=f64 lengths=null") == "sums = [0]\n");
+  CHECK(run("four_times x=1,2") == "out = [4, 8]\n");
+  CHECK(box.read("kerndock.log").empty());
+  CHECK_MENTIONS(box.read("trace.json"), "stored.four_times");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a source plugin, a config and a lock from 0.1 work") {
+  check_release_0_1(*this, "source.toml");
+}
+
+#ifdef __x86_64__
+TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.1 built works") {
+  check_release_0_1(*this, "built.toml");
+}
+#endif
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# compute_sanitizer.sh BUILD
+# Runs each file of the conformance suite on the first GPU, under NVIDIA's compute-sanitizer. A bad
+# access, a leak and a driver call that fails are all errors.
+set -euo pipefail
+
+export KERNDOCK_DEVICE=cuda:0 KERNDOCK_CACHE=$1/tests/cache tests=$1/bin/conformance_tests
+
+check() {
+  local log leaks=full
+  # This one keeps a buffer until after the driver has shut down.
+  [[ $1 != process.cpp ]] || leaks=no
+  if log=$(compute-sanitizer --leak-check $leaks --error-exitcode 1 --print-limit 3 "$tests" --source-file="*/$1" 2>&1); then
+    echo "clean: $1"
+  else
+    printf 'FAILED: %s\n%s\n' "$1" "$log"
+    return 1
+  fi
+}
+export -f check
+
+# The trap tests crash a kernel on purpose.
+find "$(dirname "$0")" -name '*.cpp' ! -name 'cpu_*' ! -name 'gpu_trap*' -printf '%f\n' | sort |
+  xargs -P "$(nproc)" -n 1 bash -c 'check "$0"'

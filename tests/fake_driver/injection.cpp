@@ -1,0 +1,139 @@
+// Fails each call of the driver in turn, in programs that between them use every function.
+
+#include <sched.h>
+
+#include <set>
+
+#include "backend/cuda/driver.hpp"
+#include "fake_driver/on_fake_driver.hpp"
+
+namespace kerndock::test {
+namespace {
+
+void use_host_data(const Runtime& runtime) {
+  const Buffer<float> x = runtime.stream().upload(Floats{1, 2});
+  Floats out(2);
+  for (int i = 0; i < 2; ++i) runtime.dispatch("saxpy", 2, x, Floats{1, 2}, out);
+  runtime.dispatch("saxpy", Launch{.shared = 100000}, 2, x, x, x);
+}
+
+void use_memory_and_events(const Runtime& runtime) {
+  Stream stream = runtime.stream();
+  Stream other = runtime.stream();
+  const Event start = stream.event();
+  const Buffer<float> x = stream.allocate<float>(4);
+  stream.fill(x, 1.5);
+  other.fill(x.as<std::uint16_t>(), 258);
+  stream.fill(x.as<std::uint8_t>(), 1);
+  other.copy(x, stream.allocate_pinned<float>(4).buffer());
+  other.wait(start);
+  std::ignore = start.ready();
+  std::ignore = other.event().since(start);
+  runtime.adopt_stream(other.native()).fill(runtime.wrap(x.data(), 4), 2);
+  std::ignore = runtime.memory();
+  runtime.trim_memory();
+  std::ignore = stream.download(x);
+}
+
+void use_staging(const Runtime& runtime) {
+  Stream stream = runtime.stream();
+  static const Floats large(2 << 20);
+  std::ignore = stream.download(stream.upload(large));
+}
+
+void use_graphs(const Runtime& runtime) {
+  const std::string manifest = R"(
+    plugin.name = "p"
+    globals.gain = { source = "k.ptx", type = "f64" }
+    [kernels.k]
+    source = "k.ptx"
+    params = ["f32 a", "in f32 x[n]", "scratch f32 y[n]", "out zeroed f32 out[2 : 3, 2]", "u64 n"]
+    grid = 1
+    cooperative = true)";
+  const std::string ptx = R"(.version 8.0 .target sm_90 .address_size 64
+    .visible .const .f64 gain;
+    .visible .entry k(.param .f32 a, .param .u64 x, .param .u64 y, .param .u64 o, .param .u64 n) { ret; })";
+  std::ignore = runtime.add_source(manifest, {{"k.ptx", ptx}});
+  Stream stream = runtime.stream();
+  const auto fresh = [&] { return stream.allocate<float>(6); };
+  const Buffer<float> x = fresh();
+  const Buffer<float> y = fresh();
+  const auto calls = [&] {
+    stream.fill(x, 1);
+    stream.copy(x, y);
+    stream.dispatch("k", 2, x, y.strided({2, 2}, {3, 1}));
+    stream.set_global("gain", 2.0);
+  };
+  calls();
+  Graph graph = stream.record(calls);
+  stream.replay(graph);
+  graph.replace(x, fresh());
+  stream.replay(graph);
+  stream.synchronize();
+}
+
+/// Whether a failure of this function may pass in silence: it undoes something, or its answer is a
+/// hint.
+bool may_go_unreported(const std::string& function) {
+  for (const char* part : {"Destroy", "Free", "Release", "Unload", "Pop", "CaptureMode",
+                           "IsCapturing", "StreamQuery"}) {
+    if (contains(function, part)) return true;
+  }
+  // Destructors use these too.
+  return std::set<std::string>{"cuCtxPushCurrent", "cuCtxSynchronize", "cuEventRecord",
+                               "cuStreamWaitEvent", "cuStreamSynchronize"}
+      .contains(function);
+}
+
+struct Injecting : OnFakeDriver {
+  std::set<std::string> failed;
+
+  /// Returns whether the program got as far as that call.
+  bool fail_call(int number, void (*program)(const Runtime&)) {
+    fake = {};
+    fake.calls_until_failure = number;
+    std::string message;
+    try {
+      const Runtime runtime(config);
+      program(runtime);
+    } catch (const Error& error) {
+      CHECK(error.code() == Code::driver);
+      message = error.what();
+    }
+    INFO(fake.failed_call, ", which is call ", number);
+    if (!message.empty() || (!fake.failed_call.empty() && !may_go_unreported(fake.failed_call))) {
+      CHECK_MENTIONS(message, "FAKE_ERROR (injected)");
+    }
+    CHECK(fake.live.empty());
+    CHECK(fake.retained == 0);
+    CHECK(fake.pushed == 0);
+    CHECK(fake.misuses == Names{});
+    failed.insert(fake.failed_call);
+    return !fake.failed_call.empty();
+  }
+};
+
+TEST_CASE_FIXTURE(Injecting, "any driver call may fail: there is a clear error, and no leak") {
+  // The fake is for one thread, and a large transfer uses one for each core.
+  cpu_set_t one{};
+  CPU_SET(::sched_getcpu(), &one);
+  REQUIRE(::sched_setaffinity(0, sizeof one, &one) == 0);
+  for (const auto program : {use_host_data, use_memory_and_events, use_staging, use_graphs}) {
+    for (int number = 0; fail_call(number, program);) ++number;
+  }
+
+  // These two are called only to describe another's failure.
+  failed.insert({"cuGetErrorName", "cuGetErrorString"});
+#define CHECK_FAILED(name, version) \
+  CHECK_MESSAGE(failed.contains(#name), #name " was never called");
+  KERNDOCK_DRIVER_FUNCTIONS(CHECK_FAILED)
+}
+
+TEST_CASE_FIXTURE(OnFakeDriver, "an error that the driver can't describe is still reported") {
+  for (const char* name : {"cuMemPoolCreate", "cuGetErrorName", "cuGetErrorString"})
+    fake.failures[name] = CUDA_ERROR_UNKNOWN;
+  CHECK_REFUSED(Runtime(config), driver, "creating a memory pool failed", "999");
+}
+
+}  // namespace
+}  // namespace kerndock::test

@@ -1,0 +1,112 @@
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/hash.hpp"
+#include "compile/cache.hpp"
+#include "fuzz/parsers.hpp"
+#include "image/fatbin.hpp"
+#include "image/pack.hpp"
+#include "image/plugin_tables.hpp"
+#include "schema/manifest.hpp"
+#include "support/fatbin.hpp"
+#include "tools/arrays/npy.hpp"
+#include "tools/arrays/table.hpp"
+
+namespace kerndock::test {
+namespace {
+
+using Inputs = std::vector<std::string>;
+using Seeds = std::map<std::string_view, Inputs>;
+
+Inputs files_in(const fs::path& folder, std::string_view extension) {
+  Inputs files;
+  for (const auto& entry : fs::recursive_directory_iterator(KERNDOCK_SOURCE_FOLDER / folder)) {
+    if (entry.path().extension() == extension) files.push_back(read_file(entry));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+void add_manifest(const std::string& source, Seeds& seeds) {
+  seeds["manifest"].push_back(source);
+  for (const KernelSchema& kernel : parse_manifest(source, "seed").kernels) {
+    const Signature& signature = kernel.signatures.front();
+    Inputs spellings;
+    for (const Parameter& parameter : signature.parameters) spellings.push_back(parameter.spelling);
+    seeds["parameters"].push_back(join(spellings, "\n"));
+    for (const Step& step : signature.variants.front().steps)
+      seeds["expression"].push_back(step.expression.source());
+  }
+}
+
+void add_fatbins(const std::string& ptx, Inputs& fatbins) {
+  std::string packed(2 * ptx.size(), '\0');
+  const std::size_t by_lz4 =
+      LZ4_compress_default(ptx.data(), packed.data(), std::ssize(ptx), std::ssize(packed));
+  fatbins.push_back(fatbin_of(packed.substr(0, by_lz4), Packing::lz4, ptx.size()));
+  const std::size_t by_zstd =
+      ZSTD_compress(packed.data(), packed.size(), ptx.data(), ptx.size(), 1);
+  fatbins.push_back(fatbin_of(packed.substr(0, by_zstd), Packing::zstd, ptx.size()));
+  fatbins.push_back(fatbin_of(ptx, Packing::none, 0));
+}
+
+void add_images(Seeds& seeds) {
+  seeds["ptx"] = files_in("plugins", ".ptx");
+  add_fatbins(seeds["ptx"].front(), seeds["fatbin"]);
+  std::vector<Image> images =
+      read_tables_from_file(seeds["elf"].emplace_back(read_file(KERNDOCK_SEED_PLUGIN))).images;
+  std::erase_if(images, [](const Image& image) { return image.data.empty(); });
+  if (is_file(KERNDOCK_SEED_FATBIN)) {
+    for (Image& image :
+         unpack_images(seeds["fatbin"].emplace_back(read_file(KERNDOCK_SEED_FATBIN)), "seed")) {
+      images.push_back(std::move(image));
+    }
+  }
+  const TemporaryFolder folder;
+  const Log log(LogLevel::off);
+  const Cache cache({.cache_folder = folder.path()}, log);
+  for (const Image& image : images) {
+    seeds[image.kind == ImageKind::ptx ? "ptx" : "cubin"].emplace_back(image.data);
+    cache.store(sha256(""), "a seed", seeds["cache"].emplace_back(pack_images({&image, 1})));
+  }
+  seeds["cache"].push_back(read_file(cache.entries().at(0).file));
+}
+
+void add_arrays(Seeds& seeds) {
+  for (const Type type :
+       {type_of<float>, type_of<std::int16_t>, type_of<std::complex<double>>, type_of<Half>}) {
+    const Array array = parse_values("1,2,3;4,5,600", type);
+    const std::string npy = seeds["npy"].emplace_back(npy_header(array) + array.bytes);
+    seeds["npy"].push_back(replace_all(replace_all(npy, "False", "True "), "'<", "'>"));
+    seeds["text"].push_back(to_csv(array));
+  }
+  for (const char* table : {"Title, 2\r\n\r\na;b\r\n1,5;\"2\"\r\n-3;4e2\r\n",
+                            "# x y\n1 2\n 3.5  nan", "sep=,\n1,5,\n2,25,\n", "\xFF\xFE\x31\x31"}) {
+    seeds["text"].emplace_back(table);
+  }
+}
+
+Seeds gather() {
+  Seeds seeds;
+  for (const char* folder : {"plugins", "tests/plugins"}) {
+    for (const std::string& manifest : files_in(folder, ".toml")) add_manifest(manifest, seeds);
+  }
+  seeds["config"] = files_in("config", ".toml");
+  seeds["lock"] = files_in("tests/stored", ".lock");
+  seeds["source"] = files_in("tests/plugins", ".cu");
+  add_images(seeds);
+  add_arrays(seeds);
+  return seeds;
+}
+
+}  // namespace
+
+std::vector<std::string> seeds_for(std::string_view parser) {
+  static Seeds seeds = gather();
+  return seeds[parser];
+}
+
+}  // namespace kerndock::test
