@@ -10,11 +10,16 @@
 namespace kerndock::test {
 namespace {
 
+/// Ends a program. Only destructors come later, and those can't report a failure.
+void finish() { fake_driver().calls.emplace_back("the end"); }
+
 void use_host_data(const Runtime& runtime) {
-  const Buffer<float> x = runtime.stream().upload(Floats{1, 2});
+  Stream stream = runtime.stream();
+  const Buffer<float> x = stream.upload(Floats{1, 2});
   Floats out(2);
   for (int i = 0; i < 2; ++i) runtime.dispatch("saxpy", 2, x, Floats{1, 2}, out);
   runtime.dispatch("saxpy", Launch{.shared = 100000}, 2, x, x, x);
+  finish();
 }
 
 void use_memory_and_events(const Runtime& runtime) {
@@ -22,23 +27,28 @@ void use_memory_and_events(const Runtime& runtime) {
   Stream other = runtime.stream();
   const Event start = stream.event();
   const Buffer<float> x = stream.allocate<float>(4);
+  const PinnedBuffer<float> pinned = stream.allocate_pinned<float>(4);
   stream.fill(x, 1.5);
   other.fill(x.as<std::uint16_t>(), 258);
   stream.fill(x.as<std::uint8_t>(), 1);
-  other.copy(x, stream.allocate_pinned<float>(4).buffer());
+  other.copy(x, pinned.buffer());
   other.wait(start);
   std::ignore = start.ready();
   std::ignore = other.event().since(start);
-  runtime.adopt_stream(other.native()).fill(runtime.wrap(x.data(), 4), 2);
+  Stream adopted = runtime.adopt_stream(other.native());
+  adopted.fill(runtime.wrap(x.data(), 4), 2);
   std::ignore = runtime.memory();
   runtime.trim_memory();
   std::ignore = stream.download(x);
+  finish();
 }
 
 void use_staging(const Runtime& runtime) {
   Stream stream = runtime.stream();
-  static const Floats large(2 << 20);
-  std::ignore = stream.download(stream.upload(large));
+  static Floats large(2 << 20);
+  const Buffer<float> buffer = stream.upload(large);
+  stream.download(buffer, large);
+  finish();
 }
 
 void use_graphs(const Runtime& runtime) {
@@ -70,19 +80,16 @@ void use_graphs(const Runtime& runtime) {
   graph.replace(x, fresh());
   stream.replay(graph);
   stream.synchronize();
+  finish();
 }
 
-/// Whether a failure of this function may pass in silence: it undoes something, or its answer is a
-/// hint.
+/// Whether a failure of this function may pass in silence: it undoes something, its answer is a
+/// hint, or the graph that it would have changed is built anew. A free pushes the context too.
 bool may_go_unreported(const std::string& function) {
-  for (const char* part : {"Destroy", "Free", "Release", "Unload", "Pop", "CaptureMode",
-                           "IsCapturing", "StreamQuery"}) {
-    if (contains(function, part)) return true;
-  }
-  // Destructors use these too.
-  return std::set<std::string>{"cuCtxPushCurrent", "cuCtxSynchronize", "cuEventRecord",
-                               "cuStreamWaitEvent", "cuStreamSynchronize"}
-      .contains(function);
+  const std::array parts{"Destroy", "Free",   "Unload",      "Push",
+                         "Pop",     "Captur", "StreamQuery", "NodeSetParams"};
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char* part) { return contains(function, part); });
 }
 
 struct Injecting : OnFakeDriver {
@@ -101,7 +108,9 @@ struct Injecting : OnFakeDriver {
       message = error.what();
     }
     INFO(fake.failed_call, ", which is call ", number);
-    if (!message.empty() || (!fake.failed_call.empty() && !may_go_unreported(fake.failed_call))) {
+    const bool is_in_time =
+        std::find(fake.calls.begin(), fake.calls.end(), "the end") - fake.calls.begin() > number;
+    if (!message.empty() || (is_in_time && !may_go_unreported(fake.failed_call))) {
       CHECK_MENTIONS(message, "FAKE_ERROR (injected)");
     }
     CHECK(fake.live.empty());

@@ -1,6 +1,8 @@
 if(NOT KERNDOCK_PYTHON)
-  add_test(NAME python COMMAND echo skipped: KERNDOCK_PYTHON is off)
-  set_tests_properties(python PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  foreach(name python docs)
+    add_test(NAME ${name} COMMAND echo skipped: KERNDOCK_PYTHON is off)
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  endforeach()
   return()
 endif()
 
@@ -10,6 +12,11 @@ foreach(device cpu cuda)
                     ${Python_EXECUTABLE} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST python.${device} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endforeach()
+
+kerndock_add_test(docs auto "" ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/docs/examples.py ${PROJECT_BINARY_DIR}
+                  "-DKERNDOCK_ARCHS=${test_arch}" -DKERNDOCK_CPU_ONLY=${KERNDOCK_CPU_ONLY})
+set_property(TEST docs APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+set_tests_properties(docs PROPERTIES TIMEOUT 600 COST 900)
 
 # What it tests is the packaging, so the build is the quickest there is.
 add_test(NAME python.wheel

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/cpu_device.hpp"
 #include "backend/cuda/cuda_device.hpp"
+#include "base/device_name.hpp"
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
 

@@ -1,7 +1,6 @@
 #include "base/ranks.hpp"
 
 #include <array>
-#include <limits>
 
 #include "base/fail.hpp"
 #include "base/system.hpp"
@@ -9,15 +8,9 @@
 namespace kerndock {
 namespace {
 
-std::optional<int> to_count(std::string_view spelling) {
-  const std::int64_t number = parse_integer(spelling).value_or(-1);
-  if (number < 0 || number > std::numeric_limits<int>::max()) return std::nullopt;
-  return static_cast<int>(number);
-}
-
 int read_rank(const char* variable) {
   const std::string value = environment(variable).value_or("0");
-  if (const std::optional<int> rank = to_count(value)) return *rank;
+  if (const std::optional<int> rank = parse_count(value)) return *rank;
   fail(Code::bad_config, "{} is '{}', but must be a rank", variable, value);
 }
 
@@ -44,16 +37,6 @@ fs::path for_this_process(const fs::path& path) {
   std::string filled = replace_all(path.native(), "{rank}", std::to_string(rank.global));
   filled = replace_all(filled, "{local_rank}", std::to_string(rank.local));
   return replace_all(filled, "{pid}", std::to_string(process_id()));
-}
-
-std::optional<int> check_device_name(std::string_view name) {
-  if (name == "auto" || name == "cpu" || name == "local-rank") return std::nullopt;
-  if (name == "cuda") return 0;
-  constexpr std::string_view prefix = "cuda:";
-  if (name.starts_with(prefix) && to_count(name.substr(prefix.size())))
-    return to_count(name.substr(prefix.size()));
-  fail(Code::bad_config, "the device is '{}', but must be auto, cpu, cuda or cuda:N, or local-rank",
-       name);
 }
 
 }  // namespace kerndock

@@ -1,10 +1,6 @@
 #pragma once
 
-// This process's place in a job, from the variables that its launcher set, and the names by which
-// it may choose a device.
-
-#include <optional>
-#include <string_view>
+// This process's place in a job, from the variables that its launcher set.
 
 #include "base/file.hpp"
 
@@ -20,8 +16,5 @@ Rank find_rank();
 
 /// `path`, with `{rank}`, `{local_rank}` and `{pid}` filled in.
 fs::path for_this_process(const fs::path& path);
-
-/// Throws unless it could name a device. Returns N for `cuda:N`, and 0 for `cuda`.
-std::optional<int> check_device_name(std::string_view name);
 
 }  // namespace kerndock

@@ -93,6 +93,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::optional<int> parse_count(std::string_view text) {
+  const std::int64_t number = parse_integer(text).value_or(-1);
+  if (number < 0 || number > std::numeric_limits<int>::max()) return std::nullopt;
+  return static_cast<int>(number);
+}
+
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   std::string best;
   std::size_t least = std::numeric_limits<std::size_t>::max();

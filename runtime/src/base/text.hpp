@@ -49,6 +49,8 @@ bool is_identifier(std::string_view text);
 
 /// The whole of `text` as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
+/// The same, if it is from 0 to the largest `int`.
+std::optional<int> parse_count(std::string_view text);
 
 /// The candidate that is fewest edits away from `word`. Empty if there are none.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);

@@ -4,11 +4,11 @@
 #include <charconv>
 #include <variant>
 
+#include "base/device_name.hpp"
 #include "base/encoding.hpp"
 #include "base/fail.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
-#include "base/ranks.hpp"
 #include "base/system.hpp"
 #include "base/toml.hpp"
 #include "config/settings.hpp"

@@ -6,6 +6,24 @@
 #include "kerndock/error.hpp"
 
 namespace kerndock {
+namespace {
+
+/// Has `later` wait for what `user` has queued; or the host, if it is null or that fails. Returns
+/// whether either could.
+bool wait_for(Timeline& user, Timeline* later) noexcept {
+  if (&user == later) return true;
+  for (Timeline* waiter : {later, static_cast<Timeline*>(nullptr)}) {
+    try {
+      waiter != nullptr ? waiter->queue().wait_for(user.queue()) : user.queue().mark()->wait();
+      return true;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return false;
+}
+
+}  // namespace
 
 struct Allocation::Postponed {
   std::atomic<bool> any{false};
@@ -44,18 +62,12 @@ void Allocation::release(Memory memory) noexcept {
     postponed.any = true;
     return;
   }
-  try {
-    for (const std::shared_ptr<Timeline>& user : memory.users) {
-      if (!memory.pool) {
-        user->queue().mark()->wait();
-      } else if (user != memory.users.front()) {
-        memory.users.front()->queue().wait_for(user->queue());
-      }
-    }
-    if (memory.pool) memory.pool->release(memory.users.front()->queue(), memory.data, memory.bytes);
-  } catch (const Error&) {
-    // The device has faulted, or the driver has gone. Memory that may be in use is best left alone.
+  // If the device has faulted, or the driver has gone, memory that may be in use is best left
+  // alone.
+  for (const std::shared_ptr<Timeline>& user : memory.users) {
+    if (!wait_for(*user, memory.pool ? memory.users.front().get() : nullptr)) return;
   }
+  if (memory.pool) memory.pool->release(memory.users.front()->queue(), memory.data, memory.bytes);
 }
 
 void Allocation::release_postponed() noexcept {

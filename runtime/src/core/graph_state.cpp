@@ -28,6 +28,7 @@ GraphState::GraphState(std::shared_ptr<Context> context, std::vector<Node> nodes
       device_(stream.device()),
       nodes_(std::move(nodes)),
       scratch_(nodes_.size()) {
+  for (std::size_t node = 0; node < nodes_.size(); ++node) reserve_scratch(node, stream);
   prepare(stream);
 }
 
@@ -90,13 +91,9 @@ void GraphState::prepare(StreamState& stream) {
   // Should anything here throw, the next replay starts afresh.
   const bool afresh = std::exchange(needs_building_, true);
   if (afresh) split_into_parts();
+  for (const std::size_t node : changed_) reserve_scratch(node, stream);
   for (Part& part : parts_) {
     if (!part.graph) continue;
-    if (afresh) {
-      for (std::size_t node = part.first; node < part.end; ++node) reserve_scratch(node, stream);
-    }
-    for (auto at = changed_.lower_bound(part.first); at != changed_.lower_bound(part.end); ++at)
-      reserve_scratch(*at, stream);
     if (!afresh && update(part)) continue;
     if (!afresh) part.graph = device_.make_graph();
     build(part);
@@ -119,7 +116,7 @@ void GraphState::split_into_parts() {
 
 void GraphState::reserve_scratch(std::size_t node, StreamState& stream) {
   const std::size_t bytes = nodes_[node].scratch_bytes();
-  if (bytes <= (scratch_[node] ? scratch_[node]->bytes() : 0)) return;
+  if (!nodes_[node].can_emit() || bytes <= (scratch_[node] ? scratch_[node]->bytes() : 0)) return;
   needs_uses_ = true;
   scratch_[node] = about(nodes_[node].name(),
                          [&] { return std::make_shared<Allocation>(stream.timeline(), bytes); });

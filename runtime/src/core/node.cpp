@@ -118,9 +118,11 @@ void Node::check() {
     case Kind::call: return check_call(list);
     case Kind::fill:
       return touch("the buffer", list[0], check_fill(list[0], list[1]), Access::write);
-    case Kind::copy:
-      touch("the source", list[0], check_copy(list[0], list[1]), Access::read);
-      return touch("the target", list[1], check_copy(list[0], list[1]), Access::write);
+    case Kind::copy: {
+      const std::size_t bytes = check_copy(list[0], list[1]);
+      touch("the source", list[0], bytes, Access::read);
+      return touch("the target", list[1], bytes, Access::write);
+    }
     case Kind::set_global:
       check_host_side(list[0], global_->schema.type, global_->schema.count, Access::read,
                       global_->schema.full_name);

@@ -113,10 +113,7 @@ const std::shared_ptr<Context>& context_of(const Runtime& runtime) {
 }
 
 Stream Runtime::stream(const StreamOptions& options) const {
-  const OpenDevice& open = state().context->devices.get(options.device);
-  const int priority = std::max(options.priority, 0);
-  return Stream(
-      std::make_shared<StreamState>(state().context, open, open.device->make_queue(priority)));
+  return Stream(std::make_shared<StreamState>(state().context, options));
 }
 
 Stream Runtime::adopt_stream(void* native, std::string_view device) const {

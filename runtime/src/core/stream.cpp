@@ -2,6 +2,7 @@
 
 #include "kerndock/stream.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -32,17 +33,14 @@ StreamState::StreamState(std::shared_ptr<Context> context, const OpenDevice& dev
       is_plain_(!context_->monitor),
       settings_{.sms = device.info().sms} {}
 
-StreamState::StreamState(const std::shared_ptr<Context>& context)
-    : StreamState(context, context->devices.first(), context->device().make_queue(0)) {}
+StreamState::StreamState(const std::shared_ptr<Context>& context, const StreamOptions& options)
+    : StreamState(
+          context, context->devices.get(options.device),
+          context->devices.get(options.device).device->make_queue(std::max(options.priority, 0))) {}
 
 StreamState::~StreamState() {
   timeline_->close();
   Allocation::release_postponed();
-}
-
-std::unique_ptr<StreamState> StreamState::sibling_on(std::string_view device) const {
-  const OpenDevice& other = context_->devices.get(device);
-  return std::make_unique<StreamState>(context_, other, other.device->make_queue(0));
 }
 
 void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,

@@ -12,6 +12,7 @@
 #include "core/node.hpp"
 #include "core/timeline.hpp"
 #include "kerndock/call_plan.hpp"
+#include "kerndock/stream.hpp"
 #include "schema/bind.hpp"
 
 namespace kerndock {
@@ -25,7 +26,7 @@ class StreamState {
   StreamState(std::shared_ptr<Context> context, const OpenDevice& device,
               std::unique_ptr<Queue> queue);
   /// A plain stream on the context's first device.
-  explicit StreamState(const std::shared_ptr<Context>& context);
+  explicit StreamState(const std::shared_ptr<Context>& context, const StreamOptions& options = {});
   StreamState(const StreamState&) = delete;
   StreamState& operator=(const StreamState&) = delete;
   ~StreamState();
@@ -35,7 +36,9 @@ class StreamState {
   [[nodiscard]] Timeline& timeline() const { return *timeline_; }
   [[nodiscard]] Queue& queue() const { return timeline_->queue(); }
   /// A new stream of the same runtime.
-  [[nodiscard]] std::unique_ptr<StreamState> sibling_on(std::string_view device) const;
+  [[nodiscard]] std::unique_ptr<StreamState> sibling_on(const std::string& device) const {
+    return std::make_unique<StreamState>(context_, StreamOptions{device});
+  }
 
   KernelSlot& look_up(std::string_view name) { return names_.find(name, context_->registry); }
 

@@ -9,7 +9,7 @@
 namespace kerndock {
 namespace {
 
-constexpr std::string_view what = "a kernel's attribute";
+constexpr std::string_view attribute_name = "a kernel's attribute";
 constexpr std::string_view attributes_prefix = ".nv.info.";
 constexpr unsigned char entry_point_flag = 0x10;
 constexpr unsigned cuda_object_type = 13;
@@ -28,9 +28,9 @@ template <class Visit>
 void for_each_attribute(std::string_view section, const Visit& visit) {
   constexpr char has_bytes = 4;
   for (std::size_t at = 0; at < section.size();) {
-    const auto size = value_at<std::uint16_t>(section, at + 2, what);
+    const auto size = value_at<std::uint16_t>(section, at + 2, attribute_name);
     const std::string_view bytes =
-        part_of(section, at + 4, section[at] == has_bytes ? size : 0, what);
+        part_of(section, at + 4, section[at] == has_bytes ? size : 0, attribute_name);
     if (!bytes.empty()) visit(static_cast<Attribute>(section[at + 1]), bytes);
     at += 4 + bytes.size();
   }
@@ -40,9 +40,9 @@ std::vector<ParameterPlace> read_parameters(std::string_view attributes) {
   std::map<std::uint16_t, ParameterPlace> by_ordinal;
   for_each_attribute(attributes, [&](Attribute kind, std::string_view bytes) {
     if (kind != Attribute::parameter && kind != Attribute::large_parameter) return;
-    const auto size = value_at<std::uint32_t>(bytes, 8, what);
-    by_ordinal[value_at<std::uint16_t>(bytes, 4, what)] = {
-        value_at<std::uint16_t>(bytes, 6, what),
+    const auto size = value_at<std::uint32_t>(bytes, 8, attribute_name);
+    by_ordinal[value_at<std::uint16_t>(bytes, 4, attribute_name)] = {
+        value_at<std::uint16_t>(bytes, 6, attribute_name),
         kind == Attribute::parameter ? size >> 18 : size & 0xffff};
   });
   std::vector<ParameterPlace> places;
@@ -71,8 +71,8 @@ class CubinReader {
     lines_ = read_line_table(elf_);
     for_each_attribute(contents_of(".nv.info"), [&](Attribute kind, std::string_view bytes) {
       if (kind != Attribute::registers && kind != Attribute::frame_size) return;
-      figures_[{kind, value_at<std::uint32_t>(bytes, 0, what)}] =
-          value_at<std::uint32_t>(bytes, 4, what);
+      figures_[{kind, value_at<std::uint32_t>(bytes, 0, attribute_name)}] =
+          value_at<std::uint32_t>(bytes, 4, attribute_name);
     });
     const std::vector<Elf::Symbol> symbols = elf_.symbols();
     for (std::size_t index = 0; index < symbols.size(); ++index) {
@@ -102,7 +102,7 @@ class CubinReader {
     // Only the options that the toolkit notes there tell sm_100f from sm_100.
     const std::string note = contents_of(".note.nv.tkinfo");
     if (const std::size_t at = note.find("-arch sm_"); at != std::string::npos) {
-      const std::string_view name = split(string_at(note, at + 6, what), ' ').front();
+      const std::string_view name = split(string_at(note, at + 6, attribute_name), ' ').front();
       if (const std::optional<Target> target = Target::parse(name)) return *target;
     }
     const std::uint32_t flags = elf_.header().e_flags;
@@ -117,7 +117,7 @@ class CubinReader {
     std::set<std::uint64_t> spills;
     for_each_attribute(attributes, [&](Attribute kind, std::string_view bytes) {
       for (std::size_t at = 0; kind == Attribute::spills && at + 8 <= bytes.size(); at += 8) {
-        if (bytes[at] == 1) spills.insert(value_at<std::uint32_t>(bytes, at + 4, what));
+        if (bytes[at] == 1) spills.insert(value_at<std::uint32_t>(bytes, at + 4, attribute_name));
       }
     });
 
@@ -143,7 +143,7 @@ class CubinReader {
     constexpr unsigned load_local = 0x983;
     constexpr std::array<unsigned, 8> widths{1, 1, 2, 2, 4, 8, 16, 16};
     for (std::size_t at = 0; at + 16 <= code.size(); at += 16) {
-      const unsigned op = value_at<std::uint16_t>(code, at, what) & 0xfff;
+      const unsigned op = value_at<std::uint16_t>(code, at, attribute_name) & 0xfff;
       if (op != store_local && op != load_local) continue;
       add_line(spills.contains(at) ? resources.spill_lines : resources.local_lines, lines, at);
       if (!spills.contains(at)) continue;
