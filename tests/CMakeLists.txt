@@ -201,6 +201,9 @@ set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.th
                      conformance.cpu.events conformance.cpu.graphs conformance.cpu.barriers
                      conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring PROPERTIES LABELS threaded)
 
+# cuBLAS loses a block of its own each time that it is unloaded.
+set_property(TEST conformance.cpu.bundled APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+
 # C++ that only the builder or the package test compiles, so that warnings and lint see it as well.
 add_library(test_unlinked OBJECT sdk_headers/cpu.cpp plugins/sdk/host.cpp package/project/app.cpp
             package/project/self_contained.cpp)

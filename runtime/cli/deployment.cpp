@@ -6,8 +6,9 @@
 namespace kerndock::cli {
 
 void print(const std::vector<Setting>& settings, std::ostream& out) {
-  for (const auto& [key, value, origin] : settings)
+  for (const auto& [key, value, origin] : settings) {
     out << text("{:48} # {}\n", text("{} = {}", key, value), origin);
+  }
 }
 
 void print(const LockReport& report, std::ostream& out) {

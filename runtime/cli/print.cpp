@@ -147,8 +147,9 @@ void print(const BenchReport& report, std::ostream& out) {
   out << text("{} on {} ({}), over {} calls\n", report.kernel, report.device, report.model,
               report.calls);
   out << text("  device time  {:.2f} us\n", report.device_microseconds);
-  if (report.host_microseconds)
+  if (report.host_microseconds) {
     out << text("  host cost    {:.2f} us\n", *report.host_microseconds);
+  }
   out << text("  memory       {:.1f} GB/s for {} bytes, {:.2f}x a large copy's {:.1f} GB/s\n",
               report.gigabytes_per_second(), report.bytes,
               report.gigabytes_per_second() / report.copy_gigabytes_per_second,

@@ -84,8 +84,9 @@ class PythonCall {
   decltype(auto) use_stream(const Action& action) {
     if (stream_ != nullptr) return stream_->use(action);
     const WithoutGil released;
-    if (gpu() == shared_->gpu) [[likely]]
+    if (gpu() == shared_->gpu) [[likely]] {
       return action(shared_->runtime.thread_stream());
+    }
     Stream other = shared_->runtime.stream({"cuda:" + std::to_string(gpu())});
     return action(other);
   }

@@ -41,12 +41,14 @@ void describe_in(Loan<Tensor>& loan, const BufferObject& source) {
   const auto* lane =
       std::find_if(detail::dlpack_elements.begin(), detail::dlpack_elements.end(),
                    [&](const detail::DlpackElement& known) { return known.element == element; });
-  if (lane == detail::dlpack_elements.end())
+  if (lane == detail::dlpack_elements.end()) {
     refuse("wrong dtype: DLPack has no " + to_string(buffer.type()));
+  }
   const std::int64_t lanes = buffer.type().size / (lane->bits / 8);
   loan.shape.assign(buffer.shape().begin(), buffer.shape().end());
-  for (const std::int64_t stride : buffer.layout().strides())
+  for (const std::int64_t stride : buffer.layout().strides()) {
     loan.strides.push_back(stride * lanes);
+  }
   if (lanes > 1) {
     loan.shape.push_back(lanes);
     loan.strides.push_back(1);
@@ -64,8 +66,9 @@ template <class Tensor>
 void order_with(nb::handle stream, Loan<Tensor>& loan, const BufferObject& source) {
   constexpr std::intptr_t unordered = -1;
   std::intptr_t handle = 0;
-  if (!stream.is_none() && !nb::try_cast(stream, handle))
+  if (!stream.is_none() && !nb::try_cast(stream, handle)) {
     refuse("stream must be an integer or None, but is " + describe(stream));
+  }
   if (source.device == "cpu" || handle == unordered) return;
   loan.stream_owner = share(helper("_arrays", "owner_of")(handle));
   const WithoutGil released;
@@ -81,8 +84,9 @@ nb::object lend(const BufferObject& source, nb::handle stream) {
   auto loan = std::make_unique<Loan<Tensor>>();
   describe_in(*loan, source);
   order_with(stream, *loan, source);
-  if constexpr (versioned)
+  if constexpr (versioned) {
     loan->tensor.flags = source.buffer.writable() ? 0 : VersionedTensor::read_only;
+  }
   loan->tensor.manager_ctx = loan.get();
   loan->tensor.deleter = [](Tensor* tensor) {
     const std::unique_ptr<Loan<Tensor>> ended(static_cast<Loan<Tensor>*>(tensor->manager_ctx));
@@ -107,8 +111,9 @@ DLDevice device_of(const BufferObject& buffer) {
 
 nb::object export_buffer(const BufferObject& buffer, nb::handle stream, bool versioned) {
   if (versioned) return lend<VersionedTensor>(buffer, stream);
-  if (!buffer.buffer.writable())
+  if (!buffer.buffer.writable()) {
     throw nb::buffer_error("only DLPack 1 can say that a buffer is read-only");
+  }
   return lend<DLManagedTensor>(buffer, stream);
 }
 

@@ -43,8 +43,9 @@ void set(GraphObject& self, const std::variant<std::size_t, std::string>& call,
   const std::string subject(text_of(nb::str(nb::cast(call))));
   for (const auto [name, value] : changes) {
     values.add(value, text_of(name));
-    if (values.problem)
+    if (values.problem) {
       refuse("set: " + std::string(text_of(name)) + ": " + values.problem->message);
+    }
     if (values.arguments().back().gpu == ArrayView::on_host) continue;
     arrays[subject + " " + std::string(text_of(name))] = values.arrays.back();
   }

@@ -32,8 +32,9 @@ void start(RuntimeObject* self, nb::handle given, const nb::kwargs& settings) {
 std::vector<KernelObject> objects_for(const RuntimeObject& self,
                                       const std::vector<Kernel>& kernels) {
   std::vector<KernelObject> objects;
-  for (const Kernel& kernel : kernels)
+  for (const Kernel& kernel : kernels) {
     objects.push_back({self.shared, std::make_shared<Callee>(kernel)});
+  }
   return objects;
 }
 

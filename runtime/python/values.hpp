@@ -25,8 +25,9 @@ class Values {
 
   /// No more than `count` may be added.
   explicit Values(std::size_t count) {
-    if (count > usual) [[unlikely]]
+    if (count > usual) [[unlikely]] {
       cells_.reserve(count);
+    }
   }
   Values(const Values&) = delete;
   Values& operator=(const Values&) = delete;

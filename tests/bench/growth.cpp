@@ -58,8 +58,9 @@ Cost graph(int calls) {
   const Buffer<float> out = stream.upload(std::vector<float>(32 * (calls + 1)));
   const auto record_and_replay = [&](int count) {
     Graph made = stream.record([&] {
-      for (int i = 0; i < count; ++i)
+      for (int i = 0; i < count; ++i) {
         stream.dispatch("saxpy", 2, x, out.slice(32 * (i / 2), 32), out.slice(32 * (i + 1), 32));
+      }
     });
     stream.replay(made);
     stream.synchronize();

@@ -31,8 +31,9 @@ void graphs(const Runtime& runtime, const RawSaxpy& raw, std::size_t chains) {
   check(cuStreamEndCapture(w.native(), &captured));
   check(cuGraphInstantiate(&executable, captured, 0));
   const Graph graph = w.stream.record([&] {
-    for (std::size_t call = 0; call < calls; ++call)
+    for (std::size_t call = 0; call < calls; ++call) {
       w.stream.dispatch("saxpy", 1e-3F, x, array(call), array(call));
+    }
   });
 
   const auto per_call = [&](auto work) {
@@ -64,15 +65,17 @@ void host_call(const Runtime& runtime, const RawSaxpy& raw) {
   constexpr std::size_t bytes = small * sizeof(float);
   const auto by_hand = [&](bool from_pool) {
     std::array<CUdeviceptr, 3> on_device{};
-    for (CUdeviceptr& memory : on_device)
+    for (CUdeviceptr& memory : on_device) {
       check(from_pool ? cuMemAllocAsync(&memory, bytes, native) : cuMemAlloc(&memory, bytes));
+    }
     check(cuMemcpyHtoDAsync(on_device[0], x.data(), bytes, native));
     check(cuMemcpyHtoDAsync(on_device[1], y.data(), bytes, native));
     raw(native, 2, on_device[0], on_device[1], on_device[2], small);
     check(cuMemcpyDtoHAsync(out.data(), on_device[2], bytes, native));
     check(cuStreamSynchronize(native));
-    for (const CUdeviceptr memory : on_device)
+    for (const CUdeviceptr memory : on_device) {
       check(from_pool ? cuMemFreeAsync(memory, native) : cuMemFree(memory));
+    }
   };
   // Or the default pool would give its memory back at each wait.
   CUmemoryPool pool = nullptr;

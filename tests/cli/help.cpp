@@ -22,8 +22,9 @@ int check_help(const Sandbox& box, const std::string& command) {
   int count = 1;
   for (const std::string_view line :
        split(std::string_view(help).substr(list, help.find("\n\n", list) - list), '\n')) {
-    if (line.starts_with("  ") && line[2] != ' ')
+    if (line.starts_with("  ") && line[2] != ' ') {
       count += check_help(box, text("{}{} ", command, split(trim(line), ' ')[0]));
+    }
   }
   return count;
 }

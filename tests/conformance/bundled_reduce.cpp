@@ -42,8 +42,9 @@ TEST_CASE_FIXTURE(OnDevice, "a sum of integers wraps around") {
 
 TEST_CASE_FIXTURE(OnDevice, "a sum is the same in every run, at every address, on every stream") {
   Floats values(100003);
-  for (std::size_t i = 0; i < values.size(); ++i)
+  for (std::size_t i = 0; i < values.size(); ++i) {
     values[i] = std::sin(static_cast<float>(i)) + 0.1F;
+  }
   const auto first = reduced<float>(stream, "sum", values);
   CHECK(first == doctest::Approx(std::accumulate(values.begin(), values.end(), 0.0)));
 

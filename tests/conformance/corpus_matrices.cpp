@@ -75,16 +75,18 @@ struct WithSparse : WithInputs {
     CAPTURE(rows);
     CAPTURE(longest);
     Ints row_start{0};
-    for (const int length : integers(rows, 0, longest))
+    for (const int length : integers(rows, 0, longest)) {
       row_start.push_back(row_start.back() + length);
+    }
     const Ints col = integers(row_start.back(), 0, cols - 1);
     const Floats values = reals(row_start.back());
     const Floats x = reals(cols);
 
     Doubles dense(rows * cols);
     for (int row = 0; row < rows; ++row) {
-      for (int i = row_start[row]; i < row_start[row + 1]; ++i)
+      for (int i = row_start[row]; i < row_start[row + 1]; ++i) {
         dense[row * cols + col[i]] += values[i];
+      }
     }
     Floats y(rows, 7);
     runtime.dispatch(kernel, row_start, col, values, x, y);

@@ -15,8 +15,9 @@ TEST_CASE_FIXTURE(OnDevice, "after a trap, every call reports it, and destructor
   CHECK(runtime.health().ok());
   stream.dispatch("trap", 200);
   stream.dispatch("saxpy", 1, x, x, x);
-  for (int poll = 0; poll < 2000 && runtime.health().ok(); ++poll)
+  for (int poll = 0; poll < 2000 && runtime.health().ok(); ++poll) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   const Health health = runtime.health();
 
   const Error first = error_of([&] { stream.synchronize(); });

@@ -51,8 +51,9 @@ void check_fill(Stream& stream, T value) {
     for (const std::size_t count : {0, 1, 5, 1000}) {
       Bytes expected(offset + count * sizeof(T) + 3, 9);
       const Buffer<unsigned char> bytes = stream.upload(expected);
-      for (std::size_t i = 0; i < count; ++i)
+      for (std::size_t i = 0; i < count; ++i) {
         std::memcpy(&expected[offset + i * sizeof(T)], &value, sizeof(T));
+      }
       stream.fill(bytes.slice(offset, count * sizeof(T)).as<T>(), value);
       CHECK(stream.download(bytes) == expected);
     }

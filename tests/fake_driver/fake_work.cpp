@@ -42,8 +42,9 @@ void add_node(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::s
               Work work) {
   use(graph);
   std::vector<Work>& nodes = fake_driver().graphs[graph];
-  for (const auto* earlier : std::span(after, count))
+  for (const auto* earlier : std::span(after, count)) {
     work.after.insert(reinterpret_cast<std::size_t>(earlier) - 1);
+  }
   nodes.push_back(std::move(work));
   *node = reinterpret_cast<CUgraphNode>(nodes.size());  // NOLINT(performance-no-int-to-ptr)
 }

@@ -139,8 +139,9 @@ TEST_CASE_FIXTURE(Injecting, "any driver call may fail: there is a clear error, 
 }
 
 TEST_CASE_FIXTURE(OnFakeDriver, "an error that the driver can't describe is still reported") {
-  for (const char* name : {"cuMemPoolCreate", "cuGetErrorName", "cuGetErrorString"})
+  for (const char* name : {"cuMemPoolCreate", "cuGetErrorName", "cuGetErrorString"}) {
     fake.failures[name] = CUDA_ERROR_UNKNOWN;
+  }
   CHECK_REFUSED(Runtime(config), driver, "creating a memory pool failed", "999");
 }
 

@@ -27,8 +27,9 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** words) {
   const fs::path corpus = fs::path("corpus") / chosen->name;
   if (!fs::create_directories(corpus)) return 0;
   int number = 0;
-  for (const std::string& seed : test::seeds_for(chosen->name))
+  for (const std::string& seed : test::seeds_for(chosen->name)) {
     write_file(corpus / text("seed-{}", ++number), seed);
+  }
   return 0;
 }
 

@@ -64,8 +64,9 @@ void bind_some_call(const KernelSchema& kernel, std::int64_t value) {
 void manifest(std::string_view bytes) {
   const Manifest read = parse_manifest(std::string(bytes), "plugin.toml");
   expect(!units_of(read).empty(), "a plugin has a source");
-  for (const std::int64_t value : {0L, 7L, 1L << 31, 1L << 62})
+  for (const std::int64_t value : {0L, 7L, 1L << 31, 1L << 62}) {
     bind_some_call(read.kernels.front(), value);
+  }
 }
 
 /// One to a line.

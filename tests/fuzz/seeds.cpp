@@ -37,8 +37,9 @@ void add_manifest(const std::string& source, Seeds& seeds) {
     Inputs spellings;
     for (const Parameter& parameter : signature.parameters) spellings.push_back(parameter.spelling);
     seeds["parameters"].push_back(join(spellings, "\n"));
-    for (const Step& step : signature.variants.front().steps)
+    for (const Step& step : signature.variants.front().steps) {
       seeds["expression"].push_back(step.expression.source());
+    }
   }
 }
 

@@ -26,8 +26,9 @@ std::string contents_of(const fs::path& path) {
 int copies_loaded() {
   std::istringstream maps(contents_of("/proc/self/maps"));
   int count = 0;
-  for (std::string line; std::getline(maps, line);)
+  for (std::string line; std::getline(maps, line);) {
     count += contains(line, "r-xp") && contains(line, "memfd:hot.so") ? 1 : 0;
+  }
   return count;
 }
 
@@ -168,7 +169,9 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
   }
   MESSAGE(calls.load(), " calls; resident pages went from ", warm, " to ", resident_pages());
 #ifndef __SANITIZE_THREAD__
+#ifndef __SANITIZE_ADDRESS__  // It holds freed memory back, and looks for leaks itself.
   CHECK(resident_pages() - warm < 250);
+#endif
 #endif
   threads.clear();
   CHECK(wrong == 0);

@@ -43,8 +43,9 @@ class RandomProgram {
     std::vector<Words> buffers(buffer_count, Words(buffer_size, 1));
     for (const Call& call : calls_) {
       unsigned salt = call.salt;
-      for (unsigned round = 0; round < call.rounds; ++round)
+      for (unsigned round = 0; round < call.rounds; ++round) {
         salt = (salt ^ salt >> 7) * 1664525 + 1;
+      }
       for (unsigned i = 0; i < call.count; ++i) {
         const unsigned from = buffers[call.from.buffer][call.from.offset + i];
         unsigned& into = buffers[call.into.buffer][call.into.offset + i];

@@ -21,8 +21,9 @@ TEST_CASE("a built kernel also runs as it would on a processor without AVX2") {
   launch.block[0] = 256;
   launch.arguments = arguments.data();
   for (const Image& image : images) {
-    if (image.kind == ImageKind::cpu)
+    if (image.kind == ImageKind::cpu) {
       CHECK(image.find("slow_fill")->cpu_kernel(&launch, 0, 3) == 0);
+    }
   }
   std::vector<unsigned> expected(600, 7 * 1664525 + 1);
   expected.back() = 0;

@@ -30,8 +30,9 @@ std::vector<std::set<std::size_t>> ancestors_in(const Dependencies& dependencies
   std::vector<std::set<std::size_t>> ancestors;
   for (const std::vector<std::size_t>& direct : dependencies) {
     std::set<std::size_t> all;
-    for (const std::size_t earlier : direct)
+    for (const std::size_t earlier : direct) {
       all.insert(ancestors[earlier].begin(), ancestors[earlier].end());
+    }
     for (const std::size_t earlier : direct) CHECK(all.insert(earlier).second);
     ancestors.push_back(all);
   }

@@ -32,8 +32,9 @@ void count_for_ever(void* context) {
 TEST_CASE("fibers take turns, and each keeps its own variables") {
   const Stacks stacks(2);
   std::array<Counter, 2> counters{{{.step = 1}, {.step = 0.25}}};
-  for (int i = 0; i < 2; ++i)
+  for (int i = 0; i < 2; ++i) {
     counters[i].self = make_fiber(stacks[i], count_for_ever, &counters[i]);
+  }
   for (int round = 0; round < 100; ++round) {
     for (Counter& counter : counters) {
       CHECK(kerndock_switch_fiber(&counter.home, counter.self, 0) == 7);

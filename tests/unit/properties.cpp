@@ -99,8 +99,9 @@ TEST_CASE_FIXTURE(Seeded, "an array of any type comes back from CSV and from .np
       CHECK(read.layout.shape() == array.layout.shape());
       CHECK(read.bytes == array.bytes);
     }
-    if (element != Element::bf16)
+    if (element != Element::bf16) {
       CHECK(parse_npy(npy_header(array) + array.bytes).bytes == array.bytes);
+    }
   }
 }
 

@@ -40,8 +40,9 @@ std::unique_ptr<Device> open_device(std::string_view name, const Log& log) {
 std::vector<std::string> list_devices() {
   std::vector<std::string> names;
   try {
-    for (int ordinal = 0; ordinal < count_cuda_devices(); ++ordinal)
+    for (int ordinal = 0; ordinal < count_cuda_devices(); ++ordinal) {
       names.push_back(text("cuda:{}", ordinal));
+    }
   } catch (const Error& error) {
     if (error.code() != Code::no_device) throw;
   }

@@ -65,8 +65,9 @@ Child::End Child::wait() {
   end.written = results_.drain("a process", no_limit);
   const int status = reap(std::exchange(id_, 0));
   end.timed_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
-  if (status != 0)
+  if (status != 0) {
     end.cause = WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : "a call to exit";
+  }
   return end;
 }
 

@@ -34,13 +34,15 @@ LogLevel parse_log_level(std::string_view name) {
 Log::Log(LogLevel level, const std::string& file, Sink sink)
     : level_(level), sink_(std::move(sink)), logger_(std::make_shared<spdlog::logger>("kerndock")) {
   try {
-    if (!file.empty())
+    if (!file.empty()) {
       logger_->sinks().push_back(std::make_shared<spdlog::sinks::basic_file_sink_mt>(file));
+    }
   } catch (const spdlog::spdlog_ex& error) {
     fail(Code::io, "can't open the log: {}", error.what());
   }
-  if (file.empty() && !sink_)
+  if (file.empty() && !sink_) {
     logger_->sinks().push_back(std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  }
   logger_->set_pattern(file.empty() ? "%n: %l: %v" : "%Y-%m-%d %T.%e %n: %l: %v");
   logger_->flush_on(spdlog::level::trace);
   logger_->set_level(to_spdlog(level));

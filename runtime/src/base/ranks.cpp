@@ -25,8 +25,9 @@ Rank find_rank() {
        {"PMI_RANK", "MPI_LOCALRANKID"},
        {"SLURM_PROCID", "SLURM_LOCALID"}}};
   for (const auto& [global, local] : launchers) {
-    if (environment(local))
+    if (environment(local)) {
       return {read_rank(environment(global) ? global : local), read_rank(local)};
+    }
   }
   return {};
 }

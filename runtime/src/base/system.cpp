@@ -59,8 +59,9 @@ void fence_all_threads() {
   // To register may take milliseconds the first time, so it is left until it is needed.
   for (const int command :
        {MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, MEMBARRIER_CMD_PRIVATE_EXPEDITED}) {
-    if (::syscall(SYS_membarrier, command, 0, 0) != 0)
+    if (::syscall(SYS_membarrier, command, 0, 0) != 0) {
       fail(Code::io, "the system refuses membarrier");
+    }
   }
 }
 

@@ -67,8 +67,9 @@ std::string make_static(const Declaration& declaration, SourceEdits& edits) {
   edits.append(*declaration.start_of_type, " static thread_local ");
   std::string notes;
   for (const auto& [name, end] : declaration.variables) {
-    if (name != nullptr && !declaration.is_template)
+    if (name != nullptr && !declaration.is_template) {
       notes += text(" ::kerndock_cpu::note_shared({});", name->text);
+    }
   }
   return notes;
 }
@@ -85,8 +86,9 @@ void note_in(std::span<const FunctionDefinition> later, const Declaration& decla
     const auto is_used = [&](const Declaration::Variable& variable) {
       return variable.name != nullptr && uses(user, variable.name->text);
     };
-    if (std::any_of(declaration.variables.begin(), declaration.variables.end(), is_used))
+    if (std::any_of(declaration.variables.begin(), declaration.variables.end(), is_used)) {
       edits.append(user.body.front(), text(" ::{};", function));
+    }
   }
 }
 
@@ -132,8 +134,9 @@ void adapt_shared_memory(std::span<const Token> tokens,
       make_dynamic(declaration, edits);
     } else {
       for (const auto& [name, end] : declaration.variables) {
-        for (auto later = next; later != functions.end() && name != nullptr; ++later)
+        for (auto later = next; later != functions.end() && name != nullptr; ++later) {
           declared_outside.emplace(&*later, name->text);
+        }
       }
     }
   }

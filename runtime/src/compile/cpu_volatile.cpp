@@ -43,8 +43,9 @@ bool declares(Tokens tokens) {
   for (std::size_t at = 1; at + 2 < tokens.size() && !tokens[at].is_one_of("[(=.;"); ++at) {
     const bool follows_type = is_word(tokens[at - 1]) || tokens[at - 1].is_one_of("*&>");
     if (is_word(tokens[at]) && follows_type && tokens[at + 1].is_one_of("=[;,{(") &&
-        tokens[at + 2] != "=")
+        tokens[at + 2] != "=") {
       return true;
+    }
   }
   return false;
 }
@@ -128,8 +129,9 @@ class Body {
     const Tokens statement = tokens_.subspan(start, std::min(end, tokens_.size() - 1) - start);
     // What follows a comma or an opening brace may be the rest of an initialiser.
     if (end >= tokens_.size() || tokens_[end] != ";" || tokens_[start - 1] == "," ||
-        statement.empty())
+        statement.empty()) {
       return end;
+    }
     if (declares(tokens_.subspan(start))) {
       adapt_declaration(statement, start);
     } else if (mentions_volatile(statement, names_)) {
@@ -142,8 +144,9 @@ class Body {
     const auto equals = std::find(statement.begin(), statement.end(), "=");
     const bool reads = mentions_volatile({equals, statement.end()}, names_) &&
                        std::find(equals, statement.end(), "[") != statement.end();
-    if (reads && tokens_[place - 1].is_one_of(";{"))
+    if (reads && tokens_[place - 1].is_one_of(";{")) {
       edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}); ", place));
+    }
   }
 
   /// The lanes come together, then all read, then all write.
@@ -151,8 +154,9 @@ class Body {
     if (!is_word(statement.front()) && !statement.front().is_one_of("(*+-")) return;
     edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}), ", place));
     if (has_question && std::find(statement.begin(), statement.end(), "?") <
-                            std::find(statement.begin(), statement.end(), "="))
+                            std::find(statement.begin(), statement.end(), "=")) {
       return;
+    }
     std::size_t target = 0;
     std::size_t value = 0;  ///< Where that of the store under way starts.
     for (std::size_t at = 0; at <= statement.size(); ++at) {
@@ -169,8 +173,9 @@ class Body {
   }
 
   static bool assigns_at(Tokens statement, std::size_t at) {
-    if (statement[at] != "=" || at == 0 || at + 1 == statement.size() || statement[at + 1] == "=")
+    if (statement[at] != "=" || at == 0 || at + 1 == statement.size() || statement[at + 1] == "=") {
       return false;
+    }
     const bool shifts = at > 1 && statement[at - 1].is_one_of("<>") &&
                         statement[at - 2].text == statement[at - 1].text;
     return shifts || !statement[at - 1].is_one_of("=!<>");
@@ -215,8 +220,9 @@ void adapt_volatile_memory(Tokens tokens, std::span<const FunctionDefinition> fu
     visible.insert(visible.end(), &function.head.front(), &function.body.back() + 1);
     Names names;
     add_declared(visible, names);
-    if (!function.has("constexpr") && mentions_volatile(function.body, names))
+    if (!function.has("constexpr") && mentions_volatile(function.body, names)) {
       Body(function.body, names, edits).adapt();
+    }
   }
 }
 

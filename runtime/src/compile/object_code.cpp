@@ -24,8 +24,9 @@ Command common_flags(const Unit& unit, const HostTools& tools, const Workspace& 
     // A unique symbol would keep the library from ever being unloaded.
     flags = flags + Command{"-fno-gnu-unique", "-fno-extern-tls-init"};
     // Merging the ends of two branches would make their lanes look converged to `__activemask`.
-    if (unit.kind == SourceKind::cuda)
+    if (unit.kind == SourceKind::cuda) {
       flags = flags + Command{"-fno-crossjumping", "-fno-tree-tail-merge"};
+    }
   }
   // The manifest's flags are nvcc's. These few mean the same to a host compiler.
   for (const std::string& flag : unit.manifest->build.flags) {

@@ -66,8 +66,9 @@ std::uint64_t parse_size(std::string_view key, const std::string& spelling) {
   const char* end = std::from_chars(spelling.data(), spelling.data() + spelling.size(), number).ptr;
   for (const auto& [unit, bytes] : units) {
     const double size = number * bytes;
-    if (trim(end) == unit && (size == 0 || size >= 1) && size < 0x1p63)
+    if (trim(end) == unit && (size == 0 || size >= 1) && size < 0x1p63) {
       return static_cast<std::uint64_t>(size);
+    }
   }
   fail(Code::bad_config, "{} is '{:.80}', but must be a size such as \"8GiB\" or \"500MB\"", key,
        spelling);
@@ -150,8 +151,9 @@ class FileReader {
   template <class Item>
   void take(const TomlValue& value, std::vector<Item>& field) const {
     // It would mean the opposite of what it seems to.
-    if (value.key() == "allow" && value.one_or_more().empty())
+    if (value.key() == "allow" && value.one_or_more().empty()) {
       value.refuse("allow lists nothing; leave it out to allow all");
+    }
     for (const TomlValue& item : value.one_or_more()) take(item, field.emplace_back());
   }
 
@@ -198,8 +200,9 @@ Config with_variables(Config config) {
   take("KERNDOCK_CACHE", "jit.cache",
        [&](const std::string& value) { config.cache_folder = value; });
   take("KERNDOCK_SYNC", "sync", [&](const std::string& value) {
-    if (value != "0" && value != "1")
+    if (value != "0" && value != "1") {
       fail(Code::bad_config, "it is '{}', but must be 0 or 1", value);
+    }
     config.synchronous = value == "1";
   });
   take("KERNDOCK_PLUGINS", "plugins.paths", [&](const std::string& value) {
@@ -266,11 +269,13 @@ std::vector<Setting> list_settings(const Config& config) {
     settings.push_back(
         {key, std::move(value), config.origins.contains(key) ? config.origins.at(key) : "default"});
   };
-  for (const Key& key : keys)
+  for (const Key& key : keys) {
     std::visit([&](auto member) { add(key.spelling(), spell(config.*member)); }, key.member);
+  }
   for (const auto& [alias, kernel] : config.aliases) add("aliases." + alias, spell(kernel));
-  for (const KernelOverride& tuning : config.overrides)
+  for (const KernelOverride& tuning : config.overrides) {
     add(key_of(tuning), text("[{}, {}, {}]", tuning.block.x, tuning.block.y, tuning.block.z));
+  }
   return settings;
 }
 

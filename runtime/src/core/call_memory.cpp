@@ -26,8 +26,9 @@ bool can_cross_the_bus(const Call& call, std::size_t bytes) {
   constexpr std::size_t most_bytes = 64 << 10;
   constexpr std::int64_t most_threads = 1 << 14;
   std::int64_t threads = 1;
-  for (Slot axis = 0; axis < 6 && threads <= most_threads; ++axis)
+  for (Slot axis = 0; axis < 6 && threads <= most_threads; ++axis) {
     threads *= call.values[slot::block + axis];
+  }
   const std::vector<Parameter>& parameters = call.signature->parameters;
   return !call.kernel->host && bytes <= most_bytes && threads <= most_threads &&
          std::none_of(parameters.begin(), parameters.end(), [&](const Parameter& buffer) {
@@ -131,8 +132,9 @@ void CallMemory::post() {
     start = std::min(start, region.offset);
     end = region.offset + region.bytes;
   }
-  if (start < end && !across_bus_)
+  if (start < end && !across_bus_) {
     queue_.copy(mailbox_.device + start, mailbox_.host + start, end - start);
+  }
 }
 
 bool CallMemory::comes_back(const Parameter& parameter) const {
@@ -152,8 +154,9 @@ void CallMemory::collect() {
     start = std::min(start, offset_of(parameter));
     end = std::max(end, offset_of(parameter) + call_.bound[parameter.index].bytes);
   }
-  if (start < end && !across_bus_)
+  if (start < end && !across_bus_) {
     queue_.copy(mailbox_.host + start, mailbox_.device + start, end - start);
+  }
   queue_.synchronize();
   for (const Parameter& parameter : call_.signature->parameters) {
     if (comes_back(parameter)) deliver(parameter, mailbox_.host + offset_of(parameter));
@@ -162,8 +165,9 @@ void CallMemory::collect() {
 
 void CallMemory::download(const Parameter& buffer) {
   const Bound& bound = call_.bound[buffer.index];
-  if (!buffer.is_strided())
+  if (!buffer.is_strided()) {
     return queue_.download(writable(bound.argument->data), bound.data, bound.bytes);
+  }
   std::vector<std::byte> copy(bound.bytes);
   queue_.download(copy.data(), bound.data, copy.size());
   queue_.synchronize();

@@ -25,8 +25,9 @@ class Planner {
 
   std::vector<std::size_t> add(const Footprint& call) {
     Clock after = barrier_;
-    for (std::size_t i = 0; i < chains_.size() && call.is_barrier; ++i)
+    for (std::size_t i = 0; i < chains_.size() && call.is_barrier; ++i) {
       after[i] = chains_[i].size();
+    }
     for (const Footprint::Range& range : call.ranges) {
       for_each_span(
           range, [&](const Span& span) { merge(after, range.written ? span.used : span.written); });

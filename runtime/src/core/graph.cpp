@@ -88,8 +88,9 @@ void Graph::replace(const AnyBuffer& old, const AnyBuffer& replacement) {
     const std::vector<Argument> moved = moved_arguments(node, from, to, bytes);
     return moved.empty() ? std::nullopt : std::optional(node.with(moved));
   });
-  if (changed == 0 && bytes != 0)
+  if (changed == 0 && bytes != 0) {
     fail(Code::bad_argument, "replace: no call of the graph uses that buffer");
+  }
 }
 
 std::vector<std::size_t> Graph::dependencies(std::size_t call) const {
@@ -107,8 +108,9 @@ std::string Graph::to_graphviz() const {
     for (std::size_t call = 0; call < nodes.size(); ++call) {
       dot += text("  n{0} [label=\"{0}: {1}\"{2}];\n", call, nodes[call].name(),
                   nodes[call].footprint().is_barrier ? ", style=bold" : "");
-      for (const std::size_t earlier : dependencies[call])
+      for (const std::size_t earlier : dependencies[call]) {
         dot += text("  n{} -> n{};\n", earlier, call);
+      }
     }
   });
   return dot + "}\n";

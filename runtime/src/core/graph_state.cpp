@@ -46,10 +46,12 @@ void GraphState::replay(StreamState& stream) {
   if (stream.recording() != nullptr || stream.queue().is_captured()) return run(0, nodes_.size());
 
   if (needs_building_ || !changed_.empty()) prepare(stream);
-  for (const auto& [allocation, access] : uses_)
+  for (const auto& [allocation, access] : uses_) {
     stream.order(*allocation, access, "replay", "a buffer");
-  for (const Part& part : parts_)
+  }
+  for (const Part& part : parts_) {
     part.graph ? stream.queue().replay(*part.graph) : run(part.first, part.end);
+  }
 }
 
 std::size_t GraphState::change(std::size_t first, std::size_t end,
@@ -57,8 +59,9 @@ std::size_t GraphState::change(std::size_t first, std::size_t end,
   const std::lock_guard lock(mutex_);
   std::vector<std::pair<std::size_t, Node>> replacements;
   for (std::size_t index = first; index < end; ++index) {
-    if (std::optional<Node> node = change(nodes_[index]))
+    if (std::optional<Node> node = change(nodes_[index])) {
       replacements.emplace_back(index, std::move(*node));
+    }
   }
   for (auto& [index, node] : replacements) {
     needs_plan_ = needs_plan_ || node.footprint() != nodes_[index].footprint();
@@ -125,8 +128,9 @@ void GraphState::reserve_scratch(std::size_t node, StreamState& stream) {
 void GraphState::list_uses() {
   std::map<Allocation*, Access> strongest;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    for (const auto& [allocation, access] : nodes_[node].uses())
+    for (const auto& [allocation, access] : nodes_[node].uses()) {
       strongest[allocation] = std::max(strongest[allocation], access);
+    }
     if (scratch_[node]) strongest[scratch_[node].get()] = Access::write;
   }
   uses_.assign(strongest.begin(), strongest.end());

@@ -118,8 +118,9 @@ class HostCall : public kerndock_host_call {
                     std::span<const kerndock_value* const> values) {
     // Of this version, whatever has been reloaded since, and whether or not it is on offer.
     KernelEntry* kernel = plugin_.find(name);
-    if (kernel == nullptr)
+    if (kernel == nullptr) {
       kerndock::fail(Code::not_found, "{} has no kernel called '{}'", plugin_.name(), name);
+    }
     std::vector<Argument> list;
     for (const kerndock_value* value : values) list.push_back(to_argument(*value));
     if (!inner_) inner_ = std::make_unique_for_overwrite<Call>();

@@ -170,8 +170,9 @@ void Node::emit(Sink& sink, void* scratch) const {
   const std::vector<Argument> list = arguments();
   if (kind_ == Kind::fill) return emit_fill(list[0], list[1], sink);
   if (kind_ == Kind::copy) {
-    if (const std::size_t bytes = check_copy(list[0], list[1]))
+    if (const std::size_t bytes = check_copy(list[0], list[1])) {
       sink.copy(writable(list[1].data), list[0].data, bytes);
+    }
     return;
   }
   const auto call = std::make_unique_for_overwrite<Call>();

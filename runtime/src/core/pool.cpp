@@ -18,8 +18,9 @@ void* Pool::allocate(Queue& queue, std::size_t bytes) {
   try {
     void* memory = queue.allocate(bytes);
     ++allocations_;
-    for (std::uint64_t peak = peak_; peak < before + bytes;)
+    for (std::uint64_t peak = peak_; peak < before + bytes;) {
       peak_.compare_exchange_weak(peak, before + bytes);
+    }
     return memory;
   } catch (const Error& error) {
     used_ -= bytes;

@@ -128,8 +128,9 @@ AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
                         std::shared_ptr<const void> owner) const {
   const std::int64_t bytes = size_in_bytes(layout.reach(), type);
   if (bytes == 0) return {type, layout, nullptr};
-  if (data == nullptr)
+  if (data == nullptr) {
     fail(Code::bad_argument, "wrap: the pointer to {} is null", counted(layout.count(), "element"));
+  }
   std::string home = about("wrap", [&] { return state().context->device().owner_of(data, bytes); });
   return {type, layout,
           std::make_shared<Allocation>(std::move(home), const_cast<void*>(data), std::move(owner))};
@@ -152,8 +153,9 @@ Kernel Runtime::kernel(std::string_view name) const {
 
 std::vector<Kernel> Runtime::kernels() const {
   std::vector<Kernel> kernels;
-  for (KernelSlot* slot : state().context->registry.slots())
+  for (KernelSlot* slot : state().context->registry.slots()) {
     kernels.push_back({state().context, *slot});
+  }
   return kernels;
 }
 

@@ -20,8 +20,9 @@ bool is_same_data(const Argument& other, Type type, std::int64_t count) {
 std::string to_element(const Argument& value, Type type) {
   std::string bytes(type.size, '\0');
   if (value.kind == Argument::Kind::scalar || value.kind == Argument::Kind::host) {
-    if (is_same_data(value, type, 1))
+    if (is_same_data(value, type, 1)) {
       return bytes.assign(static_cast<const char*>(value.data), type.size);
+    }
     const auto is_number = [](Type some) {
       return some.lanes == 1 && some.element != Element::bytes;
     };
@@ -43,8 +44,9 @@ std::size_t check_device_side(const Argument& buffer, Access access, std::string
     fail(Code::bad_argument, "{}: the buffer is not contiguous: it has shape {} with strides {}",
          action, to_string(buffer.layout->shape()), to_string(buffer.layout->strides()));
   }
-  if (access == Access::write && !buffer.writable)
+  if (access == Access::write && !buffer.writable) {
     fail(Code::bad_argument, "{}: the buffer is read-only", action);
+  }
   return static_cast<std::size_t>(size_in_bytes(buffer.count, buffer.type));
 }
 
@@ -75,8 +77,9 @@ std::size_t check_copy(const Argument& source, const Argument& target) {
   }
   const auto distance =
       reinterpret_cast<std::intptr_t>(target.data) - reinterpret_cast<std::intptr_t>(source.data);
-  if (static_cast<std::size_t>(std::abs(distance)) < bytes)
+  if (static_cast<std::size_t>(std::abs(distance)) < bytes) {
     fail(Code::bad_argument, "copy: the source and the target overlap");
+  }
   return bytes;
 }
 
@@ -98,8 +101,9 @@ void emit_fill(const Argument& target, const Argument& value, Sink& sink) {
     std::memcpy(&word, &element[offset], unit);
     sink.fill({start + offset, word, unit, width});
   };
-  if (element.substr(unit) == element.substr(0, element.size() - unit))
+  if (element.substr(unit) == element.substr(0, element.size() - unit)) {
     return fill(0, bytes / unit);
+  }
 
   // A device repeats at most four bytes, so a longer pattern is written once and then doubled.
   for (std::size_t offset = 0; offset < element.size(); offset += unit) fill(offset, 1);

@@ -69,8 +69,9 @@ class LineProgram {
 
   std::string take_string() {
     const std::string_view string = string_at(bytes_, at_, table_name);
-    if (string.size() > longest_path)
+    if (string.size() > longest_path) {
       fail(Code::bad_plugin, "it is damaged: {} has a path that is too long", table_name);
+    }
     at_ += string.size() + 1;
     return std::string(string);
   }
@@ -90,8 +91,9 @@ class LineProgram {
       operand_counts_[op] = take<std::uint8_t>();
     }
     read_files();
-    if (at_ > program)
+    if (at_ > program) {
       fail(Code::bad_plugin, "it is damaged: {} has too short a header", table_name);
+    }
     at_ = program;
     return line_range_ != 0 && !operand_counts_.empty();
   }

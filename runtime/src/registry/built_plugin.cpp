@@ -79,15 +79,17 @@ class LibraryPlugin final : public BuiltPlugin {
   [[nodiscard]] std::vector<Image> load() override {
     const std::int64_t changed_at = file_status(location()).value_or(FileStatus{}).changed;
     const InputFile copy = checked_copy();
-    if (file_status(location()).value_or(FileStatus{}).changed != changed_at)
+    if (file_status(location()).value_or(FileStatus{}).changed != changed_at) {
       fail(Code::bad_plugin, "it is being written");
+    }
     // A file's time moves in ticks, so it can't show a change that comes soon after another.
     const bool is_fresh =
         std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(changed_at) <
         std::chrono::seconds(2);
     const std::string sum = is_fresh || !locked().empty() ? sum_of(copy) : "";
-    if (!locked().empty() && sum != locked().begin()->second)
+    if (!locked().empty() && sum != locked().begin()->second) {
       fail(Code::bad_plugin, "its SHA-256 is no longer the one in the lock file");
+    }
     std::vector<Image> images = load_library(copy);
     changed_at_ = changed_at;
     sum_ = sum;

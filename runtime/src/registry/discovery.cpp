@@ -102,8 +102,9 @@ class Search {
   void check_private(const fs::path& path, bool sticky_will_do = false) const {
     const FileStatus status = file_status(path).value_or(FileStatus{});
     if (config_.allow_world_writable || !status.anyone_may_write ||
-        (status.is_sticky && sticky_will_do))
+        (status.is_sticky && sticky_will_do)) {
       return;
+    }
     fail(Code::bad_plugin,
          "{}: it is world-writable; run chmod o-w on it, or set plugins.allow_world_writable",
          path.native());

@@ -60,8 +60,9 @@ void KernelEntry::load_all(Device& device) {
 std::set<Device*> KernelEntry::devices() const {
   std::set<Device*> all;
   for (const auto& first : loaded_) {
-    for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next)
+    for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
       all.insert(loaded->device);
+    }
   }
   return all;
 }

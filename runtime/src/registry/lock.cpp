@@ -13,9 +13,10 @@ constexpr std::size_t max_lock_bytes = std::size_t{16} << 20;
 }  // namespace
 
 Lock read_lock(const fs::path& path) {
-  if (!is_file(path))
+  if (!is_file(path)) {
     fail(Code::bad_config, "the lock file {} is not there; `kerndock lock` writes it",
          path.native());
+  }
   const TomlValue root = TomlValue::parse(read_text_file(path, max_lock_bytes), path,
                                           Code::bad_config, max_lock_bytes);
   if (const TomlValue& version = root.at("version"); version.integer() != format_version) {
@@ -37,9 +38,10 @@ void write_lock(const fs::path& path, const Lock& lock) {
     toml += text("\n[plugins.{}]\n", plugin);
     for (const auto& [file, sum] : sums) toml += text("{} = \"{}\"\n", json_string(file), sum);
   }
-  if (toml.size() > max_lock_bytes)
+  if (toml.size() > max_lock_bytes) {
     fail(Code::bad_config, "the lock would have {} bytes, but the limit is {}", toml.size(),
          max_lock_bytes);
+  }
   write_file(path, toml);
 }
 
@@ -47,8 +49,9 @@ std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin
   std::unique_ptr<Plugin> frozen = about(plugin->location(), [&] { return plugin->frozen(); });
   if (!frozen) return plugin;
   const auto listed = lock.find(plugin->manifest().name);
-  if (listed == lock.end())
+  if (listed == lock.end()) {
     fail(Code::bad_plugin, "{}: it is not in the lock file", plugin->location());
+  }
   for (const auto& [file, sum] : frozen->locked()) {
     const auto expected = listed->second.find(file);
     if (expected != listed->second.end() && expected->second == sum) continue;
@@ -56,8 +59,9 @@ std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin
          plugin->location(), file, sum,
          expected != listed->second.end() ? expected->second : "none");
   }
-  if (listed->second != frozen->locked())
+  if (listed->second != frozen->locked()) {
     fail(Code::bad_plugin, "{}: it lacks some files that the lock file lists", plugin->location());
+  }
   return frozen;
 }
 

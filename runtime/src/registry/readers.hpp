@@ -44,8 +44,9 @@ class Readers {
 
   std::shared_ptr<Turns> add() {
     const std::lock_guard lock(mutex_);
-    if (all_.size() == all_.capacity())
+    if (all_.size() == all_.capacity()) {
       std::erase_if(all_, [](const auto& turns) { return turns.use_count() == 1; });
+    }
     all_.emplace_back(std::make_shared<Turns>())->is_fenced_by_wait = can_fence_;
     return all_.back();
   }
@@ -59,8 +60,9 @@ class Readers {
     std::vector<std::uint64_t> seen;
     for (const auto& turns : all) seen.push_back(turns->count);
     for (std::size_t i = 0; i < all.size(); ++i) {
-      while (seen[i] % 2 != 0 && all[i]->count == seen[i])
+      while (seen[i] % 2 != 0 && all[i]->count == seen[i]) {
         std::this_thread::sleep_for(std::chrono::microseconds(50));
+      }
     }
   }
 

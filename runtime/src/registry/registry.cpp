@@ -78,8 +78,9 @@ void Registry::apply_config() {
     }
   };
   std::map<std::string, KernelSlot*, std::less<>> aliases;
-  for (const auto& alias : config_.aliases)
+  for (const auto& alias : config_.aliases) {
     setting("aliases." + alias.first, [&] { aliases[alias.first] = &slot(alias.second); });
+  }
   aliases_ = std::move(aliases);
   for (const KernelOverride& tuning : config_.overrides) {
     setting(key_of(tuning), [&] {
@@ -87,8 +88,9 @@ void Registry::apply_config() {
       slot(tuning.kernel).overrides.push_back(tuning);
     });
   }
-  for (const std::string& name : config_.preload)
+  for (const std::string& name : config_.preload) {
     setting("plugins.preload", [&] { std::ignore = kernels_called(name); });
+  }
 }
 
 Registry::Offered& Registry::offer_before(Place place, std::shared_ptr<LoadedPlugin> plugin) {
@@ -101,8 +103,9 @@ Registry::Offered& Registry::offer_before(Place place, std::shared_ptr<LoadedPlu
 void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
   if (offered.plugin) withdraw_names(offered);
   std::unordered_map<std::string_view, KernelSlot*> known;
-  for (KernelSlot* slot : std::exchange(offered.slots, {}))
+  for (KernelSlot* slot : std::exchange(offered.slots, {})) {
     known[slot->current().schema.name] = slot;
+  }
   for (KernelEntry& entry : plugin->kernels()) {
     if (!admits(config_, plugin->name(), entry.schema.name)) continue;
     const auto old = known.find(entry.schema.name);
@@ -123,8 +126,9 @@ void Registry::withdraw_names(const Offered& offered) {
 std::vector<KernelSlot*> Registry::add(std::unique_ptr<Plugin> plugin) {
   const std::string name = plugin->manifest().name;
   if (!config_.lock_file.empty()) fail(Code::bad_plugin, "{}: it is not in the lock file", name);
-  if (!config_.jit)
+  if (!config_.jit) {
     fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false", name);
+  }
   const std::scoped_lock lock(reload_mutex_, mutex_);
   auto fresh = std::make_shared<LoadedPlugin>(std::move(plugin), false, jit_, log_);
   if (const auto old = plugins_.find(name); old != plugins_.end()) {
@@ -191,8 +195,9 @@ void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fr
   const std::shared_ptr<LoadedPlugin> old = offered.plugin;
   fresh->prepare_to_replace(*old);
   for (const KernelSlot* slot : offered.slots) {
-    for (const KernelOverride& tuning : slot->overrides)
+    for (const KernelOverride& tuning : slot->overrides) {
       check_override(tuning, fresh->find(slot->current().schema.name)->schema);
+    }
   }
   {
     const std::lock_guard no_globals(globals_mutex_);
@@ -229,8 +234,9 @@ Item& Registry::find(const Names<Item>& names, std::string_view name, std::strin
     fail(Code::ambiguous, "'{}' is ambiguous: it could be {}", name, list_of(known, "or"));
   }
   std::string message = text("there is no {} called '{}'{}", what, name, did_you_mean(name, known));
-  if (!config_.allow.empty() || !config_.deny.empty())
+  if (!config_.allow.empty() || !config_.deny.empty()) {
     message += "\n  the deployment's allow and deny lists leave some out";
+  }
   for (const std::string& problem : problems_) message += "\n  left out " + problem;
   fail(Code::not_found, "{}", message);
 }
@@ -260,8 +266,9 @@ void Registry::with_global(std::string_view name,
 std::vector<KernelSlot*> Registry::slots() const {
   const std::lock_guard lock(mutex_);
   std::vector<KernelSlot*> all;
-  for (const Offered& offered : offered_)
+  for (const Offered& offered : offered_) {
     all.insert(all.end(), offered.slots.begin(), offered.slots.end());
+  }
   return all;
 }
 

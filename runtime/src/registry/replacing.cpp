@@ -12,8 +12,9 @@ namespace {
 std::vector<std::string> contract_of(const Signature& signature) {
   std::vector<std::string> parameters;
   for (const Parameter& parameter : signature.parameters) {
-    if (parameter.is_passed())
+    if (parameter.is_passed()) {
       parameters.push_back(replace_all(parameter.spelling, " ", "") + to_string(parameter.type));
+    }
   }
   return parameters;
 }

@@ -62,8 +62,9 @@ class MemoryPlugin final : public Plugin {
     // Deep enough that no `..` leads out of it.
     fs::path folder = root.path();
     for (const auto& [name, bytes] : files_) {
-      while (!(folder / name).lexically_normal().native().starts_with(root.path().native() + "/"))
+      while (!(folder / name).lexically_normal().native().starts_with(root.path().native() + "/")) {
         folder /= "in";
+      }
     }
     make_folder(folder);
     for (const auto& [name, bytes] : files_) {
@@ -121,14 +122,16 @@ class FolderPlugin final : public Plugin {
     Sums sums{{std::string(manifest_file_name), sha256(manifest().source)}};
     const std::string folder = (fs::path(location()) / "").native();
     for (const Unit& unit : units_of(manifest())) {
-      if (!reach_of(unit.source).complete)
+      if (!reach_of(unit.source).complete) {
         fail(Code::bad_plugin, "it can't be locked: {} names a header through a macro",
              unit.source);
+      }
     }
     for (const fs::path& file : files()) {
-      if (!file.native().starts_with(folder))
+      if (!file.native().starts_with(folder)) {
         fail(Code::bad_plugin, "it can't be locked: it names {} by an absolute path",
              file.native());
+      }
       const std::string name = fs::path(file.native().substr(folder.size())).lexically_normal();
       sums[name] = sha256(contents[name] = read_file(file));
     }

@@ -135,8 +135,9 @@ CheckHints read_check_hints(const TomlValue& table, const Signature& signature,
 
   CheckHints hints;
   if (const TomlValue* sizes = table.find("sizes")) read_sizes(*sizes, signature, hints);
-  if (const TomlValue* ranges = table.find("ranges"))
+  if (const TomlValue* ranges = table.find("ranges")) {
     read_ranges(*ranges, signature, globals, hints);
+  }
   hints.sorted = read_names(table.find("sorted"), inputs, "an input buffer");
   hints.distinct = read_names(table.find("distinct"), inputs, "an input buffer");
   hints.any_order = read_names(table.find("any_order"), outputs, "an output");
@@ -150,8 +151,9 @@ CheckHints read_check_hints(const TomlValue& table, const Signature& signature,
     if (hints.skip.empty()) skip->refuse("skip must say why");
   }
   if (const TomlValue* examples = table.find("examples")) {
-    for (const TomlValue& item : examples->items())
+    for (const TomlValue& item : examples->items()) {
       hints.examples.push_back(read_example(item, signature));
+    }
   }
   return hints;
 }

@@ -64,15 +64,15 @@ std::vector<std::string_view> name_arguments(const KernelSchema& kernel,
 
 CallPlan plan_call(const KernelSchema& kernel, const Launch& launch,
                    std::span<const Argument> arguments, BindSettings settings, Call& call) {
-  using Kind = Argument::Kind;
   CallPlan plan;
   for (Argument argument : with_names(kernel, arguments, call)) {
     const Parameter* parameter = call.signature->find(argument.name);
     const bool is_out = parameter != nullptr && parameter->role == Role::out;
-    if (argument.kind > Kind::null) {
+    if (argument.kind > Argument::Kind::null) {
       plan.arguments.push_back(argument);
     } else if (parameter != nullptr && parameter->is_buffer()) {
-      if (is_out != parameter->optional) argument.kind = is_out ? Kind::absent : Kind::null;
+      if (is_out != parameter->optional)
+        argument.kind = is_out ? Argument::Kind::absent : Argument::Kind::null;
       plan.arguments.push_back(argument);
     }
   }
@@ -81,7 +81,7 @@ CallPlan plan_call(const KernelSchema& kernel, const Launch& launch,
 
   for (const Parameter& parameter : call.signature->parameters) {
     if (parameter.role != Role::out) continue;
-    if (call.bound[parameter.index].argument->kind != Kind::absent) continue;
+    if (call.bound[parameter.index].argument->kind != Argument::Kind::absent) continue;
     const auto place = std::find_if(plan.arguments.begin(), plan.arguments.end(),
                                     [&](const Argument& a) { return a.name == parameter.name; });
     plan.outputs.push_back({static_cast<std::size_t>(place - plan.arguments.begin()),

@@ -68,8 +68,9 @@ BuildSettings read_build(const TomlValue& table) {
   BuildSettings build;
   if (const TomlValue* cpu = table.find("cpu")) build.cpu = cpu->boolean();
   if (const TomlValue* defines = table.find("defines")) build.defines = read_defines(*defines);
-  for (const TomlValue& folder : listed(table, "include"))
+  for (const TomlValue& folder : listed(table, "include")) {
     build.include.push_back(read_line(folder));
+  }
   for (const TomlValue& library : listed(table, "link")) build.link.push_back(read_line(library));
   for (const TomlValue& flag : listed(table, "flags")) add_flag(flag, build);
   for (const TomlValue& arch : listed(table, "archs")) {

@@ -230,8 +230,9 @@ Variant read_variant(const TomlValue& kernel, const TomlValue* overrides, Signat
 Dim3 read_axes(const TomlValue& value) {
   std::vector<std::int64_t> axes;
   for (const TomlValue& axis : value.one_or_more()) axes.push_back(axis.integer());
-  if (axes.empty() || axes.size() > 3)
+  if (axes.empty() || axes.size() > 3) {
     value.refuse(text("{} takes one to three sizes", value.key()));
+  }
   return to_dim3(axes);
 }
 

@@ -18,8 +18,9 @@ std::size_t spelled_size(const TomlValue& value) {
     for (const TomlValue& item : value.items()) bytes += spelled_size(item);
   }
   if (value.kind() == TomlValue::Kind::table) {
-    for (const TomlValue& member : value.members())
+    for (const TomlValue& member : value.members()) {
       bytes += member.key().size() + spelled_size(member);
+    }
   }
   return bytes;
 }
@@ -32,8 +33,9 @@ void check_spelled_out_size(const TomlValue& kernels) {
     std::size_t own = 0;
     for (const TomlValue& value : kernel.members()) {
       const std::string& key = value.key();
-      if (key != "doc" && key != "check" && key != "variants" && key != "types")
+      if (key != "doc" && key != "check" && key != "variants" && key != "types") {
         own += value.key().size() + spelled_size(value);
+      }
     }
     std::size_t combinations = 1;
     if (const TomlValue* types = kernel.find("types")) {

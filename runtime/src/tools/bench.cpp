@@ -37,8 +37,9 @@ class DeviceArguments {
       : call_(call), stream_(stream) {
     for (const Argument& given : typed.arguments()) {
       const Parameter* parameter = call.signature->find(given.name);
-      if (parameter == nullptr || !parameter->is_buffer() || given.kind == Argument::Kind::null)
+      if (parameter == nullptr || !parameter->is_buffer() || given.kind == Argument::Kind::null) {
         list.push_back(given);
+      }
     }
     for (const Parameter& parameter : call.signature->parameters) {
       if (parameter.is_buffer() && parameter.is_passed()) add(parameter);
@@ -112,8 +113,9 @@ BenchReport bench_kernel(const Config& config, const RunOptions& options) {
   const TypedCall typed(entry.schema, launch, options.values, device.sms, Absent::any_buffer);
 
   Stream stream = runtime.stream();
-  for (auto& [name, values] : read_globals(options, entry, context))
+  for (auto& [name, values] : read_globals(options, entry, context)) {
     stream.set_global_from(name, values.argument());
+  }
   const std::unique_ptr<Call> call = typed.bind(launch, device.sms);
   const DeviceArguments arguments(typed, *call, stream);
   const Kernel kernel = runtime.kernel(entry.schema.full_name);

@@ -86,8 +86,9 @@ class KernelCheck {
   CheckReport::Kernel finish() && {
     // A launch that is refused at some sizes keeps its promises. One that is always refused is
     // wrong.
-    if (report_.cases == 0 && refused_ != nullptr)
+    if (report_.cases == 0 && refused_ != nullptr) {
       add(*refused_, {Fault::Kind::error, refusal_}, "cpu");
+    }
     return std::move(report_);
   }
 
@@ -222,8 +223,9 @@ bool is_path(const std::string& subject) {
 std::vector<KernelEntry*> kernels_to_check(const Context& context, const CheckOptions& options) {
   std::vector<KernelEntry*> kernels = context.registry.kernels();
   if (is_path(options.subject)) {
-    for (const std::string& problem : context.registry.problems())
+    for (const std::string& problem : context.registry.problems()) {
       fail(Code::bad_plugin, "{}", problem);
+    }
     if (kernels.empty()) fail(Code::not_found, "there is no plugin in {}", options.subject);
   } else {
     kernels = context.registry.kernels_called(options.subject);

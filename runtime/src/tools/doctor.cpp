@@ -9,8 +9,9 @@ namespace kerndock {
 namespace {
 
 std::string what_to_do(const Error& error, const DeviceInfo& device) {
-  if (error.code() == Code::build_failed)
+  if (error.code() == Code::build_failed) {
     return "mend its source, or install the compiler that it needs";
+  }
   if (error.code() != Code::unsupported) return "rebuild the plugin, or restore its file";
   if (device.is_cpu()) return "run it on a GPU, or deny it in the deployment";
   return text("rebuild the plugin with --arch sm_{}", device.arch);
@@ -38,8 +39,9 @@ std::string examine_cache(const Config& config) {
   const Log quiet(LogLevel::off);
   const Cache cache(config, quiet);
   if (!config.jit) return "not used, since jit.enabled is false";
-  if (cache.folder().empty())
+  if (cache.folder().empty()) {
     return "none, so source plugins are compiled by each process; set KERNDOCK_CACHE";
+  }
   try {
     if (is_folder(cache.folder())) cache.check_private();
     std::uint64_t bytes = 0;
@@ -69,11 +71,13 @@ void examine_plugins(const Context& context, DoctorReport& report) {
   }
   // Nobody asked for a bundled plugin, unless it is preloaded.
   for (const DoctorReport::Plugin& plugin : report.plugins) {
-    if (!plugin.bundled && !plugin.problems.empty())
+    if (!plugin.bundled && !plugin.problems.empty()) {
       report.problems.push_back(text("{} can't run here in full", plugin.name));
+    }
   }
-  for (const std::string& problem : context.registry.problems())
+  for (const std::string& problem : context.registry.problems()) {
     report.problems.push_back("left out " + problem);
+  }
 }
 
 }  // namespace

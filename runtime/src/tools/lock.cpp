@@ -6,14 +6,16 @@ namespace kerndock {
 
 LockReport lock_plugins(const Config& config, const fs::path& output) {
   LockReport report{output.empty() ? config.lock_file : output, {}, {}};
-  if (report.file.empty())
+  if (report.file.empty()) {
     fail(Code::bad_config,
          "say where the lock goes: with plugins.lock in the deployment file, or with -o");
+  }
   Config unlocked = config;
   unlocked.lock_file.clear();
   const Discovered found = discover_plugins(unlocked, Log(LogLevel::off));
-  for (const std::string& problem : found.problems)
+  for (const std::string& problem : found.problems) {
     report.warnings.push_back("left out " + problem);
+  }
   for (const Discovered::Found& each : found.plugins) {
     const std::unique_ptr<Plugin> frozen =
         about(each.plugin->location(), [&] { return each.plugin->frozen(); });

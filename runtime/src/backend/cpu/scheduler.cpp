@@ -163,8 +163,9 @@ bool Scheduler::release_idlers() {
   for (std::uint32_t warp = 0; warp * warp_size < threads_; ++warp) {
     const std::uint32_t before = ready_count_;
     for_each_thread(warp, warps_[warp].alive, [&](std::uint32_t thread) {
-      if (waits_[thread] != nullptr && waits_[thread]->kind == KERNDOCK_WAIT_TURN)
+      if (waits_[thread] != nullptr && waits_[thread]->kind == KERNDOCK_WAIT_TURN) {
         make_ready(thread);
+      }
     });
     if (ready_count_ == before) {
       release_lowest_place(warp);

@@ -21,6 +21,8 @@ Stacks::Stacks(std::size_t count) : pages_(count * (page_size() + whole_pages(st
   }
 }
 
+Stacks::~Stacks() { std::for_each(stacks_.begin(), stacks_.end(), forget_frames); }
+
 StackPool::Loan StackPool::borrow(std::size_t count) {
   std::unique_lock lock(mutex_);
   while (true) {

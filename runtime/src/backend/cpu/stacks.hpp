@@ -9,17 +9,35 @@
 
 #include "base/pages.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace kerndock {
 
 /// A stack for each thread of a block, with a guard page below each.
 class Stacks {
  public:
   explicit Stacks(std::size_t count);
+  Stacks(const Stacks&) = delete;
+  Stacks& operator=(const Stacks&) = delete;
+  ~Stacks();
 
   [[nodiscard]] std::size_t size() const { return stacks_.size(); }
-  std::span<std::byte> operator[](std::size_t thread) const { return stacks_[thread]; }
+  /// For a new fiber.
+  std::span<std::byte> operator[](std::size_t thread) const {
+    forget_frames(stacks_[thread]);
+    return stacks_[thread];
+  }
 
  private:
+  /// A fiber's last frames never return, so AddressSanitizer would go on guarding their variables.
+  static void forget_frames([[maybe_unused]] std::span<std::byte> stack) {
+#ifdef __SANITIZE_ADDRESS__
+    __asan_unpoison_memory_region(stack.data(), stack.size());
+#endif
+  }
+
   Pages pages_;
   std::vector<std::span<std::byte>> stacks_;
 };

@@ -38,8 +38,9 @@ class CudaGraph final : public DeviceGraph {
     const auto& kernel = static_cast<const CudaFunction&>(function);
     kernel.allow_shared(call.values[slot::shared]);
     kernel.check_cooperative(call);
-    if (std::count(names_.begin(), names_.end(), kernel.name()) == 0)
+    if (std::count(names_.begin(), names_.end(), kernel.name()) == 0) {
       names_.push_back(kernel.name());
+    }
     const CUDA_KERNEL_NODE_PARAMS parameters{kernel.handle(),
                                              slot_of(call, slot::grid),
                                              slot_of(call, slot::grid + 1),

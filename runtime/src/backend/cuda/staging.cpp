@@ -70,8 +70,9 @@ void Staging::share_out(std::size_t bytes, const Work& work) {
                         static_cast<std::byte*>(lane->memory.get()) + half * chunk_bytes,
                         lane->moved[half].get()};
       // An upload from it may still be under way, on any stream.
-      if (chunk.bytes != 0)
+      if (chunk.bytes != 0) {
         gpu_->check(gpu_->driver.cuEventSynchronize(chunk.moved), "waiting for a copy");
+      }
       return chunk;
     });
   });

@@ -60,8 +60,9 @@ class Cells {
       refuse_cell(row, column,
                   text("'{:.40}' is not a number: it has both a point and a comma", cell));
     }
-    if (holds(cell, ',') && !is_number(cell))
+    if (holds(cell, ',') && !is_number(cell)) {
       refuse_cell(row, column, text("'{:.40}' is not a number", cell));
+    }
     try {
       holds(cell, ',') ? array_.append(replace_all(cell, ",", ".")) : array_.append(cell);
     } catch (const Error& error) {
@@ -200,11 +201,13 @@ class TableReader {
 
   /// With spaces between the cells, a heading's words can't be counted.
   void check_header() {
-    if (data_.separator() == ' ' || !doubtful_.empty() || (header_ && header_->cells.size() < 2))
+    if (data_.separator() == ' ' || !doubtful_.empty() || (header_ && header_->cells.size() < 2)) {
       header_.reset();
+    }
     if (!header_ || (header_->width() <= width_ && header_->cells.size() >= width_)) return;
-    if (header_->cells.size() == first_.cells.size())
+    if (header_->cells.size() == first_.cells.size()) {
       refuse_cell(first_, width_, "the cell is empty");
+    }
     if (first_.follows_gap) return header_.reset();
     refuse_row(first_, text("it has {}, but row {} has {}; if that row is a title, start it with #",
                             counted(width_, "value"), header_->number,
@@ -221,8 +224,9 @@ class TableReader {
     const auto fits_numbered_columns = [&](const Row& row) {
       for (std::size_t column = 0; column < row.width(); ++column) {
         const std::string_view cell = row.cells[column];
-        if (row.number == first_.number ? cell != std::to_string(column) : !holds(cell, '.'))
+        if (row.number == first_.number ? cell != std::to_string(column) : !holds(cell, '.')) {
           return false;
+        }
       }
       return true;
     };

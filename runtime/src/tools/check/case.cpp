@@ -61,9 +61,10 @@ class Maker {
       found = awkward_sizes(signature_, hints_, choices_, random_,
                             [&](const Sizes& sizes) { return attempt(sizes, {}).has_value(); });
     }
-    if (found.empty())
+    if (found.empty()) {
       cases.skipped.push_back(
           text("no sizes were found that it takes ({}); give check.sizes", refusal_));
+    }
 
     for (std::size_t i = 0; i < found.size(); ++i) {
       std::optional<Case> made =
@@ -95,8 +96,9 @@ class Maker {
     case_.owner = scalars_ = std::make_shared<std::deque<Array>>();
     words_.clear();
     slots_.fill(0);
-    for (const auto& [name, type] : signature_.scope.types())
+    for (const auto& [name, type] : signature_.scope.types()) {
       words_.push_back(text("{} = {}", name, to_string(type)));
+    }
     for (std::size_t i = 0; i < choices_.size(); ++i) {
       if (choices_[i].kind != Choice::Kind::stride) pass(choices_[i], sizes[i]);
     }
@@ -104,8 +106,9 @@ class Maker {
 
     std::unique_ptr<Call> call = case_.bind();
     for (const Choice& choice : choices_) {
-      if (choice.kind != Choice::Kind::stride || call->origins[choice.slot] == origin::unknown)
+      if (choice.kind != Choice::Kind::stride || call->origins[choice.slot] == origin::unknown) {
         continue;
+      }
       pass(choice, call->values[choice.slot] + twist.gap);
     }
     if (twist.gap != 0) call = case_.bind();
@@ -156,8 +159,9 @@ class Maker {
   void check_size(const Call& call) const {
     check_limits(call, Limits{});
     std::int64_t threads = 1;
-    for (Slot axis = 0; axis < 6; ++axis)
+    for (Slot axis = 0; axis < 6; ++axis) {
       threads = std::min(threads * call.values[slot::block + axis], most_ + 1);
+    }
     const bool too_large =
         std::any_of(signature_.buffers.begin(), signature_.buffers.end(), [&](std::uint16_t index) {
           return call.bound[index].bytes / signature_.parameters[index].type.size > most_;
@@ -246,8 +250,9 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
   const std::unique_ptr<Call> bound = made.bind();
   for (const Parameter& parameter : made.signature->parameters) {
     std::string& contents = made.contents.emplace_back();
-    if (!is_input(parameter) && (parameter.role != Role::out || !parameter.dimensions.empty()))
+    if (!is_input(parameter) && (parameter.role != Role::out || !parameter.dimensions.empty())) {
       continue;
+    }
     const Bound& buffer = bound->bound[parameter.index];
     if (buffer.bytes != 0) contents.assign(static_cast<const char*>(buffer.data), buffer.bytes);
   }
@@ -259,8 +264,9 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
     const auto global =
         std::find_if(manifest.globals.begin(), manifest.globals.end(),
                      [&](const GlobalSchema& g) { return g.name == assignment.name; });
-    if (global == manifest.globals.end())
+    if (global == manifest.globals.end()) {
       fail(Code::bad_manifest, "it has no global called {}", assignment.name);
+    }
     made.globals[global->full_name] = read_array(assignment.value, global->type);
   }
   return made;

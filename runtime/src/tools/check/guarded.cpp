@@ -43,8 +43,9 @@ Guarded::Guarded(Shape shape, Place place, std::byte poison, std::string_view co
       const std::int64_t first = rows.offset + row * rows.pitch;
       std::fill_n(in_layout_.begin() + first, rows.width, true);
       const std::size_t at = first * shape_.element_size;
-      if (!contents.empty())
+      if (!contents.empty()) {
         std::memcpy(&buffer_[at], &contents[at], rows.width * shape_.element_size);
+      }
     }
   });
   before_.assign(open_.begin(), open_.end());
@@ -63,8 +64,9 @@ Fault Guarded::fault_at(std::ptrdiff_t offset, std::string_view who, std::string
   const auto size = static_cast<std::ptrdiff_t>(shape_.element_size);
   const std::int64_t index = (offset - (offset < 0 ? size - 1 : 0)) / size;
   const std::string what = text("{} {} {}[{}]", who, did, name(), index);
-  if (is_element(offset))
+  if (is_element(offset)) {
     return {Fault::Kind::wrote_input, text("{}, but {} is an `in`", what, name()), name(), index};
+  }
   const bool in_gap = index >= 0 && index < shape_.layout.reach();
   return {Fault::Kind::outside,
           in_gap

@@ -44,8 +44,9 @@ class Output {
         buffer_.type.element == Element::bytes ? buffer_.type.size : lane_.size;
     for (std::size_t at = 0; at < quiet.size(); at += size) {
       if (!is_all(quiet.substr(at, size), quiet_poison) ||
-          !is_all(loud.substr(at, size), loud_poison))
+          !is_all(loud.substr(at, size), loud_poison)) {
         continue;
+      }
       return fault(Kind::unwritten, at,
                    "was left unwritten; if that is meant, make it `inout` or `zeroed`");
     }
@@ -93,8 +94,9 @@ class Output {
     const std::complex<double> a = to_complex(one);
     const std::complex<double> b = to_complex(other);
     const double scale = std::max({std::abs(a), std::abs(b), 1.0});
-    if (std::isnan(std::abs(a)) || std::isnan(std::abs(b)))
+    if (std::isnan(std::abs(a)) || std::isnan(std::abs(b))) {
       return std::isnan(std::abs(a)) && std::isnan(std::abs(b));
+    }
     const double tolerance = hints_.tolerance.value_or(default_tolerance(lane_.element));
     return std::isfinite(scale) && std::abs(a - b) <= tolerance * scale;
   }
@@ -172,13 +174,15 @@ void add_in_place_trials(const Case& subject, Place place, std::vector<Trial>& t
     const Parameter& output = subject.signature->parameters[written];
     const Parameter& input = subject.signature->parameters[other];
     if (output.role != Role::out || output.zeroed || input.role != Role::in ||
-        output.type != input.type)
+        output.type != input.type) {
       continue;
+    }
     if (output.is_strided() || input.is_strided() || output.dimensions.empty()) continue;
     const auto extents = [](const Parameter& buffer) {
       std::vector<std::string> sources;
-      for (const Dimension& dimension : buffer.dimensions)
+      for (const Dimension& dimension : buffer.dimensions) {
         sources.push_back(dimension.extent.source());
+      }
       return sources;
     };
     const bool are_there = call->bound[written].bytes != 0 && call->bound[other].bytes != 0;
@@ -208,8 +212,9 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
   // A race may be no more than what another fault looks like.
   const Outcome* faulty = nullptr;
   for (const Outcome& outcome : outcomes) {
-    if (outcome.fault && (faulty == nullptr || faulty->fault->kind == Kind::order))
+    if (outcome.fault && (faulty == nullptr || faulty->fault->kind == Kind::order)) {
       faulty = &outcome;
+    }
   }
   if (faulty != nullptr) return faulty->fault;
 
@@ -223,8 +228,9 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
   for (const bool reordered : {true, false}) {
     for (std::size_t i = 1; i < trials.size() && !fault; ++i) {
       const bool is_reordered = trials[i].plan.order != Order::forward && !trials[i].plan.in_place;
-      if (is_reordered == reordered)
+      if (is_reordered == reordered) {
         fault = compare_with_first(trials[i], outcomes[0], outcomes[i]);
+      }
     }
   }
   return fault ? fault : compare_with_example(subject, outcomes[0]);

@@ -52,8 +52,9 @@ class Run {
 
   Outcome perform(unsigned seconds) {
     std::vector<std::byte*> addresses;
-    for (const Guarded& memory : memories_)
+    for (const Guarded& memory : memories_) {
       addresses.push_back(on_cpu_ ? memory.pages().data() : upload(memory));
+    }
     for (const auto& [index, which] : memory_of_) {
       const Guarded& memory = memories_[which];
       // With no argument behind it, the runtime takes the address as it is.
@@ -93,8 +94,9 @@ class Run {
   }
 
   void place(const Parameter& buffer) {
-    if (!buffer.is_buffer() || call_->bound[buffer.index].argument->kind == Argument::Kind::null)
+    if (!buffer.is_buffer() || call_->bound[buffer.index].argument->kind == Argument::Kind::null) {
       return;
+    }
     if (plan_.in_place && buffer.index == (*plan_.in_place)[1]) return;
     const std::uint16_t source = plan_.in_place && buffer.index == (*plan_.in_place)[0]
                                      ? (*plan_.in_place)[1]
@@ -126,8 +128,9 @@ class Run {
     outcome.outputs.resize(case_.signature->parameters.size());
     for (const auto& [index, which] : memory_of_) {
       const Parameter& buffer = case_.signature->parameters[index];
-      if (buffer.is_written() && buffer.is_passed())
+      if (buffer.is_written() && buffer.is_passed()) {
         outcome.outputs[index] = memories_[which].elements();
+      }
     }
     return outcome;
   }
