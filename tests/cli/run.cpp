@@ -49,12 +49,15 @@ TEST_CASE_FIXTURE(Sandbox, "run reads text and raw files, and writes CSV") {
   CHECK(read("out.csv") == "1.5,3.0\n2.0,4.0\n");
 
   write("bad.txt", "1\nx\n");
+  write("gap.txt", "x\n\n1\n\n2\n\n");
   write("odd.bin", "12345");
   write("x.npz", "PK\3\4");
   const auto error = [&](const std::string& values) {
     return kerndock("run saxpy a=1 " + values).err;
   };
   CHECK_MENTIONS(error("x=@bad.txt y=1,2"), "x: bad.txt: row 2, column 1: 'x' is not a number");
+  CHECK(error("x=@gap.txt y=1,2") ==
+        "kerndock: warning: gap.txt: row 4 has no value, and is passed over\n");
   CHECK_MENTIONS(error("x=@odd.bin y=1"), "odd.bin: it has 5 bytes");
   CHECK_MENTIONS(error("x=@x.npz y=1"), "x.npz: it is a zip archive");
   CHECK_MENTIONS(error("x=1 y=1 out=@out.xls"), "must end in .npy or .csv");

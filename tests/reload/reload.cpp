@@ -168,10 +168,9 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
     if (round == reloads / 5) warm = resident_pages();
   }
   MESSAGE(calls.load(), " calls; resident pages went from ", warm, " to ", resident_pages());
-#ifndef __SANITIZE_THREAD__
-#ifndef __SANITIZE_ADDRESS__  // It holds freed memory back, and looks for leaks itself.
+#if !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)  // Those keep memory of their own.
   CHECK(resident_pages() - warm < 250);
-#endif
 #endif
   threads.clear();
   CHECK(wrong == 0);

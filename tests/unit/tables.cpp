@@ -70,6 +70,8 @@ TEST_CASE("a cell that is empty or not a number is refused, with its place") {
            {"1,2,3\n4,,6\n", "row 2, column 2: the cell is empty"},
            {"1,2,\n4,5,6\n", "row 1, column 3: the cell is empty"},
            {"a,b,c\n1,2,\n4,5,\n", "row 2, column 3: the cell is empty"},
+           {"1\n\"\"\n3\n", "row 2, column 1: the cell is empty"},
+           {"x\n\"\"\n3\n", "row 2, column 1: the cell is empty"},
            {"1\t\t3\n4\t5\t6\n", "row 1, column 2: the cell is empty"},
            {"1,2,3\n\n4,x,6\n", "row 3, column 2: 'x' is not a number"},
            {"1,2,3\nTotal\n", "row 2, column 1: 'Total' is not a number"},

@@ -15,7 +15,7 @@ std::map<std::string, Array> read_globals(const RunOptions& options, const Kerne
     const std::string name =
         (is_bare ? kernel.plugin.plugin().manifest().name + "." : "") + assignment.name;
     const Type type = context.registry.global(name).schema.type;
-    globals[name] = about(name, [&] { return read_array(assignment.value, type); });
+    globals[name] = about(name, [&] { return read_array(assignment.value, {type}); });
   }
   return globals;
 }
@@ -52,7 +52,7 @@ RunReport run_kernel(const Config& config, const RunOptions& options) {
   stream.observe(kernel.schema.full_name, [&] { stream.submit(kernel, *call); });
   stream.timeline().queue().synchronize();
 
-  RunReport report{device.name, typed.take_outputs()};
+  RunReport report{device.name, typed.take_outputs(), typed.warnings()};
   for (const Output& output : report.outputs) {
     if (!output.file.empty()) write_array_file(output.file, output.values);
   }

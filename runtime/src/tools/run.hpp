@@ -23,6 +23,7 @@ struct RunOptions {
 struct RunReport {
   std::string device;
   std::vector<Output> outputs;
+  std::vector<std::string> warnings;
 };
 
 /// A kernel's name, or `FILE:KERNEL`.

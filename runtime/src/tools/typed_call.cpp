@@ -63,13 +63,14 @@ const Signature& choose_signature(const KernelSchema& kernel,
 
 }  // namespace
 
-Array read_array(const std::string& value, Type type, std::size_t rank) {
+Array read_array(const std::string& value, const Wanted& wanted) {
+  const Type type = wanted.type;
   if (value.starts_with(zeros_prefix)) {
     return Array::zeros(lane_type(type),
                         with_lanes(parse_shape(value.substr(zeros_prefix.size())), type));
   }
   if (!value.starts_with('@')) return parse_values(value, lane_type(type));
-  return read_array_file(value.substr(1), {type, rank});
+  return read_array_file(value.substr(1), wanted);
 }
 
 TypedCall::TypedCall(const KernelSchema& kernel, const Launch& launch,
@@ -118,7 +119,11 @@ void TypedCall::take(const Assignment& assignment) {
   } else if (value == "null") {
     add(parameter, {name, {}, true});
   } else {
-    add(parameter, {name, read_array(value, parameter->type, parameter->dimensions.size())});
+    const auto warn = [&](const std::string& doubt) {
+      warnings_.push_back(assignment.value.substr(1) + ": " + doubt);
+    };
+    add(parameter,
+        {name, read_array(value, {parameter->type, parameter->dimensions.size(), warn})});
   }
 }
 

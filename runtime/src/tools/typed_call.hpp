@@ -9,7 +9,7 @@
 
 #include "base/file.hpp"
 #include "schema/bind.hpp"
-#include "tools/arrays/array.hpp"
+#include "tools/arrays/table.hpp"
 
 namespace kerndock {
 
@@ -26,9 +26,8 @@ struct Output {
   fs::path file;  ///< Where it goes. Empty if it is to be printed.
 };
 
-/// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`, for elements of `type` in `rank`
-/// dimensions.
-Array read_array(const std::string& value, Type type, std::size_t rank = 1);
+/// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`.
+Array read_array(const std::string& value, const Wanted& wanted);
 
 /// Gives each value its parameter's type, and allocates the outputs that weren't given.
 class TypedCall {
@@ -46,6 +45,8 @@ class TypedCall {
   [[nodiscard]] const Signature& signature() const { return signature_; }
   /// They refer to this object.
   [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The result refers to this object.
   [[nodiscard]] std::unique_ptr<Call> bind(const Launch& launch, int sms) const;
@@ -73,6 +74,7 @@ class TypedCall {
   std::deque<Value> values_;
   std::vector<Assignment> destinations_;
   std::vector<Argument> arguments_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace kerndock

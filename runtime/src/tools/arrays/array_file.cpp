@@ -22,7 +22,7 @@ Array from_raw(std::string bytes, Type type) {
   return {lane, Layout(Shape{bytes.size() / lane.size}), std::move(bytes)};
 }
 
-Array parse_array(std::string bytes, const std::string& extension, Wanted wanted) {
+Array parse_array(std::string bytes, const std::string& extension, const Wanted& wanted) {
   if (is_npy(bytes) || extension == ".npy") {
     return convert(parse_npy(std::move(bytes)), lane_type(wanted.type));
   }
@@ -41,7 +41,7 @@ void replace_file(const fs::path& path, std::span<const std::string_view> pieces
 
 }  // namespace
 
-Array read_array_file(const fs::path& path, Wanted wanted) {
+Array read_array_file(const fs::path& path, const Wanted& wanted) {
   std::string bytes = read_file(path);
   return about(path.native(),
                [&] { return parse_array(std::move(bytes), extension_of(path), wanted); });

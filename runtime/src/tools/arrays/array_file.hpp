@@ -10,7 +10,7 @@
 namespace kerndock {
 
 /// Reads `.npy`, raw `.bin`, or else a table in text. The result has `lane_type(wanted.type)`.
-Array read_array_file(const fs::path& path, Wanted wanted);
+Array read_array_file(const fs::path& path, const Wanted& wanted);
 
 /// The type of a file's elements, if its format has one.
 std::optional<Type> stored_type(const fs::path& path);

@@ -119,7 +119,8 @@ bool RowReader::next(Row& row) {
     row.number = ++line_;
     if (is_comment(trim(line))) continue;
     split_cells(line, separator_, row.cells);
-    if (row.width() != 0) return true;
+    // That is how a table of one column shows an empty cell.
+    if (row.width() != 0 || trim(line) == "\"\"") return true;
   }
   return false;
 }

@@ -109,7 +109,7 @@ class Cells {
 
 class TableReader {
  public:
-  TableReader(std::string_view source, Wanted wanted) : data_(source), wanted_(wanted) {}
+  TableReader(std::string_view source, const Wanted& wanted) : data_(source), wanted_(wanted) {}
 
   Array read() && {
     skip_headings();
@@ -118,6 +118,7 @@ class TableReader {
     check_header();
     check_for_labels();
     check_for_decimal_commas();
+    warn_of_gaps();
 
     Cells cells(lane_type(wanted_.type));
     all_rows([&](const Row& row) {
@@ -146,6 +147,7 @@ class TableReader {
   /// The data starts at the first row that has numbers alone.
   void skip_headings() {
     for (RowReader rows = data_; rows.next(first_); data_ = rows) {
+      if (first_.width() == 0) refuse_cell(first_, 0, "the cell is empty");
       if (has_only(first_, is_number)) return;
       if (has_only(first_, is_heading)) {
         names_first_column_ = names_first_column_ || !first_.cells.front().empty();
@@ -194,7 +196,7 @@ class TableReader {
           cells.size() > width_ && std::ranges::all_of(cells.last(width_), is_number);
       if (!is_heading(cells.front()) || row.cells.size() == first_.cells.size() ||
           (touches_data && ends_as_data)) {
-        refuse_doubtful(row, if_heading);
+        refuse_doubtful(row, is_number(cells.front()) ? "" : if_heading);
       }
     }
   }
@@ -254,10 +256,20 @@ class TableReader {
              first_.cells[0], first_.cells[1]));
   }
 
+  /// In a single column, a blank row may have been meant for a cell.
+  void warn_of_gaps() const {
+    if (width_ != 1 || !wanted_.warn) return;
+    all_rows([&](const Row& row) {
+      const bool has_gap = row.follows_gap && row.number != first_.number;
+      if (has_gap) wanted_.warn(text("row {} has no value, and is passed over", row.number - 1));
+      return !has_gap;
+    });
+  }
+
   static constexpr std::size_t most_titles = 1000;
 
   RowReader data_;
-  Wanted wanted_;
+  const Wanted& wanted_;
   std::optional<Row> header_;  ///< The last row of headings alone.
   bool names_first_column_ = false;
   std::vector<Row> doubtful_;  ///< The rows between that and the data.
@@ -268,7 +280,7 @@ class TableReader {
 
 }  // namespace
 
-Array parse_table(std::string_view source, Wanted wanted) {
+Array parse_table(std::string_view source, const Wanted& wanted) {
   return TableReader(source, wanted).read();
 }
 

@@ -3,6 +3,7 @@
 // Numbers in rows and columns of text. Where they could be read in two ways, it is an error.
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,11 +16,13 @@ struct Wanted {
   Type type;
   /// How many dimensions the schema gives it.
   std::size_t rank = 1;
+  /// Is told of what was read, but may be a mistake. It may be empty.
+  std::function<void(const std::string&)> warn{};
 };
 
 /// `source` is from `decode_text`. One row or one column is flat, unless two dimensions are wanted.
 /// Throws `row N: ...` at the first thing that is wrong.
-Array parse_table(std::string_view source, Wanted wanted);
+Array parse_table(std::string_view source, const Wanted& wanted);
 
 /// The last dimension makes the columns, unless it is the only one.
 std::string to_csv(const Array& array);

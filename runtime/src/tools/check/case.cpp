@@ -258,7 +258,7 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
   }
   for (const auto& [name, value] : to_assignments(example.expect, folder)) {
     const Parameter& output = *made.signature->find(name);
-    made.expected[name] = read_array(value, output.type, output.dimensions.size());
+    made.expected[name] = read_array(value, {output.type, output.dimensions.size()});
   }
   for (const Assignment& assignment : to_assignments(example.globals, folder)) {
     const auto global =
@@ -267,7 +267,7 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
     if (global == manifest.globals.end()) {
       fail(Code::bad_manifest, "it has no global called {}", assignment.name);
     }
-    made.globals[global->full_name] = read_array(assignment.value, global->type);
+    made.globals[global->full_name] = read_array(assignment.value, {global->type});
   }
   return made;
 }
