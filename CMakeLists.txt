@@ -27,6 +27,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KERNDOCK_WERROR}>:-Werror>)
 if(KERNDOCK_SANITIZE)
   add_compile_options(-fsanitize=${KERNDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   # A plugin uses its host's copy of a sanitizer's library.
   add_link_options("$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:-fsanitize=${KERNDOCK_SANITIZE}>")
 endif()

@@ -75,5 +75,12 @@ TEST_CASE("inline PTX is located") {
             .inline_ptx == "k.cu:8");
 }
 
+TEST_CASE("source that is cut short or malformed is left for the compiler to complain of") {
+  for (const std::string body :
+       {"{ volatile int x; if", "{ volatile int x; while }", "{ volatile int x; for ( }"}) {
+    CHECK(adapt_for_cpu("__global__ void k() " + body, "/sdk/").text.ends_with(body));
+  }
+}
+
 }  // namespace
 }  // namespace kerndock::test

@@ -143,5 +143,16 @@ TEST_CASE("a manifest saved on Windows reads the same") {
   CHECK(manifest.kernels.at(0).full_name == "p.k");
 }
 
+TEST_CASE("a letter that TOML allows only in strings is an error elsewhere, and kept in one") {
+  for (const std::string letter : {"\u00e9", "\u0416", "\u3042", "\ufe70"}) {
+    CHECK_REFUSED(parse_manifest(letter + " = 1", "m"), bad_manifest, "m:1:");
+    CHECK_REFUSED(parse_manifest("a = 1" + letter, "m"), bad_manifest, "m:1:");
+    const std::string source =
+        "plugin.name = 'p'\n[kernels.k]\nsource = 'k.cu'\nparams = []\ndoc = \"\"\"a\\\n  " +
+        letter + "\"\"\"";
+    CHECK(parse_manifest(source, "m").kernels[0].doc == "a" + letter);
+  }
+}
+
 }  // namespace
 }  // namespace kerndock::test

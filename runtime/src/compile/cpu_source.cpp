@@ -51,7 +51,9 @@ class Adapter {
 
   CpuSource adapt() && {
     CpuSource result;
-    std::vector<FunctionDefinition> on_device = find_functions(tokens_);
+    // Where brackets are missing, the compiler will say so.
+    std::vector<FunctionDefinition> on_device;
+    if (is_balanced(tokens_)) on_device = find_functions(tokens_);
     remove_markers();
     remove_launches();
     for (const FunctionDefinition& function : on_device) {

@@ -97,6 +97,7 @@ class Body {
       const Token& token = tokens_[at];
       if (token == "if" || token == "while" || token == "for" || token == "switch") {
         const std::size_t open = tokens_[at + 1] == "constexpr" ? at + 2 : at + 1;
+        if (tokens_[open] != "(") continue;
         at = closing_bracket(tokens_, open);
         give_way(token, tokens_.subspan(open, at + 1 - open));
       } else if (!token.is_one_of("{};:,") && token != "else" && token != "do") {
@@ -151,7 +152,8 @@ class Body {
 
   /// The lanes come together, then all read, then all write.
   void adapt_expression(Tokens statement, std::size_t place, bool has_question) {
-    if (!is_word(statement.front()) && !statement.front().is_one_of("(*+-")) return;
+    if (statement.empty() || (!is_word(statement.front()) && !statement.front().is_one_of("(*+-")))
+      return;
     edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}), ", place));
     if (has_question && std::find(statement.begin(), statement.end(), "?") <
                             std::find(statement.begin(), statement.end(), "=")) {

@@ -154,6 +154,19 @@ std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open) {
   return tokens.size() - 1;
 }
 
+bool is_balanced(std::span<const Token> tokens) {
+  constexpr std::string_view openers = "([{";
+  constexpr std::string_view closers = ")]}";
+  std::string expected;
+  for (const Token& token : tokens) {
+    if (token.is_one_of(openers)) expected += closers[openers.find(token.text)];
+    if (!token.is_one_of(closers)) continue;
+    if (!expected.ends_with(token.text)) return false;
+    expected.pop_back();
+  }
+  return expected.empty();
+}
+
 std::vector<std::span<const Token>> split_at_commas(std::span<const Token> tokens) {
   std::vector<std::span<const Token>> items;
   std::size_t start = 0;

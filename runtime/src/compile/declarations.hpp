@@ -34,6 +34,9 @@ std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens);
 /// statement doesn't close, it is `open`.
 std::size_t closing_bracket(std::span<const Token> tokens, std::size_t open);
 
+/// Whether the parentheses, square brackets and braces all pair up.
+bool is_balanced(std::span<const Token> tokens);
+
 /// The items of a list, whose commas are those outside any brackets.
 std::vector<std::span<const Token>> split_at_commas(std::span<const Token> tokens);
 

@@ -22,6 +22,19 @@ bool any_named(std::span<const Argument> arguments) {
   return letters != 0;
 }
 
+/// Whether each name is just that of the place where its argument stands, as in `out=out`.
+[[gnu::noinline]] bool names_repeat_places(std::span<const Argument> arguments,
+                                           const Signature& signature, std::size_t form) {
+  bool has_begun = false;
+  for (const Parameter& parameter : signature.parameters) {
+    if (parameter.position[form] == Parameter::not_passed) continue;
+    const std::string_view name = arguments[parameter.position[form]].name;
+    has_begun = has_begun || !name.empty();
+    if (has_begun && name != parameter.name) return false;
+  }
+  return true;
+}
+
 void forget_origins(const Signature& signature, Call& call) {
   // A fixed size compiles to two stores, and covers nearly every kernel.
   constexpr std::size_t usual = 16;
@@ -174,7 +187,8 @@ void bind_or_throw(const Launch& launch, std::span<const Argument> given,
   call.signature = signatures.data();
   const Argument* arguments = given.data();
   std::size_t form = given.size() == call.signature->arity[0] ? 0 : 1;
-  const bool positional = !any_named(given) && given.size() == call.signature->arity[form];
+  const bool positional = given.size() == call.signature->arity[form] &&
+                          (!any_named(given) || names_repeat_places(given, *call.signature, form));
   if (!positional) [[unlikely]] {
     arrange_arguments(given, call);
     arguments = call.arranged.data();

@@ -58,7 +58,7 @@ class Scheduler {
 
   void begin_block(std::uint32_t home, kerndock_cpu_thread* run_thread);
   /// A fiber ends inside this and `switch_to`, so ThreadSanitizer must not wait for them to return.
-  [[noreturn, gnu::no_sanitize("thread")]] static void run_fiber(void* scheduler);
+  [[noreturn, gnu::no_sanitize_thread]] static void run_fiber(void* scheduler);
   void stop(kerndock_cpu_thread* run, std::uint32_t thread) noexcept;
   void hold(kerndock_cpu_thread* run, kerndock_cpu_wait& wait) noexcept;
   void leave();
@@ -94,7 +94,7 @@ class Scheduler {
     return ready_[first_ready_++ % max_threads];
   }
 
-  [[gnu::no_sanitize("thread")]] std::int32_t switch_to(std::uint32_t thread) noexcept {
+  [[gnu::no_sanitize_thread]] std::int32_t switch_to(std::uint32_t thread) noexcept {
     if (thread == current_) return result_;
     Fiber** stopped = &fibers_[std::exchange(current_, thread)];
     return kerndock_switch_fiber(stopped, fibers_[thread], result_);
