@@ -9,7 +9,7 @@
 namespace kerndock::test {
 namespace {
 
-const std::string table =
+const std::string one_kernel =
     "[kernels.k]\nsource = 'k.cu'\nparams = ['out u8 out[16]']\nthreads = 1\n";
 
 std::string from_windows(std::string_view clean, bool as_utf16) {
@@ -22,7 +22,7 @@ std::string from_windows(std::string_view clean, bool as_utf16) {
 
 TEST_CASE_FIXTURE(Sandbox,
                   "a manifest, a config and a lock that were saved on Windows read the same") {
-  write_plugin("p", table + "doc = \"\"\"\none\ntwo\"\"\"\n", "");
+  write_plugin("p", one_kernel + "doc = \"\"\"\none\ntwo\"\"\"\n", "");
   write("deploy.toml", "[plugins]\npaths = ['p']\nlock = 'sums'\n[aliases]\nkay = 'p.k'\n");
   succeed("lock --config deploy.toml");
   const auto result = [&] {
@@ -70,16 +70,16 @@ TEST_CASE_FIXTURE(Sandbox, "what can't be kept as data is refused, with its line
     write_plugin("p", tables, "");
     return kerndock("build p -o built").err;
   };
-  CHECK_MENTIONS(complaint("[build]\nflags = ['-Xptxas=-v;id']\n" + table),
+  CHECK_MENTIONS(complaint("[build]\nflags = ['-Xptxas=-v;id']\n" + one_kernel),
                  "plugin.toml:4:", "can't hold ;");
-  CHECK_MENTIONS(complaint("[build]\nflags = ['-U$(id)']\n" + table), "can't hold $");
-  CHECK_MENTIONS(complaint("[build]\ninclude = [\"c:\\new\"]\n" + table),
+  CHECK_MENTIONS(complaint("[build]\nflags = ['-U$(id)']\n" + one_kernel), "can't hold $");
+  CHECK_MENTIONS(complaint("[build]\ninclude = [\"c:\\new\"]\n" + one_kernel),
                  "include holds a control character");
-  CHECK_MENTIONS(complaint("[build]\ndefines = [\"A=1\\n#error\"]\n" + table), "on one line");
-  CHECK_MENTIONS(complaint(table + "entry = 'k; int x'"), "can't hold ';'");
-  CHECK_MENTIONS(complaint(replace_all(table, "kernels.k", "kernels.'k\"];n0'")),
+  CHECK_MENTIONS(complaint("[build]\ndefines = [\"A=1\\n#error\"]\n" + one_kernel), "on one line");
+  CHECK_MENTIONS(complaint(one_kernel + "entry = 'k; int x'"), "can't hold ';'");
+  CHECK_MENTIONS(complaint(replace_all(one_kernel, "kernels.k", "kernels.'k\"];n0'")),
                  "can't name a kernel");
-  write("p/plugin.toml", "[plugin]\nname = '../p'\n" + table);
+  write("p/plugin.toml", "[plugin]\nname = '../p'\n" + one_kernel);
   CHECK_MENTIONS(kerndock("build p -o built").err, "can't name a plugin");
 }
 

@@ -18,7 +18,12 @@ ROOT = Path(__file__).parents[2]
 TUTORIAL = ROOT / "docs/writing-plugins.md"
 # The other pages use the plugin that the tutorial makes.
 PAGES = [TUTORIAL, ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {TUTORIAL})]
-CONTEXTS = {"host-api": "Vectors", "streams": "Vectors", "graphs": "Particles", "plugins": "Matrices"}
+CONTEXTS = {
+    "host-api": "Vectors",
+    "streams": "Vectors",
+    "graphs": "Particles",
+    "plugins": "Matrices",
+}
 # These build or install Kerndock itself, or its C example, as the other tests do.
 TESTED_ELSEWHERE = re.compile(r"\./dev |pip install|.*build/plain|export PKG_CONFIG|cc examples/")
 FILE = re.compile(r"(?://|#) (at the end of )?(\S+\.\w+)\n")
@@ -27,7 +32,9 @@ FILE = re.compile(r"(?://|#) (at the end of )?(\S+\.\w+)\n")
 def run(command, **options):
     print("$", command, flush=True)
     shell = isinstance(command, str)
-    return subprocess.run(command, shell=shell, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+    return subprocess.run(
+        command, shell=shell, check=True, stdout=subprocess.PIPE, text=True, **options
+    ).stdout
 
 
 def write(name, text, mode="w"):
@@ -48,11 +55,14 @@ def run_commands(block):
 def read_manifest(fragment):
     """A fragment is given whatever else a manifest needs."""
     if "[plugin]" not in fragment:
-        fragment = """plugin.name = "fragment"
+        fragment = (
+            """plugin.name = "fragment"
             kernels.spmv.source = "spmv.cu"
             kernels.spmv.params = ["in i32 row_start[rows + 1]", "in i32 col[nnz]", "i32 rows",
                                    "in f32 values[nnz]", "in f32 x[cols]", "out f32 y[rows]"]
-            """ + fragment
+            """
+            + fragment
+        )
     write("fragment/plugin.toml", fragment)
     assert "/fragment\n" in run("kerndock list --plugins fragment")
 
@@ -90,15 +100,20 @@ def run_fragments(by_page, prefix):
         source += f"struct : {CONTEXTS.get(page.stem, 'Page')} {{ void run() {{\n{body}}} }} "
         source += "page_{0}; page_{0}.run();\n".format(PAGES.index(page))
     write("fragments.cpp", source + "}\n")
-    flags = f"$(PKG_CONFIG_PATH={next(prefix.glob('**/pkgconfig'))} pkg-config --cflags --libs kerndock)"
+    os.environ["PKG_CONFIG_PATH"] = str(next(prefix.glob("**/pkgconfig")))
+    flags = "$(pkg-config --cflags --libs kerndock)"
     run(f"c++ -std=c++20 -I'{ROOT}/tests/docs' fragments.cpp {flags} -o fragments && ./fragments")
 
 
 def check_links(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
+    for path, anchor in re.findall(
+        r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())
+    ):
         target = page.parent / path if path else page
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-        anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        anchors = [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]
         assert not anchor or anchor in anchors, f"{page.name} links to {path}#{anchor}"
 
 
@@ -109,7 +124,9 @@ def main(work):
     os.environ["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
     np.save("x.npy", np.float32([1, 2, 3]))
     write("y.csv", "y\n10\n20\n30\n")
-    write("kernels.cu", "__global__ void scale(const float* x, float* out, int n) { *out = n * *x; }")
+    write(
+        "kernels.cu", "__global__ void scale(const float* x, float* out, int n) { *out = n * *x; }"
+    )
     run_fragments({page: follow(page) for page in PAGES}, prefix)
     for page in PAGES:
         check_links(page)

@@ -112,10 +112,12 @@ void add_queued(Table& table) {
   FAKE(cuMemsetD32Async, current_context,
        (CUdeviceptr to, std::uint32_t value, std::size_t count, CUstream stream),
        fill(to, value, count, stream));
-  FAKE(cuMemsetD2D8Async, current_context,
-       (CUdeviceptr to, std::size_t pitch, std::uint8_t value, std::size_t width, std::size_t rows,
-        CUstream stream),
-       for (std::size_t row = 0; row < rows; ++row) fill(to + row * pitch, value, width, stream));
+  FAKE(
+      cuMemsetD2D8Async, current_context,
+      (CUdeviceptr to, std::size_t pitch, std::uint8_t value, std::size_t width, std::size_t rows,
+       CUstream stream),
+      for (std::size_t row = 0; row < rows;
+           ++row) { fill(to + row * pitch, value, width, stream); });
 }
 
 void add_graphs(Table& table) {

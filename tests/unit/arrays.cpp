@@ -57,8 +57,9 @@ TEST_CASE("a .npy file is read in either byte order and either layout") {
 TEST_CASE("versions 2 and 3 of .npy have a longer length") {
   const std::string header = "{'descr': '<u2', 'fortran_order': False, 'shape': (1,)}";
   for (const char version : {'\2', '\3'}) {
-    const std::string start = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
-    CHECK(values_of<std::uint16_t>(parse_npy(start + "\0\0\0"s + header + "\1\1")).at(0) == 257);
+    std::string file = npy(header, "\1\1");
+    file.insert(10, 2, '\0').at(6) = version;
+    CHECK(values_of<std::uint16_t>(parse_npy(file)).at(0) == 257);
   }
 }
 

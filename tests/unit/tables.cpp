@@ -66,7 +66,7 @@ TEST_CASE("one row or one column is flat, unless two dimensions are wanted") {
 }
 
 TEST_CASE("a cell that is empty or not a number is refused, with its place") {
-  for (const auto& [saved, message] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto& example : std::vector<std::pair<std::string, std::string>>{
            {"1,2,3\n4,,6\n", "row 2, column 2: the cell is empty"},
            {"1,2,\n4,5,6\n", "row 1, column 3: the cell is empty"},
            {"a,b,c\n1,2,\n4,5,\n", "row 2, column 3: the cell is empty"},
@@ -85,7 +85,7 @@ TEST_CASE("a cell that is empty or not a number is refused, with its place") {
            {"1\0,\0"s, "NUL bytes"},
            {"\xFF\xFE\x00\xD8"s, "UTF-16 is damaged at byte 2"},
        }) {
-    CHECK_REFUSED(table(saved), io, message);
+    CHECK_REFUSED(table(example.first), io, example.second);
   }
   CHECK_REFUSED(table("1\n2.5\n", 1, type_of<int>), io, "row 2, column 1: 2.5 doesn't fit in i32");
 }

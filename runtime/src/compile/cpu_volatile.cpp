@@ -152,8 +152,10 @@ class Body {
 
   /// The lanes come together, then all read, then all write.
   void adapt_expression(Tokens statement, std::size_t place, bool has_question) {
-    if (statement.empty() || (!is_word(statement.front()) && !statement.front().is_one_of("(*+-")))
+    if (statement.empty() ||
+        (!is_word(statement.front()) && !statement.front().is_one_of("(*+-"))) {
       return;
+    }
     edits_.prepend(statement.front(), text("::kerndock_cpu::keep_step({}), ", place));
     if (has_question && std::find(statement.begin(), statement.end(), "?") <
                             std::find(statement.begin(), statement.end(), "=")) {

@@ -71,8 +71,9 @@ CallPlan plan_call(const KernelSchema& kernel, const Launch& launch,
     if (argument.kind > Argument::Kind::null) {
       plan.arguments.push_back(argument);
     } else if (parameter != nullptr && parameter->is_buffer()) {
-      if (is_out != parameter->optional)
+      if (is_out != parameter->optional) {
         argument.kind = is_out ? Argument::Kind::absent : Argument::Kind::null;
+      }
       plan.arguments.push_back(argument);
     }
   }
