@@ -1,8 +1,8 @@
 #include "values.hpp"
 
+#include "bind/call.hpp"
 #include "boundary.hpp"
 #include "handles.hpp"
-#include "schema/call.hpp"
 #include "schema/type.hpp"
 
 namespace kerndock::c {
@@ -10,10 +10,10 @@ namespace kerndock::c {
 Type to_type(kerndock_type type) {
   const auto element = static_cast<Element>(type % 256);
   const std::uint64_t count = type / 256;
-  if (element < Element::bytes && count <= 1) return scalar_type(element);
+  if (element < Element::bytes && count <= 1) return schema::scalar_type(element);
   if (element < Element::bytes && count <= 4) {
     return {element, static_cast<std::uint16_t>(count),
-            scalar_type(element).size * static_cast<std::uint32_t>(count)};
+            schema::scalar_type(element).size * static_cast<std::uint32_t>(count)};
   }
   if (element == Element::bytes && count != 0 && count <= UINT32_MAX) {
     return {element, 1, static_cast<std::uint32_t>(count)};
@@ -37,7 +37,7 @@ Layout to_layout(std::size_t rank, const std::int64_t* shape, const std::int64_t
 
 Dim3 to_axes(std::size_t axes, const std::int64_t* sizes) {
   if (axes > 3) fail(Code::bad_launch, "a grid or a block has up to 3 axes, not {}", axes);
-  return to_dim3(span_of(sizes, axes, "block"));
+  return schema::to_dim3(span_of(sizes, axes, "block"));
 }
 
 Launch to_launch(const kerndock_launch* launch) {

@@ -5,28 +5,28 @@
 
 namespace kerndock::cli {
 
-void print(const std::vector<Setting>& settings, std::ostream& out) {
+void print(const std::vector<config::Setting>& settings, std::ostream& out) {
   for (const auto& [key, value, origin] : settings) {
     out << text("{:48} # {}\n", text("{} = {}", key, value), origin);
   }
 }
 
-void print(const LockReport& report, std::ostream& out) {
+void print(const tools::LockReport& report, std::ostream& out) {
   out << text("locked {} in {}\n", counted(std::ssize(report.lock), "plugin"),
               report.file.native());
 }
 
-void print(const DoctorReport& report, std::ostream& out) {
+void print(const tools::DoctorReport& report, std::ostream& out) {
   out << text("driver: {}\nNVRTC: {}\ncache: {}\n", report.driver, report.nvrtc, report.cache);
   for (const auto& [info, limits, memory] : report.devices) {
     out << text("{}{}: {}", info.name, info.name == report.chosen ? " (chosen)" : "", info.model);
     if (!info.is_cpu()) out << text(", sm_{}, {} multiprocessors", info.arch, info.sms);
     out << text(", {} of {} MiB free\n", memory.device_free >> 20, memory.device_total >> 20);
     out << text("  block {}, {} threads, {} bytes shared; grid {}; cluster {}\n",
-                spell_axes(limits.block), limits.threads, limits.shared, spell_axes(limits.grid),
-                limits.cluster);
+                schema::spell_axes(limits.block), limits.threads, limits.shared,
+                schema::spell_axes(limits.grid), limits.cluster);
   }
-  for (const DoctorReport::Plugin& plugin : report.plugins) {
+  for (const tools::DoctorReport::Plugin& plugin : report.plugins) {
     out << text("plugin {}: {} of {} can run ({})\n", plugin.name,
                 plugin.kernels - plugin.problems.size(),
                 counted(static_cast<std::int64_t>(plugin.kernels), "kernel"), plugin.location);

@@ -26,16 +26,16 @@ Json real_to_json(double value, Element element) {
     return static_cast<std::int64_t>(value);
   }
   // An f32's 0.1 is printed as 0.1, and not with the digits that widening it would add.
-  const std::string shortest = to_string(value, element);
+  const std::string shortest = schema::spell_number(value, element);
   std::from_chars(shortest.data(), shortest.data() + shortest.size(), value);
   return value;
 }
 
-Json to_json(const Array& array) {
+Json to_json(const tools::Array& array) {
   const Element element = array.type.element;
   Json values = Json::array();
   for (std::size_t i = 0; i < array.size(); ++i) {
-    const Number number = array.at(i);
+    const schema::Number number = array.at(i);
     if (const auto* integer = std::get_if<std::int64_t>(&number)) {
       values.push_back(element == Element::boolean ? Json(*integer != 0) : Json(*integer));
     } else if (const auto* big = std::get_if<std::uint64_t>(&number)) {
@@ -50,12 +50,12 @@ Json to_json(const Array& array) {
   return values;
 }
 
-Json to_json(const KernelSchema& kernel) {
+Json to_json(const schema::KernelSchema& kernel) {
   Json json{{"name", kernel.full_name}, {"doc", kernel.doc}, {"params", Json::array()}};
-  for (const Parameter& parameter : kernel.signatures.front().parameters) {
+  for (const schema::Parameter& parameter : kernel.signatures.front().parameters) {
     json["params"].push_back(parameter.spelling);
   }
-  for (const Signature& signature : kernel.signatures) {
+  for (const schema::Signature& signature : kernel.signatures) {
     Json bindings;
     for (const auto& [name, type] : signature.scope.types()) bindings[name] = to_string(type);
     if (!bindings.is_null()) json["types"].push_back(bindings);
@@ -63,24 +63,24 @@ Json to_json(const KernelSchema& kernel) {
   return json;
 }
 
-const char* kind_of(const Image& image) {
-  if (image.is_for_gpu()) return image.kind == ImageKind::cubin ? "cubin" : "ptx";
-  return image.kind == ImageKind::cpu ? "cpu" : "host";
+const char* kind_of(const image::Image& image) {
+  if (image.is_for_gpu()) return image.kind == image::ImageKind::cubin ? "cubin" : "ptx";
+  return image.kind == image::ImageKind::cpu ? "cpu" : "host";
 }
 
-Json to_json(const std::vector<SourceLine>& lines) {
+Json to_json(const std::vector<image::SourceLine>& lines) {
   Json json = Json::array();
   for (const auto& [file, line] : lines) json.push_back({{"file", file}, {"line", line}});
   return json;
 }
 
-Json to_json(const FunctionReport& function, const ImageReport& image) {
+Json to_json(const tools::FunctionReport& function, const tools::ImageReport& image) {
   Json json{{"entry", function.entry},
-            {"name", demangle(function.entry)},
+            {"name", image::demangle(function.entry)},
             {"arch", image.arch},
             {"kind", kind_of(image.image)},
             {"source", image.image.source}};
-  const Resources used = function.resources.value_or(Resources{});
+  const image::Resources used = function.resources.value_or(image::Resources{});
   for (const auto& [key, value] : std::initializer_list<std::pair<const char*, std::uint64_t>>{
            {"registers", used.registers},
            {"shared_bytes", used.shared},
@@ -97,7 +97,7 @@ Json to_json(const FunctionReport& function, const ImageReport& image) {
   json.update({{"spill_lines", to_json(used.spill_lines)},
                {"local_lines", to_json(used.local_lines)},
                {"notes", function.notes}});
-  if (const std::optional<Occupancy>& occupancy = function.occupancy) {
+  if (const std::optional<tools::Occupancy>& occupancy = function.occupancy) {
     json["occupancy"] = {{"device", occupancy->device},
                          {"block", occupancy->block},
                          {"blocks", occupancy->blocks},
@@ -108,7 +108,7 @@ Json to_json(const FunctionReport& function, const ImageReport& image) {
 
 }  // namespace
 
-void print_json(const RunReport& report, std::ostream& out) {
+void print_json(const tools::RunReport& report, std::ostream& out) {
   Json json{{"device", report.device}, {"outputs", Json::object()}};
   for (const auto& [name, values, file] : report.outputs) {
     if (!file.empty()) {
@@ -121,16 +121,16 @@ void print_json(const RunReport& report, std::ostream& out) {
   write(json, out);
 }
 
-void print_json(const std::vector<Listing>& plugins, std::ostream& out) {
+void print_json(const std::vector<tools::Listing>& plugins, std::ostream& out) {
   Json kernels = Json::array();
   Json globals = Json::array();
   for (const auto& [manifest, location] : plugins) {
-    for (const KernelSchema& kernel : manifest.kernels) {
+    for (const schema::KernelSchema& kernel : manifest.kernels) {
       kernels.push_back(to_json(kernel));
       kernels.back().update(
           {{"plugin", manifest.name}, {"version", manifest.version}, {"path", location}});
     }
-    for (const GlobalSchema& global : manifest.globals) {
+    for (const manifest::GlobalSchema& global : manifest.globals) {
       globals.push_back(
           {{"name", global.full_name}, {"type", to_string(global.type)}, {"count", global.count}});
     }
@@ -138,7 +138,7 @@ void print_json(const std::vector<Listing>& plugins, std::ostream& out) {
   write({{"kernels", kernels}, {"globals", globals}}, out);
 }
 
-void print_json(const BuildReport& report, std::ostream& out) {
+void print_json(const tools::BuildReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"file", report.file.native()},
          {"contents", report.contents},
@@ -146,9 +146,9 @@ void print_json(const BuildReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const CacheReport& report, std::ostream& out) {
+void print_json(const tools::CacheReport& report, std::ostream& out) {
   Json entries = Json::array();
-  for (const Cache::Entry& entry : report.entries) {
+  for (const compile::Cache::Entry& entry : report.entries) {
     entries.push_back({{"label", entry.label},
                        {"bytes", entry.bytes},
                        {"file", entry.file.native()},
@@ -160,9 +160,9 @@ void print_json(const CacheReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const CheckReport& report, std::ostream& out) {
+void print_json(const tools::CheckReport& report, std::ostream& out) {
   Json kernels = Json::array();
-  for (const CheckReport::Kernel& kernel : report.kernels) {
+  for (const tools::CheckReport::Kernel& kernel : report.kernels) {
     Json findings = Json::array();
     for (const auto& [fault, device, number, sizes, command, cases] : kernel.findings) {
       findings.push_back({{"kind", to_string(fault.kind)},
@@ -190,7 +190,7 @@ void print_json(const CheckReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const BenchReport& report, std::ostream& out) {
+void print_json(const tools::BenchReport& report, std::ostream& out) {
   write({{"kernel", report.kernel},
          {"device", report.device},
          {"model", report.model},
@@ -203,7 +203,7 @@ void print_json(const BenchReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const std::vector<Setting>& settings, std::ostream& out) {
+void print_json(const std::vector<config::Setting>& settings, std::ostream& out) {
   Json json = Json::object();
   // What is spelled for TOML is JSON too, unless a path is not UTF-8.
   for (const auto& [key, value, origin] : settings) {
@@ -213,12 +213,12 @@ void print_json(const std::vector<Setting>& settings, std::ostream& out) {
   write({{"settings", json}}, out);
 }
 
-void print_json(const LockReport& report, std::ostream& out) {
+void print_json(const tools::LockReport& report, std::ostream& out) {
   write({{"file", report.file.native()}, {"plugins", report.lock}, {"warnings", report.warnings}},
         out);
 }
 
-void print_json(const DoctorReport& report, std::ostream& out) {
+void print_json(const tools::DoctorReport& report, std::ostream& out) {
   Json devices = Json::array();
   for (const auto& [info, limits, memory] : report.devices) {
     devices.push_back({{"name", info.name},
@@ -234,7 +234,7 @@ void print_json(const DoctorReport& report, std::ostream& out) {
                        {"max_cluster", limits.cluster}});
   }
   Json plugins = Json::array();
-  for (const DoctorReport::Plugin& plugin : report.plugins) {
+  for (const tools::DoctorReport::Plugin& plugin : report.plugins) {
     plugins.push_back({{"name", plugin.name},
                        {"path", plugin.location},
                        {"kernels", plugin.kernels},
@@ -251,7 +251,7 @@ void print_json(const DoctorReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const NewReport& report, std::ostream& out) {
+void print_json(const tools::NewReport& report, std::ostream& out) {
   write({{"plugin", report.plugin},
          {"folder", report.folder.native()},
          {"files", report.files},
@@ -260,11 +260,11 @@ void print_json(const NewReport& report, std::ostream& out) {
         out);
 }
 
-void print_json(const InspectReport& report, std::ostream& out) {
+void print_json(const tools::InspectReport& report, std::ostream& out) {
   Json json{{"kernels", Json::array()}, {"images", Json::array()}, {"path", report.location}};
-  for (const ImageReport& entry : report.images) {
-    const Image& image = entry.image;
-    for (const FunctionReport& function : entry.functions) {
+  for (const tools::ImageReport& entry : report.images) {
+    const image::Image& image = entry.image;
+    for (const tools::FunctionReport& function : entry.functions) {
       json["kernels"].push_back(to_json(function, entry));
     }
     Json& item = json["images"].emplace_back(
@@ -276,7 +276,7 @@ void print_json(const InspectReport& report, std::ostream& out) {
     if (!image.absent_because.empty()) item["absent_because"] = image.absent_because;
   }
   if (report.manifest) {
-    for (const KernelSchema& kernel : report.manifest->kernels) {
+    for (const schema::KernelSchema& kernel : report.manifest->kernels) {
       json["schemas"].push_back(to_json(kernel));
     }
   }

@@ -17,16 +17,16 @@
 
 namespace kerndock::cli {
 
-void print_json(const RunReport& report, std::ostream& out);
-void print_json(const std::vector<Listing>& plugins, std::ostream& out);
-void print_json(const BuildReport& report, std::ostream& out);
-void print_json(const CacheReport& report, std::ostream& out);
-void print_json(const CheckReport& report, std::ostream& out);
-void print_json(const BenchReport& report, std::ostream& out);
-void print_json(const std::vector<Setting>& settings, std::ostream& out);
-void print_json(const LockReport& report, std::ostream& out);
-void print_json(const DoctorReport& report, std::ostream& out);
-void print_json(const NewReport& report, std::ostream& out);
-void print_json(const InspectReport& report, std::ostream& out);
+void print_json(const tools::RunReport& report, std::ostream& out);
+void print_json(const std::vector<tools::Listing>& plugins, std::ostream& out);
+void print_json(const tools::BuildReport& report, std::ostream& out);
+void print_json(const tools::CacheReport& report, std::ostream& out);
+void print_json(const tools::CheckReport& report, std::ostream& out);
+void print_json(const tools::BenchReport& report, std::ostream& out);
+void print_json(const std::vector<config::Setting>& settings, std::ostream& out);
+void print_json(const tools::LockReport& report, std::ostream& out);
+void print_json(const tools::DoctorReport& report, std::ostream& out);
+void print_json(const tools::NewReport& report, std::ostream& out);
+void print_json(const tools::InspectReport& report, std::ostream& out);
 
 }  // namespace kerndock::cli

@@ -22,8 +22,8 @@ namespace {
 constexpr int failure = 1;
 constexpr int wrong_usage = 2;
 
-std::vector<Assignment> to_assignments(const std::vector<std::string>& words) {
-  std::vector<Assignment> assignments;
+std::vector<tools::Assignment> to_assignments(const std::vector<std::string>& words) {
+  std::vector<tools::Assignment> assignments;
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -36,8 +36,8 @@ std::vector<Assignment> to_assignments(const std::vector<std::string>& words) {
 
 Dim3 to_dim3(const std::string& flag, const std::string& list) {
   try {
-    const Shape axes = parse_shape(list);
-    if (axes.size() <= 3) return kerndock::to_dim3(axes);
+    const Shape axes = tools::parse_shape(list);
+    if (axes.size() <= 3) return schema::to_dim3(axes);
   } catch (const Error& error) {
     throw CLI::ValidationError(flag, error.what());
   }
@@ -133,7 +133,7 @@ class CommandLine {
     CLI::App& command = add_command(app_, "run", "Call a kernel, and print what it wrote",
                                     "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
                                     "  kerndock run saxpy a=2 x=@x.npy y=@y.csv out=@out.npy",
-                                    [this] { return run_kernel(config(), run_); });
+                                    [this] { return tools::run_kernel(config(), run_); });
     add_call_options(command);
   }
 
@@ -142,7 +142,7 @@ class CommandLine {
                                  "Time a kernel, making up the inputs that aren't given",
                                  "  kerndock bench saxpy a=2 n=100000000\n"
                                  "  kerndock bench transpose rows=4096 cols=4096 T=f32",
-                                 [this] { return bench_kernel(config(), run_); }));
+                                 [this] { return tools::bench_kernel(config(), run_); }));
   }
 
   void add_call_options(CLI::App& command) {
@@ -170,7 +170,7 @@ class CommandLine {
 
   void add_list() {
     add_command(app_, "list", "List the kernels on offer", "  kerndock list --plugins build",
-                [this] { return list_plugins(config()); });
+                [this] { return tools::list_plugins(config()); });
   }
 
   void add_inspect() {
@@ -178,7 +178,7 @@ class CommandLine {
         add_command(app_, "inspect", "Show a schema, its images, and what each kernel needs",
                     "  kerndock inspect saxpy\n"
                     "  kerndock inspect kernels.fatbin --extract images",
-                    [this] { return inspect(config(), inspect_); });
+                    [this] { return tools::inspect(config(), inspect_); });
     command.add_option("subject", inspect_.subject, "A kernel, a plugin, a cubin, a fatbin or PTX")
         ->required();
     command.add_flag("--ptx", inspect_.ptx, "Print its PTX");
@@ -189,17 +189,18 @@ class CommandLine {
     CLI::App& command = add_command(app_, "new", "Start a plugin",
                                     "  kerndock new filters\n"
                                     "  kerndock new filters --from blur.cu",
-                                    [this] { return new_plugin(new_); });
+                                    [this] { return tools::new_plugin(new_); });
     command.add_option("folder", new_.folder, "Where it goes, and what it is called")->required();
     command.add_option("--from", new_.from, "Draft it from a .cu, .ptx, .cubin or .fatbin file");
     command.add_flag("--cpu-only", new_.cpu_only, "Read a .cu file without nvcc");
   }
 
   void add_build() {
-    CLI::App& command = add_command(app_, "build", "Compile a plugin",
-                                    "  kerndock build filters -o plugins\n"
-                                    "  kerndock build filters -o plugins --arch sm_80,sm_90",
-                                    [this] { return build_plugin(ProgressLine().watch(build_)); });
+    CLI::App& command =
+        add_command(app_, "build", "Compile a plugin",
+                    "  kerndock build filters -o plugins\n"
+                    "  kerndock build filters -o plugins --arch sm_80,sm_90",
+                    [this] { return tools::build_plugin(ProgressLine().watch(build_)); });
     command.add_option("folder", build_.plugin, "The folder with plugin.toml")->required();
     command.add_option("-o,--output", build_.output_folder, "The folder to put it in")->required();
     command.add_option("--arch", build_.archs, "Architectures, in place of the manifest's")
@@ -220,22 +221,22 @@ class CommandLine {
         ->group(group);
     command
         .add_flag_callback(
-            "--object", [this] { build_.form = BuildOptions::Form::object; },
+            "--object", [this] { build_.form = tools::BuildOptions::Form::object; },
             "Write NAME.o, to link into a library with the arguments in NAME.link")
         ->group(group);
     command
         .add_flag_callback(
-            "--static", [this] { build_.form = BuildOptions::Form::static_object; },
+            "--static", [this] { build_.form = tools::BuildOptions::Form::static_object; },
             "The same, to link into an executable")
         ->group(group);
   }
 
   void add_check() {
-    CLI::App& command =
-        add_command(app_, "check", "Test kernels against their schemas",
-                    "  kerndock check filters\n"
-                    "  kerndock check filters --kernel blur --case 7",
-                    [this] { return check_kernels(config(), ProgressLine().watch(check_)); });
+    CLI::App& command = add_command(
+        app_, "check", "Test kernels against their schemas",
+        "  kerndock check filters\n"
+        "  kerndock check filters --kernel blur --case 7",
+        [this] { return tools::check_kernels(config(), ProgressLine().watch(check_)); });
     command
         .add_option("subject", check_.subject, "A plugin's folder, library or name, or a kernel")
         ->required();
@@ -250,13 +251,14 @@ class CommandLine {
   void add_deployment() {
     add_command(app_, "config", "Show the settings in force, and where each came from",
                 "  kerndock config --config deploy.toml",
-                [this] { return list_settings(config()); });
+                [this] { return config::list_settings(config()); });
     add_command(app_, "lock", "Write the SHA-256 of every plugin that a deployment admits",
                 "  kerndock lock --config deploy.toml",
-                [this] { return lock_plugins(config(), lock_file_); })
+                [this] { return tools::lock_plugins(config(), lock_file_); })
         .add_option("-o,--output", lock_file_, "In place of the deployment's lock file");
     add_command(app_, "doctor", "Say whether a deployment can run here, and if not, why",
-                "  kerndock doctor --config deploy.toml", [this] { return diagnose(config()); });
+                "  kerndock doctor --config deploy.toml",
+                [this] { return tools::diagnose(config()); });
   }
 
   void add_cache() {
@@ -265,12 +267,12 @@ class CommandLine {
     cache.footer("Examples:\n  kerndock cache list\n  kerndock cache warm filters --arch sm_90");
     add_common_options(cache);
     add_command(cache, "list", "List what it holds", "  kerndock cache list",
-                [this] { return list_cache(config()); });
+                [this] { return tools::list_cache(config()); });
     add_command(cache, "clear", "Empty it", "  kerndock cache clear",
-                [this] { return clear_cache(config()); });
+                [this] { return tools::clear_cache(config()); });
     CLI::App& warm = add_command(cache, "warm", "Compile source plugins ahead of time",
                                  "  kerndock cache warm filters --arch sm_90", [this] {
-                                   return warm_cache(config(), ProgressLine().watch(warm_));
+                                   return tools::warm_cache(config(), ProgressLine().watch(warm_));
                                  });
     warm.add_option("folder", warm_.plugins, "A source plugin, or a folder of them")->required();
     warm.add_option("--arch", warm_.archs, "Architectures, or cpu; by default, the device's")
@@ -285,12 +287,12 @@ class CommandLine {
   fs::path config_file_;
   fs::path lock_file_;
   std::vector<fs::path> plugins_;
-  RunOptions run_;
-  InspectOptions inspect_;
-  NewOptions new_;
-  BuildOptions build_;
-  CheckOptions check_;
-  WarmOptions warm_;
+  tools::RunOptions run_;
+  tools::InspectOptions inspect_;
+  tools::NewOptions new_;
+  tools::BuildOptions build_;
+  tools::CheckOptions check_;
+  tools::WarmOptions warm_;
 };
 
 }  // namespace

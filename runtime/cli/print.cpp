@@ -12,10 +12,11 @@ namespace {
 constexpr std::size_t most_in_full = 1000;
 constexpr std::int64_t kept_at_each_end = 3;
 
-void print_axis(const Array& array, std::size_t axis, std::size_t offset, std::ostream& out) {
+void print_axis(const tools::Array& array, std::size_t axis, std::size_t offset,
+                std::ostream& out) {
   const Shape& shape = array.layout.shape();
   if (axis == shape.size()) {
-    out << to_string(array.at(offset), array.type.element);
+    out << schema::spell_number(array.at(offset), array.type.element);
     return;
   }
   out << '[';
@@ -30,30 +31,31 @@ void print_axis(const Array& array, std::size_t axis, std::size_t offset, std::o
   out << ']';
 }
 
-void print_schema(const Manifest& manifest, const std::string& location, std::ostream& out) {
+void print_schema(const manifest::Manifest& manifest, const std::string& location,
+                  std::ostream& out) {
   out << text("{} {}  {}\n", manifest.name, manifest.version, location);
-  for (const KernelSchema& kernel : manifest.kernels) {
+  for (const schema::KernelSchema& kernel : manifest.kernels) {
     out << text("  {}{}\n", kernel.full_name, kernel.parameter_list());
     if (!kernel.doc.empty()) out << "      " << split(trim(kernel.doc), '\n').front() << '\n';
   }
-  for (const GlobalSchema& global : manifest.globals) {
+  for (const manifest::GlobalSchema& global : manifest.globals) {
     out << text("  {}: global {}[{}]\n", global.full_name, to_string(global.type), global.count);
   }
 }
 
-void print_function(const FunctionReport& function, std::ostream& out) {
-  const std::string name = demangle(function.entry);
+void print_function(const tools::FunctionReport& function, std::ostream& out) {
+  const std::string name = image::demangle(function.entry);
   out << "  " << name << (name == function.entry ? "" : "  " + function.entry) << '\n';
   std::vector<std::string> places;
   for (const auto& [offset, size] : function.parameters) {
     places.push_back(text("{}@{}", size, offset));
   }
   out << text("      parameters (bytes@offset): {}\n", places.empty() ? "none" : join(places, " "));
-  if (const std::optional<Resources>& used = function.resources) {
+  if (const std::optional<image::Resources>& used = function.resources) {
     out << text("      {} registers; bytes of memory: {} shared, {} local, {} constant\n",
                 used->registers, used->shared, used->local, used->constant);
   }
-  if (const std::optional<Occupancy>& occupancy = function.occupancy) {
+  if (const std::optional<tools::Occupancy>& occupancy = function.occupancy) {
     out << text("      occupancy on {}: {:.0f}%, with {} of {} threads on a multiprocessor\n",
                 occupancy->device, 100 * occupancy->fraction, counted(occupancy->blocks, "block"),
                 occupancy->block);
@@ -61,24 +63,24 @@ void print_function(const FunctionReport& function, std::ostream& out) {
   for (const std::string& note : function.notes) out << "      note: " << note << '\n';
 }
 
-void print_image(const ImageReport& report, std::ostream& out) {
-  const Image& image = report.image;
+void print_image(const tools::ImageReport& report, std::ostream& out) {
+  const image::Image& image = report.image;
   out << text("\n{}: {}", image.source, trim(image.label()));
   if (!image.absent_because.empty()) out << " is missing, because " << image.absent_because;
   if (!image.data.empty()) out << text(", {} bytes", image.data.size());
-  if (image.kind == ImageKind::ptx && report.arch.starts_with("sm_")) {
+  if (image.kind == image::ImageKind::ptx && report.arch.starts_with("sm_")) {
     out << ", assembled for " << report.arch;
   }
   if (report.constant_variable_bytes != 0) {
     out << text(", with {} bytes of __constant__ variables", report.constant_variable_bytes);
   }
   out << '\n';
-  for (const FunctionReport& function : report.functions) print_function(function, out);
+  for (const tools::FunctionReport& function : report.functions) print_function(function, out);
 }
 
 }  // namespace
 
-std::optional<std::string> as_text(const Array& array) {
+std::optional<std::string> as_text(const tools::Array& array) {
   const std::size_t end = array.bytes.find('\0');
   if (array.type.size != 1 || end == std::string::npos || end < 2 || end > most_in_full ||
       array.bytes.find_first_not_of('\0', end) != std::string::npos) {
@@ -90,7 +92,7 @@ std::optional<std::string> as_text(const Array& array) {
   return printable ? std::optional(text) : std::nullopt;
 }
 
-void print(const RunReport& report, std::ostream& out) {
+void print(const tools::RunReport& report, std::ostream& out) {
   for (const auto& [name, values, file] : report.outputs) {
     const std::string summary = to_string(values.type) + to_string(values.layout.shape());
     if (!file.empty()) {
@@ -105,16 +107,16 @@ void print(const RunReport& report, std::ostream& out) {
   }
 }
 
-void print(const std::vector<Listing>& plugins, std::ostream& out) {
+void print(const std::vector<tools::Listing>& plugins, std::ostream& out) {
   for (const auto& [manifest, location] : plugins) print_schema(manifest, location, out);
 }
 
-void print(const BuildReport& report, std::ostream& out) {
+void print(const tools::BuildReport& report, std::ostream& out) {
   out << text("{}: {}\n", report.file.native(), join(report.contents, ", "));
 }
 
-void print(const CacheReport& report, std::ostream& out) {
-  for (const Cache::Entry& entry : report.entries) {
+void print(const tools::CacheReport& report, std::ostream& out) {
+  for (const compile::Cache::Entry& entry : report.entries) {
     out << text("{:>10}  {}\n", entry.bytes, entry.label);
   }
   out << text("{}: {} {}, of {} bytes\n", report.folder.native(),
@@ -122,15 +124,15 @@ void print(const CacheReport& report, std::ostream& out) {
               report.bytes());
 }
 
-void print(const CheckReport& report, std::ostream& out) {
-  for (const CheckReport::Kernel& kernel : report.kernels) {
+void print(const tools::CheckReport& report, std::ostream& out) {
+  for (const tools::CheckReport::Kernel& kernel : report.kernels) {
     out << text("{:8}{}", kernel.status(), kernel.name);
     if (kernel.cases != 0) {
       out << text(": {} on {}", counted(static_cast<std::int64_t>(kernel.cases), "case"),
                   list_of(kernel.devices, "and"));
     }
     out << '\n';
-    for (const CheckReport::Finding& finding : kernel.findings) {
+    for (const tools::CheckReport::Finding& finding : kernel.findings) {
       out << text("  {}: {}\n    on {}{}{}", to_string(finding.fault.kind), finding.fault.message,
                   finding.device, finding.sizes.empty() ? "" : ", with ", finding.sizes);
       if (finding.cases > 1) out << text(", and in {} more", finding.cases - 1);
@@ -143,7 +145,7 @@ void print(const CheckReport& report, std::ostream& out) {
               report.count("skipped"));
 }
 
-void print(const BenchReport& report, std::ostream& out) {
+void print(const tools::BenchReport& report, std::ostream& out) {
   out << text("{} on {} ({}), over {} calls\n", report.kernel, report.device, report.model,
               report.calls);
   out << text("  device time  {:.2f} us\n", report.device_microseconds);
@@ -156,19 +158,19 @@ void print(const BenchReport& report, std::ostream& out) {
               report.copy_gigabytes_per_second);
 }
 
-void print(const NewReport& report, std::ostream& out) {
+void print(const tools::NewReport& report, std::ostream& out) {
   out << text("{0}: {1}\nkernels: {2}\nnext: kerndock build {0} -o plugins\n",
               report.folder.native(), join(report.files, ", "), join(report.kernels, ", "));
 }
 
-void print(const InspectReport& report, std::ostream& out) {
+void print(const tools::InspectReport& report, std::ostream& out) {
   if (report.ptx) {
     out << *report.ptx;
     return;
   }
   report.manifest ? print_schema(*report.manifest, report.location, out)
                   : void(out << report.location << '\n');
-  for (const ImageReport& image : report.images) print_image(image, out);
+  for (const tools::ImageReport& image : report.images) print_image(image, out);
   if (!report.extracted.empty()) out << '\n';
   for (const fs::path& file : report.extracted) out << "wrote " << file.native() << '\n';
 }

@@ -20,17 +20,17 @@
 
 namespace kerndock::cli {
 
-void print(const RunReport& report, std::ostream& out);
-void print(const std::vector<Listing>& plugins, std::ostream& out);
-void print(const BuildReport& report, std::ostream& out);
-void print(const CacheReport& report, std::ostream& out);
-void print(const CheckReport& report, std::ostream& out);
-void print(const BenchReport& report, std::ostream& out);
-void print(const std::vector<Setting>& settings, std::ostream& out);
-void print(const LockReport& report, std::ostream& out);
-void print(const DoctorReport& report, std::ostream& out);
-void print(const NewReport& report, std::ostream& out);
-void print(const InspectReport& report, std::ostream& out);
+void print(const tools::RunReport& report, std::ostream& out);
+void print(const std::vector<tools::Listing>& plugins, std::ostream& out);
+void print(const tools::BuildReport& report, std::ostream& out);
+void print(const tools::CacheReport& report, std::ostream& out);
+void print(const tools::CheckReport& report, std::ostream& out);
+void print(const tools::BenchReport& report, std::ostream& out);
+void print(const std::vector<config::Setting>& settings, std::ostream& out);
+void print(const tools::LockReport& report, std::ostream& out);
+void print(const tools::DoctorReport& report, std::ostream& out);
+void print(const tools::NewReport& report, std::ostream& out);
+void print(const tools::InspectReport& report, std::ostream& out);
 
 template <class Report>
 void print_warnings(const Report& report, std::ostream& out) {
@@ -42,6 +42,6 @@ void print_warnings(const Report& report, std::ostream& out) {
 }
 
 /// The text in an array of bytes, if that is printable, ends in a NUL, and is all that it holds.
-std::optional<std::string> as_text(const Array& array);
+std::optional<std::string> as_text(const tools::Array& array);
 
 }  // namespace kerndock::cli

@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Capped, "an image may decompress to 1 GiB, and a false claim c
 
 TEST_CASE_FIXTURE(Capped, "sizes in an ELF or a .npy file are held against the file") {
   const std::string plugin = read_file(KERNDOCK_TEST_PLUGINS "/test_conformance.so");
-  const Elf elf(plugin);
+  const image::Elf elf(plugin);
   const auto place_of = [&](std::size_t index) {
     return elf.header().e_shoff + index * sizeof(Elf64_Shdr);
   };

@@ -5,7 +5,7 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
-#include "compile/nvrtc.hpp"
+#include "compile/gpu/nvrtc.hpp"
 #include "support/checks.hpp"
 #include "support/sandbox.hpp"
 
@@ -75,12 +75,12 @@ TEST_CASE_FIXTURE(WithNvrtc,
 TEST_CASE_FIXTURE(WithNvrtc, "each stand-in for a standard header compiles alone") {
   for (const fs::path& header : list_folder(KERNDOCK_SOURCE_FOLDER "/sdk/include/kerndock/nvrtc")) {
     if (header.extension() == ".md" || header.stem() == "prelude") continue;
-    const NvrtcFiles nvrtc = find_nvrtc(99).value();
+    const compile::NvrtcFiles nvrtc = compile::find_nvrtc(99).value();
     std::vector<std::string> options{"-I" + header.parent_path().native()};
     for (const fs::path& folder : nvrtc.include_folders) options.push_back("-I" + folder.native());
-    const NvrtcOutput output = run_nvrtc(
+    const compile::NvrtcOutput output = compile::run_nvrtc(
         nvrtc.library, text("#include <prelude.h>\n#include <{}>", header.filename().native()),
-        Target{80}, options, {});
+        image::Target{80}, options, {});
     CHECK_MESSAGE((output.succeeded && output.log.empty()), header.native(), output.log);
   }
   check_compiles(
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(WithNvrtc,
   check_compiles("__global__ void k(float* out) { *out = 6; }", "6");
   CHECK_FALSE(contains(kerndock("LD_DEBUG=files " + warm).err, "libnvrtc"));
 
-  const fs::path library = find_nvrtc(99).value().library;
+  const fs::path library = compile::find_nvrtc(99).value().library;
   make_folder(*this / "lib");
   for (const fs::path& file : list_folder(library.parent_path())) {
     const bool is_builtins = file.filename().native().starts_with("libnvrtc-builtins.so.");
@@ -156,9 +156,9 @@ TEST_CASE_FIXTURE(Sandbox, "under a decimal-comma locale, constants keep their f
   setenv("LOCPATH", (*this / "").c_str(), 1);
   REQUIRE(std::setlocale(LC_NUMERIC, "comma") != nullptr);
 
-  const NvrtcOutput output =
-      run_nvrtc(find_nvrtc(99).value().library, "__global__ void k(double* out) { *out = 1.5; }",
-                Target{80}, {}, {});
+  const compile::NvrtcOutput output = compile::run_nvrtc(
+      compile::find_nvrtc(99).value().library, "__global__ void k(double* out) { *out = 1.5; }",
+      image::Target{80}, {}, {});
   CHECK(std::string(std::localeconv()->decimal_point) == ",");
   std::setlocale(LC_NUMERIC, "C");
   unsetenv("LOCPATH");
@@ -166,8 +166,9 @@ TEST_CASE_FIXTURE(Sandbox, "under a decimal-comma locale, constants keep their f
 }
 
 TEST_CASE("for a GPU that is newer than NVRTC there is PTX") {
-  const NvrtcOutput output =
-      run_nvrtc(find_nvrtc(99).value().library, "__global__ void k() {}", Target{990}, {}, {});
+  const compile::NvrtcOutput output =
+      compile::run_nvrtc(compile::find_nvrtc(99).value().library, "__global__ void k() {}",
+                         image::Target{990}, {}, {});
   CHECK((output.succeeded && output.cubin.empty() && output.target.arch < 990));
   CHECK_MENTIONS(output.ptx, ".target " + output.target.name());
 }

@@ -29,10 +29,11 @@ TEST_CASE_FIXTURE(Sandbox, "run keeps JSON valid, and fractions short") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
-  write_array_file(*this / "x.npy", parse_values("1,2;3,4", type_of<float>));
-  write_array_file(*this / "y.npy", parse_values("10,20,30,40", type_of<double>));
+  tools::write_array_file(*this / "x.npy", tools::parse_values("1,2;3,4", type_of<float>));
+  tools::write_array_file(*this / "y.npy", tools::parse_values("10,20,30,40", type_of<double>));
   CHECK_MENTIONS(succeed("run saxpy a=2 x=@x.npy y=@y.npy out=@out.npy"), "out is in out.npy");
-  CHECK(parse_npy(read("out.npy")).bytes == parse_values("12,24,36,48", type_of<float>).bytes);
+  CHECK(tools::parse_npy(read("out.npy")).bytes ==
+        tools::parse_values("12,24,36,48", type_of<float>).bytes);
 
   const std::string before = read("out.npy");
   CHECK(kerndock("run saxpy a=2 x=@x.npy y=1 out=@out.npy").status == 1);
@@ -42,7 +43,7 @@ TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
 
 TEST_CASE_FIXTURE(Sandbox, "run reads text and raw files, and writes CSV") {
   write("x.CSV", "a;b\r\n1,5;2\r\n3;4\r\n");
-  write("y.bin", parse_values("10,20,30,40", type_of<float>).bytes);
+  write("y.bin", tools::parse_values("10,20,30,40", type_of<float>).bytes);
   succeed("run saxpy a=2 x=@x.CSV y=@y.bin out=@out.csv");
   CHECK(succeed("run saxpy a=0 x=0,0,0,0 y=@out.csv --json").ends_with("[13,24,36,48]}}\n"));
   succeed("run transpose x=@x.CSV out=@out.csv");
@@ -93,7 +94,7 @@ TEST_CASE_FIXTURE(Sandbox, "run takes vectors, shapes, extents, nulls and geomet
         "out = [0, 1, 2, ..., 240, 241, 242]  # u8[2000]\n");
 
   succeed(probe + "count_launches count=4 x=1 count=@count.npy");
-  CHECK(parse_npy(read("count.npy")).bytes == parse_values("5", type_of<int>).bytes);
+  CHECK(tools::parse_npy(read("count.npy")).bytes == tools::parse_values("5", type_of<int>).bytes);
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a wrong call exits with 1, and wrong usage with 2") {

@@ -5,17 +5,17 @@ namespace kerndock::test {
 namespace {
 
 /// The fake tells images apart by their first four bytes.
-Image image(ImageKind kind, const std::string& target, std::string_view data) {
+image::Image image(image::ImageKind kind, const std::string& target, std::string_view data) {
   return {kind, "k.cu", target, data, "", {{.name = "k", .device_name = "k"}}};
 }
 
 struct WithImages : OnFakeDriver {
-  Image cubin = image(ImageKind::cubin, "sm_90", "cu90");
-  Image chip_cubin = image(ImageKind::cubin, "sm_90a", "c90a");
-  Image ptx = image(ImageKind::ptx, "sm_80", ".version 99.1 .target sm_80");
+  image::Image cubin = image(image::ImageKind::cubin, "sm_90", "cu90");
+  image::Image chip_cubin = image(image::ImageKind::cubin, "sm_90a", "c90a");
+  image::Image ptx = image(image::ImageKind::ptx, "sm_80", ".version 99.1 .target sm_80");
 
-  static std::string loaded(const std::vector<Image>& images) {
-    return open_device("cuda", Log(LogLevel::off))->load(images)->image().label();
+  static std::string loaded(const std::vector<image::Image>& images) {
+    return backend::open_device("cuda", Log(LogLevel::off))->load(images)->image().label();
   }
 };
 

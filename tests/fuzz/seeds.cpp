@@ -10,7 +10,7 @@
 #include "image/fatbin.hpp"
 #include "image/pack.hpp"
 #include "image/plugin_tables.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 #include "support/fatbin.hpp"
 #include "tools/arrays/npy.hpp"
 #include "tools/arrays/table.hpp"
@@ -32,12 +32,13 @@ Inputs files_in(const fs::path& folder, std::string_view extension) {
 
 void add_manifest(const std::string& source, Seeds& seeds) {
   seeds["manifest"].push_back(source);
-  for (const KernelSchema& kernel : parse_manifest(source, "seed").kernels) {
-    const Signature& signature = kernel.signatures.front();
+  for (const schema::KernelSchema& kernel : manifest::parse_manifest(source, "seed").kernels) {
+    const schema::Signature& signature = kernel.signatures.front();
     Inputs spellings;
-    for (const Parameter& parameter : signature.parameters) spellings.push_back(parameter.spelling);
+    for (const schema::Parameter& parameter : signature.parameters)
+      spellings.push_back(parameter.spelling);
     seeds["parameters"].push_back(join(spellings, "\n"));
-    for (const Step& step : signature.variants.front().steps) {
+    for (const schema::Step& step : signature.variants.front().steps) {
       seeds["expression"].push_back(step.expression.source());
     }
   }
@@ -57,21 +58,22 @@ void add_fatbins(const std::string& ptx, Inputs& fatbins) {
 void add_images(Seeds& seeds) {
   seeds["ptx"] = files_in("plugins", ".ptx");
   add_fatbins(seeds["ptx"].front(), seeds["fatbin"]);
-  std::vector<Image> images =
-      read_tables_from_file(seeds["elf"].emplace_back(read_file(KERNDOCK_SEED_PLUGIN))).images;
-  std::erase_if(images, [](const Image& image) { return image.data.empty(); });
+  std::vector<image::Image> images =
+      image::read_tables_from_file(seeds["elf"].emplace_back(read_file(KERNDOCK_SEED_PLUGIN)))
+          .images;
+  std::erase_if(images, [](const image::Image& image) { return image.data.empty(); });
   if (is_file(KERNDOCK_SEED_FATBIN)) {
-    for (Image& image :
-         unpack_images(seeds["fatbin"].emplace_back(read_file(KERNDOCK_SEED_FATBIN)), "seed")) {
+    for (image::Image& image : image::unpack_images(
+             seeds["fatbin"].emplace_back(read_file(KERNDOCK_SEED_FATBIN)), "seed")) {
       images.push_back(std::move(image));
     }
   }
   const TemporaryFolder folder;
   const Log log(LogLevel::off);
-  const Cache cache({.cache_folder = folder.path()}, log);
-  for (const Image& image : images) {
-    seeds[image.kind == ImageKind::ptx ? "ptx" : "cubin"].emplace_back(image.data);
-    cache.store(sha256(""), "a seed", seeds["cache"].emplace_back(pack_images({&image, 1})));
+  const compile::Cache cache({.cache_folder = folder.path()}, log);
+  for (const image::Image& image : images) {
+    seeds[image.kind == image::ImageKind::ptx ? "ptx" : "cubin"].emplace_back(image.data);
+    cache.store(sha256(""), "a seed", seeds["cache"].emplace_back(image::pack_images({&image, 1})));
   }
   seeds["cache"].push_back(read_file(cache.entries().at(0).file));
 }
@@ -79,10 +81,10 @@ void add_images(Seeds& seeds) {
 void add_arrays(Seeds& seeds) {
   for (const Type type :
        {type_of<float>, type_of<std::int16_t>, type_of<std::complex<double>>, type_of<Half>}) {
-    const Array array = parse_values("1,2,3;4,5,600", type);
-    const std::string npy = seeds["npy"].emplace_back(npy_header(array) + array.bytes);
+    const tools::Array array = tools::parse_values("1,2,3;4,5,600", type);
+    const std::string npy = seeds["npy"].emplace_back(tools::npy_header(array) + array.bytes);
     seeds["npy"].push_back(replace_all(replace_all(npy, "False", "True "), "'<", "'>"));
-    seeds["text"].push_back(to_csv(array));
+    seeds["text"].push_back(tools::to_csv(array));
   }
   for (const char* table : {"Title, 2\r\n\r\na;b\r\n1,5;\"2\"\r\n-3;4e2\r\n",
                             "# x y\n1 2\n 3.5  nan", "sep=,\n1,5,\n2,25,\n", "\xFF\xFE\x31\x31"}) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "schema/bind.hpp"
-#include "schema/manifest.hpp"
+#include "bind/bind.hpp"
+#include "manifest/manifest.hpp"
 
 namespace kerndock::test {
 
@@ -13,13 +13,13 @@ namespace kerndock::test {
 class Binder {
  public:
   explicit Binder(const std::string& keys)
-      : manifest_(
-            parse_manifest("[plugin]\nname = 'p'\n[kernels.k]\nsource = 'k.cu'\n" + keys, "m")) {}
+      : manifest_(manifest::parse_manifest(
+            "[plugin]\nname = 'p'\n[kernels.k]\nsource = 'k.cu'\n" + keys, "m")) {}
 
   template <class... Args>
   Binder& operator()(Args&&... args) {
     const auto erased = detail::erase_all(std::forward<Args>(args)...);
-    bind_call(manifest_.kernels[0], erased.launch, erased.arguments, {.sms = 10}, *call_);
+    bind::bind_call(manifest_.kernels[0], erased.launch, erased.arguments, {.sms = 10}, *call_);
     return *this;
   }
 
@@ -33,13 +33,17 @@ class Binder {
     return call_->bound.at(call_->signature->find(name)->index).bytes;
   }
 
-  [[nodiscard]] std::string grid() const { return spell_axes(call_->axes(slot::grid)); }
-  [[nodiscard]] std::string block() const { return spell_axes(call_->axes(slot::block)); }
-  [[nodiscard]] const Call& call() const { return *call_; }
+  [[nodiscard]] std::string grid() const {
+    return schema::spell_axes(call_->axes(schema::slot::grid));
+  }
+  [[nodiscard]] std::string block() const {
+    return schema::spell_axes(call_->axes(schema::slot::block));
+  }
+  [[nodiscard]] const bind::Call& call() const { return *call_; }
 
  private:
-  Manifest manifest_;
-  std::unique_ptr<Call> call_ = std::make_unique<Call>();
+  manifest::Manifest manifest_;
+  std::unique_ptr<bind::Call> call_ = std::make_unique<bind::Call>();
 };
 
 }  // namespace kerndock::test

@@ -11,7 +11,7 @@ namespace {
 using namespace std::string_literals;
 
 template <class T>
-std::vector<T> values_of(const Array& array) {
+std::vector<T> values_of(const tools::Array& array) {
   REQUIRE(array.type == type_of<T>);
   std::vector<T> values(array.size());
   std::memcpy(values.data(), array.bytes.data(), array.bytes.size());
@@ -23,35 +23,38 @@ std::string npy(const std::string& header, const std::string& data) {
 }
 
 TEST_CASE("typed values take their parameter's type") {
-  CHECK(values_of<float>(parse_values("1, -2.5,+3e2", type_of<float>)) ==
+  CHECK(values_of<float>(tools::parse_values("1, -2.5,+3e2", type_of<float>)) ==
         std::vector{1.F, -2.5F, 300.F});
-  CHECK(
-      values_of<std::uint64_t>(parse_values("18446744073709551615,0x10", type_of<std::uint64_t>)) ==
-      std::vector<std::uint64_t>{~0ULL, 16});
-  CHECK(values_of<std::complex<float>>(parse_values("1-2j,3j", type_of<std::complex<float>>)) ==
+  CHECK(values_of<std::uint64_t>(
+            tools::parse_values("18446744073709551615,0x10", type_of<std::uint64_t>)) ==
+        std::vector<std::uint64_t>{~0ULL, 16});
+  CHECK(values_of<std::complex<float>>(
+            tools::parse_values("1-2j,3j", type_of<std::complex<float>>)) ==
         std::vector<std::complex<float>>{{1, -2}, {0, 3}});
-  CHECK(parse_values("1,2,3;4,5,6", type_of<int>).layout.shape() == Shape{2, 3});
-  CHECK(parse_values("", type_of<int>).size() == 0);
-  CHECK_REFUSED(parse_values("1,,2", type_of<int>), bad_argument, "'' is not a number");
-  CHECK_REFUSED(parse_values("1,2x", type_of<int>), bad_argument, "'2x' is not a number");
-  CHECK_REFUSED(parse_values("2.5", type_of<int>), bad_argument, "2.5 doesn't fit in i32");
-  CHECK_REFUSED(parse_values("1,2;3", type_of<int>), bad_argument, "row 2 has 1 value");
+  CHECK(tools::parse_values("1,2,3;4,5,6", type_of<int>).layout.shape() == Shape{2, 3});
+  CHECK(tools::parse_values("", type_of<int>).size() == 0);
+  CHECK_REFUSED(tools::parse_values("1,,2", type_of<int>), bad_argument, "'' is not a number");
+  CHECK_REFUSED(tools::parse_values("1,2x", type_of<int>), bad_argument, "'2x' is not a number");
+  CHECK_REFUSED(tools::parse_values("2.5", type_of<int>), bad_argument, "2.5 doesn't fit in i32");
+  CHECK_REFUSED(tools::parse_values("1,2;3", type_of<int>), bad_argument, "row 2 has 1 value");
 }
 
 TEST_CASE("a .npy file is written as NumPy documents it") {
   const Sandbox box;
-  write_array_file(box / "a.npy", parse_values("1,2,3", type_of<std::int16_t>));
+  tools::write_array_file(box / "a.npy", tools::parse_values("1,2,3", type_of<std::int16_t>));
   std::string header = "{'descr': '<i2', 'fortran_order': False, 'shape': (3,), }";
   header.resize(117, ' ');
   CHECK(box.read("a.npy") == npy(header + "\n", "\1\0\2\0\3\0"s));
 }
 
 TEST_CASE("a .npy file is read in either byte order and either layout") {
-  const Array array = parse_npy(
+  const tools::Array array = tools::parse_npy(
       npy("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3)}", "\0\1\0\4\0\2\0\5\0\3\0\6"s));
   CHECK(array.layout.shape() == Shape{2, 3});
   CHECK(values_of<std::int16_t>(array) == std::vector<std::int16_t>{1, 2, 3, 4, 5, 6});
-  CHECK(parse_npy(npy("{'descr': '|u1', 'fortran_order': False, 'shape': ()}", "\7")).size() == 1);
+  CHECK(
+      tools::parse_npy(npy("{'descr': '|u1', 'fortran_order': False, 'shape': ()}", "\7")).size() ==
+      1);
 }
 
 TEST_CASE("versions 2 and 3 of .npy have a longer length") {
@@ -59,16 +62,17 @@ TEST_CASE("versions 2 and 3 of .npy have a longer length") {
   for (const char version : {'\2', '\3'}) {
     std::string file = npy(header, "\1\1");
     file.insert(10, 2, '\0').at(6) = version;
-    CHECK(values_of<std::uint16_t>(parse_npy(file)).at(0) == 257);
+    CHECK(values_of<std::uint16_t>(tools::parse_npy(file)).at(0) == 257);
   }
 }
 
 TEST_CASE("a damaged .npy file is refused before its claims are believed") {
-  CHECK_REFUSED(parse_npy("1,2,3,4,5,6,7,8"), io, "not a .npy file");
-  CHECK_REFUSED(parse_npy(npy("{'descr': '<f4', 'shape': (1000000000000,)}", "abcd")), io,
+  CHECK_REFUSED(tools::parse_npy("1,2,3,4,5,6,7,8"), io, "not a .npy file");
+  CHECK_REFUSED(tools::parse_npy(npy("{'descr': '<f4', 'shape': (1000000000000,)}", "abcd")), io,
                 "needs 4000000000000 bytes, but it has 4");
-  CHECK_REFUSED(parse_npy(npy("{'descr': '|O', 'shape': (1,)}", "")), io, "dtype '|O'");
-  CHECK_REFUSED(parse_npy(npy("{'descr': '<f4'}", "").substr(0, 15)), io, "middle of its header");
+  CHECK_REFUSED(tools::parse_npy(npy("{'descr': '|O', 'shape': (1,)}", "")), io, "dtype '|O'");
+  CHECK_REFUSED(tools::parse_npy(npy("{'descr': '<f4'}", "").substr(0, 15)), io,
+                "middle of its header");
 }
 
 }  // namespace

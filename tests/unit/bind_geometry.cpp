@@ -1,4 +1,4 @@
-#include "schema/limits.hpp"
+#include "bind/limits.hpp"
 #include "support/binder.hpp"
 #include "support/checks.hpp"
 
@@ -28,7 +28,7 @@ TEST_CASE("geometry and computed scalars may depend on each other, and on the de
     shared = "block.x * sizeof(f64)")toml");
   CHECK(call(5000)["each"] == 4);
   CHECK(call.grid() == "20");
-  CHECK(call.call().values[slot::shared] == 512);
+  CHECK(call.call().values[schema::slot::shared] == 512);
 }
 
 TEST_CASE("a caller may change a default or tunable block, and the grid follows") {
@@ -78,8 +78,8 @@ TEST_CASE("the first variant that holds replaces the kernel's keys") {
 
 TEST_CASE("a launch past a limit is refused with the axis, the value and the limit") {
   Binder call = sized("");
-  const auto check = [&](const Launch& launch, const Limits& limits = {}) {
-    check_limits(call(launch, 0).call(), limits);
+  const auto check = [&](const Launch& launch, const schema::Limits& limits = {}) {
+    bind::check_limits(call(launch, 0).call(), limits);
   };
   check({.grid = {2147483647, 65535, 65535}, .block = {1024}, .shared = 232448});
   CHECK_REFUSED(check({.grid = {1, 1, 70000}}), bad_launch,
@@ -100,8 +100,8 @@ TEST_CASE("a launch past a limit is refused with the axis, the value and the lim
 TEST_CASE("a grid is made of whole clusters") {
   CHECK(sized("threads = 'n'\ncluster = 4")(257).grid() == "4");
   Binder call = sized("grid = 'n'\ncluster = 4");
-  CHECK_REFUSED(check_limits(call(6).call(), {}), bad_launch, "grid.x = 6", "cluster.x = 4");
-  CHECK_REFUSED(check_limits(call(8).call(), {.cluster = 1}), bad_launch, "has no clusters");
+  CHECK_REFUSED(bind::check_limits(call(6).call(), {}), bad_launch, "grid.x = 6", "cluster.x = 4");
+  CHECK_REFUSED(bind::check_limits(call(8).call(), {.cluster = 1}), bad_launch, "has no clusters");
 }
 
 }  // namespace

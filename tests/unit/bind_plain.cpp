@@ -7,15 +7,15 @@ namespace kerndock::test {
 namespace {
 
 /// What came of a call, as text: its error, or its values and sizes.
-std::string outcome(const KernelSchema& kernel, std::span<const Argument> arguments) {
-  const auto call = std::make_unique<Call>();
+std::string outcome(const schema::KernelSchema& kernel, std::span<const Argument> arguments) {
+  const auto call = std::make_unique<bind::Call>();
   try {
-    bind_call(kernel, {}, arguments, {}, *call);
+    bind::bind_call(kernel, {}, arguments, {}, *call);
   } catch (const Error&) {
     return "refused";
   }
   std::string values;
-  for (Slot slot = 0; slot < call->signature->scope.size(); ++slot) {
+  for (schema::Slot slot = 0; slot < call->signature->scope.size(); ++slot) {
     values += text("{} ", call->values.at(slot));
   }
   for (const std::uint16_t index : call->signature->buffers) {
@@ -25,15 +25,15 @@ std::string outcome(const KernelSchema& kernel, std::span<const Argument> argume
 }
 
 TEST_CASE("the short cut for plain calls always agrees with the full rules") {
-  const Manifest manifest = parse_manifest(R"toml(
+  const manifest::Manifest manifest = manifest::parse_manifest(R"toml(
     plugin.name = "p"
     [kernels.k]
     source = "k.cu"
     params = ["in f32 a[m, k]", "in align(8) f32 b[k]", "out f32 c[m]", "in f32 d[2]", "i32 m"]
     threads = "m")toml",
-                                           "m");
-  const KernelSchema& quick = manifest.kernels[0];
-  KernelSchema full = quick;
+                                                               "m");
+  const schema::KernelSchema& quick = manifest.kernels[0];
+  schema::KernelSchema full = quick;
   full.signatures[0].plain = {};
 
   std::mt19937 random(1);

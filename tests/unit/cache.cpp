@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 struct WithCache : Sandbox {
   Log log{LogLevel::off};
-  Cache cache{{.cache_folder = *this / "cache", .cache_limit = 4000}, log};
+  compile::Cache cache{{.cache_folder = *this / "cache", .cache_limit = 4000}, log};
 
   [[nodiscard]] fs::path file_of(const std::string& name) const {
     return *this / "cache" / (sha256(name) + ".entry");
@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Sandbox,
   const std::vector<fs::path> system{*this / "system"};
   std::set<std::string> seen;
   const auto is_new = [&] {
-    return seen.insert(find_includes(*this / "k.cu", user, system).fingerprint).second;
+    return seen.insert(compile::find_includes(*this / "k.cu", user, system).fingerprint).second;
   };
   write("k.cu",
         "#include \"a/one.h\"\n # include <tool.h>\n// #include \"unused.h\"\n#if "
@@ -106,9 +106,9 @@ TEST_CASE_FIXTURE(Sandbox,
   write("maybe.h", "");
   CHECK(is_new());
 
-  CHECK(find_includes(*this / "k.cu", user, system).complete);
+  CHECK(compile::find_includes(*this / "k.cu", user, system).complete);
   write("a/two.h", "#include HEADER");
-  CHECK_FALSE(find_includes(*this / "k.cu", user, system).complete);
+  CHECK_FALSE(compile::find_includes(*this / "k.cu", user, system).complete);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@ namespace {
 
 // Every other test takes the wide code, on any recent processor.
 TEST_CASE("a built kernel also runs as it would on a processor without AVX2") {
-  const std::vector<Image> images =
-      load_library(InputFile(KERNDOCK_TEST_PLUGINS "/test_conformance.so").private_copy());
+  const std::vector<image::Image> images = registry::load_library(
+      InputFile(KERNDOCK_TEST_PLUGINS "/test_conformance.so").private_copy());
   std::vector<unsigned> out(600);
   const unsigned* data = out.data();
   const unsigned seed = 7;
@@ -20,8 +20,8 @@ TEST_CASE("a built kernel also runs as it would on a processor without AVX2") {
   launch.grid[0] = 3;
   launch.block[0] = 256;
   launch.arguments = arguments.data();
-  for (const Image& image : images) {
-    if (image.kind == ImageKind::cpu) {
+  for (const image::Image& image : images) {
+    if (image.kind == image::ImageKind::cpu) {
       CHECK(image.find("slow_fill")->cpu_kernel(&launch, 0, 3) == 0);
     }
   }

@@ -1,4 +1,4 @@
-#include "compile/cpu_source.hpp"
+#include "compile/cpu/cpu_source.hpp"
 
 #include <algorithm>
 
@@ -10,12 +10,12 @@ namespace {
 
 /// The adapted source, with one space between its tokens.
 std::string adapted(const std::string& source) {
-  const std::string text = adapt_for_cpu(source, "/sdk/").text;
+  const std::string text = compile::adapt_for_cpu(source, "/sdk/").text;
   CHECK(std::count(text.begin(), text.end(), '\n') ==
         std::count(source.begin(), source.end(), '\n'));
   std::string words;
-  for (const Token& token : tokenize(text)) {
-    if (token.kind != Token::Kind::directive) words += std::string(token.text) + " ";
+  for (const compile::Token& token : compile::tokenize(text)) {
+    if (token.kind != compile::Token::Kind::directive) words += std::string(token.text) + " ";
   }
   return words;
 }
@@ -71,14 +71,15 @@ TEST_CASE("a shared variable's name is found after any type") {
 }
 
 TEST_CASE("inline PTX is located") {
-  CHECK(adapt_for_cpu("# 7 \"k.cu\"\n__device__ void f() {\n asm volatile(\"trap;\");\n}", "/sdk/")
+  CHECK(compile::adapt_for_cpu("# 7 \"k.cu\"\n__device__ void f() {\n asm volatile(\"trap;\");\n}",
+                               "/sdk/")
             .inline_ptx == "k.cu:8");
 }
 
 TEST_CASE("source that is cut short or malformed is left for the compiler to complain of") {
   for (const std::string body :
        {"{ volatile int x; if", "{ volatile int x; while }", "{ volatile int x; for ( }"}) {
-    CHECK(adapt_for_cpu("__global__ void k() " + body, "/sdk/").text.ends_with(body));
+    CHECK(compile::adapt_for_cpu("__global__ void k() " + body, "/sdk/").text.ends_with(body));
   }
 }
 

@@ -9,20 +9,20 @@ namespace kerndock::test {
 namespace {
 
 std::int64_t value_of(const std::string& source, std::int64_t n = 0, std::int64_t m = 0) {
-  Scope scope({{"T", type_of<double>}});
-  std::array<std::int64_t, slot::limit> values{};
+  schema::Scope scope({{"T", type_of<double>}});
+  std::array<std::int64_t, schema::slot::limit> values{};
   values.at(scope.add("n")) = n;
   values.at(scope.add("m")) = m;
-  values[slot::block] = 256;
-  values[slot::grid + 1] = 7;
-  values[slot::sms] = 132;
-  return Expression(source, scope).evaluate(values.data());
+  values[schema::slot::block] = 256;
+  values[schema::slot::grid + 1] = 7;
+  values[schema::slot::sms] = 132;
+  return schema::Expression(source, scope).evaluate(values.data());
 }
 
 std::string why_undefined(const std::string& source, std::int64_t n = 0, std::int64_t m = 0) {
   try {
     return std::to_string(value_of(source, n, m));
-  } catch (const Expression::Undefined& undefined) {
+  } catch (const schema::Expression::Undefined& undefined) {
     return std::string(undefined.reason);
   }
 }

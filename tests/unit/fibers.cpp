@@ -15,8 +15,8 @@ namespace kerndock::test {
 namespace {
 
 struct Counter {
-  Fiber* home = nullptr;
-  Fiber* self = nullptr;
+  backend::Fiber* home = nullptr;
+  backend::Fiber* self = nullptr;
   double step = 0;
   double total = 0;
 };
@@ -30,10 +30,10 @@ void count_for_ever(void* context) {
 }
 
 TEST_CASE("fibers take turns, and each keeps its own variables") {
-  const Stacks stacks(2);
+  const backend::Stacks stacks(2);
   std::array<Counter, 2> counters{{{.step = 1}, {.step = 0.25}}};
   for (int i = 0; i < 2; ++i) {
-    counters[i].self = make_fiber(stacks[i], count_for_ever, &counters[i]);
+    counters[i].self = backend::make_fiber(stacks[i], count_for_ever, &counters[i]);
   }
   for (int round = 0; round < 100; ++round) {
     for (Counter& counter : counters) {
@@ -45,7 +45,7 @@ TEST_CASE("fibers take turns, and each keeps its own variables") {
 }
 
 TEST_CASE("the byte below each stack can't be touched") {
-  const Stacks stacks(3);
+  const backend::Stacks stacks(3);
   for (std::size_t i = 0; i < stacks.size(); ++i) {
     stacks[i].front() = std::byte{1};
     const pid_t child = ::fork();
@@ -61,14 +61,14 @@ TEST_CASE("the byte below each stack can't be touched") {
 }
 
 TEST_CASE("no more stacks are out at once than the pool's limit") {
-  StackPool pool(64);
+  backend::StackPool pool(64);
   std::atomic<std::size_t> out = 0;
   std::atomic<int> over_the_limit = 0;
   std::vector<std::jthread> threads;
   for (const std::size_t count : {8, 24, 32, 40, 64}) {
     threads.emplace_back([&, count] {
       for (int i = 0; i < 50; ++i) {
-        const StackPool::Loan loan = pool.borrow(count);
+        const backend::StackPool::Loan loan = pool.borrow(count);
         if ((out += loan->size()) > 64 || loan->size() < count) ++over_the_limit;
         std::this_thread::yield();
         out -= loan->size();

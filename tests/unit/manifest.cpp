@@ -1,4 +1,4 @@
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
 #include "support/checks.hpp"
 
@@ -6,17 +6,17 @@ namespace kerndock::test {
 namespace {
 
 /// `keys` start on line 5.
-Manifest kernel_with(const std::string& keys) {
-  return parse_manifest("[plugin]\nname = 'p'\n[kernels.k]\nsource = 'k.cu'\n" + keys,
-                        "plugin.toml");
+manifest::Manifest kernel_with(const std::string& keys) {
+  return manifest::parse_manifest("[plugin]\nname = 'p'\n[kernels.k]\nsource = 'k.cu'\n" + keys,
+                                  "plugin.toml");
 }
 
-Manifest with_parameter(const std::string& parameter) {
+manifest::Manifest with_parameter(const std::string& parameter) {
   return kernel_with("params = ['" + parameter + "']");
 }
 
 TEST_CASE("every form of parameter is read") {
-  const Manifest manifest = kernel_with(R"toml(params = [
+  const manifest::Manifest manifest = kernel_with(R"toml(params = [
     "f32 a",
     "i32 tiles = ceil_div(n, block.x)",
     "in f32 image[rows : pitch, cols]",
@@ -28,7 +28,7 @@ TEST_CASE("every form of parameter is read") {
     "bytes<24> settings",
     "in i32x4 pairs[n > 0 ? max(n, 2) : 1]",
     "u64 n"])toml");
-  const std::vector<Parameter>& p = manifest.kernels.at(0).signatures.at(0).parameters;
+  const std::vector<schema::Parameter>& p = manifest.kernels.at(0).signatures.at(0).parameters;
   REQUIRE(p.size() == 11);
   CHECK((p[0].role == Role::scalar && p[0].type == type_of<float> && p[0].line == 6));
   CHECK((p[1].role == Role::computed && p[1].formula.source() == "ceil_div(n, block.x)"));
@@ -98,13 +98,13 @@ TEST_CASE("a circular definition is refused, and spelled out") {
 }
 
 TEST_CASE("types and variants make one function for each combination") {
-  const Manifest manifest = kernel_with(R"(params = ["in Tx2 x[n]"]
+  const manifest::Manifest manifest = kernel_with(R"(params = ["in Tx2 x[n]"]
     types = { T = ["f32", "f64"] }
     entry = "k<{T}, 0>"
     variants = [{ when = "n < 8", entry = "k<{T}, 8>" }])");
   std::vector<std::string> functions;
-  for (const Signature& signature : manifest.kernels[0].signatures) {
-    for (const Variant& variant : signature.variants) {
+  for (const schema::Signature& signature : manifest.kernels[0].signatures) {
+    for (const schema::Variant& variant : signature.variants) {
       functions.push_back(variant.symbol + " " + variant.entry);
     }
   }
@@ -120,24 +120,27 @@ TEST_CASE("what goes into generated code can't be more than a name") {
   CHECK_REFUSED(kernel_with("params = []\nentry = 'k<{U}>'"), bad_manifest, "a name from `types`");
   CHECK_REFUSED(kernel_with("params = []\n[build]\ndefines = [\"A=1\\n#include <x>\"]"),
                 bad_manifest, "on one line");
-  CHECK_REFUSED(parse_manifest("[plugin]\nname = '../x'", "m"), bad_manifest,
+  CHECK_REFUSED(manifest::parse_manifest("[plugin]\nname = '../x'", "m"), bad_manifest,
                 "can't name a plugin");
 }
 
 TEST_CASE("malformed or monstrous TOML is a parse error") {
   std::string header = "[a";
   for (int i = 0; i < 200000; ++i) header += ".a";
-  CHECK_REFUSED(parse_manifest(header + "]", "m"), bad_manifest, "m:1:", "more than 64 levels");
-  CHECK_REFUSED(parse_manifest("a = " + std::string(9999, '['), "m"), bad_manifest, "64 levels");
-  CHECK_REFUSED(parse_manifest("\n[&", "m"), bad_manifest, "m:2:");
-  CHECK_REFUSED(parse_manifest(std::string(1 << 21, '\n'), "m"), bad_manifest, "larger than");
+  CHECK_REFUSED(manifest::parse_manifest(header + "]", "m"), bad_manifest,
+                "m:1:", "more than 64 levels");
+  CHECK_REFUSED(manifest::parse_manifest("a = " + std::string(9999, '['), "m"), bad_manifest,
+                "64 levels");
+  CHECK_REFUSED(manifest::parse_manifest("\n[&", "m"), bad_manifest, "m:2:");
+  CHECK_REFUSED(manifest::parse_manifest(std::string(1 << 21, '\n'), "m"), bad_manifest,
+                "larger than");
   CHECK(kernel_with("params = []\ndoc = '" + std::string(99, '.') + std::string(99, '[') + "'")
             .kernels[0]
             .doc.size() == 198);
 }
 
 TEST_CASE("a manifest saved on Windows reads the same") {
-  const Manifest manifest = parse_manifest(
+  const manifest::Manifest manifest = manifest::parse_manifest(
       "\xEF\xBB\xBF[plugin]\r\nname = 'p'\r\n[kernels.k]\r\nsource = 'k.cu'\r\nparams = []\r\n",
       "m");
   CHECK(manifest.kernels.at(0).full_name == "p.k");
@@ -145,12 +148,12 @@ TEST_CASE("a manifest saved on Windows reads the same") {
 
 TEST_CASE("a letter that TOML allows only in strings is an error elsewhere, and kept in one") {
   for (const std::string letter : {"\u00e9", "\u0416", "\u3042", "\ufe70"}) {
-    CHECK_REFUSED(parse_manifest(letter + " = 1", "m"), bad_manifest, "m:1:");
-    CHECK_REFUSED(parse_manifest("a = 1" + letter, "m"), bad_manifest, "m:1:");
+    CHECK_REFUSED(manifest::parse_manifest(letter + " = 1", "m"), bad_manifest, "m:1:");
+    CHECK_REFUSED(manifest::parse_manifest("a = 1" + letter, "m"), bad_manifest, "m:1:");
     const std::string source =
         "plugin.name = 'p'\n[kernels.k]\nsource = 'k.cu'\nparams = []\ndoc = \"\"\"a\\\n  " +
         letter + "\"\"\"";
-    CHECK(parse_manifest(source, "m").kernels[0].doc == "a" + letter);
+    CHECK(manifest::parse_manifest(source, "m").kernels[0].doc == "a" + letter);
   }
 }
 

@@ -42,9 +42,10 @@ struct Seeded {
     }
   }
 
-  Array finite_array(Element element) {
-    Array array = Array::zeros(scalar_type(element), {1 + below(5), 1 + below(5)});
-    const auto has_nan = [&] { return contains(to_csv(array), "nan"); };
+  tools::Array finite_array(Element element) {
+    tools::Array array =
+        tools::Array::zeros(schema::scalar_type(element), {1 + below(5), 1 + below(5)});
+    const auto has_nan = [&] { return contains(tools::to_csv(array), "nan"); };
     do {
       std::generate(array.bytes.begin(), array.bytes.end(),
                     [&] { return static_cast<char>(random()); });
@@ -89,18 +90,18 @@ TEST_CASE_FIXTURE(Seeded,
 TEST_CASE_FIXTURE(Seeded, "an array of any type comes back from CSV and from .npy, bit for bit") {
   for (int trial = 0; trial < 500; ++trial) {
     const auto element = static_cast<Element>(1 + below(static_cast<int>(Element::c128)));
-    const Array array = finite_array(element);
-    const std::string csv = to_csv(array);
+    const tools::Array array = finite_array(element);
+    const std::string csv = tools::to_csv(array);
     CAPTURE(csv);
     const std::string european =
         replace_all(replace_all(replace_all(csv, ",", ";"), ".", ","), "\n", "\r\n");
     for (const std::string& saved : {csv, "sep=;\n" + european}) {
-      const Array read = parse_table(decode_text(saved), {array.type, 2});
+      const tools::Array read = tools::parse_table(decode_text(saved), {array.type, 2});
       CHECK(read.layout.shape() == array.layout.shape());
       CHECK(read.bytes == array.bytes);
     }
     if (element != Element::bf16) {
-      CHECK(parse_npy(npy_header(array) + array.bytes).bytes == array.bytes);
+      CHECK(tools::parse_npy(tools::npy_header(array) + array.bytes).bytes == array.bytes);
     }
   }
 }

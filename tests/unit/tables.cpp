@@ -10,11 +10,11 @@ namespace {
 using namespace std::string_literals;
 using Doubles = std::vector<double>;
 
-Array table(const std::string& bytes, std::size_t rank = 2, Type type = type_of<double>) {
-  return parse_table(decode_text(bytes), {type, rank});
+tools::Array table(const std::string& bytes, std::size_t rank = 2, Type type = type_of<double>) {
+  return tools::parse_table(decode_text(bytes), {type, rank});
 }
 
-Doubles doubles_in(const Array& array) {
+Doubles doubles_in(const tools::Array& array) {
   Doubles values(array.size());
   std::memcpy(values.data(), array.bytes.data(), array.bytes.size());
   return values;
@@ -52,7 +52,7 @@ TEST_CASE("a table is the same however it was saved") {
           "sep=|\n1.5|2|3\n-4|5.25|6\n"s,
       }) {
     CAPTURE(saved);
-    const Array array = table(saved);
+    const tools::Array array = table(saved);
     CHECK(array.layout.shape() == Shape{2, 3});
     CHECK(doubles_in(array) == Doubles{1.5, 2, 3, -4, 5.25, 6});
   }
@@ -119,8 +119,9 @@ TEST_CASE("what can be read in two ways is refused, with how to say which") {
 }
 
 TEST_CASE("CSV has the last dimension as its columns, and a point in every real") {
-  CHECK(to_csv(parse_values("1,-2;0.1,nan", type_of<float>)) == "1.0,-2.0\n0.1,nan\n");
-  CHECK(to_csv(parse_values("1,-2", type_of<int>)) == "1\n-2\n");
+  CHECK(tools::to_csv(tools::parse_values("1,-2;0.1,nan", type_of<float>)) ==
+        "1.0,-2.0\n0.1,nan\n");
+  CHECK(tools::to_csv(tools::parse_values("1,-2", type_of<int>)) == "1\n-2\n");
 }
 
 }  // namespace

@@ -8,11 +8,12 @@ namespace {
 using Names = std::vector<std::string>;
 
 Names choices(int arch, const Names& cubins, const Names& ptx = {}) {
-  std::vector<Image> images;
-  for (const std::string& target : ptx) images.push_back({ImageKind::ptx, "", target});
-  for (const std::string& target : cubins) images.push_back({ImageKind::cubin, "", target});
+  std::vector<image::Image> images;
+  for (const std::string& target : ptx) images.push_back({image::ImageKind::ptx, "", target});
+  for (const std::string& target : cubins) images.push_back({image::ImageKind::cubin, "", target});
   Names labels;
-  for (const Image* image : images_for_gpu(images, arch)) labels.push_back(image->label());
+  for (const image::Image* image : image::images_for_gpu(images, arch))
+    labels.push_back(image->label());
   return labels;
 }
 

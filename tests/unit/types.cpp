@@ -16,9 +16,9 @@ struct Particle {
 };
 enum class Mode : std::int16_t { fast };
 
-bool fits(const Number& number, Element element) {
+bool fits(const schema::Number& number, Element element) {
   std::array<std::byte, 16> cell{};
-  return store_number(number, element, cell.data());
+  return schema::store_number(number, element, cell.data());
 }
 
 TEST_CASE("C++ types have the schema's names") {
@@ -54,15 +54,15 @@ TEST_CASE("types have CUDA's sizes and alignments") {
                          {"i32x4", 16, 16},
                          {"f64x4", 32, 16},
                          {"bytes<24>", 24, 1}}) {
-    const Type type = parse_type(row.name);
+    const Type type = schema::parse_type(row.name);
     CHECK(to_string(type) == row.name);
     CHECK(type.size == row.size);
-    CHECK(alignment_of(type) == row.alignment);
+    CHECK(schema::alignment_of(type) == row.alignment);
   }
-  CHECK_REFUSED(parse_type("float"), bad_manifest, "did you mean f32?");
-  CHECK_REFUSED(parse_type("f32x5"), bad_manifest, "unknown type 'f32x5'");
-  CHECK_REFUSED(parse_type("c64x2"), bad_manifest, "no vectors of c64");
-  CHECK_REFUSED(parse_type("bytes<0>"), bad_manifest, "N from 1");
+  CHECK_REFUSED(schema::parse_type("float"), bad_manifest, "did you mean f32?");
+  CHECK_REFUSED(schema::parse_type("f32x5"), bad_manifest, "unknown type 'f32x5'");
+  CHECK_REFUSED(schema::parse_type("c64x2"), bad_manifest, "no vectors of c64");
+  CHECK_REFUSED(schema::parse_type("bytes<0>"), bad_manifest, "N from 1");
 }
 
 TEST_CASE("16-bit floats round to the nearest, ties to even") {

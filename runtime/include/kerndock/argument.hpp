@@ -136,29 +136,29 @@ decltype(auto) adapt(T&& value) {
 
 template <class T>
 Argument erase(T&& value) {
-  using Plain = std::remove_cvref_t<T>;
-  static_assert(!std::same_as<Plain, Launch>, "a Launch comes first, before the arguments");
-  if constexpr (std::derived_from<Plain, AnyBuffer>) {
+  using Bare = std::remove_cvref_t<T>;
+  static_assert(!std::same_as<Bare, Launch>, "a Launch comes first, before the arguments");
+  if constexpr (std::derived_from<Bare, AnyBuffer>) {
     return Argument::device(value);
-  } else if constexpr (std::same_as<Plain, ArrayView>) {
+  } else if constexpr (std::same_as<Bare, ArrayView>) {
     return Argument::array(value);
-  } else if constexpr (is_a<Plain, Named>) {
+  } else if constexpr (is_a<Bare, Named>) {
     Argument argument = erase(std::forward<T>(value).value);
     argument.name = value.name;
     return argument;
-  } else if constexpr (is_a<Plain, HostView>) {
+  } else if constexpr (is_a<Bare, HostView>) {
     using Element = std::remove_pointer_t<decltype(value.data)>;
     return Argument::host(type_of<Element>, value.data, value.layout, !std::is_const_v<Element>);
   } else if constexpr (HostRange<T>) {
     // Results written to a temporary container would be lost, so it counts as read-only.
     constexpr bool outlives_call =
-        std::is_lvalue_reference_v<T> || is_span<Plain> || is_a<Plain, PinnedBuffer>;
+        std::is_lvalue_reference_v<T> || is_span<Bare> || is_a<Bare, PinnedBuffer>;
     return Argument::host(type_of<ElementOf<T>>, std::data(value), std::size(value),
                           outlives_call && !std::is_const_v<ElementOf<T>>);
-  } else if constexpr (std::is_null_pointer_v<Plain>) {
+  } else if constexpr (std::is_null_pointer_v<Bare>) {
     return Argument::null();
   } else {
-    return Argument::scalar(type_of<Plain>, &value);
+    return Argument::scalar(type_of<Bare>, &value);
   }
 }
 

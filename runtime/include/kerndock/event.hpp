@@ -7,7 +7,7 @@
 
 namespace kerndock {
 
-class Marker;
+struct EventState;
 
 /// A point in a stream's work, from `Stream::event`. It may be shared between threads.
 class KERNDOCK_API Event {
@@ -25,9 +25,9 @@ class KERNDOCK_API Event {
  private:
   friend class Stream;
 
-  [[nodiscard]] const Marker& marker() const;
+  [[nodiscard]] const EventState& state() const;
 
-  std::shared_ptr<const Marker> marker_;
+  std::shared_ptr<const EventState> state_;
 };
 
 }  // namespace kerndock

@@ -12,7 +12,6 @@
 namespace kerndock {
 
 struct Context;
-class KernelEntry;
 struct KernelSlot;
 
 /// A kernel of one runtime, looked up once. It follows reloads. It may be shared between threads.
@@ -40,7 +39,6 @@ class KERNDOCK_API Kernel {
   friend class Stream;
 
   Kernel(std::shared_ptr<Context> context, KernelSlot& slot);
-  [[nodiscard]] std::shared_ptr<const KernelEntry> entry() const;
 
   std::shared_ptr<Context> context_;
   KernelSlot* slot_ = nullptr;

@@ -39,10 +39,10 @@ def signature(kernel: Kernel) -> inspect.Signature:
     def spell(name: str) -> str:
         return f"{name}_" if keyword.iskeyword(name) and f"{name}_" not in taken else name
 
-    plain = [p for p in passed if not p.inferable]
-    required = [p for p in plain if _default(p) is inspect.Parameter.empty]
+    not_inferred = [p for p in passed if not p.inferable]
+    required = [p for p in not_inferred if _default(p) is inspect.Parameter.empty]
     # Python can't put a parameter with a default before one without.
-    positional = plain if plain[: len(required)] == required else required
+    positional = not_inferred if not_inferred[: len(required)] == required else required
     kinds = inspect.Parameter
     return inspect.Signature(
         [kinds(spell(p.name), kinds.POSITIONAL_OR_KEYWORD, default=_default(p)) for p in positional]

@@ -8,7 +8,7 @@
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 /// Ranks beyond the GPUs that the driver shows share them in turn.
@@ -31,7 +31,7 @@ std::unique_ptr<Device> open_available(int rank, const Log& log) {
 
 std::unique_ptr<Device> open_device(std::string_view name, const Log& log) {
   if (const std::optional<int> ordinal = check_device_name(name)) {
-    return about(text("can't use {}", name), [&] { return open_cuda_device(*ordinal); });
+    return with_context(text("can't use {}", name), [&] { return open_cuda_device(*ordinal); });
   }
   if (name == "cpu") return open_cpu_device();
   return open_available(name == "local-rank" ? find_rank().local : 0, log);
@@ -50,4 +50,4 @@ std::vector<std::string> list_devices() {
   return names;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

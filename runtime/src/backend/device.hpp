@@ -13,12 +13,12 @@
 #include "backend/queue.hpp"
 #include "base/interface.hpp"
 #include "base/log.hpp"
+#include "bind/call.hpp"
 #include "image/image.hpp"
 #include "kerndock/memory.hpp"
-#include "schema/call.hpp"
-#include "schema/limits.hpp"
+#include "schema/geometry.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// Every allocation is aligned to this.
 inline constexpr std::size_t allocation_alignment = 256;
@@ -26,7 +26,7 @@ inline constexpr std::size_t allocation_alignment = 256;
 /// A kernel that is ready to launch. Its module must outlive it.
 class Function : public Interface {
  public:
-  Limits limits;
+  schema::Limits limits;
 
   /// How many blocks of that size one multiprocessor runs at once.
   [[nodiscard]] virtual int resident_blocks(int threads, std::size_t shared) const = 0;
@@ -35,16 +35,17 @@ class Function : public Interface {
 /// One image, loaded on a device. Any thread may use it.
 class Module : public Interface {
  public:
-  [[nodiscard]] virtual const Image& image() const = 0;
+  [[nodiscard]] virtual const image::Image& image() const = 0;
   /// Throws if the code disagrees with `signature`, which may be null to skip that check. `name` is
   /// what messages call the kernel.
-  virtual std::unique_ptr<Function> function(const Symbol& symbol, const Signature* signature,
+  virtual std::unique_ptr<Function> function(const image::Symbol& symbol,
+                                             const schema::Signature* signature,
                                              const std::string& name) = 0;
   /// Whether its kernels might pass data to each other through variables, were they run side by
   /// side.
   [[nodiscard]] virtual bool has_writable_globals() const = 0;
   /// Where a global is in the device's memory.
-  virtual std::span<std::byte> global(const Symbol& symbol) = 0;
+  virtual std::span<std::byte> global(const image::Symbol& symbol) = 0;
 };
 
 struct DeviceInfo {
@@ -71,7 +72,7 @@ class Device : public Interface {
   virtual std::unique_ptr<DeviceGraph> make_graph() = 0;
   /// Loads the best of `images`, which are the same code for different targets. Throws if the
   /// device can run none of them, and says why.
-  virtual std::unique_ptr<Module> load(std::span<const Image> images) = 0;
+  virtual std::unique_ptr<Module> load(std::span<const image::Image> images) = 0;
 
   /// Host memory that the device can reach. `bytes` is not 0.
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
@@ -81,7 +82,7 @@ class Device : public Interface {
   [[nodiscard]] virtual MemoryStats memory() const = 0;
   virtual void trim() = 0;
 
-  [[nodiscard]] virtual Limits limits() const = 0;
+  [[nodiscard]] virtual schema::Limits limits() const = 0;
   /// Throws if a kernel has crashed on it. It waits for no work.
   virtual void check_health() const = 0;
 };
@@ -92,4 +93,4 @@ std::unique_ptr<Device> open_device(std::string_view name, const Log& log);
 /// The GPUs, then the CPU.
 std::vector<std::string> list_devices();
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// An NVTX range on this thread, which Nsight shows.
 class ProfilerRange {
@@ -16,4 +16,4 @@ class ProfilerRange {
   ~ProfilerRange();  // NOLINT(performance-trivially-destructible)
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -10,9 +10,9 @@
 #include <string>
 
 #include "base/interface.hpp"
-#include "schema/call.hpp"
+#include "bind/call.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 class Function;
 
@@ -29,7 +29,7 @@ struct Fill {
 /// Takes work on the device's own memory, to be done in order. None of it is empty.
 class Sink : public Interface {
  public:
-  virtual void launch(const Function& function, const Call& call) = 0;
+  virtual void launch(const Function& function, const bind::Call& call) = 0;
   /// The two don't overlap.
   virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
   virtual void fill(const Fill& fill) = 0;
@@ -108,4 +108,4 @@ class Queue : public Sink {
   [[nodiscard]] virtual void* native() const = 0;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

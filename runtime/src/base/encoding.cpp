@@ -53,7 +53,7 @@ std::string decode_text(std::string bytes) {
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {
   std::string bytes = read_file(path, limit);
-  return about(path.native(), [&] { return decode_text(std::move(bytes)); });
+  return with_context(path.native(), [&] { return decode_text(std::move(bytes)); });
 }
 
 std::string printable(std::string_view text) {

@@ -20,7 +20,7 @@ template <class... Values>
 
 /// Runs `action`, and puts `subject: ` before the message of any `Error` that it throws.
 template <class Action>
-decltype(auto) about(std::string_view subject, Action&& action) {
+decltype(auto) with_context(std::string_view subject, Action&& action) {
   try {
     return std::forward<Action>(action)();
   } catch (const Error& error) {

@@ -118,9 +118,9 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> can
 std::string json_string(std::string_view value) {
   std::string quoted = "\"";
   for (const char c : value) {
-    const bool is_plain =
+    const bool needs_no_escape =
         static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\' && c != 0x7f;
-    quoted += is_plain ? std::string(1, c) : text("\\u{:04x}", static_cast<int>(c));
+    quoted += needs_no_escape ? std::string(1, c) : text("\\u{:04x}", static_cast<int>(c));
   }
   return quoted + '"';
 }

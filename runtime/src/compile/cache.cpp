@@ -7,7 +7,7 @@
 #include "base/hash.hpp"
 #include "base/system.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 // An entry is four lines, and then its payload: this, the checksum of all that follows, its own
@@ -138,4 +138,4 @@ void Cache::clear() const {
   for (const Entry& entry : list_files()) remove_file(entry.file);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -11,7 +11,7 @@
 #include "base/log.hpp"
 #include "kerndock/config.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// Compiled code on disk, by the hash of all that went into it. Any number of threads and processes
 /// may share it, and any of them may be killed. Trouble with it is never an error: it warns once,
@@ -55,4 +55,4 @@ class Cache {
   mutable std::atomic<bool> warned_{false};
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

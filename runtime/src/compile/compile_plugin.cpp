@@ -7,21 +7,21 @@
 #include "base/fail.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
-#include "compile/gpu_code.hpp"
+#include "compile/gpu/gpu_code.hpp"
+#include "compile/gpu/prebuilt.hpp"
 #include "compile/includes.hpp"
-#include "compile/prebuilt.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// One run of a compiler on one unit, and what came of it.
 struct Job {
   const Unit* unit;
-  ImageKind kind;
-  Target target{};
+  image::ImageKind kind;
+  image::Target target{};
 
   /// A GPU's are its cubin and its PTX.
-  std::vector<Image> images{};
+  std::vector<image::Image> images{};
   /// The compiler's refusal, where the plugin can do without this code.
   std::string failure{};
   std::string warnings{};
@@ -45,7 +45,8 @@ std::string summarize_failure(std::string_view failure) {
 
 class Compilation {
  public:
-  Compilation(const Manifest& manifest, const fs::path& folder, const CompileSettings& settings)
+  Compilation(const manifest::Manifest& manifest, const fs::path& folder,
+              const CompileSettings& settings)
       : manifest_(manifest), folder_(folder), settings_(settings), units_(units_of(manifest)) {}
 
   CompiledPlugin run() && {
@@ -54,7 +55,7 @@ class Compilation {
     WorkerPool(core_count()).run(jobs_.size(), [&](std::size_t index) {
       Job& job = jobs_[index];
       progress.begin(text("compiling {} for {}", job.unit->source,
-                          job.kind == ImageKind::cubin ? job.target.name() : "the CPU"));
+                          job.kind == image::ImageKind::cubin ? job.target.name() : "the CPU"));
       perform(job);
     });
     for (const Unit& unit : units_) collect(unit);
@@ -64,17 +65,17 @@ class Compilation {
  private:
   void plan(const Unit& unit) {
     unit.check_source_is_in(folder_);
-    if (unit.kind == SourceKind::host) jobs_.push_back({&unit, ImageKind::host});
-    if (unit.kind != SourceKind::cuda) return;
-    for (const Target target : settings_.targets) {
-      jobs_.push_back({&unit, ImageKind::cubin, target});
+    if (unit.kind == manifest::SourceKind::host) jobs_.push_back({&unit, image::ImageKind::host});
+    if (unit.kind != manifest::SourceKind::cuda) return;
+    for (const image::Target target : settings_.targets) {
+      jobs_.push_back({&unit, image::ImageKind::cubin, target});
     }
-    if (manifest_.build.cpu != false) jobs_.push_back({&unit, ImageKind::cpu});
+    if (manifest_.build.cpu != false) jobs_.push_back({&unit, image::ImageKind::cpu});
   }
 
   void perform(Job& job) const {
     try {
-      job.kind == ImageKind::cubin ? compile_gpu(job) : compile_object(job);
+      job.kind == image::ImageKind::cubin ? compile_gpu(job) : compile_object(job);
     } catch (const Error& error) {
       if (error.code() != Code::build_failed || is_needed(job)) throw;
       job.failure = error.what();
@@ -82,8 +83,8 @@ class Compilation {
   }
 
   [[nodiscard]] bool is_needed(const Job& job) const {
-    if (job.kind == ImageKind::cpu) return manifest_.build.cpu == true;
-    return job.kind == ImageKind::host || settings_.every_target_needed;
+    if (job.kind == image::ImageKind::cpu) return manifest_.build.cpu == true;
+    return job.kind == image::ImageKind::host || settings_.every_target_needed;
   }
 
   void compile_gpu(Job& job) const {
@@ -95,7 +96,8 @@ class Compilation {
 
   void compile_object(Job& job) const {
     Workspace workspace(*job.unit, folder_);
-    const auto compile = job.kind == ImageKind::cpu ? compile_for_cpu : compile_host_functions;
+    const auto compile =
+        job.kind == image::ImageKind::cpu ? compile_for_cpu : compile_host_functions;
     const std::string prefix = text("kerndock_{}", job.unit - units_.data());
     ObjectCode code = compile(*job.unit, prefix, settings_.host, workspace);
     job.warnings = code.warnings;
@@ -110,14 +112,15 @@ class Compilation {
     }
   }
 
-  void add_absent(const Unit& unit, ImageKind kind, std::string target, std::string reason) {
+  void add_absent(const Unit& unit, image::ImageKind kind, std::string target, std::string reason) {
     result_.images.push_back({kind, unit.source, std::move(target), {}, std::move(reason)});
   }
 
   void collect(const Unit& unit) {
     result_.dependencies.insert(folder_ / unit.source);
-    if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host) {
-      for (Image& image : read_prebuilt(unit, folder_)) result_.images.push_back(std::move(image));
+    if (unit.kind != manifest::SourceKind::cuda && unit.kind != manifest::SourceKind::host) {
+      for (image::Image& image : read_prebuilt(unit, folder_))
+        result_.images.push_back(std::move(image));
       return;
     }
     std::vector<Job*> jobs;
@@ -127,24 +130,24 @@ class Compilation {
     check_something_compiled(jobs);
     drop_middle_ptx(jobs);
     for (Job* job : jobs) collect(*job);
-    if (unit.kind == SourceKind::host) return;
+    if (unit.kind == manifest::SourceKind::host) return;
     if (manifest_.build.cpu == false) {
-      add_absent(unit, ImageKind::cpu, "", "its manifest has cpu = false");
+      add_absent(unit, image::ImageKind::cpu, "", "its manifest has cpu = false");
     }
-    if (!settings_.nvcc) add_absent(unit, ImageKind::cubin, "", "it was built without nvcc");
+    if (!settings_.nvcc) add_absent(unit, image::ImageKind::cubin, "", "it was built without nvcc");
   }
 
   void collect(Job& job) {
     warn(job.warnings);
     result_.dependencies.merge(job.dependencies);
-    for (Image& image : job.images) result_.images.push_back(std::move(image));
+    for (image::Image& image : job.images) result_.images.push_back(std::move(image));
     if (job.failure.empty()) return;
     // A compiler that failed didn't say what it read, and mending any of that should rebuild.
     const auto folders = include_folders(manifest_, folder_);
     for (const fs::path& file : find_includes(folder_ / job.unit->source, folders, {}).files) {
       result_.dependencies.insert(file);
     }
-    const std::string target = job.kind == ImageKind::cubin ? job.target.name() : "";
+    const std::string target = job.kind == image::ImageKind::cubin ? job.target.name() : "";
     // The plugin keeps the reason, and where it was built is no business of its users'.
     const std::string reason =
         replace_all(summarize_failure(job.failure), folder_.native() + "/", "");
@@ -158,7 +161,7 @@ class Compilation {
   void check_something_compiled(const std::vector<Job*>& jobs) const {
     const auto compiled = [](const Job& job) { return job.failure.empty(); };
     if (!settings_.nvcc) {
-      const auto is_cuda = [](const Unit& unit) { return unit.kind == SourceKind::cuda; };
+      const auto is_cuda = [](const Unit& unit) { return unit.kind == manifest::SourceKind::cuda; };
       if (!std::all_of(units_.begin(), units_.end(), is_cuda)) return;
       if (jobs_.empty()) {
         fail(Code::build_failed, "the manifest has cpu = false, and there is no nvcc");
@@ -170,7 +173,7 @@ class Compilation {
     }
     const Job* last_failure = nullptr;
     for (const Job* job : jobs) {
-      if (job->kind != ImageKind::cubin) continue;
+      if (job->kind != image::ImageKind::cubin) continue;
       if (compiled(*job)) return;
       last_failure = job;
     }
@@ -182,10 +185,10 @@ class Compilation {
   static void drop_middle_ptx(const std::vector<Job*>& jobs) {
     std::vector<Job*> compiled;
     std::copy_if(jobs.begin(), jobs.end(), std::back_inserter(compiled), [](const Job* job) {
-      return job->kind == ImageKind::cubin && job->failure.empty();
+      return job->kind == image::ImageKind::cubin && job->failure.empty();
     });
     const auto is_portable = [](const Job* job) {
-      return job->target.reach == Target::Reach::portable;
+      return job->target.reach == image::Target::Reach::portable;
     };
     std::sort(compiled.begin(), compiled.end(),
               [](const Job* a, const Job* b) { return a->target.arch < b->target.arch; });
@@ -197,7 +200,7 @@ class Compilation {
     }
   }
 
-  const Manifest& manifest_;
+  const manifest::Manifest& manifest_;
   const fs::path& folder_;
   const CompileSettings& settings_;
   std::vector<Unit> units_;
@@ -207,9 +210,9 @@ class Compilation {
 
 }  // namespace
 
-CompiledPlugin compile_plugin(const Manifest& manifest, const fs::path& folder,
+CompiledPlugin compile_plugin(const manifest::Manifest& manifest, const fs::path& folder,
                               const CompileSettings& settings) {
   return Compilation(manifest, folder, settings).run();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -6,16 +6,16 @@
 #include <vector>
 
 #include "base/progress.hpp"
-#include "compile/object_code.hpp"
+#include "compile/cpu/object_code.hpp"
 #include "image/target.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 struct CompileSettings {
   HostTools host;
   /// Without it, no .cu file is compiled for a GPU.
   std::optional<fs::path> nvcc;
-  std::vector<Target> targets;
+  std::vector<image::Target> targets;
   /// If not, a file may fail on some targets, with a warning, as long as it compiles for one.
   bool every_target_needed = false;
   Progress::Listener progress;
@@ -23,13 +23,13 @@ struct CompileSettings {
 
 struct CompiledPlugin {
   /// Ready for compile/link.hpp.
-  std::vector<Image> images;
+  std::vector<image::Image> images;
   std::vector<std::string> warnings;
   std::set<fs::path> dependencies;
 };
 
 /// Compiles every file of a manifest for every target, on all cores. `folder` is the manifest's.
-CompiledPlugin compile_plugin(const Manifest& manifest, const fs::path& folder,
+CompiledPlugin compile_plugin(const manifest::Manifest& manifest, const fs::path& folder,
                               const CompileSettings& settings);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

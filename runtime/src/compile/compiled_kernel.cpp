@@ -9,22 +9,22 @@
 #include "image/ptx.hpp"
 #include "schema/type.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// A C++ name without the differences between how people and demanglers write it.
 std::string normalized(std::string_view spelling) {
-  std::string plain;
+  std::string shortened;
   std::string_view previous;
   for (const Token& token : tokenize(spelling)) {
     std::string_view word = token.text;
     if (is_digit(word[0])) word = word.substr(0, word.find_first_of("uUlL"));
     const bool is_implied =
         word == "int" && (previous == "unsigned" || previous == "long" || previous == "short");
-    if (!is_implied && word != "const" && !(word == "::" && plain.empty())) plain += word;
+    if (!is_implied && word != "const" && !(word == "::" && shortened.empty())) shortened += word;
     previous = word;
   }
-  return plain;
+  return shortened;
 }
 
 /// The schema's type for a C++ one that has no qualifiers and no stars.
@@ -34,8 +34,8 @@ std::optional<Type> type_named(const std::string& name) {
   for (auto element = Element::boolean; element <= Element::f64;
        element = static_cast<Element>(static_cast<int>(element) + 1)) {
     for (const std::uint16_t lanes : {1, 2, 3, 4}) {
-      const Type type{element, lanes, scalar_type(element).size * lanes};
-      const std::string known = normalized(cuda_spelling(type));
+      const Type type{element, lanes, schema::scalar_type(element).size * lanes};
+      const std::string known = normalized(schema::cuda_spelling(type));
       const bool is_long_long = known.ends_with("long") && wanted == known + "long";
       if (!known.empty() && (wanted == known || is_long_long)) return type;
     }
@@ -63,7 +63,7 @@ Description describe_spelling(std::span<const Token> tokens, std::uint64_t size)
 }
 
 std::vector<Description> types_from_name(const std::string& name,
-                                         std::span<const ParameterPlace> places) {
+                                         std::span<const image::ParameterPlace> places) {
   const std::string list = split_spelling(name).parameters;
   const std::vector<Token> tokens = tokenize(list);
   if (tokens.size() < 2) return {};
@@ -78,20 +78,20 @@ std::vector<Description> types_from_name(const std::string& name,
 
 }  // namespace
 
-CompiledImage read_compiled(const Image& image) {
+CompiledImage read_compiled(const image::Image& image) {
   CompiledImage compiled;
-  if (image.kind == ImageKind::cubin) {
-    Cubin cubin = parse_cubin(image.data);
-    for (const CubinKernel& kernel : cubin.kernels) {
+  if (image.kind == image::ImageKind::cubin) {
+    image::Cubin cubin = image::parse_cubin(image.data);
+    for (const image::CubinKernel& kernel : cubin.kernels) {
       compiled.kernels.push_back({kernel.name, kernel.parameters, {}});
     }
     compiled.variables = std::move(cubin.variables);
   } else {
-    const Ptx ptx = parse_ptx(image.data);
-    for (const PtxKernel& kernel : ptx.kernels) {
+    const image::Ptx ptx = image::parse_ptx(image.data);
+    for (const image::PtxKernel& kernel : ptx.kernels) {
       compiled.kernels.push_back({kernel.name, kernel.places(), {}});
     }
-    for (const PtxVariable& variable : ptx.variables) {
+    for (const image::PtxVariable& variable : ptx.variables) {
       if (variable.space != "shared") compiled.variables[variable.name] = variable.size;
     }
   }
@@ -112,4 +112,4 @@ bool is_spelled(const std::string& entry, const std::string& symbol) {
           normalized(wanted.parameters) == normalized(found.parameters));
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

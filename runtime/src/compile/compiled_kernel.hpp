@@ -11,12 +11,12 @@
 #include "image/image.hpp"
 #include "image/parameter_place.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 struct CompiledKernel {
   std::string name;
-  std::vector<ParameterPlace> places;
-  /// The parameters' types, from the mangled name. Empty for a plain one.
+  std::vector<image::ParameterPlace> places;
+  /// The parameters' types, from the mangled name. Empty if it is not mangled.
   std::vector<Description> types;
 };
 
@@ -26,9 +26,9 @@ struct CompiledImage {
   std::map<std::string, std::uint64_t> variables;
 };
 
-CompiledImage read_compiled(const Image& image);
+CompiledImage read_compiled(const image::Image& image);
 
 /// Whether the manifest's `entry` names the function or variable that is compiled as `symbol`.
 bool is_spelled(const std::string& entry, const std::string& symbol);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// Walks declarations one token at a time, stepping over whatever is in brackets.
@@ -186,4 +186,4 @@ std::vector<FunctionDefinition> find_functions(std::span<const Token> tokens) {
   return Walker(tokens).walk();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -11,7 +11,7 @@
 
 #include "compile/tokens.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// It refers to the tokens that it was found in.
 struct FunctionDefinition {
@@ -43,4 +43,4 @@ std::vector<std::span<const Token>> split_at_commas(std::span<const Token> token
 /// Whether a parenthesis after `word` belongs to an attribute or a type, not to a declarator.
 bool takes_parentheses(std::string_view word);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -5,7 +5,7 @@
 #include "image/bytes.hpp"
 #include "schema/compiled.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 Element element_of(const Description& description) {
@@ -34,11 +34,11 @@ bool matches(Type declared, const Description& description) {
   if (declared.element == Element::bytes) return true;
   // thrust::complex and its like keep their members private.
   if (compiled->element == Element::bytes) return declared.element >= Element::c64;
-  return group_size(*compiled, declared) == 1;
+  return schema::group_size(*compiled, declared) == 1;
 }
 
 /// Why `parameter` doesn't describe the compiled one, or nothing if it does.
-std::string_view objection(const Parameter& parameter, const Description& compiled) {
+std::string_view objection(const schema::Parameter& parameter, const Description& compiled) {
   if (parameter.is_buffer() != compiled.is_pointer()) {
     return parameter.is_buffer() ? "which is not a pointer" : "which needs a buffer";
   }
@@ -48,7 +48,7 @@ std::string_view objection(const Parameter& parameter, const Description& compil
 }
 
 void check_global(const Unit& unit, const Entry& entry, const Record& record) {
-  const GlobalSchema& global = *entry.global;
+  const manifest::GlobalSchema& global = *entry.global;
   Description element = record.items.at(0);
   if (element.is_const()) unit.refuse(entry, "it is const in the source, so no host could set it");
   const std::uint64_t bytes = std::uint64_t{record.count} * element.size;
@@ -65,7 +65,7 @@ void check_global(const Unit& unit, const Entry& entry, const Record& record) {
 Description Description::of(Type type) {
   constexpr std::string_view kinds = "biiiiuuuuhgffsssc";  // By `Element`.
   return {static_cast<std::uint32_t>(kinds.at(static_cast<std::size_t>(type.element))), type.lanes,
-          type.size, alignment_of(type), 0};
+          type.size, schema::alignment_of(type), 0};
 }
 
 std::optional<Type> Description::type() const {
@@ -76,7 +76,7 @@ std::optional<Type> Description::type() const {
 
 std::string Description::spelling() const {
   const std::optional<Type> named = type();
-  std::string name = named ? cuda_spelling(*named) : "void";
+  std::string name = named ? schema::cuda_spelling(*named) : "void";
   if (name.empty()) name = "struct";
   if (kind == 'p') name = "void*";
   return text("{}{}{}{}", is_const() ? "const " : "", name, is_pointer() ? "*" : "",
@@ -86,17 +86,18 @@ std::string Description::spelling() const {
 Record read_record(std::string_view bytes) {
   constexpr std::string_view what = "a kernel's description";
   Record record;
-  record.found = value_at<std::uint32_t>(bytes, 0, what) != 0;
-  record.count = value_at<std::uint32_t>(bytes, 4, what);
+  record.found = image::value_at<std::uint32_t>(bytes, 0, what) != 0;
+  record.count = image::value_at<std::uint32_t>(bytes, 4, what);
   for (std::size_t at = 8;; at += sizeof(Description)) {
-    const auto description = value_at<Description>(bytes, at, what);
+    const auto description = image::value_at<Description>(bytes, at, what);
     if (description.lanes == 0) return record;
     record.items.push_back(description);
   }
 }
 
-std::optional<Symbol> check_entry(const Unit& unit, const Entry& entry, const Record& record) {
-  Symbol symbol{.name = entry.symbol, .parameter_sizes = std::vector<std::uint32_t>{}};
+std::optional<image::Symbol> check_entry(const Unit& unit, const Entry& entry,
+                                         const Record& record) {
+  image::Symbol symbol{.name = entry.symbol, .parameter_sizes = std::vector<std::uint32_t>{}};
   if (entry.global != nullptr) {
     check_global(unit, entry, record);
     return symbol;
@@ -109,13 +110,13 @@ std::optional<Symbol> check_entry(const Unit& unit, const Entry& entry, const Re
                             entry.spelling, unit.source));
   }
   try {
-    check_parameter_count(*entry.signature, record.items.size());
-  } catch (const Disagreement& disagreement) {
+    schema::check_parameter_count(*entry.signature, record.items.size());
+  } catch (const schema::Disagreement& disagreement) {
     std::vector<std::string> types;
     for (const Description& item : record.items) types.push_back(item.spelling());
     unit.refuse(entry, text("{}: {}", disagreement.what(), join(types, ", ")));
   }
-  for (const Parameter& parameter : entry.signature->parameters) {
+  for (const schema::Parameter& parameter : entry.signature->parameters) {
     const Description& compiled = record.items[parameter.index];
     if (const std::string_view why = objection(parameter, compiled); !why.empty()) {
       unit.refuse(entry,
@@ -129,4 +130,4 @@ std::optional<Symbol> check_entry(const Unit& unit, const Entry& entry, const Re
   return symbol;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

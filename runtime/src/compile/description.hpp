@@ -12,7 +12,7 @@
 #include "compile/unit.hpp"
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// A parameter's C++ type, or what it points to.
 struct Description {
@@ -46,6 +46,7 @@ Record read_record(std::string_view bytes);
 
 /// The symbol for an entry, once the schema has been found to agree with `record`; else it throws,
 /// with the manifest's line. Empty where the entry is missing, and may be.
-std::optional<Symbol> check_entry(const Unit& unit, const Entry& entry, const Record& record);
+std::optional<image::Symbol> check_entry(const Unit& unit, const Entry& entry,
+                                         const Record& record);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -4,7 +4,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// One way to pick a function out of an overload set: a parameter list, in which each hole is a
@@ -22,8 +22,8 @@ struct Habits {
   bool long_long;
 };
 
-std::string spell(const Parameter& parameter, Habits habits) {
-  std::string type = cuda_spelling(parameter.type);
+std::string spell(const schema::Parameter& parameter, Habits habits) {
+  std::string type = schema::cuda_spelling(parameter.type);
   if (type.empty()) return "";
   if (habits.long_long && type.ends_with("long")) type += " long";
   if (habits.long_long && type == "signed char") type = "char";
@@ -33,10 +33,10 @@ std::string spell(const Parameter& parameter, Habits habits) {
 
 /// The schema's types, for the parameters that `spelled` chooses, and holes for the others.
 template <class Spelled>
-Pattern make_pattern(const Signature& signature, Habits habits, const Spelled& spelled) {
+Pattern make_pattern(const schema::Signature& signature, Habits habits, const Spelled& spelled) {
   std::vector<std::string> holes;
   std::vector<std::string> types;
-  for (const Parameter& parameter : signature.parameters) {
+  for (const schema::Parameter& parameter : signature.parameters) {
     types.push_back(spelled(parameter) ? spell(parameter, habits) : "");
     if (!types.back().empty()) continue;
     holes.push_back(text("class KerndockHole{}", parameter.index));
@@ -46,7 +46,7 @@ Pattern make_pattern(const Signature& signature, Habits habits, const Spelled& s
 }
 
 /// All the schema's types first; then each alone, which is enough where overloads differ in it.
-std::vector<Pattern> patterns_from(const Signature& signature) {
+std::vector<Pattern> patterns_from(const schema::Signature& signature) {
   constexpr std::size_t most_singled_out = 16;
   std::vector<Pattern> patterns;
   const auto add = [&](const auto& spelled) {
@@ -55,9 +55,9 @@ std::vector<Pattern> patterns_from(const Signature& signature) {
       if (std::count(patterns.begin(), patterns.end(), pattern) == 0) patterns.push_back(pattern);
     }
   };
-  add([](const Parameter&) { return true; });
+  add([](const schema::Parameter&) { return true; });
   for (std::size_t i = 0; i < std::min(signature.parameters.size(), most_singled_out); ++i) {
-    add([i](const Parameter& parameter) { return parameter.index == i; });
+    add([i](const schema::Parameter& parameter) { return parameter.index == i; });
   }
   return patterns;
 }
@@ -227,10 +227,11 @@ std::string c_string(std::string_view bytes) {
   std::string literal = "\"";
   for (const char c : bytes) {
     // A question mark could start a trigraph.
-    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    literal += is_plain ? std::string(1, c) : text("\\{:03o}", static_cast<unsigned char>(c));
+    const bool needs_no_escape = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    literal +=
+        needs_no_escape ? std::string(1, c) : text("\\{:03o}", static_cast<unsigned char>(c));
   }
   return literal + '"';
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

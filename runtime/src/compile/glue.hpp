@@ -12,7 +12,7 @@
 #include "compile/description.hpp"
 #include "compile/unit.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 enum class GlueTarget { nvcc, nvrtc, cpu, host };
 
@@ -46,4 +46,4 @@ std::vector<Record> compile_glue(
 /// `bytes` as a C string literal.
 std::string c_string(std::string_view bytes);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

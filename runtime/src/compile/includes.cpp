@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "compile/tokens.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 std::optional<fs::path> find_in(std::span<const fs::path> folders, std::string_view name) {
@@ -92,4 +92,4 @@ std::string stamp_of(const fs::path& file) {
   return text("{} {} {}\n", file.native(), status.bytes, status.modified / second);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -10,7 +10,7 @@
 
 #include "base/file.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 struct Includes {
   /// The source, then the user's files that it reaches.
@@ -30,4 +30,4 @@ Includes find_includes(const fs::path& source, std::span<const fs::path> user_fo
 /// A file's path, size and time, which stand for the content of what the user doesn't edit.
 std::string stamp_of(const fs::path& file);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -5,15 +5,15 @@
 #include "base/fail.hpp"
 #include "base/hash.hpp"
 #include "base/installation.hpp"
-#include "compile/draft_source.hpp"
+#include "compile/draft/draft_source.hpp"
 #include "compile/glue.hpp"
-#include "compile/gpu_code.hpp"
+#include "compile/gpu/gpu_code.hpp"
 #include "compile/includes.hpp"
 #include "compile/link.hpp"
 #include "compile/toolchain.hpp"
 #include "image/pack.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 struct JitCompiler {
   std::string name;
@@ -38,7 +38,7 @@ std::string stamp_of_sdk(std::initializer_list<const char*> folders) {
 
 /// All that the manifest says which changes a unit's code, or whether it passes its checks.
 std::string describe_recipe(const Unit& unit) {
-  const BuildSettings& build = unit.manifest->build;
+  const manifest::BuildSettings& build = unit.manifest->build;
   std::string recipe = text("{}\n{}\n", KERNDOCK_VERSION, c_string(unit.source));
   for (const auto* list : {&build.include, &build.defines, &build.flags, &build.link}) {
     for (const std::string& item : *list) recipe += c_string(item);
@@ -50,7 +50,7 @@ std::string describe_recipe(const Unit& unit) {
       recipe += text("{} {}\n", to_string(entry.global->type), entry.global->count);
     }
     if (entry.signature == nullptr) continue;
-    for (const Parameter& parameter : entry.signature->parameters) {
+    for (const schema::Parameter& parameter : entry.signature->parameters) {
       recipe += text("{} {}\n", to_string(parameter.role), to_string(parameter.type));
     }
   }
@@ -66,11 +66,11 @@ bool hides_includes(const std::string& flag) {
 }
 
 /// The manifest's own spelling of the GPU's architecture, such as sm_90a, if it has one.
-Target choose_target(const Manifest& manifest, Target gpu) {
+image::Target choose_target(const manifest::Manifest& manifest, image::Target gpu) {
   for (const std::string& name : manifest.build.archs) {
-    const Target target = parse_target(name);
+    const image::Target target = image::parse_target(name);
     const bool in_family =
-        target.reach == Target::Reach::family && target.arch / 10 == gpu.arch / 10;
+        target.reach == image::Target::Reach::family && target.arch / 10 == gpu.arch / 10;
     if (target.arch == gpu.arch || (in_family && target.arch < gpu.arch)) {
       gpu = {gpu.arch, std::max(gpu.reach, target.reach)};
     }
@@ -183,29 +183,29 @@ std::string Jit::cached(const Unit& unit, const fs::path& folder, const std::str
   fail_with(compilers, refusals);
 }
 
-std::vector<Image> Jit::gpu_images(const Unit& unit, const fs::path& folder,
-                                   const JitTarget& target) const {
-  const Target gpu = choose_target(*unit.manifest, target.gpu.value());
+std::vector<image::Image> Jit::gpu_images(const Unit& unit, const fs::path& folder,
+                                          const JitTarget& target) const {
+  const image::Target gpu = choose_target(*unit.manifest, target.gpu.value());
   const auto compile = [&](const GpuCompiler& compiler) {
     GpuCode code = compile_for_gpu(unit, folder, gpu, compiler);
     if (!code.warnings.empty()) log_.info("{}", code.warnings);
-    return pack_images(images_of(unit, std::move(code)));
+    return image::pack_images(images_of(unit, std::move(code)));
   };
-  return read_packed_images(
+  return image::read_packed_images(
       cached(unit, folder, gpu.name() + " code", gpu_compilers(target.driver_major, compile)));
 }
 
 std::string Jit::library(const Unit& unit, const fs::path& folder) const {
-  const bool is_host = unit.kind == SourceKind::host;
+  const bool is_host = unit.kind == manifest::SourceKind::host;
   HostTools tools{find_host_compiler(), std::nullopt};
   if (const auto nvcc = is_host ? find_nvcc() : std::nullopt) tools.toolkit = toolkit_of(*nvcc);
   const auto compiler = host_compiler(tools, [&] {
     Workspace workspace(unit, folder);
-    Image image =
+    image::Image image =
         (is_host ? compile_host_functions : compile_for_cpu)(unit, "kerndock_0", tools, workspace)
             .image(unit);
     // Kernels have no use for the libraries that host functions link.
-    Manifest manifest = *unit.manifest;
+    manifest::Manifest manifest = *unit.manifest;
     if (!is_host) manifest.build.link.clear();
     return link_library(manifest, folder, {&image, 1}, tools);
   });
@@ -224,8 +224,8 @@ std::string Jit::draft(const fs::path& file, const std::string& entry,
       return probe_for_gpu(unit, folder, target.gpu.value(), compiler);
     });
   };
-  const Manifest blank;
-  const Unit unit{&blank, file.filename(), SourceKind::cuda, {}};
+  const manifest::Manifest blank;
+  const Unit unit{&blank, file.filename(), manifest::SourceKind::cuda, {}};
   const std::string product =
       text("a draft of {} for {}", entry, target.gpu ? target.gpu->name() : "the CPU");
   if (target.gpu) return cached(unit, folder, product, gpu_compilers(target.driver_major, on_gpu));
@@ -235,4 +235,4 @@ std::string Jit::draft(const fs::path& file, const std::string& entry,
   return cached(unit, folder, product, {&compiler, 1});
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "compile/cache.hpp"
-#include "compile/draft.hpp"
+#include "compile/draft/draft.hpp"
 #include "compile/unit.hpp"
 #include "image/target.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// The device that code is wanted for.
 struct JitTarget {
   /// None for the CPU.
-  std::optional<Target> gpu;
+  std::optional<image::Target> gpu;
   /// Of CUDA, which decides between several NVRTCs.
   int driver_major = 99;
 };
@@ -33,8 +33,8 @@ class Jit {
   [[nodiscard]] const Cache& cache() const { return cache_; }
 
   /// A .cu file's cubin and PTX. `folder` is the manifest's.
-  [[nodiscard]] std::vector<Image> gpu_images(const Unit& unit, const fs::path& folder,
-                                              const JitTarget& target) const;
+  [[nodiscard]] std::vector<image::Image> gpu_images(const Unit& unit, const fs::path& folder,
+                                                     const JitTarget& target) const;
 
   /// The bytes of a plugin library that has just a .cu file's CPU code, or a .cpp file's host
   /// functions.
@@ -53,4 +53,4 @@ class Jit {
   Cache cache_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -5,7 +5,7 @@
 #include "compile/glue.hpp"
 #include "compile/includes.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 std::string string_or_null(const std::string& value) {
@@ -17,9 +17,9 @@ class TableWriter {
  public:
   explicit TableWriter(const Workspace& workspace) : workspace_(workspace) {}
 
-  std::string write(const Manifest& manifest, std::span<const Image> images) {
+  std::string write(const manifest::Manifest& manifest, std::span<const image::Image> images) {
     std::vector<std::string> items;
-    for (const Image& image : images) items.push_back(write_image(image));
+    for (const image::Image& image : images) items.push_back(write_image(image));
     const std::string list = write_list("const kerndock_image* const", items);
     return text(
         "#include <kerndock/plugin.h>\n{}KERNDOCK_MANIFEST(manifest, {});\n"
@@ -48,10 +48,10 @@ class TableWriter {
   }
 
   /// The field that says where the symbol is.
-  std::string write_address(const Symbol& symbol, const Image& image) {
+  std::string write_address(const image::Symbol& symbol, const image::Image& image) {
     const std::string& name = symbol.device_name;
     if (image.is_for_gpu()) return ".device_name = " + c_string(name);
-    if (image.kind == ImageKind::host) {
+    if (image.kind == image::ImageKind::host) {
       code_ += text("kerndock_host_function {};\n", name);
       return ".host_function = " + name;
     }
@@ -60,7 +60,7 @@ class TableWriter {
     return (symbol.is_global() ? ".cpu_global = " : ".cpu_kernel = ") + name;
   }
 
-  std::string write_symbol(const Symbol& symbol, const Image& image) {
+  std::string write_symbol(const image::Symbol& symbol, const image::Image& image) {
     std::string fields = write_address(symbol, image);
     if (symbol.parameter_sizes) {
       fields += text(", .parameter_count = {}, .parameter_sizes = {}",
@@ -77,7 +77,7 @@ class TableWriter {
   }
 
   /// Returns the image's `data` and `data_size`.
-  std::string write_data(const Image& image) {
+  std::string write_data(const image::Image& image) {
     if (image.data.empty()) return "0, 0";
     const std::string name = fresh_name();
     if (!image.is_for_gpu()) {
@@ -92,9 +92,10 @@ class TableWriter {
     return text("{}, {}", name, image.data.size());
   }
 
-  std::string write_image(const Image& image) {
+  std::string write_image(const image::Image& image) {
     std::vector<std::string> symbols;
-    for (const Symbol& symbol : image.symbols) symbols.push_back(write_symbol(symbol, image));
+    for (const image::Symbol& symbol : image.symbols)
+      symbols.push_back(write_symbol(symbol, image));
     const std::string list = write_list("const kerndock_symbol* const", symbols);
     const std::string data = write_data(image);
     const std::string name = fresh_name();
@@ -117,9 +118,10 @@ constexpr const char* exported_entry = "kerndock_plugin_entry";
 /// A plugin's tables and code as one object file, `plugin.o`, in which only `entry` is global.
 class PluginObject {
  public:
-  PluginObject(const Manifest& manifest, const fs::path& folder, std::span<const Image> images,
-               const HostTools& tools, const std::string& entry, std::string_view more_code = "")
-      : unit_{&manifest, "the plugin " + manifest.name, SourceKind::host, {}},
+  PluginObject(const manifest::Manifest& manifest, const fs::path& folder,
+               std::span<const image::Image> images, const HostTools& tools,
+               const std::string& entry, std::string_view more_code = "")
+      : unit_{&manifest, "the plugin " + manifest.name, manifest::SourceKind::host, {}},
         workspace_(unit_, folder) {
     TableWriter writer(workspace_);
     workspace_.write("tables.c", text("{}const kerndock_plugin* {}(void) {{ return &plugin; }}\n{}",
@@ -140,7 +142,7 @@ class PluginObject {
 
 }  // namespace
 
-std::string stamp_of_libraries(const Manifest& manifest, const fs::path& folder) {
+std::string stamp_of_libraries(const manifest::Manifest& manifest, const fs::path& folder) {
   std::string stamp;
   for (const std::string& library : manifest.build.link) {
     if (library.find('/') != std::string::npos) stamp += stamp_of(folder / library);
@@ -148,7 +150,8 @@ std::string stamp_of_libraries(const Manifest& manifest, const fs::path& folder)
   return stamp;
 }
 
-Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools) {
+Command link_arguments(const manifest::Manifest& manifest, const fs::path& folder,
+                       const HostTools& tools) {
   Command arguments;
   const auto search = [&](const fs::path& libraries) {
     arguments = arguments + Command{"-L" + libraries.native(), "-rpath", libraries};
@@ -171,8 +174,8 @@ Command link_arguments(const Manifest& manifest, const fs::path& folder, const H
   return arguments;
 }
 
-std::string link_library(const Manifest& manifest, const fs::path& folder,
-                         std::span<const Image> images, const HostTools& tools) {
+std::string link_library(const manifest::Manifest& manifest, const fs::path& folder,
+                         std::span<const image::Image> images, const HostTools& tools) {
   const PluginObject object(manifest, folder, images, tools, exported_entry);
   Command command{tools.compiler,           "-shared", "-Wl,--as-needed", "-Wl,-z,defs",
                   "-Wl,--exclude-libs,ALL", "-o",      "plugin.so",       "plugin.o"};
@@ -183,13 +186,13 @@ std::string link_library(const Manifest& manifest, const fs::path& folder,
   return object.workspace().read("plugin.so");
 }
 
-std::string link_object(const Manifest& manifest, const fs::path& folder,
-                        std::span<const Image> images, const HostTools& tools) {
+std::string link_object(const manifest::Manifest& manifest, const fs::path& folder,
+                        std::span<const image::Image> images, const HostTools& tools) {
   return PluginObject(manifest, folder, images, tools, exported_entry).bytes();
 }
 
-std::string link_static(const Manifest& manifest, const fs::path& folder,
-                        std::span<const Image> images, const HostTools& tools,
+std::string link_static(const manifest::Manifest& manifest, const fs::path& folder,
+                        std::span<const image::Image> images, const HostTools& tools,
                         const std::string& anchor) {
   // 101 is the earliest that programs may ask for: before any static Runtime is made.
   constexpr std::string_view announce =
@@ -198,4 +201,4 @@ std::string link_static(const Manifest& manifest, const fs::path& folder,
   return PluginObject(manifest, folder, images, tools, anchor, announce).bytes();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

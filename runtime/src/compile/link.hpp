@@ -5,31 +5,32 @@
 #include <span>
 #include <string>
 
-#include "compile/object_code.hpp"
+#include "compile/cpu/object_code.hpp"
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 // In the images given to these, the data of CPU and host code is its object file.
 
 /// The bytes of a shared library. `folder` is the manifest's.
-std::string link_library(const Manifest& manifest, const fs::path& folder,
-                         std::span<const Image> images, const HostTools& tools);
+std::string link_library(const manifest::Manifest& manifest, const fs::path& folder,
+                         std::span<const image::Image> images, const HostTools& tools);
 
 /// The bytes of an object file that a build system can link into such a library.
-std::string link_object(const Manifest& manifest, const fs::path& folder,
-                        std::span<const Image> images, const HostTools& tools);
+std::string link_object(const manifest::Manifest& manifest, const fs::path& folder,
+                        std::span<const image::Image> images, const HostTools& tools);
 
 /// The bytes of an object file that registers the plugin with the runtime before `main`. Its one
 /// global symbol is `anchor`, by which a linker can be made to take it in.
-std::string link_static(const Manifest& manifest, const fs::path& folder,
-                        std::span<const Image> images, const HostTools& tools,
+std::string link_static(const manifest::Manifest& manifest, const fs::path& folder,
+                        std::span<const image::Image> images, const HostTools& tools,
                         const std::string& anchor);
 
 /// The stamps of the files in the manifest's `link`.
-std::string stamp_of_libraries(const Manifest& manifest, const fs::path& folder);
+std::string stamp_of_libraries(const manifest::Manifest& manifest, const fs::path& folder);
 
 /// What the linker needs for the manifest's `link`.
-Command link_arguments(const Manifest& manifest, const fs::path& folder, const HostTools& tools);
+Command link_arguments(const manifest::Manifest& manifest, const fs::path& folder,
+                       const HostTools& tools);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

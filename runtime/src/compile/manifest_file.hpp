@@ -1,16 +1,16 @@
 #pragma once
 
 #include "base/file.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 struct ManifestFile {
-  Manifest manifest;
+  manifest::Manifest manifest;
   fs::path folder;  ///< What its paths are relative to. It is absolute.
 };
 
 /// Reads a manifest, given its path or the folder that holds it as `plugin.toml`.
 ManifestFile read_manifest_file(const fs::path& path);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// Each of these returns the length of what `rest` starts with.
@@ -81,4 +81,4 @@ std::vector<Token> tokenize(std::string_view source) {
   return tokens;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

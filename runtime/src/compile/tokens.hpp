@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// A piece of C++ source, which it refers to.
 struct Token {
@@ -28,4 +28,4 @@ struct Token {
 /// Splits source into tokens, and drops its comments and spaces.
 std::vector<Token> tokenize(std::string_view source);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -6,7 +6,7 @@
 #include "base/process.hpp"
 #include "base/system.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 fs::path require_program(const std::string& name) {
   if (const std::optional<fs::path> program = find_program(name)) return *program;
@@ -45,12 +45,12 @@ fs::path toolkit_of(const fs::path& nvcc) {
   return fs::canonical(nvcc).parent_path().parent_path();
 }
 
-std::vector<Target> default_targets(const fs::path& nvcc) {
+std::vector<image::Target> default_targets(const fs::path& nvcc) {
   const CommandResult listing = run_command({nvcc, "--list-gpu-code"}, "/");
   const std::vector<std::string_view> known = split(listing.output, '\n');
-  std::vector<Target> targets;
+  std::vector<image::Target> targets;
   for (const int arch : {75, 80, 86, 89, 90, 100, 120}) {
-    const Target target{arch};
+    const image::Target target{arch};
     if (std::count(known.begin(), known.end(), target.name()) != 0) targets.push_back(target);
   }
   if (targets.empty()) {
@@ -60,4 +60,4 @@ std::vector<Target> default_targets(const fs::path& nvcc) {
   return targets;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

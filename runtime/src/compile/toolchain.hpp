@@ -9,7 +9,7 @@
 #include "base/file.hpp"
 #include "image/target.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// Where a CUDA toolkit may be: `CUDA_HOME`, `CUDA_PATH`, around the `PATH`'s nvcc,
 /// /usr/local/cuda.
@@ -28,6 +28,6 @@ fs::path require_program(const std::string& name);
 fs::path toolkit_of(const fs::path& nvcc);
 
 /// Those of the usual architectures that this nvcc can compile for.
-std::vector<Target> default_targets(const fs::path& nvcc);
+std::vector<image::Target> default_targets(const fs::path& nvcc);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

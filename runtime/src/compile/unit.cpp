@@ -7,7 +7,7 @@
 #include "base/fail.hpp"
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 void Unit::refuse(const Entry& entry, std::string_view complaint, int line) const {
   fail(Code::bad_manifest, "{}:{}: {}: {}", manifest->origin, line != 0 ? line : entry.line,
@@ -19,25 +19,25 @@ void Unit::check_source_is_in(const fs::path& folder) const {
   if (!is_file(file)) refuse(entries.front(), text("its source {} is not there", file.native()));
 }
 
-std::vector<Unit> units_of(const Manifest& manifest) {
+std::vector<Unit> units_of(const manifest::Manifest& manifest) {
   std::vector<Unit> units;
   std::map<std::string, std::size_t> index_of;
   const auto add = [&](const std::vector<std::string>& sources, const Entry& entry) {
     for (const std::string& source : sources) {
       const auto [at, is_new] = index_of.try_emplace(source, units.size());
-      if (is_new) units.push_back({&manifest, source, source_kind(source).value(), {}});
+      if (is_new) units.push_back({&manifest, source, manifest::source_kind(source).value(), {}});
       units[at->second].entries.push_back(entry);
     }
   };
-  for (const KernelSchema& kernel : manifest.kernels) {
-    for (const Signature& signature : kernel.signatures) {
-      for (const Variant& variant : signature.variants) {
+  for (const schema::KernelSchema& kernel : manifest.kernels) {
+    for (const schema::Signature& signature : kernel.signatures) {
+      for (const schema::Variant& variant : signature.variants) {
         add(kernel.sources, {variant.symbol, variant.entry, kernel.name, variant.line,
                              variant.may_be_missing, &signature, nullptr});
       }
     }
   }
-  for (const GlobalSchema& global : manifest.globals) {
+  for (const manifest::GlobalSchema& global : manifest.globals) {
     add(global.sources,
         {"@" + global.name, global.entry, global.name, global.line, false, nullptr, &global});
   }
@@ -45,15 +45,16 @@ std::vector<Unit> units_of(const Manifest& manifest) {
 }
 
 Spelling split_spelling(const std::string& entry) {
-  std::string plain = replace_all(demangle(entry), "(anonymous namespace)::", "");
-  if (plain.starts_with("void ")) plain.erase(0, 5);  // A template's name has its return type.
-  if (!plain.ends_with(')')) return {std::string(trim(plain)), ""};
-  std::size_t open = plain.size() - 1;
+  std::string readable = replace_all(image::demangle(entry), "(anonymous namespace)::", "");
+  if (readable.starts_with("void "))
+    readable.erase(0, 5);  // A template's name has its return type.
+  if (!readable.ends_with(')')) return {std::string(trim(readable)), ""};
+  std::size_t open = readable.size() - 1;
   for (int depth = 1; depth > 0 && open > 0;) {
     --open;
-    depth += static_cast<int>(plain[open] == ')') - static_cast<int>(plain[open] == '(');
+    depth += static_cast<int>(readable[open] == ')') - static_cast<int>(readable[open] == '(');
   }
-  return {std::string(trim(plain.substr(0, open))), plain.substr(open)};
+  return {std::string(trim(readable.substr(0, open))), readable.substr(open)};
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

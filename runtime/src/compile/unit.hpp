@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// A function or a global that a file must have. It refers to the manifest.
 struct Entry {
@@ -19,14 +19,14 @@ struct Entry {
   int line = 0;
   bool may_be_missing = false;
   /// One of these is set, except while a manifest is being drafted.
-  const Signature* signature = nullptr;
-  const GlobalSchema* global = nullptr;
+  const schema::Signature* signature = nullptr;
+  const manifest::GlobalSchema* global = nullptr;
 };
 
 struct Unit {
-  const Manifest* manifest = nullptr;
+  const manifest::Manifest* manifest = nullptr;
   std::string source;  ///< As the manifest names it.
-  SourceKind kind = SourceKind::cuda;
+  manifest::SourceKind kind = manifest::SourceKind::cuda;
   std::vector<Entry> entries;
 
   /// Throws, with the manifest's line, if the file is missing.
@@ -37,7 +37,7 @@ struct Unit {
 };
 
 /// One for each file, in the order that the manifest first names them.
-std::vector<Unit> units_of(const Manifest& manifest);
+std::vector<Unit> units_of(const manifest::Manifest& manifest);
 
 /// An entry as C++ can spell it: a name, and the parameter list too where the manifest has one or
 /// gives a mangled name.
@@ -47,4 +47,4 @@ struct Spelling {
 };
 Spelling split_spelling(const std::string& entry);
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -4,7 +4,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 namespace {
 
 /// The words after the colon of a make rule.
@@ -30,7 +30,7 @@ Workspace::Workspace(const Unit& unit, fs::path folder) : unit_(unit), folder_(s
 
 bool is_include_flag(const std::string& flag) { return flag.starts_with("-I") && flag.size() > 2; }
 
-std::vector<fs::path> include_folders(const Manifest& manifest, const fs::path& folder) {
+std::vector<fs::path> include_folders(const manifest::Manifest& manifest, const fs::path& folder) {
   std::vector<fs::path> folders;
   for (const std::string& include : manifest.build.include) folders.push_back(folder / include);
   for (const std::string& flag : manifest.build.flags) {
@@ -88,4 +88,4 @@ void Workspace::note_dependencies(const std::string& name) {
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

@@ -8,7 +8,7 @@
 #include "base/process.hpp"
 #include "compile/unit.hpp"
 
-namespace kerndock {
+namespace kerndock::compile {
 
 /// A folder of its own in which compilers run on one unit, and the files that they have read.
 class Workspace {
@@ -39,7 +39,7 @@ class Workspace {
 };
 
 /// Where the user's headers are: the manifest's `include` and `-I` flags, then its own `folder`.
-std::vector<fs::path> include_folders(const Manifest& manifest, const fs::path& folder);
+std::vector<fs::path> include_folders(const manifest::Manifest& manifest, const fs::path& folder);
 bool is_include_flag(const std::string& flag);
 
 /// Throws `build_failed` with a compiler's log, less its mentions of the glue. If a header is
@@ -53,4 +53,4 @@ inline Command operator+(Command command, const Command& words) {
   return command;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::compile

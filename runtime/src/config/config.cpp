@@ -13,9 +13,9 @@
 #include "base/toml.hpp"
 #include "config/settings.hpp"
 #include "image/target.hpp"
-#include "schema/read_variant.hpp"
+#include "manifest/read_variant.hpp"
 
-namespace kerndock {
+namespace kerndock::config {
 namespace {
 
 struct Key {
@@ -166,7 +166,7 @@ class FileReader {
     for (const TomlValue& value : table.members()) {
       const bool is_table = value.kind() == TomlValue::Kind::table;
       if (is_table && subject.arch.empty() &&
-          (value.key() == "cpu" || Target::parse(value.key()))) {
+          (value.key() == "cpu" || image::Target::parse(value.key()))) {
         read_override(value, {subject.kernel, value.key()});
       } else if (is_table) {
         value.refuse(
@@ -177,7 +177,7 @@ class FileReader {
         value.refuse(text("an override has no key '{:.80}'; did you mean block?", value.key()));
       } else {
         note(key_of(config_.overrides.emplace_back(
-                 KernelOverride{subject.kernel, subject.arch, read_axes(value)})),
+                 KernelOverride{subject.kernel, subject.arch, manifest::read_axes(value)})),
              value);
       }
     }
@@ -191,7 +191,7 @@ class FileReader {
 Config with_variables(Config config) {
   const auto take = [&](const char* name, const char* key, const auto& set) {
     if (const std::optional<std::string> value = environment(name)) {
-      about(name, [&] { set(*value); });
+      with_context(name, [&] { set(*value); });
       config.origins[key] = name;
     }
   };
@@ -228,32 +228,6 @@ std::string spell(const std::vector<Item>& items) {
 
 }  // namespace
 
-void Config::set(std::string_view key, std::string_view value) {
-  constexpr std::string_view alias = "aliases.";
-  const auto* found = std::find_if(keys.begin(), keys.end(),
-                                   [&](const Key& known) { return known.spelling() == key; });
-  if (found != keys.end()) {
-    Config changed = *this;
-    std::visit([&](auto member) { assign(key, value, changed.*member); }, found->member);
-    check_names(changed);
-    *this = std::move(changed);
-  } else if (key.starts_with(alias)) {
-    aliases[std::string(key.substr(alias.size()))] = value;
-  } else {
-    std::vector<std::string> names;
-    for (const Key& known : keys) names.push_back(known.spelling());
-    fail(Code::bad_config, "there is no key '{:.80}'{}", key, did_you_mean(key, names));
-  }
-  origins.erase(std::string(key));
-}
-
-Config Config::from_file(const fs::path& path) { return with_variables(FileReader(path).read()); }
-
-Config Config::from_environment() {
-  const std::optional<std::string> file = environment("KERNDOCK_CONFIG");
-  return file ? from_file(*file) : with_variables({});
-}
-
 std::string key_of(const KernelOverride& tuning) {
   return text("kernels.{}{}{}.block", spell(tuning.kernel), tuning.arch.empty() ? "" : ".",
               tuning.arch);
@@ -287,6 +261,39 @@ bool admits(const Config& config, std::string_view plugin, std::string_view kern
     });
   };
   return (config.allow.empty() || any_matches(config.allow)) && !any_matches(config.deny);
+}
+
+}  // namespace kerndock::config
+
+namespace kerndock {
+
+void Config::set(std::string_view key, std::string_view value) {
+  constexpr std::string_view alias = "aliases.";
+  const auto* found =
+      std::find_if(config::keys.begin(), config::keys.end(),
+                   [&](const config::Key& known) { return known.spelling() == key; });
+  if (found != config::keys.end()) {
+    Config changed = *this;
+    std::visit([&](auto member) { config::assign(key, value, changed.*member); }, found->member);
+    config::check_names(changed);
+    *this = std::move(changed);
+  } else if (key.starts_with(alias)) {
+    aliases[std::string(key.substr(alias.size()))] = value;
+  } else {
+    std::vector<std::string> names;
+    for (const config::Key& known : config::keys) names.push_back(known.spelling());
+    fail(Code::bad_config, "there is no key '{:.80}'{}", key, did_you_mean(key, names));
+  }
+  origins.erase(std::string(key));
+}
+
+Config Config::from_file(const fs::path& path) {
+  return config::with_variables(config::FileReader(path).read());
+}
+
+Config Config::from_environment() {
+  const std::optional<std::string> file = environment("KERNDOCK_CONFIG");
+  return file ? from_file(*file) : config::with_variables({});
 }
 
 }  // namespace kerndock

@@ -6,7 +6,7 @@
 
 #include "kerndock/config.hpp"
 
-namespace kerndock {
+namespace kerndock::config {
 
 struct Setting {
   std::string key;
@@ -25,4 +25,4 @@ std::string key_of(const KernelOverride& tuning);
 /// Whether `allow` and `deny` let a kernel be offered.
 bool admits(const Config& config, std::string_view plugin, std::string_view kernel);
 
-}  // namespace kerndock
+}  // namespace kerndock::config

@@ -6,9 +6,9 @@
 #include <memory>
 #include <span>
 
+#include "bind/call.hpp"
 #include "core/timeline.hpp"
 #include "registry/loaded_plugin.hpp"
-#include "schema/call.hpp"
 
 namespace kerndock {
 
@@ -18,7 +18,7 @@ namespace kerndock {
 class CallMemory {
  public:
   /// Queues the uploads and the zeroing, and points `call` at the copies.
-  CallMemory(Call& call, const Callable& callable, Timeline& timeline);
+  CallMemory(bind::Call& call, const registry::Callable& callable, Timeline& timeline);
 
   /// Brings results back to the host, and waits for them if any buffer is the host's.
   void finish();
@@ -40,27 +40,27 @@ class CallMemory {
     }
   };
 
-  void plan(const Callable& callable, bool on_cpu);
-  void add_region(const Parameter& buffer);
+  void plan(const registry::Callable& callable, bool on_cpu);
+  void add_region(const schema::Parameter& buffer);
   void place();
   void post();
   void collect();
-  void download(const Parameter& buffer);
+  void download(const schema::Parameter& buffer);
   /// `copy` is on the host, and holds what the kernel left in the buffer.
-  void deliver(const Parameter& buffer, const std::byte* copy) const;
-  [[nodiscard]] bool comes_back(const Parameter& parameter) const;
+  void deliver(const schema::Parameter& buffer, const std::byte* copy) const;
+  [[nodiscard]] bool comes_back(const schema::Parameter& parameter) const;
 
-  Call& call_;
-  Queue& queue_;
+  bind::Call& call_;
+  backend::Queue& queue_;
   Pool& pool_;
-  Mailbox mailbox_;
+  backend::Mailbox mailbox_;
   bool across_bus_ = false;  ///< The kernel is given the mailbox's host side.
   bool has_host_buffers_ = false;
   std::size_t region_count_ = 0;
   std::size_t bytes_ = 0;
-  std::array<Region, max_parameters> regions_;
+  std::array<Region, schema::max_parameters> regions_;
   /// By parameter: the region that holds it, or null.
-  std::array<const Region*, max_parameters> region_of_;
+  std::array<const Region*, schema::max_parameters> region_of_;
   std::unique_ptr<std::byte, Release> memory_;
 };
 

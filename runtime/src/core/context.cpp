@@ -13,7 +13,7 @@ Devices::Devices(const Config& config, const Log& log)
     : log_(log), memory_limit_(config.memory_limit), first_(open(config.device)) {}
 
 OpenDevice Devices::open(std::string_view name) const {
-  std::unique_ptr<Device> device = open_device(name, log_);
+  std::unique_ptr<backend::Device> device = backend::open_device(name, log_);
   auto pool = std::make_shared<Pool>(device->info().name, memory_limit_);
   return {std::move(device), std::move(pool)};
 }
@@ -55,8 +55,9 @@ void Context::start() {
 
 void Context::preload() const {
   for (const std::string& name : config.preload) {
-    for (KernelEntry* kernel : registry.kernels_called(name)) {
-      about(origin_of(config, "plugins.preload"), [&] { kernel->load_all(device()); });
+    for (registry::KernelEntry* kernel : registry.kernels_called(name)) {
+      with_context(config::origin_of(config, "plugins.preload"),
+                   [&] { kernel->load_all(device()); });
     }
   }
 }

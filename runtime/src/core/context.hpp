@@ -17,10 +17,10 @@ namespace kerndock {
 class Monitor;
 
 struct OpenDevice {
-  std::unique_ptr<Device> device;
+  std::unique_ptr<backend::Device> device;
   std::shared_ptr<Pool> pool;
 
-  [[nodiscard]] const DeviceInfo& info() const { return device->info(); }
+  [[nodiscard]] const backend::DeviceInfo& info() const { return device->info(); }
 };
 
 /// The devices that a runtime has used so far. Any thread may use it.
@@ -59,10 +59,10 @@ struct Context {
   const Config config;
   const Log log;
   Devices devices;
-  Registry registry;
+  registry::Registry registry;
   std::unique_ptr<Monitor> monitor;  ///< Null unless something is watching.
 
-  [[nodiscard]] Device& device() const { return *devices.first().device; }
+  [[nodiscard]] backend::Device& device() const { return *devices.first().device; }
 };
 
 class Runtime;

@@ -121,8 +121,8 @@ void GraphState::reserve_scratch(std::size_t node, StreamState& stream) {
   const std::size_t bytes = nodes_[node].scratch_bytes();
   if (!nodes_[node].can_emit() || bytes <= (scratch_[node] ? scratch_[node]->bytes() : 0)) return;
   needs_uses_ = true;
-  scratch_[node] = about(nodes_[node].name(),
-                         [&] { return std::make_shared<Allocation>(stream.timeline(), bytes); });
+  scratch_[node] = with_context(
+      nodes_[node].name(), [&] { return std::make_shared<Allocation>(stream.timeline(), bytes); });
 }
 
 void GraphState::list_uses() {
@@ -137,7 +137,7 @@ void GraphState::list_uses() {
   needs_uses_ = false;
 }
 
-void GraphState::emit(std::size_t node, Sink& sink) const {
+void GraphState::emit(std::size_t node, backend::Sink& sink) const {
   nodes_[node].emit(sink, scratch_[node] ? scratch_[node]->data() : nullptr);
 }
 

@@ -35,7 +35,7 @@ class GraphState {
   struct Part {
     std::size_t first;
     std::size_t end;
-    std::unique_ptr<DeviceGraph> graph;
+    std::unique_ptr<backend::DeviceGraph> graph;
   };
 
   void plan();
@@ -45,10 +45,10 @@ class GraphState {
   void split_into_parts();
   void build(Part& part);
   [[nodiscard]] bool update(const Part& part);
-  void emit(std::size_t node, Sink& sink) const;
+  void emit(std::size_t node, backend::Sink& sink) const;
 
   const std::shared_ptr<Context> context_;
-  Device& device_;
+  backend::Device& device_;
   std::mutex mutex_;
   std::vector<Node> nodes_;
   Dependencies dependencies_;

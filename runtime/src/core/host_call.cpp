@@ -19,8 +19,8 @@ Argument to_argument(const kerndock_value& value) {
   Argument argument = Argument::null();
   if (value.kind != KERNDOCK_VALUE_NULL) {
     const std::string_view spelling = value.type;
-    argument =
-        Argument::scalar(spelling == "char" ? type_of<char> : parse_type(spelling), value.data);
+    argument = Argument::scalar(spelling == "char" ? type_of<char> : schema::parse_type(spelling),
+                                value.data);
   }
   if (value.kind == KERNDOCK_VALUE_BUFFER || value.kind == KERNDOCK_VALUE_CONST_BUFFER) {
     // The outer call has been ordered with other streams, so no allocation is named here.
@@ -34,8 +34,9 @@ Argument to_argument(const kerndock_value& value) {
 
 Launch to_launch(const kerndock_geometry* geometry) {
   if (geometry == nullptr) return {};
-  Launch launch{to_dim3({&geometry->grid[0], std::min<std::size_t>(geometry->grid_axes, 3)}),
-                to_dim3({&geometry->block[0], std::min<std::size_t>(geometry->block_axes, 3)})};
+  Launch launch{
+      schema::to_dim3({&geometry->grid[0], std::min<std::size_t>(geometry->grid_axes, 3)}),
+      schema::to_dim3({&geometry->block[0], std::min<std::size_t>(geometry->block_axes, 3)})};
   if (geometry->shared_bytes >= 0) launch.shared = geometry->shared_bytes;
   return launch;
 }
@@ -43,7 +44,7 @@ Launch to_launch(const kerndock_geometry* geometry) {
 /// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
 class HostCall : public kerndock_host_call {
  public:
-  HostCall(const Call& call, LoadedPlugin& plugin, StreamState& state)
+  HostCall(const bind::Call& call, registry::LoadedPlugin& plugin, StreamState& state)
       : kerndock_host_call{sizeof(kerndock_host_call),
                            state.timeline().device().ordinal,
                            state.timeline().queue().native(),
@@ -56,7 +57,7 @@ class HostCall : public kerndock_host_call {
         call_(call),
         plugin_(plugin),
         state_(state) {
-    for (const Parameter& parameter : call.signature->parameters) {
+    for (const schema::Parameter& parameter : call.signature->parameters) {
       if (!parameter.is_buffer()) continue;
       counts_[parameter.index] = call.bound[parameter.index].bytes / parameter.type.size;
     }
@@ -77,9 +78,10 @@ class HostCall : public kerndock_host_call {
 
   static std::int32_t on_extent(const kerndock_host_call* abi, const char* name,
                                 std::int64_t* value) noexcept {
-    const Call& call = self(abi).call_;
-    const std::optional<Slot> slot = call.signature->scope.find(name);
-    if (!slot || (call.signature->is_inferable(*slot) && call.origins[*slot] == origin::unknown)) {
+    const bind::Call& call = self(abi).call_;
+    const std::optional<schema::Slot> slot = call.signature->scope.find(name);
+    if (!slot ||
+        (call.signature->is_inferable(*slot) && call.origins[*slot] == bind::origin::unknown)) {
       return 1;
     }
     *value = call.values[*slot];
@@ -117,21 +119,21 @@ class HostCall : public kerndock_host_call {
   void dispatch_own(std::string_view name, const Launch& launch,
                     std::span<const kerndock_value* const> values) {
     // Of this version, whatever has been reloaded since, and whether or not it is on offer.
-    KernelEntry* kernel = plugin_.find(name);
+    registry::KernelEntry* kernel = plugin_.find(name);
     if (kernel == nullptr) {
       kerndock::fail(Code::not_found, "{} has no kernel called '{}'", plugin_.name(), name);
     }
     std::vector<Argument> list;
     for (const kerndock_value* value : values) list.push_back(to_argument(*value));
-    if (!inner_) inner_ = std::make_unique_for_overwrite<Call>();
+    if (!inner_) inner_ = std::make_unique_for_overwrite<bind::Call>();
     state_.dispatch(*kernel, launch, list, *inner_);
   }
 
-  const Call& call_;
-  LoadedPlugin& plugin_;
+  const bind::Call& call_;
+  registry::LoadedPlugin& plugin_;
   StreamState& state_;
-  std::array<std::uint64_t, max_parameters> counts_{};
-  std::unique_ptr<Call> inner_;
+  std::array<std::uint64_t, schema::max_parameters> counts_{};
+  std::unique_ptr<bind::Call> inner_;
   std::string failure_;
   std::string last_error_;
   Code last_code_ = Code::kernel_failed;
@@ -139,8 +141,8 @@ class HostCall : public kerndock_host_call {
 
 }  // namespace
 
-void call_host_function(kerndock_host_function& function, const Call& call, LoadedPlugin& plugin,
-                        StreamState& stream) {
+void call_host_function(kerndock_host_function& function, const bind::Call& call,
+                        registry::LoadedPlugin& plugin, StreamState& stream) {
   static thread_local int depth = 0;
   if (depth == max_depth) call.refuse("host functions are nested more than {} deep", max_depth);
   HostCall host_call(call, plugin, stream);

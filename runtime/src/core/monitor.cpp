@@ -11,7 +11,7 @@ namespace kerndock {
 
 std::unique_ptr<Monitor> Monitor::make(const Config& config) {
   const bool is_wanted = config.stats || config.synchronous || !config.trace_file.empty() ||
-                         ProfilerRange::is_wanted();
+                         backend::ProfilerRange::is_wanted();
   return is_wanted ? std::make_unique<Monitor>(config) : nullptr;
 }
 
@@ -35,9 +35,9 @@ Monitor::~Monitor() {
   flush_trace();
 }
 
-void Monitor::observe(const std::string& name, Device& device, Queue& queue,
+void Monitor::observe(const std::string& name, backend::Device& device, backend::Queue& queue,
                       const std::function<void()>& work) {
-  const ProfilerRange range(name);
+  const backend::ProfilerRange range(name);
   const std::uint64_t number = ++calls_;
   if (queue.is_captured()) return work();
   try {
@@ -49,17 +49,17 @@ void Monitor::observe(const std::string& name, Device& device, Queue& queue,
   }
 }
 
-void Monitor::time(const std::string& name, Device& device, Queue& queue,
+void Monitor::time(const std::string& name, backend::Device& device, backend::Queue& queue,
                    const std::function<void()>& work) {
-  std::shared_ptr<Marker> start = queue.mark();
+  std::shared_ptr<backend::Marker> start = queue.mark();
   const Clock::time_point began = Clock::now();
   work();
   const Clock::time_point returned = Clock::now();
-  std::shared_ptr<Marker> end = queue.mark();
+  std::shared_ptr<backend::Marker> end = queue.mark();
 
   const std::lock_guard lock(mutex_);
   if (trace_.is_open() && !anchors_.contains(end->device)) {
-    const std::shared_ptr<Marker> now = device.make_queue(0)->mark();
+    const std::shared_ptr<backend::Marker> now = device.make_queue(0)->mark();
     now->wait();
     anchors_[now->device] = {now, Clock::now() - born_};
   }

@@ -30,7 +30,7 @@ class Monitor {
   ~Monitor();
 
   /// `work` gives `queue` one call of `name`.
-  void observe(const std::string& name, Device& device, Queue& queue,
+  void observe(const std::string& name, backend::Device& device, backend::Queue& queue,
                const std::function<void()>& work);
 
   /// Waits for the calls so far, and writes them to the trace.
@@ -45,16 +45,16 @@ class Monitor {
     int stream;
     Clock::time_point began;
     Clock::time_point returned;
-    std::shared_ptr<Marker> start;
-    std::shared_ptr<Marker> end;
+    std::shared_ptr<backend::Marker> start;
+    std::shared_ptr<backend::Marker> end;
   };
   /// A marker, and when it was reached by the host's clock.
   struct Anchor {
-    std::shared_ptr<Marker> marker;
+    std::shared_ptr<backend::Marker> marker;
     Microseconds time{};
   };
 
-  void time(const std::string& name, Device& device, Queue& queue,
+  void time(const std::string& name, backend::Device& device, backend::Queue& queue,
             const std::function<void()>& work);
   /// Takes in the calls that have finished, and waits until at most `left` remain.
   void settle(std::size_t left);
@@ -69,7 +69,7 @@ class Monitor {
   std::mutex mutex_;
   std::deque<Timed> pending_;
   std::map<std::string, KernelStats> totals_;
-  std::map<const Queue*, int> streams_;
+  std::map<const backend::Queue*, int> streams_;
   std::map<std::string, Anchor> anchors_;  ///< By device.
   std::ofstream trace_;
   std::uint64_t traced_ = 0;

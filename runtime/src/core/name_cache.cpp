@@ -4,7 +4,7 @@
 
 namespace kerndock {
 
-KernelSlot& NameCache::add(std::string_view name, const Registry& registry) {
+KernelSlot& NameCache::add(std::string_view name, const registry::Registry& registry) {
   if (const std::uint64_t generation = registry.generation(); generation != generation_) {
     *this = {};
     generation_ = generation;

@@ -14,7 +14,7 @@ namespace kerndock {
 class NameCache {
  public:
   /// Throws as the registry does.
-  KernelSlot& find(std::string_view name, const Registry& registry) {
+  KernelSlot& find(std::string_view name, const registry::Registry& registry) {
     KernelSlot* known = cells_[index_of(name)].slot;
     return known != nullptr && generation_ == registry.generation() ? *known : add(name, registry);
   }
@@ -25,7 +25,7 @@ class NameCache {
     KernelSlot* slot = nullptr;
   };
 
-  KernelSlot& add(std::string_view name, const Registry& registry);
+  KernelSlot& add(std::string_view name, const registry::Registry& registry);
 
   /// The cell that has `name`, or the empty one where it would go.
   [[nodiscard]] std::size_t index_of(std::string_view name) const {

@@ -9,16 +9,16 @@
 namespace kerndock {
 namespace {
 
-std::size_t padded(std::size_t bytes) { return bytes + -bytes % allocation_alignment; }
+std::size_t padded(std::size_t bytes) { return bytes + -bytes % backend::allocation_alignment; }
 
 }  // namespace
 
-void record_call(std::vector<Node>& nodes, KernelEntry& kernel, const Launch& launch,
-                 std::span<const Argument> arguments, Call& call, Device& device) {
-  const Signature& signature = *call.signature;
+void record_call(std::vector<Node>& nodes, registry::KernelEntry& kernel, const Launch& launch,
+                 std::span<const Argument> arguments, bind::Call& call, backend::Device& device) {
+  const schema::Signature& signature = *call.signature;
   std::vector<Argument> named;
-  arrange_arguments(arguments, call);
-  for (const Parameter& parameter : signature.parameters) {
+  bind::arrange_arguments(arguments, call);
+  for (const schema::Parameter& parameter : signature.parameters) {
     if (!parameter.is_passed()) continue;
     const Argument& argument = call.arranged[parameter.position[1]];
     if (argument.kind != Argument::Kind::absent) named.emplace_back(argument).name = parameter.name;
@@ -29,8 +29,8 @@ void record_call(std::vector<Node>& nodes, KernelEntry& kernel, const Launch& la
   nodes.push_back(Node::call(kernel, launch, named, device));
 }
 
-Node Node::call(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
-                Device& device) {
+Node Node::call(registry::KernelEntry& kernel, const Launch& launch,
+                std::span<const Argument> arguments, backend::Device& device) {
   Node node(Kind::call, device);
   node.kernel_ = &kernel;
   node.plugin_ = kernel.plugin.shared_from_this();
@@ -38,21 +38,22 @@ Node Node::call(KernelEntry& kernel, const Launch& launch, std::span<const Argum
   return node.with(arguments);
 }
 
-Node Node::copy(const Argument& source, const Argument& target, Device& device) {
+Node Node::copy(const Argument& source, const Argument& target, backend::Device& device) {
   Node node(Kind::copy, device);
   node.keep("source", source);
   node.keep("target", target);
   return node.with({});
 }
 
-Node Node::fill(const Argument& target, const Argument& value, Device& device) {
+Node Node::fill(const Argument& target, const Argument& value, backend::Device& device) {
   Node node(Kind::fill, device);
   node.keep("target", target);
   node.keep("value", value);
   return node.with({});
 }
 
-Node Node::set_global(GlobalEntry& global, const Argument& values, Device& device) {
+Node Node::set_global(registry::GlobalEntry& global, const Argument& values,
+                      backend::Device& device) {
   Node node(Kind::set_global, device);
   node.global_ = &global;
   node.plugin_ = global.plugin.shared_from_this();
@@ -63,7 +64,7 @@ Node Node::set_global(GlobalEntry& global, const Argument& values, Device& devic
 Node Node::with(std::span<const Argument> changes) const {
   Node changed = *this;
   for (const Argument& change : changes) {
-    const Parameter* parameter =
+    const schema::Parameter* parameter =
         kernel_ != nullptr ? kernel_->schema.signatures.front().find(change.name) : nullptr;
     if (parameter != nullptr && parameter->is_buffer() && change.kind == Argument::Kind::host) {
       fail(Code::not_recordable,
@@ -131,18 +132,18 @@ void Node::check() {
   }
 }
 
-const Callable& Node::bind(std::span<const Argument> arguments, Call& call) const {
-  bind_call(kernel_->schema, launch_, arguments, {.sms = device_->info().sms}, call);
+const registry::Callable& Node::bind(std::span<const Argument> arguments, bind::Call& call) const {
+  bind::bind_call(kernel_->schema, launch_, arguments, {.sms = device_->info().sms}, call);
   return load_and_check(*kernel_, *device_, call);
 }
 
 void Node::check_call(std::span<const Argument> arguments) {
-  const auto call = std::make_unique_for_overwrite<Call>();
-  const Callable& callable = bind(arguments, *call);
+  const auto call = std::make_unique_for_overwrite<bind::Call>();
+  const registry::Callable& callable = bind(arguments, *call);
   footprint_.is_barrier =
       kernel_->schema.host || kernel_->schema.barrier || callable.has_writable_globals;
-  for (const Parameter& parameter : call->signature->parameters) {
-    const Bound& bound = call->bound[parameter.index];
+  for (const schema::Parameter& parameter : call->signature->parameters) {
+    const bind::Bound& bound = call->bound[parameter.index];
     if (!parameter.is_buffer()) {
       // A struct may hold pointers.
       if (parameter.type.element == Element::bytes) footprint_.is_barrier = true;
@@ -166,7 +167,7 @@ void Node::touch(std::string_view name, const Argument& buffer, std::size_t byte
   if (bytes != 0) footprint_.ranges.push_back({start, start + bytes, access == Access::write});
 }
 
-void Node::emit(Sink& sink, void* scratch) const {
+void Node::emit(backend::Sink& sink, void* scratch) const {
   const std::vector<Argument> list = arguments();
   if (kind_ == Kind::fill) return emit_fill(list[0], list[1], sink);
   if (kind_ == Kind::copy) {
@@ -175,11 +176,11 @@ void Node::emit(Sink& sink, void* scratch) const {
     }
     return;
   }
-  const auto call = std::make_unique_for_overwrite<Call>();
-  const Callable& callable = bind(list, *call);
-  for (const Parameter& parameter : call->signature->parameters) {
+  const auto call = std::make_unique_for_overwrite<bind::Call>();
+  const registry::Callable& callable = bind(list, *call);
+  for (const schema::Parameter& parameter : call->signature->parameters) {
     if (parameter.role != Role::scratch) continue;
-    Bound& bound = call->bound[parameter.index];
+    bind::Bound& bound = call->bound[parameter.index];
     bound.data = std::exchange(scratch, writable(scratch) + padded(bound.bytes));
   }
   emit_zeroing(*call, sink);

@@ -20,18 +20,19 @@ class StreamState;
 class Node {
  public:
   /// `arguments` are all named.
-  static Node call(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
-                   Device& device);
-  static Node copy(const Argument& source, const Argument& target, Device& device);
-  static Node fill(const Argument& target, const Argument& value, Device& device);
-  static Node set_global(GlobalEntry& global, const Argument& values, Device& device);
+  static Node call(registry::KernelEntry& kernel, const Launch& launch,
+                   std::span<const Argument> arguments, backend::Device& device);
+  static Node copy(const Argument& source, const Argument& target, backend::Device& device);
+  static Node fill(const Argument& target, const Argument& value, backend::Device& device);
+  static Node set_global(registry::GlobalEntry& global, const Argument& values,
+                         backend::Device& device);
 
   /// The same with some named arguments replaced or added.
   [[nodiscard]] Node with(std::span<const Argument> changes) const;
 
   /// A kernel's full name, `copy`, `fill`, or `set` and a global's.
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] const KernelEntry* kernel() const { return kernel_; }
+  [[nodiscard]] const registry::KernelEntry* kernel() const { return kernel_; }
   /// They refer to this node.
   [[nodiscard]] std::vector<Argument> arguments() const;
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
@@ -42,7 +43,7 @@ class Node {
   [[nodiscard]] bool can_emit() const {
     return global_ == nullptr && (kernel_ == nullptr || !kernel_->schema.host);
   }
-  void emit(Sink& sink, void* scratch) const;
+  void emit(backend::Sink& sink, void* scratch) const;
   /// Does what recording it put off.
   void run(StreamState& stream) const;
 
@@ -57,18 +58,18 @@ class Node {
     std::shared_ptr<Allocation> allocation;
   };
 
-  Node(Kind kind, Device& device) : kind_(kind), device_(&device) {}
+  Node(Kind kind, backend::Device& device) : kind_(kind), device_(&device) {}
   void keep(std::string_view name, const Argument& argument);
   void check();
   void check_call(std::span<const Argument> arguments);
   void touch(std::string_view name, const Argument& buffer, std::size_t bytes, Access access);
-  const Callable& bind(std::span<const Argument> arguments, Call& call) const;
+  const registry::Callable& bind(std::span<const Argument> arguments, bind::Call& call) const;
 
   Kind kind_;
-  Device* device_;
-  std::shared_ptr<LoadedPlugin> plugin_;  ///< The version that it was recorded with.
-  KernelEntry* kernel_ = nullptr;
-  GlobalEntry* global_ = nullptr;
+  backend::Device* device_;
+  std::shared_ptr<registry::LoadedPlugin> plugin_;  ///< The version that it was recorded with.
+  registry::KernelEntry* kernel_ = nullptr;
+  registry::GlobalEntry* global_ = nullptr;
   Launch launch_;
   std::vector<Kept> kept_;
 
@@ -78,7 +79,7 @@ class Node {
 };
 
 /// Adds a call that has been bound as `call` to `nodes`.
-void record_call(std::vector<Node>& nodes, KernelEntry& kernel, const Launch& launch,
-                 std::span<const Argument> arguments, Call& call, Device& device);
+void record_call(std::vector<Node>& nodes, registry::KernelEntry& kernel, const Launch& launch,
+                 std::span<const Argument> arguments, bind::Call& call, backend::Device& device);
 
 }  // namespace kerndock

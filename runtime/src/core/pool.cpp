@@ -6,7 +6,7 @@
 
 namespace kerndock {
 
-void* Pool::allocate(Queue& queue, std::size_t bytes) {
+void* Pool::allocate(backend::Queue& queue, std::size_t bytes) {
   std::uint64_t before = used_;
   do {
     if (limit_ != 0 && bytes > limit_ - before) {
@@ -29,7 +29,7 @@ void* Pool::allocate(Queue& queue, std::size_t bytes) {
   }
 }
 
-void Pool::release(Queue& queue, void* memory, std::size_t bytes) noexcept {
+void Pool::release(backend::Queue& queue, void* memory, std::size_t bytes) noexcept {
   queue.release(memory);
   used_ -= bytes;
 }

@@ -18,8 +18,8 @@ class Pool {
   Pool(std::string device, std::uint64_t limit) : device_(std::move(device)), limit_(limit) {}
 
   /// Throws `out_of_memory`, with the sizes.
-  void* allocate(Queue& queue, std::size_t bytes);
-  void release(Queue& queue, void* memory, std::size_t bytes) noexcept;
+  void* allocate(backend::Queue& queue, std::size_t bytes);
+  void release(backend::Queue& queue, void* memory, std::size_t bytes) noexcept;
 
   /// Adds its own figures to the device's.
   [[nodiscard]] MemoryStats stats(MemoryStats of_device) const;

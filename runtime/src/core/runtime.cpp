@@ -27,7 +27,7 @@ std::uint64_t next_serial() {
 /// Has a queue's work go to another library's stream for a while.
 class Visit {
  public:
-  Visit(Queue& queue, void* native, bool in_order) : queue_(queue), in_order_(in_order) {
+  Visit(backend::Queue& queue, void* native, bool in_order) : queue_(queue), in_order_(in_order) {
     queue.visit(native, in_order);
   }
   Visit(const Visit&) = delete;
@@ -35,7 +35,7 @@ class Visit {
   ~Visit() { queue_.leave(in_order_); }
 
  private:
-  Queue& queue_;
+  backend::Queue& queue_;
   bool in_order_;
 };
 
@@ -126,12 +126,13 @@ Stream Runtime::adopt_stream(void* native, std::string_view device) const {
 
 AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
                         std::shared_ptr<const void> owner) const {
-  const std::int64_t bytes = size_in_bytes(layout.reach(), type);
+  const std::int64_t bytes = schema::size_in_bytes(layout.reach(), type);
   if (bytes == 0) return {type, layout, nullptr};
   if (data == nullptr) {
     fail(Code::bad_argument, "wrap: the pointer to {} is null", counted(layout.count(), "element"));
   }
-  std::string home = about("wrap", [&] { return state().context->device().owner_of(data, bytes); });
+  std::string home =
+      with_context("wrap", [&] { return state().context->device().owner_of(data, bytes); });
   return {type, layout,
           std::make_shared<Allocation>(std::move(home), const_cast<void*>(data), std::move(owner))};
 }
@@ -161,7 +162,7 @@ std::vector<Kernel> Runtime::kernels() const {
 
 GlobalInfo Runtime::global(std::string_view name) const {
   GlobalInfo info;
-  state().context->registry.with_global(name, [&](const GlobalEntry& global) {
+  state().context->registry.with_global(name, [&](const registry::GlobalEntry& global) {
     info = {global.schema.full_name, global.schema.type,
             static_cast<std::size_t>(global.schema.count)};
   });
@@ -172,7 +173,7 @@ std::vector<Kernel> Runtime::add_source(std::string manifest,
                                         std::map<std::string, std::string> files,
                                         const std::map<std::string, std::string>& defines) const {
   const std::vector<KernelSlot*> slots = state().context->registry.add(
-      make_memory_plugin(std::move(manifest), std::move(files), defines));
+      registry::make_memory_plugin(std::move(manifest), std::move(files), defines));
   std::vector<Kernel> kernels;
   for (KernelSlot* slot : slots) kernels.push_back({state().context, *slot});
   return kernels;
@@ -201,6 +202,6 @@ std::vector<KernelStats> Runtime::stats() const {
 
 std::string Runtime::device() const { return state().context->device().info().name; }
 
-std::vector<std::string> Runtime::devices() { return list_devices(); }
+std::vector<std::string> Runtime::devices() { return backend::list_devices(); }
 
 }  // namespace kerndock

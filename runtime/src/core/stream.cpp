@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "bind/left_out.hpp"
 #include "core/call_memory.hpp"
 #include "core/checks.hpp"
 #include "core/host_call.hpp"
 #include "core/monitor.hpp"
 #include "core/stream_state.hpp"
-#include "schema/left_out.hpp"
 
 namespace kerndock {
 namespace {
@@ -25,11 +25,11 @@ namespace {
 
 // NOLINTNEXTLINE(*-member-init): `bind_call` fills the call
 StreamState::StreamState(std::shared_ptr<Context> context, const OpenDevice& device,
-                         std::unique_ptr<Queue> queue)
+                         std::unique_ptr<backend::Queue> queue)
     : context_(std::move(context)),
       device_(*device.device),
       timeline_(std::make_shared<Timeline>(std::move(queue), device.info(), device.pool)),
-      turns_(context_->registry.readers().add()),
+      turns_(context_->registry.rcu().add_reader()),
       is_plain_(!context_->monitor),
       settings_{.sms = device.info().sms} {}
 
@@ -43,9 +43,9 @@ StreamState::~StreamState() {
   Allocation::release_postponed();
 }
 
-void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
-                           std::span<const Argument> arguments, Call& call) {
-  bind_call(kernel.schema, launch, arguments, settings_, call);
+void StreamState::dispatch(registry::KernelEntry& kernel, const Launch& launch,
+                           std::span<const Argument> arguments, bind::Call& call) {
+  bind::bind_call(kernel.schema, launch, arguments, settings_, call);
   if (recording_ != nullptr) [[unlikely]] {
     return record_call(*recording_, kernel, launch, arguments, call, device_);
   }
@@ -54,7 +54,7 @@ void StreamState::dispatch(KernelEntry& kernel, const Launch& launch,
 
 inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
                                   std::span<const Argument> arguments) {
-  const Readers::Turn turn(*turns_);
+  const registry::Rcu::ReadGuard turn(*turns_);
   if (!is_plain_ || !slot.overrides.empty()) [[unlikely]] {
     return dispatch_attended(slot, launch, arguments);
   }
@@ -63,7 +63,7 @@ inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
 
 [[gnu::noinline]] void StreamState::dispatch_attended(const KernelSlot& slot, Launch launch,
                                                       std::span<const Argument> arguments) {
-  KernelEntry& kernel = slot.current();
+  registry::KernelEntry& kernel = slot.current();
   launch = slot.tuned(launch, device_.info());
   const auto work = [&] { dispatch(kernel, launch, arguments); };
   observe(kernel.schema.full_name, std::cref(work));
@@ -72,9 +72,9 @@ inline void StreamState::dispatch(const KernelSlot& slot, const Launch& launch,
 
 CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
                            std::span<const Argument> arguments) {
-  const std::shared_ptr<const KernelEntry> kernel = context_->registry.hold(slot);
-  CallPlan plan =
-      plan_call(kernel->schema, slot.tuned(launch, device_.info()), arguments, settings_, call_);
+  const std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
+  CallPlan plan = bind::plan_call(kernel->schema, slot.tuned(launch, device_.info()), arguments,
+                                  settings_, call_);
   plan.schema = kernel;
   return plan;
 }
@@ -84,19 +84,22 @@ void StreamState::observe(const std::string& name, const std::function<void()>& 
   context_->monitor->observe(name, device_, queue(), work);
 }
 
-void StreamState::submit(KernelEntry& kernel, Call& call) { queue_bound(kernel, call); }
+void StreamState::submit(registry::KernelEntry& kernel, bind::Call& call) {
+  queue_bound(kernel, call);
+}
 
-[[gnu::always_inline]] inline void StreamState::queue_bound(KernelEntry& kernel, Call& call) {
-  const Callable& callable = load_and_check(kernel, device_, call);
+[[gnu::always_inline]] inline void StreamState::queue_bound(registry::KernelEntry& kernel,
+                                                            bind::Call& call) {
+  const registry::Callable& callable = load_and_check(kernel, device_, call);
   order_buffers(call);
   call.needs_preparing ? run_prepared(kernel, callable, call) : run(kernel, callable, call);
 }
 
-inline void StreamState::order_buffers(const Call& call) {
+inline void StreamState::order_buffers(const bind::Call& call) {
   const Timeline& timeline = *timeline_;
-  const Signature& signature = *call.signature;
+  const schema::Signature& signature = *call.signature;
   for (const std::uint16_t index : signature.buffers) {
-    const Parameter& parameter = signature.parameters[index];
+    const schema::Parameter& parameter = signature.parameters[index];
     const Argument& argument = *call.bound[index].argument;
     const Access access = parameter.is_written() ? Access::write : Access::read;
     if (argument.allocation == nullptr) {
@@ -119,7 +122,8 @@ void StreamState::order(Allocation& allocation, Access access, std::string_view 
   }
 }
 
-inline void StreamState::run(KernelEntry& kernel, const Callable& callable, const Call& call) {
+inline void StreamState::run(registry::KernelEntry& kernel, const registry::Callable& callable,
+                             const bind::Call& call) {
   if (!callable.function) [[unlikely]] {
     call_host_function(*callable.host_function, call, kernel.plugin, *this);
   } else if (!call.has_no_blocks()) {
@@ -128,8 +132,9 @@ inline void StreamState::run(KernelEntry& kernel, const Callable& callable, cons
 }
 
 // Not inlined, which keeps its large frame off the path of calls that don't need it.
-[[gnu::noinline]] void StreamState::run_prepared(KernelEntry& kernel, const Callable& callable,
-                                                 Call& call) {
+[[gnu::noinline]] void StreamState::run_prepared(registry::KernelEntry& kernel,
+                                                 const registry::Callable& callable,
+                                                 bind::Call& call) {
   CallMemory memory(call, callable, *timeline_);
   run(kernel, callable, call);
   memory.finish();

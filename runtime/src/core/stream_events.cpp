@@ -6,6 +6,10 @@
 
 namespace kerndock {
 
+struct EventState {
+  std::unique_ptr<backend::Marker> marker;
+};
+
 void StreamState::check_is_not_captured(std::string_view what) const {
   if (!queue().is_captured()) return;
   fail(Code::not_recordable,
@@ -30,13 +34,13 @@ void Stream::synchronize() {
 Event Stream::event() {
   state().check_is_running("an event");
   Event event;
-  event.marker_ = state().queue().mark();
+  event.state_ = std::make_shared<EventState>(EventState{state().queue().mark()});
   return event;
 }
 
 void Stream::wait(const Event& event) {
   if (state().recording() != nullptr) state().check_is_running("a wait");
-  const Marker& marker = event.marker();
+  const backend::Marker& marker = *event.state().marker;
   marker.device == device() ? state().queue().wait_for(marker) : marker.wait();
 }
 
@@ -57,23 +61,24 @@ void Stream::claim(const AnyBuffer& buffer) {
   if (buffer.allocation_) state().order(*buffer.allocation_, Access::write, "claim", "the buffer");
 }
 
-const Marker& Event::marker() const {
-  if (!marker_) fail(Code::bad_argument, "this Event is empty; get one from Stream::event");
-  return *marker_;
+const EventState& Event::state() const {
+  if (!state_) fail(Code::bad_argument, "this Event is empty; get one from Stream::event");
+  return *state_;
 }
 
-bool Event::ready() const { return marker().is_reached(); }
+bool Event::ready() const { return state().marker->is_reached(); }
 
-void Event::synchronize() const { marker().wait(); }
+void Event::synchronize() const { state().marker->wait(); }
 
 std::chrono::duration<double, std::milli> Event::since(const Event& start) const {
-  if (start.marker().device != marker().device) {
-    fail(Code::bad_argument, "can't time from an event on {} to one on {}", start.marker().device,
-         marker().device);
+  if (start.state().marker->device != state().marker->device) {
+    fail(Code::bad_argument, "can't time from an event on {} to one on {}",
+         start.state().marker->device, state().marker->device);
   }
   start.synchronize();
   synchronize();
-  return std::chrono::duration<double, std::milli>(marker().milliseconds_since(start.marker()));
+  return std::chrono::duration<double, std::milli>(
+      state().marker->milliseconds_since(*start.state().marker));
 }
 
 }  // namespace kerndock

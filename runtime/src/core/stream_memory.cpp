@@ -59,9 +59,9 @@ void StreamState::fill(const Argument& target, const Argument& value) {
   emit_fill(target, value, queue());
 }
 
-void StreamState::set_global(GlobalEntry& global, const Argument& values) {
+void StreamState::set_global(registry::GlobalEntry& global, const Argument& values) {
   if (recording_) return recording_->push_back(Node::set_global(global, values, device_));
-  const GlobalSchema& schema = global.schema;
+  const manifest::GlobalSchema& schema = global.schema;
   const std::size_t bytes =
       check_host_side(values, schema.type, schema.count, Access::read, schema.full_name);
   check_is_running("set_global");
@@ -71,7 +71,7 @@ void StreamState::set_global(GlobalEntry& global, const Argument& values) {
 
 AnyBuffer Stream::allocate(Type type, const Shape& shape) {
   const Layout layout(shape);
-  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  const std::int64_t bytes = schema::size_in_bytes(layout.count(), type);
   state().check_is_not_captured("allocate");
   return {type, layout,
           bytes == 0 ? nullptr : std::make_shared<Allocation>(state().timeline(), bytes)};
@@ -79,7 +79,7 @@ AnyBuffer Stream::allocate(Type type, const Shape& shape) {
 
 AnyBuffer Stream::allocate_pinned(Type type, std::size_t count) {
   const Layout layout(count);
-  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  const std::int64_t bytes = schema::size_in_bytes(layout.count(), type);
   if (bytes == 0) return AnyBuffer(type);
   const std::shared_ptr<void> memory = state().device().allocate_pinned(bytes);
   return {type, layout, std::make_shared<Allocation>(device(), memory.get(), memory)};
@@ -117,12 +117,12 @@ void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
 
 void Stream::set_global_from(std::string_view name, const Argument& values) {
   state().context().registry.with_global(
-      name, [&](GlobalEntry& global) { state().set_global(global, values); });
+      name, [&](registry::GlobalEntry& global) { state().set_global(global, values); });
 }
 
 void Stream::get_global_to(std::string_view name, const Argument& values) {
-  state().context().registry.with_global(name, [&](GlobalEntry& entry) {
-    const GlobalSchema& global = entry.schema;
+  state().context().registry.with_global(name, [&](registry::GlobalEntry& entry) {
+    const manifest::GlobalSchema& global = entry.schema;
     const std::size_t bytes =
         check_host_side(values, global.type, global.count, Access::write, global.full_name);
     state().check_is_running("get_global");
@@ -135,7 +135,7 @@ void Stream::get_global_to(std::string_view name, const Argument& values) {
 std::size_t Stream::global_bytes(std::string_view name) const {
   std::size_t bytes = 0;
   state().context().registry.with_global(
-      name, [&](GlobalEntry& global) { bytes = global.schema.bytes(); });
+      name, [&](registry::GlobalEntry& global) { bytes = global.schema.bytes(); });
   return bytes;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "bind/bind.hpp"
 #include "core/allocation.hpp"
 #include "core/context.hpp"
 #include "core/name_cache.hpp"
@@ -13,7 +14,6 @@
 #include "core/timeline.hpp"
 #include "kerndock/call_plan.hpp"
 #include "kerndock/stream.hpp"
-#include "schema/bind.hpp"
 
 namespace kerndock {
 
@@ -24,7 +24,7 @@ class StreamState {
  public:
   /// `device` is one of the context's, and made `queue`.
   StreamState(std::shared_ptr<Context> context, const OpenDevice& device,
-              std::unique_ptr<Queue> queue);
+              std::unique_ptr<backend::Queue> queue);
   /// A plain stream on the context's first device.
   explicit StreamState(const std::shared_ptr<Context>& context, const StreamOptions& options = {});
   StreamState(const StreamState&) = delete;
@@ -32,9 +32,9 @@ class StreamState {
   ~StreamState();
 
   [[nodiscard]] Context& context() const { return *context_; }
-  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] backend::Device& device() const { return device_; }
   [[nodiscard]] Timeline& timeline() const { return *timeline_; }
-  [[nodiscard]] Queue& queue() const { return timeline_->queue(); }
+  [[nodiscard]] backend::Queue& queue() const { return timeline_->queue(); }
   /// A new stream of the same runtime.
   [[nodiscard]] std::unique_ptr<StreamState> sibling_on(const std::string& device) const {
     return std::make_unique<StreamState>(context_, StreamOptions{device});
@@ -45,20 +45,21 @@ class StreamState {
   /// Checks a call of the kernel's current version, and queues it.
   void dispatch(const KernelSlot& slot, const Launch& launch, std::span<const Argument> arguments);
   /// The same for one version, which the caller keeps alive.
-  void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments) {
+  void dispatch(registry::KernelEntry& kernel, const Launch& launch,
+                std::span<const Argument> arguments) {
     dispatch(kernel, launch, arguments, call_);
   }
   /// The same from inside a host function, whose own call is still in use.
-  void dispatch(KernelEntry& kernel, const Launch& launch, std::span<const Argument> arguments,
-                Call& call);
+  void dispatch(registry::KernelEntry& kernel, const Launch& launch,
+                std::span<const Argument> arguments, bind::Call& call);
   [[nodiscard]] CallPlan plan(const KernelSlot& slot, const Launch& launch,
                               std::span<const Argument> arguments);
   /// Queues a call that is bound already.
-  void submit(KernelEntry& kernel, Call& call);
+  void submit(registry::KernelEntry& kernel, bind::Call& call);
 
   void copy(const Argument& source, const Argument& target);
   void fill(const Argument& target, const Argument& value);
-  void set_global(GlobalEntry& global, const Argument& values);
+  void set_global(registry::GlobalEntry& global, const Argument& values);
 
   /// Runs `work`, which queues one call of `name`, under the monitor if there is one.
   void observe(const std::string& name, const std::function<void()>& work);
@@ -82,20 +83,22 @@ class StreamState {
  private:
   void dispatch_attended(const KernelSlot& slot, Launch launch,
                          std::span<const Argument> arguments);
-  void queue_bound(KernelEntry& kernel, Call& call);
-  void order_buffers(const Call& call);
-  void run(KernelEntry& kernel, const Callable& callable, const Call& call);
-  void run_prepared(KernelEntry& kernel, const Callable& callable, Call& call);
+  void queue_bound(registry::KernelEntry& kernel, bind::Call& call);
+  void order_buffers(const bind::Call& call);
+  void run(registry::KernelEntry& kernel, const registry::Callable& callable,
+           const bind::Call& call);
+  void run_prepared(registry::KernelEntry& kernel, const registry::Callable& callable,
+                    bind::Call& call);
 
   std::shared_ptr<Context> context_;
-  Device& device_;
+  backend::Device& device_;
   std::shared_ptr<Timeline> timeline_;
   std::vector<Node>* recording_ = nullptr;
-  std::shared_ptr<Readers::Turns> turns_;
+  std::shared_ptr<registry::Rcu::Reader> turns_;
   bool is_plain_;  ///< Neither monitored nor adopted.
-  BindSettings settings_;
+  bind::BindSettings settings_;
   NameCache names_;
-  Call call_;
+  bind::Call call_;
 };
 
 }  // namespace kerndock

@@ -13,7 +13,8 @@ std::uint64_t take_bit() {
 
 }  // namespace
 
-Timeline::Timeline(std::unique_ptr<Queue> queue, DeviceInfo device, std::shared_ptr<Pool> pool)
+Timeline::Timeline(std::unique_ptr<backend::Queue> queue, backend::DeviceInfo device,
+                   std::shared_ptr<Pool> pool)
     : queue_(std::move(queue)),
       bit_(take_bit()),
       device_(std::move(device)),

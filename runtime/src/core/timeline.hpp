@@ -14,13 +14,14 @@ namespace kerndock {
 /// after the last `Stream` has gone, and others must be able to wait for that.
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
-  Timeline(std::unique_ptr<Queue> queue, DeviceInfo device, std::shared_ptr<Pool> pool);
+  Timeline(std::unique_ptr<backend::Queue> queue, backend::DeviceInfo device,
+           std::shared_ptr<Pool> pool);
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline();
 
-  [[nodiscard]] Queue& queue() const { return *queue_; }
-  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] backend::Queue& queue() const { return *queue_; }
+  [[nodiscard]] const backend::DeviceInfo& device() const { return device_; }
   [[nodiscard]] const std::shared_ptr<Pool>& pool() const { return pool_; }
 
   /// A bit that no other timeline in the process has. It is 0 once all 64 are taken, which costs
@@ -36,9 +37,9 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   [[nodiscard]] bool is_finished() const { return closed_ && queue_->is_idle(); }
 
  private:
-  std::unique_ptr<Queue> queue_;
+  std::unique_ptr<backend::Queue> queue_;
   std::uint64_t bit_;
-  DeviceInfo device_;
+  backend::DeviceInfo device_;
   std::shared_ptr<Pool> pool_;
   std::atomic<bool> closed_{false};
 };

@@ -12,8 +12,8 @@ namespace {
 
 /// Whether `count` of `type` are the same data as `other`.
 bool is_same_data(const Argument& other, Type type, std::int64_t count) {
-  return (group_size(other.type, type) != 0 || group_size(type, other.type) != 0) &&
-         size_in_bytes(other.count, other.type) == size_in_bytes(count, type);
+  return (schema::group_size(other.type, type) != 0 || schema::group_size(type, other.type) != 0) &&
+         schema::size_in_bytes(other.count, other.type) == schema::size_in_bytes(count, type);
 }
 
 /// The bytes of `value`, as an element of `type`.
@@ -27,18 +27,19 @@ std::string to_element(const Argument& value, Type type) {
       return some.lanes == 1 && some.element != Element::bytes;
     };
     if (value.count == 1 && is_number(value.type) && is_number(type) &&
-        store_number(load_number(value.type.element, value.data), type.element, bytes.data())) {
+        schema::store_number(schema::load_number(value.type.element, value.data), type.element,
+                             bytes.data())) {
       return bytes;
     }
   }
-  fail(Code::bad_argument, "fill: {} doesn't fit in {}", describe(value), to_string(type));
+  fail(Code::bad_argument, "fill: {} doesn't fit in {}", bind::describe(value), to_string(type));
 }
 
 }  // namespace
 
 std::size_t check_device_side(const Argument& buffer, Access access, std::string_view action) {
   if (buffer.kind != Argument::Kind::device) {
-    fail(Code::bad_argument, "{}: {} is not in a device's memory", action, describe(buffer));
+    fail(Code::bad_argument, "{}: {} is not in a device's memory", action, bind::describe(buffer));
   }
   if (!buffer.contiguous) {
     fail(Code::bad_argument, "{}: the buffer is not contiguous: it has shape {} with strides {}",
@@ -47,7 +48,7 @@ std::size_t check_device_side(const Argument& buffer, Access access, std::string
   if (access == Access::write && !buffer.writable) {
     fail(Code::bad_argument, "{}: the buffer is read-only", action);
   }
-  return static_cast<std::size_t>(size_in_bytes(buffer.count, buffer.type));
+  return static_cast<std::size_t>(schema::size_in_bytes(buffer.count, buffer.type));
 }
 
 std::size_t check_host_side(const Argument& values, Type type, std::int64_t count, Access access,
@@ -65,7 +66,7 @@ std::size_t check_host_side(const Argument& values, Type type, std::int64_t coun
     fail(Code::bad_argument, "{}: the host's memory is read-only (const, immutable or a temporary)",
          action);
   }
-  return static_cast<std::size_t>(size_in_bytes(count, type));
+  return static_cast<std::size_t>(schema::size_in_bytes(count, type));
 }
 
 std::size_t check_copy(const Argument& source, const Argument& target) {
@@ -89,7 +90,7 @@ std::size_t check_fill(const Argument& target, const Argument& value) {
   return bytes;
 }
 
-void emit_fill(const Argument& target, const Argument& value, Sink& sink) {
+void emit_fill(const Argument& target, const Argument& value, backend::Sink& sink) {
   const std::string element = to_element(value, target.type);
   std::byte* start = writable(target.data);
   const std::size_t bytes = target.count * element.size();
@@ -112,20 +113,20 @@ void emit_fill(const Argument& target, const Argument& value, Sink& sink) {
   }
 }
 
-void emit_zeroing(const Call& call, Sink& sink) {
-  for (const Parameter& buffer : call.signature->parameters) {
-    const Bound& bound = call.bound[buffer.index];
+void emit_zeroing(const bind::Call& call, backend::Sink& sink) {
+  for (const schema::Parameter& buffer : call.signature->parameters) {
+    const bind::Bound& bound = call.bound[buffer.index];
     if (!buffer.zeroed || bound.bytes == 0) continue;
     if (!buffer.is_strided()) {
       sink.fill({.target = writable(bound.data), .width = static_cast<std::size_t>(bound.bytes)});
       continue;
     }
     const std::size_t size = buffer.type.size;
-    const auto clear_rows = [&](const Rows& rows) {
+    const auto clear_rows = [&](const schema::Rows& rows) {
       sink.fill({writable(bound.data) + rows.offset * size, 0, 1, rows.width * size,
                  rows.pitch * size, static_cast<std::size_t>(rows.count)});
     };
-    for_each_rows(call.layout_of(buffer), std::cref(clear_rows));
+    schema::for_each_rows(call.layout_of(buffer), std::cref(clear_rows));
   }
 }
 

@@ -27,8 +27,8 @@ std::size_t check_host_side(const Argument& values, Type type, std::int64_t coun
 std::size_t check_copy(const Argument& source, const Argument& target);
 std::size_t check_fill(const Argument& target, const Argument& value);
 
-void emit_fill(const Argument& target, const Argument& value, Sink& sink);
+void emit_fill(const Argument& target, const Argument& value, backend::Sink& sink);
 /// Zeroes the call's `zeroed` buffers.
-void emit_zeroing(const Call& call, Sink& sink);
+void emit_zeroing(const bind::Call& call, backend::Sink& sink);
 
 }  // namespace kerndock

@@ -8,7 +8,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 inline void check_within(std::uint64_t total, std::uint64_t offset, std::uint64_t size,
                          std::string_view what) {
@@ -55,4 +55,4 @@ inline std::string_view string_at(std::string_view bytes, std::uint64_t offset,
   return bytes.substr(offset, bytes.find('\0', offset) - offset);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

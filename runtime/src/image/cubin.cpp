@@ -6,7 +6,7 @@
 
 #include "image/bytes.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 constexpr std::string_view attribute_name = "a kernel's attribute";
@@ -175,4 +175,4 @@ std::map<std::string, std::size_t> count_cubin_parameters(std::string_view bytes
   return counts;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

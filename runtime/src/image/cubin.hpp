@@ -13,7 +13,7 @@
 #include "image/parameter_place.hpp"
 #include "image/target.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// What a kernel needs of the GPU. Sizes are in bytes.
 struct Resources {
@@ -50,4 +50,4 @@ Cubin parse_cubin(std::string_view bytes);
 /// How many parameters each function has, by its name. It is much quicker than `parse_cubin`.
 std::map<std::string, std::size_t> count_cubin_parameters(std::string_view bytes);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace kerndock {
+namespace kerndock::image {
 
 Elf::Elf(std::string_view bytes)
     : Elf(bytes.size(), [bytes](std::uint64_t offset, std::size_t count) {
@@ -67,4 +67,4 @@ std::vector<Elf::Symbol> Elf::symbols() const {
   return symbols;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

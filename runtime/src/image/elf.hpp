@@ -11,7 +11,7 @@
 
 #include "image/bytes.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// A 64-bit little-endian ELF file: a plugin, an object file or a cubin. It reads only the parts
 /// that are asked for, and throws if one is damaged.
@@ -55,4 +55,4 @@ class Elf {
   std::string section_names_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -10,7 +10,7 @@
 #include "image/cubin.hpp"
 #include "image/ptx.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 constexpr std::string_view magic = "\x50\xed\x55\xba";
@@ -136,4 +136,4 @@ std::vector<Image> unpack_images(std::string_view bytes, const std::string& sour
   return images;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -7,7 +7,7 @@
 
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 inline constexpr std::uint64_t max_decompressed_bytes = std::uint64_t{1} << 30;
 
@@ -15,4 +15,4 @@ inline constexpr std::uint64_t max_decompressed_bytes = std::uint64_t{1} << 30;
 /// have no symbols yet. Throws if the file is none of these.
 std::vector<Image> unpack_images(std::string_view bytes, const std::string& source);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

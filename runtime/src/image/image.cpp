@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <utility>
 
-namespace kerndock {
+namespace kerndock::image {
 
 const Symbol* Image::find(std::string_view name) const {
   for (const Symbol& symbol : symbols) {
@@ -32,9 +32,9 @@ void Image::own(std::string bytes) {
 
 std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain(
+  const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return plain != nullptr ? plain.get() : name;
+  return readable != nullptr ? readable.get() : name;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -11,7 +11,7 @@
 
 #include "kerndock/plugin.h"
 
-namespace kerndock {
+namespace kerndock::image {
 
 enum class ImageKind : std::uint32_t {
   cubin = KERNDOCK_IMAGE_CUBIN,
@@ -57,4 +57,4 @@ struct Image {
 /// `ns::fill(float*, int)` for its mangled name. Any other name is returned as it is.
 std::string demangle(const std::string& name);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -2,7 +2,7 @@
 
 #include "image/bytes.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 constexpr std::string_view table_name = "the line table";
@@ -168,4 +168,4 @@ LineTable read_line_table(const Elf& cubin) {
   return LineProgram(cubin.contents(*section), read_relocations(cubin)).run();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

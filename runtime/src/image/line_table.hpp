@@ -9,7 +9,7 @@
 
 #include "image/elf.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 struct SourceLine {
   std::string file;
@@ -24,4 +24,4 @@ using LineTable = std::map<std::size_t, std::map<std::uint64_t, SourceLine>>;
 /// Empty for a cubin that was compiled without line information.
 LineTable read_line_table(const Elf& cubin);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

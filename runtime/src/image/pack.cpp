@@ -2,7 +2,7 @@
 
 #include "image/bytes.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 void put_number(std::string& bytes, std::uint64_t number) {
@@ -67,4 +67,4 @@ std::vector<Image> read_packed_images(std::string_view bytes) {
   return images;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

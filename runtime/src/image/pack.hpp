@@ -9,11 +9,11 @@
 
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 std::string pack_images(std::span<const Image> images);
 
 /// Throws if `bytes` are not what `pack_images` made.
 std::vector<Image> read_packed_images(std::string_view bytes);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// Where a compiled kernel has one of its parameters.
 struct ParameterPlace {
@@ -12,4 +12,4 @@ struct ParameterPlace {
   friend bool operator==(const ParameterPlace&, const ParameterPlace&) = default;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::image

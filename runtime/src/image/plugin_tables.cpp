@@ -6,7 +6,7 @@
 #include "base/toml.hpp"
 #include "image/bytes.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 constexpr std::string_view version_line = "# kerndock-abi ";
@@ -175,4 +175,4 @@ PluginTables read_tables_from_file(std::string_view library) {
   return TableReader(*memory, memory).plugin(address);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -12,7 +12,7 @@
 #include "image/elf.hpp"
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 struct PluginTables {
   std::string manifest;
@@ -31,4 +31,4 @@ PluginTables read_tables(const kerndock_plugin& plugin, const std::shared_ptr<co
 /// The tables from a plugin's file, with none of its code run. The symbols have no functions.
 PluginTables read_tables_from_file(std::string_view library);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 constexpr std::uint64_t max_variable_size = std::uint64_t{1} << 48;
@@ -207,4 +207,4 @@ Ptx parse_ptx(std::string_view source) {
   return ptx;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -10,7 +10,7 @@
 #include "image/parameter_place.hpp"
 #include "image/target.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// A parameter, or a variable in some state space.
 struct PtxVariable {
@@ -46,4 +46,4 @@ struct Ptx {
 /// Throws if `source` is not PTX. The result refers to it.
 Ptx parse_ptx(std::string_view source);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

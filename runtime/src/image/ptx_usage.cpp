@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 struct Instruction {
@@ -113,4 +113,4 @@ std::vector<ParameterUsage> trace_parameters(const PtxKernel& kernel) {
   return Trace(kernel).result();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

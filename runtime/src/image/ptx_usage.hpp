@@ -5,7 +5,7 @@
 
 #include "image/ptx.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// What a PTX kernel's instructions show about one parameter.
 struct ParameterUsage {
@@ -19,4 +19,4 @@ struct ParameterUsage {
 /// Follows each parameter from register to register. It is a guess, good enough for a draft.
 std::vector<ParameterUsage> trace_parameters(const PtxKernel& kernel);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

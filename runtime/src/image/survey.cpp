@@ -8,7 +8,7 @@
 #include "image/ptx.hpp"
 #include "kerndock/error.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 /// Strings, the maths library's tables, our glue's records and libcu++'s empty objects are kept in
@@ -60,4 +60,4 @@ Survey survey(const Image& image) {
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -6,7 +6,7 @@
 
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 /// What loading a cubin or PTX needs to know, and the driver doesn't say. The defaults are for an
 /// image that can't be read.
@@ -20,4 +20,4 @@ struct Survey {
 
 Survey survey(const Image& image);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

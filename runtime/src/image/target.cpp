@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 namespace {
 
 bool runs_on(const Image& image, int arch) {
@@ -59,4 +59,4 @@ std::vector<const Image*> images_for_gpu(std::span<const Image> images, int arch
   return usable;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::image

@@ -10,7 +10,7 @@
 
 #include "image/image.hpp"
 
-namespace kerndock {
+namespace kerndock::image {
 
 struct Target {
   enum class Reach {
@@ -37,4 +37,4 @@ Target parse_target(std::string_view name);
 /// those the most specific.
 std::vector<const Image*> images_for_gpu(std::span<const Image> images, int arch);
 
-}  // namespace kerndock
+}  // namespace kerndock::image

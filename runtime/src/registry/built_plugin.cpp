@@ -11,26 +11,28 @@
 #include "base/library.hpp"
 #include "image/plugin_tables.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
 std::optional<std::string> manifest_in(const InputFile& file) {
-  return read_manifest_section(
-      Elf(file.size(), [&](std::uint64_t at, std::size_t count) { return file.read(at, count); }));
+  return image::read_manifest_section(image::Elf(
+      file.size(), [&](std::uint64_t at, std::size_t count) { return file.read(at, count); }));
 }
 
 class BuiltPlugin : public Plugin {
  public:
   using Plugin::Plugin;
 
-  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& /*device*/,
-                            const Jit& /*jit*/) final {
+  std::vector<image::Image> images(std::span<const std::string> sources,
+                                   const backend::DeviceInfo& /*device*/,
+                                   const compile::Jit& /*jit*/) final {
     const std::lock_guard lock(mutex_);
-    if (!images_) images_ = about("can't load " + location(), [&] { return load(); });
-    std::vector<Image> wanted;
-    std::copy_if(images_->begin(), images_->end(), std::back_inserter(wanted), [&](const Image& i) {
-      return std::find(sources.begin(), sources.end(), i.source) != sources.end();
-    });
+    if (!images_) images_ = with_context("can't load " + location(), [&] { return load(); });
+    std::vector<image::Image> wanted;
+    std::copy_if(images_->begin(), images_->end(), std::back_inserter(wanted),
+                 [&](const image::Image& i) {
+                   return std::find(sources.begin(), sources.end(), i.source) != sources.end();
+                 });
     return wanted;
   }
 
@@ -40,10 +42,10 @@ class BuiltPlugin : public Plugin {
   }
 
  private:
-  [[nodiscard]] virtual std::vector<Image> load() = 0;
+  [[nodiscard]] virtual std::vector<image::Image> load() = 0;
 
   mutable std::mutex mutex_;
-  std::optional<std::vector<Image>> images_;
+  std::optional<std::vector<image::Image>> images_;
 };
 
 std::string sum_of(const InputFile& file) { return sha256(file.read(0, file.size())); }
@@ -76,7 +78,7 @@ class LibraryPlugin final : public BuiltPlugin {
     return copy;
   }
 
-  [[nodiscard]] std::vector<Image> load() override {
+  [[nodiscard]] std::vector<image::Image> load() override {
     const std::int64_t changed_at = file_status(location()).value_or(FileStatus{}).changed;
     const InputFile copy = checked_copy();
     if (file_status(location()).value_or(FileStatus{}).changed != changed_at) {
@@ -90,7 +92,7 @@ class LibraryPlugin final : public BuiltPlugin {
     if (!locked().empty() && sum != locked().begin()->second) {
       fail(Code::bad_plugin, "its SHA-256 is no longer the one in the lock file");
     }
-    std::vector<Image> images = load_library(copy);
+    std::vector<image::Image> images = load_library(copy);
     changed_at_ = changed_at;
     sum_ = sum;
     return images;
@@ -104,12 +106,15 @@ class LibraryPlugin final : public BuiltPlugin {
 class StaticPlugin final : public BuiltPlugin {
  public:
   explicit StaticPlugin(const kerndock_plugin& tables)
-      : BuiltPlugin(parse_manifest(read_manifest(tables), "a static plugin's manifest"),
-                    "the executable"),
+      : BuiltPlugin(
+            manifest::parse_manifest(image::read_manifest(tables), "a static plugin's manifest"),
+            "the executable"),
         tables_(tables) {}
 
  private:
-  [[nodiscard]] std::vector<Image> load() override { return read_tables(tables_, nullptr).images; }
+  [[nodiscard]] std::vector<image::Image> load() override {
+    return image::read_tables(tables_, nullptr).images;
+  }
 
   const kerndock_plugin& tables_;
 };
@@ -127,20 +132,21 @@ StaticPlugins& registered() {
 
 }  // namespace
 
-std::vector<Image> load_library(const InputFile& copy) {
+std::vector<image::Image> load_library(const InputFile& copy) {
   const auto library = std::make_shared<Library>(Library::open_copy(copy));
   auto* entry = library->find<decltype(kerndock_plugin_entry)>("kerndock_plugin_entry");
   if (entry == nullptr) fail(Code::bad_plugin, "it doesn't export kerndock_plugin_entry");
   const kerndock_plugin* tables = entry();
   if (tables == nullptr) fail(Code::bad_plugin, "its kerndock_plugin_entry returned null");
-  return read_tables(*tables, library).images;
+  return image::read_tables(*tables, library).images;
 }
 
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path) {
   const InputFile file(path);
-  std::optional<std::string> source = about(path.native(), [&] { return manifest_in(file); });
+  std::optional<std::string> source =
+      with_context(path.native(), [&] { return manifest_in(file); });
   if (!source) return nullptr;
-  return std::make_unique<LibraryPlugin>(parse_manifest(std::move(*source), path), path);
+  return std::make_unique<LibraryPlugin>(manifest::parse_manifest(std::move(*source), path), path);
 }
 
 std::vector<const kerndock_plugin*> static_plugins() {
@@ -149,12 +155,12 @@ std::vector<const kerndock_plugin*> static_plugins() {
 }
 
 std::unique_ptr<Plugin> read_static_plugin(const kerndock_plugin& tables) {
-  return about("a static plugin", [&] { return std::make_unique<StaticPlugin>(tables); });
+  return with_context("a static plugin", [&] { return std::make_unique<StaticPlugin>(tables); });
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry
 
 void kerndock_register_plugin(const kerndock_plugin* plugin) {
-  const std::lock_guard lock(kerndock::registered().mutex);
-  kerndock::registered().tables.push_back(plugin);
+  const std::lock_guard lock(kerndock::registry::registered().mutex);
+  kerndock::registry::registered().tables.push_back(plugin);
 }

@@ -11,16 +11,16 @@
 #include "kerndock/plugin.h"
 #include "registry/plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 /// Reads a library's manifest, and runs none of its code. Null if it is not a plugin.
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path);
 
 /// Loads a private copy of a plugin's library, which its images then keep open.
-std::vector<Image> load_library(const InputFile& copy);
+std::vector<image::Image> load_library(const InputFile& copy);
 
 /// The plugins that are linked into this process.
 std::vector<const kerndock_plugin*> static_plugins();
 std::unique_ptr<Plugin> read_static_plugin(const kerndock_plugin& tables);
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -13,10 +13,12 @@
 #include "registry/lock.hpp"
 #include "registry/source_plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
-bool is_source_plugin(const fs::path& folder) { return is_file(folder / manifest_file_name); }
+bool is_source_plugin(const fs::path& folder) {
+  return is_file(folder / manifest::manifest_file_name);
+}
 
 class Search {
  public:
@@ -92,10 +94,11 @@ class Search {
     });
   }
 
-  [[nodiscard]] bool is_wanted(const Manifest& manifest) const {
-    return std::any_of(
-        manifest.kernels.begin(), manifest.kernels.end(),
-        [&](const KernelSchema& kernel) { return admits(config_, manifest.name, kernel.name); });
+  [[nodiscard]] bool is_wanted(const manifest::Manifest& manifest) const {
+    return std::any_of(manifest.kernels.begin(), manifest.kernels.end(),
+                       [&](const schema::KernelSchema& kernel) {
+                         return config::admits(config_, manifest.name, kernel.name);
+                       });
   }
 
   /// In a sticky folder, such as /tmp, others can add files but not replace them.
@@ -144,4 +147,4 @@ Discovered discover_plugins(const Config& config, const Log& log) {
   return Search(config, log).run();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -8,7 +8,7 @@
 #include "kerndock/config.hpp"
 #include "registry/plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 struct Discovered {
   struct Found {
@@ -26,4 +26,4 @@ struct Discovered {
 /// runs none of their code. Throws only if a path that was asked for isn't there.
 Discovered discover_plugins(const Config& config, const Log& log);
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

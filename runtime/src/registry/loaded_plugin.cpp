@@ -3,51 +3,52 @@
 #include "base/fail.hpp"
 #include "schema/compiled.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
-const Symbol& find_symbol(const Image& image, const Variant& variant) {
-  if (const Symbol* symbol = image.find(variant.symbol)) return *symbol;
+const image::Symbol& find_symbol(const image::Image& image, const schema::Variant& variant) {
+  if (const image::Symbol* symbol = image.find(variant.symbol)) return *symbol;
   if (variant.may_be_missing) {
     fail(Code::bad_argument, "none of its variants is for this call, and it has no other entry");
   }
   fail(Code::bad_plugin, "its {} doesn't list {}", image.label(), variant.symbol);
 }
 
-const Symbol& find_host_symbol(std::span<const Image> images, const Signature& signature,
-                               const Variant& variant) {
+const image::Symbol& find_host_symbol(std::span<const image::Image> images,
+                                      const schema::Signature& signature,
+                                      const schema::Variant& variant) {
   if (images.empty()) fail(Code::bad_plugin, "the plugin has no host code for it");
-  const Symbol& symbol = find_symbol(images.front(), variant);
+  const image::Symbol& symbol = find_symbol(images.front(), variant);
   if (symbol.host_function == nullptr || !symbol.parameter_sizes) {
     fail(Code::bad_plugin, "the plugin lists {}, but gives no function", symbol.name);
   }
-  check_parameter_sizes(signature, *symbol.parameter_sizes);
+  schema::check_parameter_sizes(signature, *symbol.parameter_sizes);
   return symbol;
 }
 
 }  // namespace
 
-KernelEntry::KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel)
+KernelEntry::KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel)
     : schema(kernel), plugin(owner), loaded_(kernel.variant_count()) {}
 
-const Callable& KernelEntry::load(Device& device, const Signature& signature,
-                                  const Variant& variant) {
+const Callable& KernelEntry::load(backend::Device& device, const schema::Signature& signature,
+                                  const schema::Variant& variant) {
   LoadedPlugin::Unit& unit = plugin.unit_of(schema.sources);
   const std::lock_guard lock(unit.mutex);
   std::atomic<const Loaded*>& first = loaded_[variant.index];
   for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
     if (loaded->device == &device) return loaded->callable;
   }
-  Callable made = about(schema.full_name, [&] {
+  Callable made = with_context(schema.full_name, [&] {
     return plugin.make_callable(unit, device, schema, signature, variant);
   });
   first = &unit.loaded.emplace_back(Loaded{&device, first, std::move(made)});
   return unit.loaded.back().callable;
 }
 
-void KernelEntry::load_all(Device& device) {
-  for (const Signature& signature : schema.signatures) {
-    for (const Variant& variant : signature.variants) {
+void KernelEntry::load_all(backend::Device& device) {
+  for (const schema::Signature& signature : schema.signatures) {
+    for (const schema::Variant& variant : signature.variants) {
       try {
         callable(device, signature, variant);
       } catch (const Error& error) {
@@ -57,8 +58,8 @@ void KernelEntry::load_all(Device& device) {
   }
 }
 
-std::set<Device*> KernelEntry::devices() const {
-  std::set<Device*> all;
+std::set<backend::Device*> KernelEntry::devices() const {
+  std::set<backend::Device*> all;
   for (const auto& first : loaded_) {
     for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
       all.insert(loaded->device);
@@ -74,13 +75,13 @@ KernelEntry* LoadedPlugin::find(std::string_view kernel) {
   return nullptr;
 }
 
-LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit,
+LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
                            const Log& log)
     : plugin_(std::move(plugin)), bundled_(bundled), jit_(jit), log_(log) {
-  const Manifest& manifest = plugin_->manifest();
+  const manifest::Manifest& manifest = plugin_->manifest();
   kernels_.reserve(manifest.kernels.size());
-  for (const KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
-  for (const GlobalSchema& global : manifest.globals) globals_.push_back({global, *this});
+  for (const schema::KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
+  for (const manifest::GlobalSchema& global : manifest.globals) globals_.push_back({global, *this});
 }
 
 LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& sources) {
@@ -88,32 +89,34 @@ LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& source
   return units_[sources];
 }
 
-Module& LoadedPlugin::module_of(Unit& unit, Device& device,
-                                const std::vector<std::string>& sources) {
-  std::unique_ptr<Module>& module = unit.modules[&device];
+backend::Module& LoadedPlugin::module_of(Unit& unit, backend::Device& device,
+                                         const std::vector<std::string>& sources) {
+  std::unique_ptr<backend::Module>& module = unit.modules[&device];
   if (!module) {
     module = device.load(images(sources, device.info()));
-    const Image& image = module->image();
+    const image::Image& image = module->image();
     log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
   }
   return *module;
 }
 
-Callable LoadedPlugin::make_callable(Unit& unit, Device& device, const KernelSchema& kernel,
-                                     const Signature& signature, const Variant& variant) {
+Callable LoadedPlugin::make_callable(Unit& unit, backend::Device& device,
+                                     const schema::KernelSchema& kernel,
+                                     const schema::Signature& signature,
+                                     const schema::Variant& variant) {
   Callable callable;
-  const Symbol* symbol = nullptr;
+  const image::Symbol* symbol = nullptr;
   if (kernel.host) {
     if (unit.host_images.empty()) unit.host_images = images(kernel.sources, device.info());
     symbol = &find_host_symbol(unit.host_images, signature, variant);
     callable.host_function = symbol->host_function;
   } else {
-    Module& module = module_of(unit, device, kernel.sources);
+    backend::Module& module = module_of(unit, device, kernel.sources);
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, &signature, kernel.full_name);
     callable.has_writable_globals = module.has_writable_globals();
   }
-  for (const Parameter& parameter : signature.parameters) {
+  for (const schema::Parameter& parameter : signature.parameters) {
     if (!parameter.is_buffer() || parameter.index >= symbol->target_alignments.size()) continue;
     const std::uint32_t alignment = symbol->target_alignments[parameter.index];
     if (alignment > parameter.alignment) {
@@ -123,12 +126,13 @@ Callable LoadedPlugin::make_callable(Unit& unit, Device& device, const KernelSch
   return callable;
 }
 
-std::span<std::byte> LoadedPlugin::memory_of(const GlobalSchema& global, Device& device) {
+std::span<std::byte> LoadedPlugin::memory_of(const manifest::GlobalSchema& global,
+                                             backend::Device& device) {
   Unit& unit = unit_of(global.sources);
   const std::lock_guard lock(unit.mutex);
-  return about(global.full_name, [&] {
-    Module& module = module_of(unit, device, global.sources);
-    const Symbol* symbol = module.image().find("@" + global.name);
+  return with_context(global.full_name, [&] {
+    backend::Module& module = module_of(unit, device, global.sources);
+    const image::Symbol* symbol = module.image().find("@" + global.name);
     if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
     const std::span<std::byte> memory = module.global(*symbol);
     if (memory.size() != global.bytes()) {
@@ -139,4 +143,4 @@ std::span<std::byte> LoadedPlugin::memory_of(const GlobalSchema& global, Device&
   });
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -18,19 +18,19 @@
 #include "base/log.hpp"
 #include "registry/plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 class LoadedPlugin;
 
 /// One variant of a kernel, ready to run: a device function, or else a host function.
 struct Callable {
-  std::unique_ptr<Function> function;
+  std::unique_ptr<backend::Function> function;
   kerndock_host_function* host_function = nullptr;
   bool has_writable_globals = false;
   /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
   std::vector<std::pair<std::uint16_t, std::uint32_t>> alignments;
 
-  [[nodiscard]] std::uint32_t alignment_of(const Parameter& buffer) const {
+  [[nodiscard]] std::uint32_t alignment_of(const schema::Parameter& buffer) const {
     for (const auto& [index, of_struct] : alignments) {
       if (index == buffer.index) return of_struct;
     }
@@ -41,51 +41,54 @@ struct Callable {
 /// A kernel in one version of its plugin. Any thread may use it.
 class KernelEntry {
  public:
-  KernelEntry(LoadedPlugin& owner, const KernelSchema& kernel);
+  KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel);
 
-  const KernelSchema& schema;
+  const schema::KernelSchema& schema;
   LoadedPlugin& plugin;
 
   /// Loads the variant if this is its first use on the device. After that it takes no lock.
-  const Callable& callable(Device& device, const Signature& signature, const Variant& variant) {
+  const Callable& callable(backend::Device& device, const schema::Signature& signature,
+                           const schema::Variant& variant) {
     const Loaded* loaded = loaded_[variant.index].load(std::memory_order_acquire);
     while (loaded != nullptr && loaded->device != &device) loaded = loaded->next;
     return loaded != nullptr ? loaded->callable : load(device, signature, variant);
   }
 
   /// Loads every variant.
-  void load_all(Device& device);
+  void load_all(backend::Device& device);
   /// Those on which some variant is loaded.
-  [[nodiscard]] std::set<Device*> devices() const;
+  [[nodiscard]] std::set<backend::Device*> devices() const;
 
   /// A list of them, one for each device.
   struct Loaded {
-    Device* device;
+    backend::Device* device;
     const Loaded* next;
     Callable callable;
   };
 
  private:
-  const Callable& load(Device& device, const Signature& signature, const Variant& variant);
+  const Callable& load(backend::Device& device, const schema::Signature& signature,
+                       const schema::Variant& variant);
 
   std::vector<std::atomic<const Loaded*>> loaded_;  ///< By variant.
 };
 
 /// What a global's name stands for.
 struct GlobalEntry {
-  const GlobalSchema& schema;
+  const manifest::GlobalSchema& schema;
   LoadedPlugin& plugin;
 };
 
 /// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
 class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
  public:
-  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const Jit& jit, const Log& log);
+  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
+               const Log& log);
 
   [[nodiscard]] const Plugin& plugin() const { return *plugin_; }
   /// The images of some of its files. They are not loaded on any device.
-  [[nodiscard]] std::vector<Image> images(std::span<const std::string> sources,
-                                          const DeviceInfo& device) const {
+  [[nodiscard]] std::vector<image::Image> images(std::span<const std::string> sources,
+                                                 const backend::DeviceInfo& device) const {
     return plugin_->images(sources, device, jit_);
   }
   [[nodiscard]] const std::string& name() const { return plugin_->manifest().name; }
@@ -96,10 +99,11 @@ class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
 
   /// Where a global is in the device's memory.
-  std::span<std::byte> memory_of(const GlobalSchema& global, Device& device);
+  std::span<std::byte> memory_of(const manifest::GlobalSchema& global, backend::Device& device);
 
   /// Remembers what the host has set, for a later version.
-  void note_set(const GlobalSchema& global, Device& device, std::string_view bytes);
+  void note_set(const manifest::GlobalSchema& global, backend::Device& device,
+                std::string_view bytes);
 
   /// Whether `fresh`, which was just found under the same name, has other code.
   [[nodiscard]] bool is_outdated_by(const Plugin& fresh) const;
@@ -113,26 +117,27 @@ class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
   /// The code from one `source`. Each has its own lock, so loading one holds up no other.
   struct Unit {
     std::mutex mutex;
-    std::vector<Image> host_images;
-    std::map<const Device*, std::unique_ptr<Module>> modules;
+    std::vector<image::Image> host_images;
+    std::map<const backend::Device*, std::unique_ptr<backend::Module>> modules;
     std::deque<KernelEntry::Loaded> loaded;
   };
 
   Unit& unit_of(const std::vector<std::string>& sources);
   /// The caller holds the unit's lock for these two.
-  Module& module_of(Unit& unit, Device& device, const std::vector<std::string>& sources);
-  Callable make_callable(Unit& unit, Device& device, const KernelSchema& kernel,
-                         const Signature& signature, const Variant& variant);
+  backend::Module& module_of(Unit& unit, backend::Device& device,
+                             const std::vector<std::string>& sources);
+  Callable make_callable(Unit& unit, backend::Device& device, const schema::KernelSchema& kernel,
+                         const schema::Signature& signature, const schema::Variant& variant);
 
   std::unique_ptr<Plugin> plugin_;
   bool bundled_;
-  const Jit& jit_;
+  const compile::Jit& jit_;
   const Log& log_;
   std::vector<KernelEntry> kernels_;
   std::vector<GlobalEntry> globals_;
   std::mutex units_mutex_;
   std::map<std::vector<std::string>, Unit> units_;
-  std::map<std::pair<std::string, Device*>, std::string> set_by_host_;
+  std::map<std::pair<std::string, backend::Device*>, std::string> set_by_host_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

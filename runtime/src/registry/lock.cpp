@@ -4,7 +4,7 @@
 #include "base/fail.hpp"
 #include "base/toml.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
 constexpr int format_version = 1;
@@ -46,7 +46,8 @@ void write_lock(const fs::path& path, const Lock& lock) {
 }
 
 std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin) {
-  std::unique_ptr<Plugin> frozen = about(plugin->location(), [&] { return plugin->frozen(); });
+  std::unique_ptr<Plugin> frozen =
+      with_context(plugin->location(), [&] { return plugin->frozen(); });
   if (!frozen) return plugin;
   const auto listed = lock.find(plugin->manifest().name);
   if (listed == lock.end()) {
@@ -65,4 +66,4 @@ std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin
   return frozen;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -8,7 +8,7 @@
 
 #include "registry/plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 /// By plugin.
 using Lock = std::map<std::string, Sums>;
@@ -19,4 +19,4 @@ void write_lock(const fs::path& path, const Lock& lock);
 /// `plugin`, frozen. Throws unless its files are exactly those that the lock lists.
 std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin);
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -11,9 +11,9 @@
 #include "base/interface.hpp"
 #include "compile/jit.hpp"
 #include "image/image.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 /// The SHA-256 of each of a plugin's files, by its path from the manifest. A built one is
 /// `library`.
@@ -22,12 +22,12 @@ using Sums = std::map<std::string, std::string>;
 /// A manifest, and a way to get at the code that it describes. Any thread may use it.
 class Plugin : public Interface {
  public:
-  Plugin(Manifest manifest, std::string location, Sums locked = {})
+  Plugin(manifest::Manifest manifest, std::string location, Sums locked = {})
       : manifest_(std::move(manifest)),
         location_(std::move(location)),
         locked_(std::move(locked)) {}
 
-  [[nodiscard]] const Manifest& manifest() const { return manifest_; }
+  [[nodiscard]] const manifest::Manifest& manifest() const { return manifest_; }
   /// Its path, or where else it came from.
   [[nodiscard]] const std::string& location() const { return location_; }
   /// What it has been held to. Empty if there is no lock.
@@ -35,8 +35,9 @@ class Plugin : public Interface {
 
   /// The images made from `sources`. This is the first point at which its code may run. A failure
   /// leaves nothing behind.
-  virtual std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
-                                    const Jit& jit) = 0;
+  virtual std::vector<image::Image> images(std::span<const std::string> sources,
+                                           const backend::DeviceInfo& device,
+                                           const compile::Jit& jit) = 0;
 
   [[nodiscard]] virtual bool needs_compiling() const { return false; }
   /// Those that its code comes from. There are none if it is in the executable or in memory.
@@ -49,9 +50,9 @@ class Plugin : public Interface {
   [[nodiscard]] virtual std::unique_ptr<Plugin> frozen() const { return nullptr; }
 
  private:
-  Manifest manifest_;
+  manifest::Manifest manifest_;
   std::string location_;
   Sums locked_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

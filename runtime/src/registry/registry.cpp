@@ -7,7 +7,7 @@
 #include "config/settings.hpp"
 #include "registry/discovery.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
 const KernelEntry& entry_of(const KernelSlot* slot) { return slot->current(); }
@@ -29,34 +29,24 @@ void remove_names(Names& names, Item* item) {
 }
 
 /// What is known before there is a call. Each call is checked against its device's limits too.
-void check_override(const KernelOverride& tuning, const KernelSchema& kernel) {
-  for (const Variant& variant : kernel.signatures.front().variants) {
+void check_override(const KernelOverride& tuning, const schema::KernelSchema& kernel) {
+  for (const schema::Variant& variant : kernel.signatures.front().variants) {
     if (!kernel.host && (!variant.declares_block || variant.tunable)) continue;
     fail(Code::bad_config, "{}'s schema fixes its block, and doesn't say tunable = true",
          kernel.full_name);
   }
-  const Limits limits;
+  const schema::Limits limits;
   const std::array block{tuning.block.x, tuning.block.y, tuning.block.z};
   const bool fits =
       std::equal(block.begin(), block.end(), limits.block.begin(),
                  [](std::int64_t size, std::int64_t limit) { return size >= 1 && size <= limit; });
   if (fits && block[0] * block[1] * block[2] <= limits.threads) return;
   fail(Code::bad_config, "{} can't have a block of {}: the limits are {} and {} threads",
-       kernel.full_name, spell_axes(block), spell_axes(limits.block), limits.threads);
+       kernel.full_name, schema::spell_axes(block), schema::spell_axes(limits.block),
+       limits.threads);
 }
 
 }  // namespace
-
-Launch KernelSlot::tuned(Launch launch, const DeviceInfo& device) const {
-  if (launch.block.axes != 0) return launch;
-  for (const KernelOverride& tuning : overrides) {
-    const bool is_its = device.is_cpu()
-                            ? tuning.arch == "cpu"
-                            : Target::parse(tuning.arch).value_or(Target{}).arch == device.arch;
-    if (is_its || (tuning.arch.empty() && launch.block.axes == 0)) launch.block = tuning.block;
-  }
-  return launch;
-}
 
 Registry::Registry(const Config& config, const Log& log)
     : config_(config), log_(log), jit_(config, log) {
@@ -74,7 +64,7 @@ void Registry::apply_config() {
     try {
       apply();
     } catch (const Error& error) {
-      fail(Code::bad_config, "{}: {}", origin_of(config_, key), error.what());
+      fail(Code::bad_config, "{}: {}", config::origin_of(config_, key), error.what());
     }
   };
   std::map<std::string, KernelSlot*, std::less<>> aliases;
@@ -83,7 +73,7 @@ void Registry::apply_config() {
   }
   aliases_ = std::move(aliases);
   for (const KernelOverride& tuning : config_.overrides) {
-    setting(key_of(tuning), [&] {
+    setting(config::key_of(tuning), [&] {
       check_override(tuning, kernel(tuning.kernel).schema);
       slot(tuning.kernel).overrides.push_back(tuning);
     });
@@ -107,7 +97,7 @@ void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
     known[slot->current().schema.name] = slot;
   }
   for (KernelEntry& entry : plugin->kernels()) {
-    if (!admits(config_, plugin->name(), entry.schema.name)) continue;
+    if (!config::admits(config_, plugin->name(), entry.schema.name)) continue;
     const auto old = known.find(entry.schema.name);
     offered.slots.emplace_back(old != known.end() ? old->second : &slots_.emplace_back())->entry =
         &entry;
@@ -166,8 +156,9 @@ ReloadReport Registry::reload() {
   });
   for (Discovered::Found& each : found.plugins) {
     const std::string location = each.plugin->location();
-    attempt(
-        [&] { about(location, [&] { take_in(std::move(each.plugin), each.bundled, report); }); });
+    attempt([&] {
+      with_context(location, [&] { take_in(std::move(each.plugin), each.bundled, report); });
+    });
   }
   return report;
 }
@@ -207,7 +198,7 @@ void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fr
   }
   // Then `old` unloads, unless a graph has a share in it. That waits for what it has queued.
   try {
-    readers_.wait();
+    rcu_.synchronize();
   } catch (const Error& error) {
     log_.warn("the old {} stays loaded: {}", old->name(), error.what());
     keep(*old);
@@ -289,6 +280,22 @@ std::vector<KernelEntry*> Registry::kernels_called(std::string_view name) const 
 std::vector<std::string> Registry::problems() const {
   const std::lock_guard lock(mutex_);
   return problems_;
+}
+
+}  // namespace kerndock::registry
+
+namespace kerndock {
+
+Launch KernelSlot::tuned(Launch launch, const backend::DeviceInfo& device) const {
+  if (launch.block.axes != 0) return launch;
+  for (const KernelOverride& tuning : overrides) {
+    const bool is_its =
+        device.is_cpu()
+            ? tuning.arch == "cpu"
+            : image::Target::parse(tuning.arch).value_or(image::Target{}).arch == device.arch;
+    if (is_its || (tuning.arch.empty() && launch.block.axes == 0)) launch.block = tuning.block;
+  }
+  return launch;
 }
 
 }  // namespace kerndock

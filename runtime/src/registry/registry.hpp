@@ -17,20 +17,24 @@
 #include "kerndock/config.hpp"
 #include "kerndock/reports.hpp"
 #include "registry/loaded_plugin.hpp"
-#include "registry/readers.hpp"
+#include "registry/rcu.hpp"
 
 namespace kerndock {
 
 /// What a kernel's name stands for, through all its plugin's versions.
 struct KernelSlot {
-  /// Read it during a `Readers::Turn`, or where there can be no reload.
-  std::atomic<KernelEntry*> entry;
+  /// Read it during a `Rcu::ReadGuard`, or where there can be no reload.
+  std::atomic<registry::KernelEntry*> entry;
   std::vector<KernelOverride> overrides{};
 
-  [[nodiscard]] KernelEntry& current() const { return *entry.load(); }
+  [[nodiscard]] registry::KernelEntry& current() const { return *entry.load(); }
   /// `launch`, with the block that the deployment gives for the device, unless it has one.
-  [[nodiscard]] Launch tuned(Launch launch, const DeviceInfo& device) const;
+  [[nodiscard]] Launch tuned(Launch launch, const backend::DeviceInfo& device) const;
 };
+
+}  // namespace kerndock
+
+namespace kerndock::registry {
 
 /// The plugins that a runtime offers, and the names of what is in them. Any thread may use it.
 /// Slots last as long as it does, and entries until a reload replaces their plugin.
@@ -59,8 +63,8 @@ class Registry {
   [[nodiscard]] std::uint64_t generation() const {
     return generation_.load(std::memory_order_acquire);
   }
-  [[nodiscard]] Readers& readers() { return readers_; }
-  [[nodiscard]] const Jit& jit() const { return jit_; }
+  [[nodiscard]] Rcu& rcu() { return rcu_; }
+  [[nodiscard]] const compile::Jit& jit() const { return jit_; }
 
   /// In order of precedence.
   [[nodiscard]] std::vector<KernelSlot*> slots() const;
@@ -94,8 +98,8 @@ class Registry {
 
   const Config& config_;
   const Log& log_;
-  Jit jit_;
-  Readers readers_;
+  compile::Jit jit_;
+  Rcu rcu_;
   std::atomic<std::uint64_t> generation_{0};
   /// They are taken in this order.
   std::mutex reload_mutex_;
@@ -111,4 +115,4 @@ class Registry {
   std::map<std::string, KernelSlot*, std::less<>> aliases_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

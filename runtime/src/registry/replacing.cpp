@@ -5,13 +5,13 @@
 #include "base/fail.hpp"
 #include "registry/loaded_plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
 /// Each parameter as spelled, less its spaces, with the type that it has in this signature.
-std::vector<std::string> contract_of(const Signature& signature) {
+std::vector<std::string> contract_of(const schema::Signature& signature) {
   std::vector<std::string> parameters;
-  for (const Parameter& parameter : signature.parameters) {
+  for (const schema::Parameter& parameter : signature.parameters) {
     if (parameter.is_passed()) {
       parameters.push_back(replace_all(parameter.spelling, " ", "") + to_string(parameter.type));
     }
@@ -19,9 +19,9 @@ std::vector<std::string> contract_of(const Signature& signature) {
   return parameters;
 }
 
-void check_takes_the_same(const KernelSchema& old, const KernelSchema& fresh) {
-  for (const Signature& signature : old.signatures) {
-    const auto is_same = [&](const Signature& other) {
+void check_takes_the_same(const schema::KernelSchema& old, const schema::KernelSchema& fresh) {
+  for (const schema::Signature& signature : old.signatures) {
+    const auto is_same = [&](const schema::Signature& other) {
       return contract_of(other) == contract_of(signature);
     };
     if (std::any_of(fresh.signatures.begin(), fresh.signatures.end(), is_same)) continue;
@@ -45,13 +45,14 @@ void LoadedPlugin::prepare_to_replace(LoadedPlugin& old) {
     check_takes_the_same(before.schema, now->schema);
   }
   // Asking for no file's images opens a library, and compiles nothing.
-  std::ignore = images({}, DeviceInfo{});
+  std::ignore = images({}, backend::DeviceInfo{});
   for (const KernelEntry& before : old.kernels_) {
-    for (Device* device : before.devices()) find(before.schema.name)->load_all(*device);
+    for (backend::Device* device : before.devices()) find(before.schema.name)->load_all(*device);
   }
 }
 
-void LoadedPlugin::note_set(const GlobalSchema& global, Device& device, std::string_view bytes) {
+void LoadedPlugin::note_set(const manifest::GlobalSchema& global, backend::Device& device,
+                            std::string_view bytes) {
   const std::lock_guard lock(units_mutex_);
   set_by_host_[{global.name, &device}] = bytes;
 }
@@ -65,17 +66,17 @@ void LoadedPlugin::take_globals_from(LoadedPlugin& old) {
       return entry.schema.name == name;
     };
     const auto global = std::find_if(globals_.begin(), globals_.end(), called);
-    const GlobalSchema& before =
+    const manifest::GlobalSchema& before =
         std::find_if(old.globals_.begin(), old.globals_.end(), called)->schema;
     if (global == globals_.end() || global->schema.type != before.type ||
         global->schema.count != before.count) {
       fail(Code::bad_plugin, "it drops or changes {}, which the host has set", before.full_name);
     }
-    const std::unique_ptr<Queue> queue = key.second->make_queue(0);
+    const std::unique_ptr<backend::Queue> queue = key.second->make_queue(0);
     queue->upload(memory_of(global->schema, *key.second).data(), bytes.data(), bytes.size());
     queue->synchronize();
     note_set(global->schema, *key.second, bytes);
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

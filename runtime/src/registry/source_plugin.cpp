@@ -7,48 +7,51 @@
 #include "base/fail.hpp"
 #include "base/hash.hpp"
 #include "compile/compiled_kernel.hpp"
+#include "compile/gpu/prebuilt.hpp"
 #include "compile/includes.hpp"
 #include "compile/manifest_file.hpp"
-#include "compile/prebuilt.hpp"
 #include "compile/workspace.hpp"
 #include "image/fatbin.hpp"
 #include "registry/built_plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 namespace {
 
-JitTarget target_of(const DeviceInfo& device) {
-  return device.is_cpu() ? JitTarget{} : JitTarget{Target{device.arch}, device.driver_major};
+compile::JitTarget target_of(const backend::DeviceInfo& device) {
+  return device.is_cpu() ? compile::JitTarget{}
+                         : compile::JitTarget{image::Target{device.arch}, device.driver_major};
 }
 
-std::vector<Image> compile(const Unit& unit, const fs::path& folder, const DeviceInfo& device,
-                           const Jit& jit) {
+std::vector<image::Image> compile(const compile::Unit& unit, const fs::path& folder,
+                                  const backend::DeviceInfo& device, const compile::Jit& jit) {
   unit.check_source_is_in(folder);
-  if (unit.kind != SourceKind::cuda && unit.kind != SourceKind::host) {
-    return read_prebuilt(unit, folder);
+  if (unit.kind != manifest::SourceKind::cuda && unit.kind != manifest::SourceKind::host) {
+    return compile::read_prebuilt(unit, folder);
   }
-  if (unit.kind == SourceKind::cuda && !device.is_cpu()) {
+  if (unit.kind == manifest::SourceKind::cuda && !device.is_cpu()) {
     return jit.gpu_images(unit, folder, target_of(device));
   }
-  if (unit.kind == SourceKind::cuda && unit.manifest->build.cpu == false) {
-    return {{ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
+  if (unit.kind == manifest::SourceKind::cuda && unit.manifest->build.cpu == false) {
+    return {{image::ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
   }
   return load_library(InputFile::in_memory(jit.library(unit, folder), unit.manifest->name + ".so"));
 }
 
-std::vector<Image> compile(const Manifest& manifest, std::span<const std::string> sources,
-                           const fs::path& folder, const DeviceInfo& device, const Jit& jit) {
-  std::vector<Image> images;
-  for (const Unit& unit : units_of(manifest)) {
+std::vector<image::Image> compile(const manifest::Manifest& manifest,
+                                  std::span<const std::string> sources, const fs::path& folder,
+                                  const backend::DeviceInfo& device, const compile::Jit& jit) {
+  std::vector<image::Image> images;
+  for (const compile::Unit& unit : compile::units_of(manifest)) {
     if (std::find(sources.begin(), sources.end(), unit.source) == sources.end()) continue;
-    for (Image& image : compile(unit, folder, device, jit)) images.push_back(std::move(image));
+    for (image::Image& image : compile(unit, folder, device, jit))
+      images.push_back(std::move(image));
   }
   return images;
 }
 
 class MemoryPlugin final : public Plugin {
  public:
-  MemoryPlugin(Manifest manifest, std::map<std::string, std::string> files,
+  MemoryPlugin(manifest::Manifest manifest, std::map<std::string, std::string> files,
                std::string location = "memory", Sums locked = {})
       : Plugin(std::move(manifest), std::move(location), std::move(locked)),
         files_(std::move(files)) {}
@@ -56,8 +59,9 @@ class MemoryPlugin final : public Plugin {
   [[nodiscard]] bool needs_compiling() const override { return true; }
 
   /// Compilers read files, so these are written out for as long as it takes.
-  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
-                            const Jit& jit) override {
+  std::vector<image::Image> images(std::span<const std::string> sources,
+                                   const backend::DeviceInfo& device,
+                                   const compile::Jit& jit) override {
     const TemporaryFolder root;
     // Deep enough that no `..` leads out of it.
     fs::path folder = root.path();
@@ -85,15 +89,17 @@ class MemoryPlugin final : public Plugin {
 
 class FolderPlugin final : public Plugin {
  public:
-  FolderPlugin(Manifest manifest, const fs::path& folder) : Plugin(std::move(manifest), folder) {}
+  FolderPlugin(manifest::Manifest manifest, const fs::path& folder)
+      : Plugin(std::move(manifest), folder) {}
 
   [[nodiscard]] bool needs_compiling() const override { return true; }
 
-  std::vector<Image> images(std::span<const std::string> sources, const DeviceInfo& device,
-                            const Jit& jit) override {
+  std::vector<image::Image> images(std::span<const std::string> sources,
+                                   const backend::DeviceInfo& device,
+                                   const compile::Jit& jit) override {
     std::map<std::string, std::string> read;
     for (const std::string& source : sources) read[source] = reach_of(source).fingerprint;
-    std::vector<Image> compiled = compile(manifest(), sources, location(), device, jit);
+    std::vector<image::Image> compiled = compile(manifest(), sources, location(), device, jit);
     const std::lock_guard lock(mutex_);
     fingerprints_.merge(read);
     return compiled;
@@ -108,7 +114,7 @@ class FolderPlugin final : public Plugin {
 
   [[nodiscard]] std::vector<fs::path> files() const override {
     std::vector<fs::path> all;
-    for (const Unit& unit : units_of(manifest())) {
+    for (const compile::Unit& unit : compile::units_of(manifest())) {
       for (fs::path& file : reach_of(unit.source).files) all.push_back(std::move(file));
     }
     for (const std::string& library : manifest().build.link) {
@@ -119,9 +125,9 @@ class FolderPlugin final : public Plugin {
 
   [[nodiscard]] std::unique_ptr<Plugin> frozen() const override {
     std::map<std::string, std::string> contents;
-    Sums sums{{std::string(manifest_file_name), sha256(manifest().source)}};
+    Sums sums{{std::string(manifest::manifest_file_name), sha256(manifest().source)}};
     const std::string folder = (fs::path(location()) / "").native();
-    for (const Unit& unit : units_of(manifest())) {
+    for (const compile::Unit& unit : compile::units_of(manifest())) {
       if (!reach_of(unit.source).complete) {
         fail(Code::bad_plugin, "it can't be locked: {} names a header through a macro",
              unit.source);
@@ -141,13 +147,14 @@ class FolderPlugin final : public Plugin {
 
  private:
   /// Empty if the file can't be read, which compiling it will report.
-  [[nodiscard]] Includes reach_of(const std::string& source) const {
+  [[nodiscard]] compile::Includes reach_of(const std::string& source) const {
     const fs::path file = fs::path(location()) / source;
     try {
-      if (source_kind(source) != SourceKind::cuda && source_kind(source) != SourceKind::host) {
+      if (manifest::source_kind(source) != manifest::SourceKind::cuda &&
+          manifest::source_kind(source) != manifest::SourceKind::host) {
         return {.files = {file}, .others = {}, .fingerprint = sha256(read_file(file))};
       }
-      return find_includes(file, include_folders(manifest(), location()), {});
+      return compile::find_includes(file, compile::include_folders(manifest(), location()), {});
     } catch (const Error&) {
       return {};
     }
@@ -158,35 +165,37 @@ class FolderPlugin final : public Plugin {
 };
 
 std::string draft_from_binary(const fs::path& file, const std::string& entry) {
-  std::vector<DraftKernel> kernels =
-      draft_from_images(unpack_images(read_file(file), file.filename()));
+  std::vector<compile::DraftKernel> kernels =
+      compile::draft_from_images(image::unpack_images(read_file(file), file.filename()));
   std::vector<std::string> known;
-  for (const DraftKernel& kernel : kernels) known.push_back(kernel.entry);
-  std::erase_if(kernels, [&](const DraftKernel& kernel) {
-    return !is_spelled(demangle(entry), kernel.entry);
+  for (const compile::DraftKernel& kernel : kernels) known.push_back(kernel.entry);
+  std::erase_if(kernels, [&](const compile::DraftKernel& kernel) {
+    return !compile::is_spelled(image::demangle(entry), kernel.entry);
   });
   if (kernels.size() != 1) {
     fail(Code::not_found, "'{}' is not one of its kernels: {}", entry, join(known, "; "));
   }
-  return write_draft(to_plugin_name(file.stem().native()), file.filename(), kernels, {});
+  return compile::write_draft(compile::to_plugin_name(file.stem().native()), file.filename(),
+                              kernels, {});
 }
 
 }  // namespace
 
 std::unique_ptr<Plugin> read_source_plugin(const fs::path& path) {
-  ManifestFile file = read_manifest_file(path);
+  compile::ManifestFile file = compile::read_manifest_file(path);
   return std::make_unique<FolderPlugin>(std::move(file.manifest), file.folder);
 }
 
 std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
                                            std::map<std::string, std::string> files,
                                            const std::map<std::string, std::string>& defines) {
-  Manifest parsed = parse_manifest(std::move(manifest), std::string(manifest_file_name));
+  manifest::Manifest parsed =
+      manifest::parse_manifest(std::move(manifest), std::string(manifest::manifest_file_name));
   std::vector<std::string>& all = parsed.build.defines;
   for (const auto& define : defines) {
     std::erase_if(
         all, [&](const std::string& own) { return own.substr(0, own.find('=')) == define.first; });
-    check_define(all.emplace_back(define.first + "=" + define.second));
+    manifest::check_define(all.emplace_back(define.first + "=" + define.second));
   }
   std::vector<std::string> names;
   for (const auto& [name, bytes] : files) {
@@ -197,7 +206,7 @@ std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
     }
     names.push_back(path);
   }
-  for (const Unit& unit : units_of(parsed)) {
+  for (const compile::Unit& unit : compile::units_of(parsed)) {
     if (std::count(names.begin(), names.end(), unit.source) != 0) continue;
     unit.refuse(unit.entries.front(), text("its source {} is not among the files{}", unit.source,
                                            did_you_mean(unit.source, names)));
@@ -206,21 +215,23 @@ std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
 }
 
 std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& entry,
-                                     const DeviceInfo& device, const Jit& jit) {
+                                     const backend::DeviceInfo& device, const compile::Jit& jit) {
   const InputFile must_exist(file);
   const fs::path folder = fs::canonical(fs::absolute(file).parent_path());
-  std::string manifest = source_kind(file.native()) == SourceKind::cuda
-                             ? jit.draft(folder / file.filename(), entry, target_of(device))
-                             : about(file.native(), [&] { return draft_from_binary(file, entry); });
-  return std::make_unique<FolderPlugin>(parse_manifest(std::move(manifest), "its draft"), folder);
+  std::string manifest =
+      manifest::source_kind(file.native()) == manifest::SourceKind::cuda
+          ? jit.draft(folder / file.filename(), entry, target_of(device))
+          : with_context(file.native(), [&] { return draft_from_binary(file, entry); });
+  return std::make_unique<FolderPlugin>(manifest::parse_manifest(std::move(manifest), "its draft"),
+                                        folder);
 }
 
-DeviceInfo gpu_of(Target target) {
+backend::DeviceInfo gpu_of(image::Target target) {
   return {.name = "cuda",
           .model = "",
           .ordinal = 0,
           .arch = target.arch,
-          .driver_major = JitTarget{}.driver_major};
+          .driver_major = compile::JitTarget{}.driver_major};
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

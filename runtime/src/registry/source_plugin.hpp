@@ -9,7 +9,7 @@
 #include "base/file.hpp"
 #include "registry/plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 /// From a folder with a `plugin.toml`, or the path of a manifest.
 std::unique_ptr<Plugin> read_source_plugin(const fs::path& path);
@@ -21,9 +21,9 @@ std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
 
 /// With just the kernel of `file` that `entry` names, and a schema drafted from its signature.
 std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& entry,
-                                     const DeviceInfo& device, const Jit& jit);
+                                     const backend::DeviceInfo& device, const compile::Jit& jit);
 
 /// Describes a GPU that need not be here, to ask a plugin for its images.
-DeviceInfo gpu_of(Target target);
+backend::DeviceInfo gpu_of(image::Target target);
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

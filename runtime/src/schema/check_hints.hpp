@@ -2,19 +2,18 @@
 
 // A kernel's `check` table: what `kerndock check` can't tell from the schema.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "base/toml.hpp"
 #include "kerndock/launch.hpp"
-#include "schema/schema.hpp"
+#include "schema/expression.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 struct CheckHints {
   /// One end of a range, which includes it.
@@ -49,11 +48,4 @@ struct CheckHints {
   std::vector<Example> examples;
 };
 
-/// `globals` are the names of the plugin's.
-CheckHints read_check_hints(const TomlValue& table, const Signature& signature,
-                            std::span<const std::string> globals);
-
-/// The kernel's, which are empty if it has no such table.
-const CheckHints& hints_of(const KernelSchema& kernel);
-
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 constexpr std::uint32_t pointer_size = 8;
@@ -32,11 +32,12 @@ void check_parameter_sizes(const Signature& signature, std::span<const std::uint
   }
 }
 
-void check_parameter_places(const Signature& signature, std::span<const ParameterPlace> places) {
+void check_parameter_places(const Signature& signature,
+                            std::span<const image::ParameterPlace> places) {
   check_parameter_count(signature, places.size());
   std::uint64_t end = 0;
   for (const Parameter& parameter : signature.parameters) {
-    const ParameterPlace& place = places[parameter.index];
+    const image::ParameterPlace& place = places[parameter.index];
     check_size(parameter, place.size);
     const std::uint64_t alignment =
         parameter.is_buffer() ? pointer_size : alignment_of(parameter.type);
@@ -54,4 +55,4 @@ void check_parameter_places(const Signature& signature, std::span<const Paramete
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

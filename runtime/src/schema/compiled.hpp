@@ -9,7 +9,7 @@
 #include "kerndock/error.hpp"
 #include "schema/schema.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// Thrown with the parameter at fault, so that a build can give its line. That is null if the
 /// number of parameters is wrong.
@@ -28,6 +28,7 @@ void check_parameter_count(const Signature& signature, std::size_t count);
 /// The count and the sizes.
 void check_parameter_sizes(const Signature& signature, std::span<const std::uint32_t> sizes);
 /// The count, the sizes and the offsets.
-void check_parameter_places(const Signature& signature, std::span<const ParameterPlace> places);
+void check_parameter_places(const Signature& signature,
+                            std::span<const image::ParameterPlace> places);
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

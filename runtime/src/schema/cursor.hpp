@@ -6,7 +6,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// Reads a line of the schema's syntax from left to right, skipping spaces.
 class Cursor {
@@ -62,4 +62,4 @@ class Cursor {
   std::string_view rest_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

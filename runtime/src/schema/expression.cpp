@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace kerndock {
+namespace kerndock::schema {
 
 void Expression::undefined(std::string_view reason) const { throw Undefined{this, reason}; }
 
@@ -70,4 +70,4 @@ std::vector<std::int64_t> Expression::constants() const {
   return numbers;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -8,7 +8,7 @@
 
 #include "schema/scope.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// 64-bit integer arithmetic over a scope's names: C's operators, `min`, `max`, `ceil_div` and
 /// `sizeof(TYPE)`.
@@ -107,4 +107,4 @@ constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) {
                                                 : padded / divisor);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

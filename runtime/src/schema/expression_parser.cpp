@@ -8,7 +8,7 @@
 #include "schema/cursor.hpp"
 #include "schema/expression.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 using Op = Expression::Op;
@@ -170,4 +170,4 @@ Expression::Expression(std::string_view source, const Scope& scope) : source_(tr
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

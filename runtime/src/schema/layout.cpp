@@ -29,16 +29,6 @@ bool any_negative(const Shape& shape) {
   return std::any_of(shape.begin(), shape.end(), [](std::int64_t value) { return value < 0; });
 }
 
-/// Repeats `rows` along the first `axes` dimensions of `layout`.
-void repeat(const Layout& layout, std::size_t axes, Rows rows,
-            const std::function<void(const Rows&)>& visit) {
-  if (axes == 0) return visit(rows);
-  for (std::int64_t i = 0; i < layout.shape()[axes - 1]; ++i) {
-    repeat(layout, axes - 1, rows, visit);
-    rows.offset += layout.strides()[axes - 1];
-  }
-}
-
 }  // namespace
 
 Shape::Shape(std::span<const std::int64_t> extents) : rank_(extents.size()) {
@@ -104,6 +94,23 @@ std::string to_string(const Shape& shape) {
   return "[" + join(extents, ", ") + "]";
 }
 
+}  // namespace kerndock
+
+namespace kerndock::schema {
+namespace {
+
+/// Repeats `rows` along the first `axes` dimensions of `layout`.
+void repeat(const Layout& layout, std::size_t axes, Rows rows,
+            const std::function<void(const Rows&)>& visit) {
+  if (axes == 0) return visit(rows);
+  for (std::int64_t i = 0; i < layout.shape()[axes - 1]; ++i) {
+    repeat(layout, axes - 1, rows, visit);
+    rows.offset += layout.strides()[axes - 1];
+  }
+}
+
+}  // namespace
+
 std::int64_t size_in_bytes(std::int64_t count, Type type) {
   std::int64_t bytes = 0;
   if (__builtin_mul_overflow(count, type.size, &bytes)) {
@@ -127,4 +134,4 @@ void for_each_rows(const Layout& layout, const std::function<void(const Rows&)>&
   repeat(layout, axes, rows, visit);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

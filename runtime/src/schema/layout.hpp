@@ -7,10 +7,7 @@
 #include "kerndock/layout.hpp"
 #include "kerndock/type.hpp"
 
-namespace kerndock {
-
-/// `[2, 3]`.
-std::string to_string(const Shape& shape);
+namespace kerndock::schema {
 
 /// The size of `count` elements. Throws if it overflows.
 std::int64_t size_in_bytes(std::int64_t count, Type type);
@@ -25,5 +22,12 @@ struct Rows {
 
 /// Calls `visit` on sets of rows that together hold each element of `layout` once.
 void for_each_rows(const Layout& layout, const std::function<void(const Rows&)>& visit);
+
+}  // namespace kerndock::schema
+
+namespace kerndock {
+
+/// `[2, 3]`.
+std::string to_string(const Shape& shape);
 
 }  // namespace kerndock

@@ -8,7 +8,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 using Complex = std::complex<double>;
@@ -120,7 +120,7 @@ bool store_number(const Number& number, Element element, void* target) {
   });
 }
 
-std::string to_string(const Number& number, Element element) {
+std::string spell_number(const Number& number, Element element) {
   if (const auto* integer = std::get_if<std::int64_t>(&number)) {
     if (element == Element::boolean) return *integer != 0 ? "true" : "false";
     return std::to_string(*integer);
@@ -144,4 +144,4 @@ Range range_of(Element element) {
   });
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -11,7 +11,7 @@
 
 #include "kerndock/type.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// Holds any element exactly. The unsigned form is only for what the signed one can't hold.
 using Number = std::variant<std::int64_t, std::uint64_t, double, std::complex<double>>;
@@ -24,7 +24,7 @@ Number load_number(Element element, const void* source);
 [[nodiscard]] bool store_number(const Number& number, Element element, void* target);
 
 /// The shortest text that reads back as the same `element`.
-std::string to_string(const Number& number, Element element);
+std::string spell_number(const Number& number, Element element);
 
 /// The values of an integer element, as far as 64 signed bits reach.
 struct Range {
@@ -37,4 +37,4 @@ struct Range {
 };
 Range range_of(Element element);
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

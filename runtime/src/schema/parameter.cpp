@@ -7,7 +7,7 @@
 #include "kerndock/layout.hpp"
 #include "schema/cursor.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 /// What every allocation is aligned to, and so the most that staged and scratch memory can offer.
@@ -110,12 +110,6 @@ bool Parameter::is_strided() const {
                      [](const Dimension& dimension) { return dimension.stride.has_value(); });
 }
 
-std::string_view to_string(Role role) {
-  constexpr std::array<std::string_view, 6> names{"scalar", "computed", "in",
-                                                  "out",    "inout",    "scratch"};
-  return names.at(static_cast<std::size_t>(role));
-}
-
 ParameterSyntax parse_parameter(std::string_view spelling, const TypeBindings& types) {
   Cursor cursor(spelling);
   ParameterSyntax syntax;
@@ -141,6 +135,16 @@ ParameterSyntax parse_parameter(std::string_view spelling, const TypeBindings& t
   }
   if (!cursor.at_end()) cursor.refuse("nothing more");
   return syntax;
+}
+
+}  // namespace kerndock::schema
+
+namespace kerndock {
+
+std::string_view to_string(Role role) {
+  constexpr std::array<std::string_view, 6> names{"scalar", "computed", "in",
+                                                  "out",    "inout",    "scratch"};
+  return names.at(static_cast<std::size_t>(role));
 }
 
 }  // namespace kerndock

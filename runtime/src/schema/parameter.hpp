@@ -12,7 +12,7 @@
 #include "schema/number.hpp"
 #include "schema/type.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// One dimension of a buffer: `cols`, or `rows : pitch`.
 struct Dimension {
@@ -67,6 +67,10 @@ struct ParameterSyntax {
 
 /// Reads `in f32 x[rows : pitch, cols]` and the like. The result refers to `spelling`.
 ParameterSyntax parse_parameter(std::string_view spelling, const TypeBindings& types);
+
+}  // namespace kerndock::schema
+
+namespace kerndock {
 
 /// `in`, `out`, `scalar` and so on.
 std::string_view to_string(Role role);

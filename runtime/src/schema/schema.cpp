@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 const Parameter* Signature::find(std::string_view name) const {
   for (const Parameter& parameter : parameters) {
@@ -40,4 +40,4 @@ std::string KernelSchema::parameter_list() const {
   return "(" + join(spellings, ", ") + ")";
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -15,7 +15,7 @@
 #include "schema/parameter.hpp"
 #include "schema/scope.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 inline constexpr std::size_t max_parameters = 256;
 
@@ -136,4 +136,4 @@ struct KernelSchema {
   [[nodiscard]] std::string parameter_list() const;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 constexpr std::array<std::string_view, slot::first_name> built_in{
@@ -45,4 +45,4 @@ std::vector<std::string> Scope::names() const {
   return names;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -12,7 +12,7 @@
 
 #include "schema/type.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 using Slot = std::uint16_t;
 
@@ -49,4 +49,4 @@ class Scope {
   TypeBindings types_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

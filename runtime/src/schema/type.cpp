@@ -5,7 +5,7 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 namespace {
 
 struct ElementFacts {
@@ -82,12 +82,6 @@ Type parse_scalar(std::string_view spelling) {
 
 }  // namespace
 
-std::string to_string(Type type) {
-  if (type.element == Element::bytes) return text("bytes<{}>", type.size);
-  const std::string_view name = facts(type.element).name;
-  return type.lanes == 1 ? std::string(name) : text("{}x{}", name, type.lanes);
-}
-
 Type scalar_type(Element element) { return {element, 1, facts(element).size}; }
 
 const TypeBinding* find_binding(std::string_view spelling, const TypeBindings& bindings) {
@@ -107,14 +101,6 @@ Type parse_type(std::string_view spelling, const TypeBindings& bindings) {
     fail(Code::bad_manifest, "there are no vectors of {}", to_string(lane));
   }
   return {lane.element, lanes, lane.size * lanes};
-}
-
-Type type_named(std::string_view spelling) {
-  try {
-    return parse_type(spelling);
-  } catch (const Error& error) {
-    throw Error(Code::bad_argument, error.what());
-  }
 }
 
 std::uint32_t alignment_of(Type type) {
@@ -145,6 +131,24 @@ std::uint32_t group_size(Type given, Type wanted) {
   if (!same_element(given.element, wanted.element)) return 0;
   if (given.lanes == wanted.lanes) return 1;
   return given.lanes == 1 ? wanted.lanes : 0;
+}
+
+}  // namespace kerndock::schema
+
+namespace kerndock {
+
+std::string to_string(Type type) {
+  if (type.element == Element::bytes) return text("bytes<{}>", type.size);
+  const std::string_view name = schema::facts(type.element).name;
+  return type.lanes == 1 ? std::string(name) : text("{}x{}", name, type.lanes);
+}
+
+Type type_named(std::string_view spelling) {
+  try {
+    return schema::parse_type(spelling);
+  } catch (const Error& error) {
+    throw Error(Code::bad_argument, error.what());
+  }
 }
 
 }  // namespace kerndock

@@ -9,7 +9,7 @@
 
 #include "kerndock/type.hpp"
 
-namespace kerndock {
+namespace kerndock::schema {
 
 /// What a name in a kernel's `types` stands for in one overload: T = f32.
 struct TypeBinding {
@@ -48,4 +48,4 @@ constexpr bool same_element(Element given, Element wanted) {
 /// where they match. It is 0 where the one doesn't bind to the other.
 std::uint32_t group_size(Type given, Type wanted);
 
-}  // namespace kerndock
+}  // namespace kerndock::schema

@@ -8,7 +8,7 @@
 #include "kerndock/runtime.hpp"
 #include "tools/check/values.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 using Microseconds = std::chrono::duration<double, std::micro>;
@@ -33,15 +33,15 @@ double device_time(Stream& stream, const Work& work) {
 /// A bound call's arguments, with every buffer moved to the device.
 class DeviceArguments {
  public:
-  DeviceArguments(const TypedCall& typed, const Call& call, Stream& stream)
+  DeviceArguments(const CommandLineCall& typed, const bind::Call& call, Stream& stream)
       : call_(call), stream_(stream) {
     for (const Argument& given : typed.arguments()) {
-      const Parameter* parameter = call.signature->find(given.name);
+      const schema::Parameter* parameter = call.signature->find(given.name);
       if (parameter == nullptr || !parameter->is_buffer() || given.kind == Argument::Kind::null) {
         list.push_back(given);
       }
     }
-    for (const Parameter& parameter : call.signature->parameters) {
+    for (const schema::Parameter& parameter : call.signature->parameters) {
       if (parameter.is_buffer() && parameter.is_passed()) add(parameter);
     }
   }
@@ -50,8 +50,8 @@ class DeviceArguments {
   std::int64_t bytes = 0;
 
  private:
-  void add(const Parameter& parameter) {
-    const Bound& bound = call_.bound[parameter.index];
+  void add(const schema::Parameter& parameter) {
+    const bind::Bound& bound = call_.bound[parameter.index];
     if (bound.argument->kind == Argument::Kind::null) return;
     const Layout layout = call_.layout_of(parameter);
     const AnyBuffer memory = stream_.allocate(parameter.type, layout.reach());
@@ -67,8 +67,8 @@ class DeviceArguments {
   }
 
   /// Unless their order matters, a large buffer's values repeat, which is quicker.
-  void make_up(const Parameter& input, const AnyBuffer& memory) {
-    const CheckHints& hints = hints_of(*call_.kernel);
+  void make_up(const schema::Parameter& input, const AnyBuffer& memory) {
+    const schema::CheckHints& hints = manifest::hints_of(*call_.kernel);
     const bool may_repeat =
         !hints.sorted.contains(input.name) && !hints.distinct.contains(input.name);
     const std::size_t count =
@@ -83,7 +83,7 @@ class DeviceArguments {
     }
   }
 
-  const Call& call_;
+  const bind::Call& call_;
   Stream& stream_;
   check::Random random_{1};
   std::deque<AnyBuffer> buffers_;
@@ -106,17 +106,18 @@ double copy_rate(Stream& stream, const MemoryStats& memory) {
 BenchReport bench_kernel(const Config& config, const RunOptions& options) {
   const Runtime runtime(config);
   Context& context = *context_of(runtime);
-  const DeviceInfo& device = context.device().info();
+  const backend::DeviceInfo& device = context.device().info();
   const KernelSlot& slot = find_kernel(options.kernel, context);
-  const KernelEntry& entry = slot.current();
+  const registry::KernelEntry& entry = slot.current();
   const Launch launch = slot.tuned(options.launch, device);
-  const TypedCall typed(entry.schema, launch, options.values, device.sms, Absent::any_buffer);
+  const CommandLineCall typed(entry.schema, launch, options.values, device.sms,
+                              bind::Absent::any_buffer);
 
   Stream stream = runtime.stream();
   for (auto& [name, values] : read_globals(options, entry, context)) {
     stream.set_global_from(name, values.argument());
   }
-  const std::unique_ptr<Call> call = typed.bind(launch, device.sms);
+  const std::unique_ptr<bind::Call> call = typed.bind(launch, device.sms);
   const DeviceArguments arguments(typed, *call, stream);
   const Kernel kernel = runtime.kernel(entry.schema.full_name);
   const auto dispatch = [&](int times) {
@@ -145,4 +146,4 @@ BenchReport bench_kernel(const Config& config, const RunOptions& options) {
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

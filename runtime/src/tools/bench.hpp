@@ -6,7 +6,7 @@
 
 #include "tools/run.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// Each time is a median, for one call.
 struct BenchReport {
@@ -30,4 +30,4 @@ struct BenchReport {
 /// Times a call on buffers in the device's memory. Inputs that aren't given get seeded values.
 BenchReport bench_kernel(const Config& config, const RunOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

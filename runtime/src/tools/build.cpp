@@ -9,29 +9,32 @@
 #include "compile/manifest_file.hpp"
 #include "compile/toolchain.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
-CompileSettings choose_settings(const BuildOptions& options, const Manifest& manifest) {
-  CompileSettings settings;
+compile::CompileSettings choose_settings(const BuildOptions& options,
+                                         const manifest::Manifest& manifest) {
+  compile::CompileSettings settings;
   settings.progress = options.progress;
-  settings.host.compiler =
-      options.host_compiler.empty() ? find_host_compiler() : require_program(options.host_compiler);
+  settings.host.compiler = options.host_compiler.empty()
+                               ? compile::find_host_compiler()
+                               : compile::require_program(options.host_compiler);
   if (!options.cpu_only) {
-    settings.nvcc = options.nvcc.empty() ? find_nvcc() : require_program(options.nvcc);
+    settings.nvcc =
+        options.nvcc.empty() ? compile::find_nvcc() : compile::require_program(options.nvcc);
   }
   if (!settings.nvcc) return settings;
-  settings.host.toolkit = toolkit_of(*settings.nvcc);
+  settings.host.toolkit = compile::toolkit_of(*settings.nvcc);
 
   const auto& named = options.archs.empty() ? manifest.build.archs : options.archs;
   settings.every_target_needed = !named.empty();
   for (const std::string& name : named.empty() ? options.default_archs : named) {
-    const Target target = parse_target(name);
+    const image::Target target = image::parse_target(name);
     if (std::count(settings.targets.begin(), settings.targets.end(), target) == 0) {
       settings.targets.push_back(target);
     }
   }
-  if (settings.targets.empty()) settings.targets = default_targets(*settings.nvcc);
+  if (settings.targets.empty()) settings.targets = compile::default_targets(*settings.nvcc);
   return settings;
 }
 
@@ -63,24 +66,24 @@ void write_link_file(const fs::path& path, const Command& arguments) {
 }  // namespace
 
 BuildReport build_plugin(const BuildOptions& options) {
-  const ManifestFile source = read_manifest_file(options.plugin);
-  const Manifest& manifest = source.manifest;
+  const compile::ManifestFile source = compile::read_manifest_file(options.plugin);
+  const manifest::Manifest& manifest = source.manifest;
   const std::string name = options.name.empty() ? manifest.name : options.name;
   if (name.find('/') != std::string::npos) {
     fail(Code::bad_argument, "the output's name '{}' can't hold a slash", name);
   }
-  const CompileSettings settings = choose_settings(options, manifest);
-  CompiledPlugin compiled = compile_plugin(manifest, source.folder, settings);
+  const compile::CompileSettings settings = choose_settings(options, manifest);
+  compile::CompiledPlugin compiled = compile::compile_plugin(manifest, source.folder, settings);
 
   BuildReport report{manifest.name, {}, {}, std::move(compiled.warnings)};
   const bool has_kernels_to_compile =
       std::any_of(compiled.images.begin(), compiled.images.end(),
-                  [](const Image& image) { return image.kind == ImageKind::cpu; });
+                  [](const image::Image& image) { return image.kind == image::ImageKind::cpu; });
   if (has_kernels_to_compile && !settings.nvcc && !options.cpu_only) {
     report.warnings.emplace_back(
         "there is no CUDA toolkit here, so nothing was compiled for a GPU");
   }
-  for (const Image& image : compiled.images) {
+  for (const image::Image& image : compiled.images) {
     const bool is_listed =
         std::count(report.contents.begin(), report.contents.end(), image.label()) != 0;
     if (image.absent_because.empty() && !is_listed) report.contents.push_back(image.label());
@@ -89,7 +92,8 @@ BuildReport build_plugin(const BuildOptions& options) {
   make_folder(options.output_folder);
   if (options.form == BuildOptions::Form::library) {
     report.file = options.output_folder / (name + ".so");
-    write_file(report.file, link_library(manifest, source.folder, compiled.images, settings.host),
+    write_file(report.file,
+               compile::link_library(manifest, source.folder, compiled.images, settings.host),
                fs::perms{0755});
   } else {
     std::string anchor = "kerndock_static_" + name;
@@ -98,14 +102,15 @@ BuildReport build_plugin(const BuildOptions& options) {
     report.file = options.output_folder / (name + ".o");
     write_file(report.file,
                options.form == BuildOptions::Form::object
-                   ? link_object(manifest, source.folder, compiled.images, settings.host)
-                   : link_static(manifest, source.folder, compiled.images, settings.host, anchor));
+                   ? compile::link_object(manifest, source.folder, compiled.images, settings.host)
+                   : compile::link_static(manifest, source.folder, compiled.images, settings.host,
+                                          anchor));
     write_link_file(options.output_folder / (name + ".link"),
-                    link_arguments(manifest, source.folder, settings.host));
+                    compile::link_arguments(manifest, source.folder, settings.host));
   }
   compiled.dependencies.insert(manifest.origin);
   if (!options.depfile.empty()) write_depfile(options.depfile, report.file, compiled.dependencies);
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

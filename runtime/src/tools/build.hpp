@@ -6,7 +6,7 @@
 #include "base/file.hpp"
 #include "base/progress.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct BuildOptions {
   enum class Form {
@@ -48,4 +48,4 @@ struct BuildReport {
 /// for the linker.
 BuildReport build_plugin(const BuildOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

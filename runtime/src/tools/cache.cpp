@@ -6,15 +6,16 @@
 #include "registry/discovery.hpp"
 #include "registry/source_plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
-std::vector<DeviceInfo> devices_for(const Config& config, const WarmOptions& options,
-                                    const Log& log) {
-  if (options.archs.empty()) return {open_device(config.device, log)->info()};
-  std::vector<DeviceInfo> devices;
+std::vector<backend::DeviceInfo> devices_for(const Config& config, const WarmOptions& options,
+                                             const Log& log) {
+  if (options.archs.empty()) return {backend::open_device(config.device, log)->info()};
+  std::vector<backend::DeviceInfo> devices;
   for (const std::string& arch : options.archs) {
-    devices.push_back(arch == "cpu" ? DeviceInfo{} : gpu_of(parse_target(arch)));
+    devices.push_back(arch == "cpu" ? backend::DeviceInfo{}
+                                    : registry::gpu_of(image::parse_target(arch)));
   }
   return devices;
 }
@@ -23,13 +24,13 @@ std::vector<DeviceInfo> devices_for(const Config& config, const WarmOptions& opt
 
 std::uint64_t CacheReport::bytes() const {
   std::uint64_t total = 0;
-  for (const Cache::Entry& entry : entries) total += entry.bytes;
+  for (const compile::Cache::Entry& entry : entries) total += entry.bytes;
   return total;
 }
 
 CacheReport list_cache(const Config& config) {
   const Log log(parse_log_level(config.log_level));
-  const Cache cache(config, log);
+  const compile::Cache cache(config, log);
   if (cache.folder().empty()) {
     fail(Code::io, "there is no home folder; name a folder in KERNDOCK_CACHE");
   }
@@ -39,7 +40,7 @@ CacheReport list_cache(const Config& config) {
 CacheReport clear_cache(const Config& config) {
   CacheReport report = list_cache(config);
   const Log log(parse_log_level(config.log_level));
-  Cache(config, log).clear();
+  compile::Cache(config, log).clear();
   report.cleared = true;
   return report;
 }
@@ -50,22 +51,23 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
   Config only_those = config;
   only_those.plugin_paths = {options.plugins};
   only_those.bundled_plugins = false;
-  const Discovered found = discover_plugins(only_those, Log(LogLevel::off));
+  const registry::Discovered found = registry::discover_plugins(only_those, Log(LogLevel::off));
   if (!found.problems.empty()) fail(Code::bad_plugin, "{}", join(found.problems, "\n"));
 
-  const std::vector<DeviceInfo> devices = devices_for(config, options, log);
-  const Jit jit(config, log);
+  const std::vector<backend::DeviceInfo> devices = devices_for(config, options, log);
+  const compile::Jit jit(config, log);
   struct Job {
-    Plugin* plugin;
+    registry::Plugin* plugin;
     std::string source;
-    const DeviceInfo* device;
+    const backend::DeviceInfo* device;
   };
   std::vector<Job> jobs;
-  for (const Discovered::Found& entry : found.plugins) {
-    Plugin& plugin = *entry.plugin;
+  for (const registry::Discovered::Found& entry : found.plugins) {
+    registry::Plugin& plugin = *entry.plugin;
     if (!is_folder(plugin.location())) continue;
-    for (const Unit& unit : units_of(plugin.manifest())) {
-      for (const DeviceInfo& device : devices) jobs.push_back({&plugin, unit.source, &device});
+    for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
+      for (const backend::DeviceInfo& device : devices)
+        jobs.push_back({&plugin, unit.source, &device});
     }
   }
   if (jobs.empty()) fail(Code::not_found, "{} holds no source plugin", options.plugins.native());
@@ -79,4 +81,4 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
   return list_cache(config);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -8,12 +8,12 @@
 #include "compile/cache.hpp"
 #include "kerndock/config.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct CacheReport {
   fs::path folder;
   /// What it holds; or, if it was cleared, what it held.
-  std::vector<Cache::Entry> entries;
+  std::vector<compile::Cache::Entry> entries;
   bool cleared = false;
 
   [[nodiscard]] std::uint64_t bytes() const;
@@ -34,4 +34,4 @@ CacheReport clear_cache(const Config& config);
 /// written.
 CacheReport warm_cache(const Config& config, const WarmOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

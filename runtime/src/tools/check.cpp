@@ -10,7 +10,7 @@
 #include "tools/check/judge.hpp"
 #include "tools/check/values.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 using check::Case;
@@ -19,10 +19,10 @@ using check::Trial;
 
 /// As a shell would need it.
 std::string for_shell(const std::string& word) {
-  const auto is_plain = [](char c) {
+  const auto needs_no_quotes = [](char c) {
     return is_name_character(c) || std::string_view("./-:").find(c) != std::string_view::npos;
   };
-  return std::all_of(word.begin(), word.end(), is_plain)
+  return std::all_of(word.begin(), word.end(), needs_no_quotes)
              ? word
              : "'" + replace_all(word, "'", "'\\''") + "'";
 }
@@ -34,7 +34,7 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 /// One kernel's cases, and what has come of them so far.
 class KernelCheck {
  public:
-  KernelCheck(KernelEntry& kernel, const CheckOptions& options, std::string command)
+  KernelCheck(registry::KernelEntry& kernel, const CheckOptions& options, std::string command)
       : kernel_(kernel), options_(options), command_(std::move(command)) {
     const fs::path location = kernel.plugin.plugin().location();
     cases_ =
@@ -101,7 +101,9 @@ class KernelCheck {
     std::size_t gpu_trials = 0;
   };
 
-  [[nodiscard]] const Manifest& manifest() const { return kernel_.plugin.plugin().manifest(); }
+  [[nodiscard]] const manifest::Manifest& manifest() const {
+    return kernel_.plugin.plugin().manifest();
+  }
   [[nodiscard]] std::size_t number_of(const Case& subject) const {
     return &subject - cases_.list.data() + 1;
   }
@@ -112,7 +114,7 @@ class KernelCheck {
   }
 
   /// Once, so that each process needn't.
-  bool load_cpu_code(Device& cpu) {
+  bool load_cpu_code(backend::Device& cpu) {
     try {
       if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
       std::erase_if(open_, [&](const Standing& standing) {
@@ -133,7 +135,7 @@ class KernelCheck {
   }
 
   /// Returns false for a call that none of the kernel's variants is for.
-  bool load_variant(Device& cpu, const Call& call) {
+  bool load_variant(backend::Device& cpu, const bind::Call& call) {
     try {
       kernel_.callable(cpu, *call.signature, *call.variant);
       return true;
@@ -148,7 +150,8 @@ class KernelCheck {
   [[nodiscard]] bool fails_for_gpu_too() const {
     Child compiler([&](const Descriptor& parent) {
       try {
-        std::ignore = kernel_.plugin.images(kernel_.schema.sources, gpu_of(Target{90}));
+        std::ignore =
+            kernel_.plugin.images(kernel_.schema.sources, registry::gpu_of(image::Target{90}));
       } catch (const Error& error) {
         parent.write(error.what(), "the parent process");
       }
@@ -182,9 +185,9 @@ class KernelCheck {
   /// For a fault that the inputs may be to blame for.
   [[nodiscard]] std::string advice(const Case& subject, const Fault& fault) const {
     if (fault.kind != Fault::Kind::outside && fault.kind != Fault::Kind::crash) return "";
-    for (const Parameter& input : subject.signature->parameters) {
-      if (input.role == Role::in && is_integer(input.type) &&
-          !hints_of(kernel_.schema).ranges.contains(input.name)) {
+    for (const schema::Parameter& input : subject.signature->parameters) {
+      if (input.role == Role::in && schema::is_integer(input.type) &&
+          !manifest::hints_of(kernel_.schema).ranges.contains(input.name)) {
         return text(" (if {} holds indices or divisors, give it a range in check.ranges)",
                     input.name);
       }
@@ -204,7 +207,7 @@ class KernelCheck {
                                      kernel_.schema.name, number_of(subject), options_.seed)});
   }
 
-  KernelEntry& kernel_;
+  registry::KernelEntry& kernel_;
   const CheckOptions& options_;
   std::string command_;
   check::Cases cases_;
@@ -217,11 +220,12 @@ class KernelCheck {
 
 bool is_path(const std::string& subject) {
   return subject.find('/') != std::string::npos || is_file(subject) ||
-         is_file(fs::path(subject) / manifest_file_name);
+         is_file(fs::path(subject) / manifest::manifest_file_name);
 }
 
-std::vector<KernelEntry*> kernels_to_check(const Context& context, const CheckOptions& options) {
-  std::vector<KernelEntry*> kernels = context.registry.kernels();
+std::vector<registry::KernelEntry*> kernels_to_check(const Context& context,
+                                                     const CheckOptions& options) {
+  std::vector<registry::KernelEntry*> kernels = context.registry.kernels();
   if (is_path(options.subject)) {
     for (const std::string& problem : context.registry.problems()) {
       fail(Code::bad_plugin, "{}", problem);
@@ -231,8 +235,8 @@ std::vector<KernelEntry*> kernels_to_check(const Context& context, const CheckOp
     kernels = context.registry.kernels_called(options.subject);
   }
   if (options.kernel.empty()) return kernels;
-  const KernelEntry* wanted = nullptr;
-  for (const KernelEntry* entry : kernels) {
+  const registry::KernelEntry* wanted = nullptr;
+  for (const registry::KernelEntry* entry : kernels) {
     if (entry->schema.name == options.kernel) wanted = entry;
   }
   return {&context.registry.kernel(wanted != nullptr ? wanted->schema.full_name : options.kernel)};
@@ -271,9 +275,9 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   on_cpu.device = "cpu";
   const auto context = std::make_shared<Context>(on_cpu);
   std::deque<KernelCheck> checks;
-  const std::vector<KernelEntry*> kernels = kernels_to_check(*context, options);
+  const std::vector<registry::KernelEntry*> kernels = kernels_to_check(*context, options);
   Progress progress(options.progress, kernels.size() + (device == "cpu" ? 0 : 1));
-  for (KernelEntry* kernel : kernels) {
+  for (registry::KernelEntry* kernel : kernels) {
     progress.begin("checking " + kernel->schema.full_name);
     checks.emplace_back(*kernel, options, command).run_on_cpu(context);
   }
@@ -293,4 +297,4 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -12,7 +12,7 @@
 #include "kerndock/config.hpp"
 #include "tools/check/fault.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct CheckOptions {
   /// A plugin's folder, library or name, or a kernel's name.
@@ -64,4 +64,4 @@ struct CheckReport {
 /// It forks, and must be called before the process has used a GPU.
 CheckReport check_kernels(Config config, const CheckOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -7,13 +7,13 @@
 
 #include "config/settings.hpp"
 #include "registry/lock.hpp"
-#include "schema/limits.hpp"
+#include "schema/geometry.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct LockReport {
   fs::path file;
-  Lock lock;
+  registry::Lock lock;
   std::vector<std::string> warnings;
 };
 
@@ -22,8 +22,8 @@ LockReport lock_plugins(const Config& config, const fs::path& output);
 
 struct DoctorReport {
   struct Device {
-    DeviceInfo info;
-    Limits limits;
+    backend::DeviceInfo info;
+    schema::Limits limits;
     MemoryStats memory;
   };
   struct Plugin {
@@ -50,4 +50,4 @@ struct DoctorReport {
 /// It loads every kernel that the deployment admits.
 DoctorReport diagnose(const Config& config);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "compile/nvrtc.hpp"
+#include "compile/gpu/nvrtc.hpp"
 #include "core/context.hpp"
 #include "tools/deployment.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
-std::string what_to_do(const Error& error, const DeviceInfo& device) {
+std::string what_to_do(const Error& error, const backend::DeviceInfo& device) {
   if (error.code() == Code::build_failed) {
     return "mend its source, or install the compiler that it needs";
   }
@@ -20,13 +20,13 @@ std::string what_to_do(const Error& error, const DeviceInfo& device) {
 void examine_devices(DoctorReport& report) {
   const Log quiet(LogLevel::off);
   const auto add = [&](const std::string& name) {
-    const std::unique_ptr<Device> device = open_device(name, quiet);
+    const std::unique_ptr<backend::Device> device = backend::open_device(name, quiet);
     report.devices.push_back({device->info(), device->limits(), device->memory()});
   };
   try {
     add("cuda:0");
     report.driver = "CUDA " + report.devices.front().info.driver;
-    for (const std::string& name : list_devices()) {
+    for (const std::string& name : backend::list_devices()) {
       if (name != "cuda:0" && name != "cpu") add(name);
     }
   } catch (const Error& error) {
@@ -37,7 +37,7 @@ void examine_devices(DoctorReport& report) {
 
 std::string examine_cache(const Config& config) {
   const Log quiet(LogLevel::off);
-  const Cache cache(config, quiet);
+  const compile::Cache cache(config, quiet);
   if (!config.jit) return "not used, since jit.enabled is false";
   if (cache.folder().empty()) {
     return "none, so source plugins are compiled by each process; set KERNDOCK_CACHE";
@@ -45,7 +45,7 @@ std::string examine_cache(const Config& config) {
   try {
     if (is_folder(cache.folder())) cache.check_private();
     std::uint64_t bytes = 0;
-    for (const Cache::Entry& entry : cache.entries()) bytes += entry.bytes;
+    for (const compile::Cache::Entry& entry : cache.entries()) bytes += entry.bytes;
     return text("{}, with {} of {} bytes used", cache.folder().native(), bytes, config.cache_limit);
   } catch (const Error& error) {
     return text("{} can't be used: {}", cache.folder().native(), error.what());
@@ -53,8 +53,8 @@ std::string examine_cache(const Config& config) {
 }
 
 void examine_plugins(const Context& context, DoctorReport& report) {
-  for (KernelEntry* kernel : context.registry.kernels()) {
-    const LoadedPlugin& plugin = kernel->plugin;
+  for (registry::KernelEntry* kernel : context.registry.kernels()) {
+    const registry::LoadedPlugin& plugin = kernel->plugin;
     if (report.plugins.empty() || report.plugins.back().name != plugin.name()) {
       report.plugins.push_back({plugin.name(), plugin.plugin().location(), plugin.is_bundled()});
     }
@@ -85,9 +85,9 @@ void examine_plugins(const Context& context, DoctorReport& report) {
 DoctorReport diagnose(const Config& config) {
   DoctorReport report;
   examine_devices(report);
-  const DeviceInfo& first = report.devices.front().info;
-  const std::optional<NvrtcFiles> nvrtc =
-      find_nvrtc(first.is_cpu() ? JitTarget{}.driver_major : first.driver_major);
+  const backend::DeviceInfo& first = report.devices.front().info;
+  const std::optional<compile::NvrtcFiles> nvrtc =
+      compile::find_nvrtc(first.is_cpu() ? compile::JitTarget{}.driver_major : first.driver_major);
   report.nvrtc = nvrtc ? nvrtc->library.native()
                        : "not found; source plugins need it, or nvcc, to run on a GPU";
   report.cache = examine_cache(config);
@@ -105,4 +105,4 @@ DoctorReport diagnose(const Config& config) {
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

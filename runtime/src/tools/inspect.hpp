@@ -7,9 +7,9 @@
 #include "base/file.hpp"
 #include "image/cubin.hpp"
 #include "kerndock/config.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct InspectOptions {
   /// A kernel's or a plugin's name, or the path of a plugin, a cubin, a fatbin or PTX.
@@ -31,16 +31,16 @@ struct Occupancy {
 /// One kernel in one image.
 struct FunctionReport {
   std::string entry;  ///< Mangled.
-  std::vector<ParameterPlace> parameters;
+  std::vector<image::ParameterPlace> parameters;
   /// PTX has none until it is assembled.
-  std::optional<Resources> resources;
+  std::optional<image::Resources> resources;
   std::optional<Occupancy> occupancy;
   /// What deserves a look, in plain words.
   std::vector<std::string> notes;
 };
 
 struct ImageReport {
-  Image image;
+  image::Image image;
   /// `sm_90`, or `compute_90` for PTX that has not been assembled.
   std::string arch;
   std::uint64_t constant_variable_bytes = 0;
@@ -50,7 +50,7 @@ struct ImageReport {
 struct InspectReport {
   std::string location;
   /// A plugin's, cut down to the one kernel where one was named.
-  std::optional<Manifest> manifest;
+  std::optional<manifest::Manifest> manifest;
   std::vector<ImageReport> images;
   /// Set if that was asked for.
   std::optional<std::string> ptx;
@@ -61,4 +61,4 @@ struct InspectReport {
 /// It reads files, and runs none of a plugin's code.
 InspectReport inspect(const Config& config, const InspectOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

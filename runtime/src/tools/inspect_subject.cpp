@@ -10,56 +10,58 @@
 #include "image/plugin_tables.hpp"
 #include "registry/source_plugin.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 Subject read_subject_file(const std::string& path) {
   const std::string bytes = read_file(path);
-  return about(path, [&]() -> Subject {
-    if (!Elf::is_elf(bytes) || Elf(bytes).header().e_machine == EM_CUDA) {
-      return {path, std::nullopt, unpack_images(bytes, fs::path(path).filename())};
+  return with_context(path, [&]() -> Subject {
+    if (!image::Elf::is_elf(bytes) || image::Elf(bytes).header().e_machine == EM_CUDA) {
+      return {path, std::nullopt, image::unpack_images(bytes, fs::path(path).filename())};
     }
-    const Elf elf(bytes);
-    if (read_manifest_section(elf)) {
-      PluginTables tables = read_tables_from_file(bytes);
-      return {path, parse_manifest(tables.manifest, "its manifest"), std::move(tables.images)};
+    const image::Elf elf(bytes);
+    if (image::read_manifest_section(elf)) {
+      image::PluginTables tables = image::read_tables_from_file(bytes);
+      return {path, manifest::parse_manifest(tables.manifest, "its manifest"),
+              std::move(tables.images)};
     }
     const Elf64_Shdr* fatbins = elf.find(".nv_fatbin");
     if (fatbins == nullptr) fail(Code::bad_plugin, "it is not a plugin, and holds no CUDA code");
-    return {path, std::nullopt, unpack_images(elf.contents(*fatbins), fs::path(path).filename())};
+    return {path, std::nullopt,
+            image::unpack_images(elf.contents(*fatbins), fs::path(path).filename())};
   });
 }
 
 /// A source plugin is compiled, for the GPU at hand or else for sm_90.
-Subject read_plugin(const LoadedPlugin& loaded, std::span<const std::string> sources,
+Subject read_plugin(const registry::LoadedPlugin& loaded, std::span<const std::string> sources,
                     const Context& context) {
-  const Plugin& plugin = loaded.plugin();
+  const registry::Plugin& plugin = loaded.plugin();
   if (is_file(plugin.location())) return read_subject_file(plugin.location());
-  DeviceInfo gpu = context.device().info();
-  if (gpu.is_cpu()) gpu = gpu_of(Target{90});
+  backend::DeviceInfo gpu = context.device().info();
+  if (gpu.is_cpu()) gpu = registry::gpu_of(image::Target{90});
   Subject subject{plugin.location(), plugin.manifest(), {}};
-  for (const Unit& unit : units_of(plugin.manifest())) {
+  for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
     const bool is_wanted =
         sources.empty() || std::count(sources.begin(), sources.end(), unit.source) != 0;
-    if (!is_wanted || unit.kind == SourceKind::host) continue;
-    for (Image& image : loaded.images({&unit.source, 1}, gpu)) {
+    if (!is_wanted || unit.kind == manifest::SourceKind::host) continue;
+    for (image::Image& image : loaded.images({&unit.source, 1}, gpu)) {
       subject.images.push_back(std::move(image));
     }
   }
   return subject;
 }
 
-void keep_only(const KernelSchema& kernel, Subject& subject) {
+void keep_only(const schema::KernelSchema& kernel, Subject& subject) {
   std::set<std::string> symbols;
-  for (const Signature& signature : kernel.signatures) {
-    for (const Variant& variant : signature.variants) symbols.insert(variant.symbol);
+  for (const schema::Signature& signature : kernel.signatures) {
+    for (const schema::Variant& variant : signature.variants) symbols.insert(variant.symbol);
   }
-  std::erase_if(subject.images, [&](const Image& image) {
+  std::erase_if(subject.images, [&](const image::Image& image) {
     return std::count(kernel.sources.begin(), kernel.sources.end(), image.source) == 0;
   });
-  for (Image& image : subject.images) {
+  for (image::Image& image : subject.images) {
     std::erase_if(image.symbols,
-                  [&](const Symbol& symbol) { return !symbols.contains(symbol.name); });
+                  [&](const image::Symbol& symbol) { return !symbols.contains(symbol.name); });
   }
   subject.manifest->kernels = {kernel};
   subject.manifest->globals.clear();
@@ -69,18 +71,18 @@ void keep_only(const KernelSchema& kernel, Subject& subject) {
 }  // namespace
 
 Subject find_subject(const Config& config, const std::string& name_or_path) {
-  if (is_file(fs::path(name_or_path) / manifest_file_name)) {
+  if (is_file(fs::path(name_or_path) / manifest::manifest_file_name)) {
     const Context context(config);
-    return read_plugin(
-        LoadedPlugin(read_source_plugin(name_or_path), false, context.registry.jit(), context.log),
-        {}, context);
+    return read_plugin(registry::LoadedPlugin(registry::read_source_plugin(name_or_path), false,
+                                              context.registry.jit(), context.log),
+                       {}, context);
   }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
-                               name_or_path.ends_with(".so") || source_kind(name_or_path);
+                               name_or_path.ends_with(".so") || manifest::source_kind(name_or_path);
   if (looks_like_path || is_file(name_or_path)) return read_subject_file(name_or_path);
 
   const Context context(config);
-  const KernelEntry& kernel = *context.registry.kernels_called(name_or_path).front();
+  const registry::KernelEntry& kernel = *context.registry.kernels_called(name_or_path).front();
   if (name_or_path != kernel.schema.name && name_or_path != kernel.schema.full_name) {
     return read_plugin(kernel.plugin, {}, context);
   }
@@ -89,4 +91,4 @@ Subject find_subject(const Config& config, const std::string& name_or_path) {
   return subject;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -8,18 +8,18 @@
 
 #include "image/image.hpp"
 #include "kerndock/config.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct Subject {
   std::string location;
-  std::optional<Manifest> manifest;
-  std::vector<Image> images;
+  std::optional<manifest::Manifest> manifest;
+  std::vector<image::Image> images;
   /// Whether one kernel was named. The manifest and the images' symbols then have only that.
   bool is_one_kernel = false;
 };
 
 Subject find_subject(const Config& config, const std::string& name_or_path);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "kerndock/config.hpp"
-#include "schema/manifest.hpp"
+#include "manifest/manifest.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// A plugin as its manifest describes it.
 struct Listing {
-  Manifest manifest;
+  manifest::Manifest manifest;
   std::string location;
 };
 
 /// The plugins on offer, in order of precedence. It opens no device, and runs none of their code.
 std::vector<Listing> list_plugins(const Config& config);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -2,7 +2,7 @@
 #include "registry/discovery.hpp"
 #include "tools/deployment.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 LockReport lock_plugins(const Config& config, const fs::path& output) {
   LockReport report{output.empty() ? config.lock_file : output, {}, {}};
@@ -12,17 +12,17 @@ LockReport lock_plugins(const Config& config, const fs::path& output) {
   }
   Config unlocked = config;
   unlocked.lock_file.clear();
-  const Discovered found = discover_plugins(unlocked, Log(LogLevel::off));
+  const registry::Discovered found = registry::discover_plugins(unlocked, Log(LogLevel::off));
   for (const std::string& problem : found.problems) {
     report.warnings.push_back("left out " + problem);
   }
-  for (const Discovered::Found& each : found.plugins) {
-    const std::unique_ptr<Plugin> frozen =
-        about(each.plugin->location(), [&] { return each.plugin->frozen(); });
+  for (const registry::Discovered::Found& each : found.plugins) {
+    const std::unique_ptr<registry::Plugin> frozen =
+        with_context(each.plugin->location(), [&] { return each.plugin->frozen(); });
     if (frozen) report.lock[frozen->manifest().name] = frozen->locked();
   }
-  write_lock(report.file, report.lock);
+  registry::write_lock(report.file, report.lock);
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

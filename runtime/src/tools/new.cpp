@@ -4,27 +4,29 @@
 
 #include "base/fail.hpp"
 #include "base/installation.hpp"
-#include "compile/draft_source.hpp"
+#include "compile/draft/draft_source.hpp"
 #include "compile/includes.hpp"
 #include "compile/toolchain.hpp"
 #include "image/fatbin.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 /// By their paths within the project.
 using Files = std::map<fs::path, std::string>;
 
 /// Drafts a .cu file's kernels, and takes along the headers that lie in or under its folder.
-std::vector<DraftKernel> take_source(const fs::path& file, const NewOptions& options, Files& files,
-                                     std::vector<std::string>& include, NewReport& report) {
+std::vector<compile::DraftKernel> take_source(const fs::path& file, const NewOptions& options,
+                                              Files& files, std::vector<std::string>& include,
+                                              NewReport& report) {
   const fs::path folder = file.parent_path();
-  const std::optional<fs::path> nvcc = options.cpu_only ? std::nullopt : find_nvcc();
-  SourceDraft draft = draft_from_source(file, [&](const Unit& unit) {
+  const std::optional<fs::path> nvcc = options.cpu_only ? std::nullopt : compile::find_nvcc();
+  compile::SourceDraft draft = compile::draft_from_source(file, [&](const compile::Unit& unit) {
     // sm_90 is also what the CPU back end stands in for.
-    return nvcc ? probe_for_gpu(unit, folder, Target{90}, *nvcc) : probe_for_cpu(unit, folder);
+    return nvcc ? compile::probe_for_gpu(unit, folder, image::Target{90}, *nvcc)
+                : compile::probe_for_cpu(unit, folder);
   });
-  for (const fs::path& header : find_includes(file, {&folder, 1}, {}).files) {
+  for (const fs::path& header : compile::find_includes(file, {&folder, 1}, {}).files) {
     const fs::path relative = header.lexically_normal().lexically_relative(folder);
     if (*relative.begin() == "..") {
       include = {fs::relative(folder, fs::absolute(options.folder))};
@@ -38,8 +40,8 @@ std::vector<DraftKernel> take_source(const fs::path& file, const NewOptions& opt
 
 void draft_project(const NewOptions& options, Files& files, NewReport& report) {
   const std::string source = options.from.filename();
-  const std::optional<SourceKind> kind = source_kind(source);
-  if (!kind || kind == SourceKind::host) {
+  const std::optional<manifest::SourceKind> kind = manifest::source_kind(source);
+  if (!kind || kind == manifest::SourceKind::host) {
     fail(Code::bad_argument, "{} is not a .cu, .ptx, .cubin or .fatbin file",
          options.from.native());
   }
@@ -48,16 +50,18 @@ void draft_project(const NewOptions& options, Files& files, NewReport& report) {
   const fs::path file = fs::canonical(fs::absolute(options.from).parent_path()) / source;
 
   std::vector<std::string> include;
-  const std::vector<DraftKernel> kernels =
-      kind == SourceKind::cuda ? take_source(file, options, files, include, report)
-                               : about(options.from.native(), [&] {
-                                   return draft_from_images(unpack_images(bytes, source));
-                                 });
+  const std::vector<compile::DraftKernel> kernels =
+      kind == manifest::SourceKind::cuda
+          ? take_source(file, options, files, include, report)
+          : with_context(options.from.native(), [&] {
+              return compile::draft_from_images(image::unpack_images(bytes, source));
+            });
   if (kernels.empty()) {
     fail(Code::bad_argument, "{} has no kernel to draft{}{}", options.from.native(),
          report.warnings.empty() ? "" : ": ", join(report.warnings, "; "));
   }
-  files[manifest_file_name] = write_draft(report.plugin, source, kernels, include);
+  files[manifest::manifest_file_name] =
+      compile::write_draft(report.plugin, source, kernels, include);
 }
 
 }  // namespace
@@ -66,15 +70,16 @@ NewReport new_plugin(const NewOptions& options) {
   NewReport report;
   report.folder = options.folder;
   const fs::path whole = (fs::absolute(options.folder) / "").lexically_normal();
-  report.plugin = to_plugin_name(whole.parent_path().filename().native());
+  report.plugin = compile::to_plugin_name(whole.parent_path().filename().native());
 
   Files files;
   for (const fs::path& file : list_folder(plugin_template_folder())) {
     files[file.filename()] = replace_all(read_file(file), "my_plugin", report.plugin);
   }
   if (!options.from.empty()) draft_project(options, files, report);
-  const std::string origin = options.folder / manifest_file_name;
-  for (const KernelSchema& kernel : parse_manifest(files[manifest_file_name], origin).kernels) {
+  const std::string origin = options.folder / manifest::manifest_file_name;
+  for (const schema::KernelSchema& kernel :
+       manifest::parse_manifest(files[manifest::manifest_file_name], origin).kernels) {
     report.kernels.push_back(kernel.full_name);
   }
 
@@ -93,4 +98,4 @@ NewReport new_plugin(const NewOptions& options) {
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -5,7 +5,7 @@
 
 #include "base/file.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct NewOptions {
   /// The plugin is named after it.
@@ -27,4 +27,4 @@ struct NewReport {
 /// Makes a plugin project. It writes nothing if that would replace a file with another.
 NewReport new_plugin(const NewOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

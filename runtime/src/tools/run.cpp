@@ -5,9 +5,10 @@
 #include "registry/source_plugin.hpp"
 #include "tools/arrays/array_file.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
-std::map<std::string, Array> read_globals(const RunOptions& options, const KernelEntry& kernel,
+std::map<std::string, Array> read_globals(const RunOptions& options,
+                                          const registry::KernelEntry& kernel,
                                           const Context& context) {
   std::map<std::string, Array> globals;
   for (const Assignment& assignment : options.globals) {
@@ -15,21 +16,21 @@ std::map<std::string, Array> read_globals(const RunOptions& options, const Kerne
     const std::string name =
         (is_bare ? kernel.plugin.plugin().manifest().name + "." : "") + assignment.name;
     const Type type = context.registry.global(name).schema.type;
-    globals[name] = about(name, [&] { return read_array(assignment.value, {type}); });
+    globals[name] = with_context(name, [&] { return read_array(assignment.value, {type}); });
   }
   return globals;
 }
 
 KernelSlot& find_kernel(const std::string& name, Context& context) {
   for (std::size_t colon = 0; (colon = name.find(':', colon)) != std::string::npos; ++colon) {
-    if (!source_kind(std::string_view(name).substr(0, colon))) continue;
-    const std::vector<KernelSlot*> added =
-        context.registry.add(draft_plugin(name.substr(0, colon), name.substr(colon + 1),
-                                          context.device().info(), context.registry.jit()));
+    if (!manifest::source_kind(std::string_view(name).substr(0, colon))) continue;
+    const std::vector<KernelSlot*> added = context.registry.add(
+        registry::draft_plugin(name.substr(0, colon), name.substr(colon + 1),
+                               context.device().info(), context.registry.jit()));
     if (added.empty()) fail(Code::not_found, "the deployment doesn't allow {}", name);
     return *added.front();
   }
-  if (source_kind(name) && is_file(name)) {
+  if (manifest::source_kind(name) && is_file(name)) {
     fail(Code::bad_argument, "say which kernel, as in {}:KERNEL", name);
   }
   return context.registry.slot(name);
@@ -37,18 +38,18 @@ KernelSlot& find_kernel(const std::string& name, Context& context) {
 
 RunReport run_kernel(const Config& config, const RunOptions& options) {
   const auto context = std::make_shared<Context>(config);
-  const DeviceInfo& device = context->device().info();
+  const backend::DeviceInfo& device = context->device().info();
   context->start();
   const KernelSlot& slot = find_kernel(options.kernel, *context);
-  KernelEntry& kernel = slot.current();
+  registry::KernelEntry& kernel = slot.current();
   const Launch launch = slot.tuned(options.launch, device);
-  TypedCall typed(kernel.schema, launch, options.values, device.sms);
+  CommandLineCall typed(kernel.schema, launch, options.values, device.sms);
 
   StreamState stream(context);
   for (auto& [name, values] : read_globals(options, kernel, *context)) {
     stream.set_global(context->registry.global(name), values.argument());
   }
-  const std::unique_ptr<Call> call = typed.bind(launch, device.sms);
+  const std::unique_ptr<bind::Call> call = typed.bind(launch, device.sms);
   stream.observe(kernel.schema.full_name, [&] { stream.submit(kernel, *call); });
   stream.timeline().queue().synchronize();
 
@@ -59,4 +60,4 @@ RunReport run_kernel(const Config& config, const RunOptions& options) {
   return report;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -7,9 +7,9 @@
 #include "core/context.hpp"
 #include "kerndock/config.hpp"
 #include "kerndock/launch.hpp"
-#include "tools/typed_call.hpp"
+#include "tools/command_line_call.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct RunOptions {
   /// A kernel's name, or `FILE:KERNEL` for one that has no manifest.
@@ -29,10 +29,11 @@ struct RunReport {
 /// A kernel's name, or `FILE:KERNEL`.
 KernelSlot& find_kernel(const std::string& name, Context& context);
 /// By their full names.
-std::map<std::string, Array> read_globals(const RunOptions& options, const KernelEntry& kernel,
+std::map<std::string, Array> read_globals(const RunOptions& options,
+                                          const registry::KernelEntry& kernel,
                                           const Context& context);
 
 /// Makes one call, and writes the outputs that were given a file.
 RunReport run_kernel(const Config& config, const RunOptions& options);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -10,12 +10,12 @@
 
 #include "backend/cpu/share.hpp"
 #include "base/fail.hpp"
-#include "base/shelf.hpp"
+#include "base/object_pool.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
 #include "schema/compiled.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 struct CpuFunction final : Function {
@@ -28,14 +28,15 @@ struct CpuFunction final : Function {
 
 class CpuModule final : public Module {
  public:
-  explicit CpuModule(Image image) : image_(std::move(image)) {}
+  explicit CpuModule(image::Image image) : image_(std::move(image)) {}
 
-  [[nodiscard]] const Image& image() const override { return image_; }
+  [[nodiscard]] const image::Image& image() const override { return image_; }
 
-  std::unique_ptr<Function> function(const Symbol& symbol, const Signature* signature,
+  std::unique_ptr<Function> function(const image::Symbol& symbol,
+                                     const schema::Signature* signature,
                                      const std::string& /*name*/) override {
     if (symbol.cpu_kernel == nullptr || !symbol.parameter_sizes) refuse(symbol);
-    if (signature != nullptr) check_parameter_sizes(*signature, *symbol.parameter_sizes);
+    if (signature != nullptr) schema::check_parameter_sizes(*signature, *symbol.parameter_sizes);
     auto function = std::make_unique<CpuFunction>();
     function->kernel = symbol.cpu_kernel;
     return function;
@@ -44,7 +45,7 @@ class CpuModule final : public Module {
   /// Calls on the CPU run one after another.
   [[nodiscard]] bool has_writable_globals() const override { return false; }
 
-  std::span<std::byte> global(const Symbol& symbol) override {
+  std::span<std::byte> global(const image::Symbol& symbol) override {
     if (symbol.cpu_global == nullptr) refuse(symbol);
     std::uint64_t bytes = 0;
     void* address = symbol.cpu_global(&bytes);
@@ -52,24 +53,24 @@ class CpuModule final : public Module {
   }
 
  private:
-  [[noreturn]] static void refuse(const Symbol& symbol) {
+  [[noreturn]] static void refuse(const image::Symbol& symbol) {
     fail(Code::bad_plugin, "the plugin lists {} for the CPU, but gives no address", symbol.name);
   }
 
-  Image image_;
+  image::Image image_;
 };
 
 /// As much dynamic shared memory as any block may have, with a guard after it.
 struct SharedMemory {
-  Pages pages{whole_pages(Limits{}.shared) + page_size()};
-  std::span<std::byte> bytes = pages.open(0, whole_pages(Limits{}.shared));
+  Pages pages{whole_pages(schema::Limits{}.shared) + page_size()};
+  std::span<std::byte> bytes = pages.open(0, whole_pages(schema::Limits{}.shared));
 };
 
 /// What a device's queues have in common.
 struct Cores {
   WorkerPool workers{core_count()};
   StackPool stacks;
-  Shelf<SharedMemory> shared;
+  ObjectPool<SharedMemory> shared;
   /// For every launch that asks for none, so that a kernel which uses some anyway can't crash the
   /// host.
   SharedMemory unasked;
@@ -113,23 +114,24 @@ class CpuQueue final : public Queue {
 
   void watch(Watcher& watcher) { watcher_ = &watcher; }
 
-  void launch(const Function& function, const Call& call) override {
+  void launch(const Function& function, const bind::Call& call) override {
     kerndock_cpu_kernel& kernel = *static_cast<const CpuFunction&>(function).kernel;
-    const auto grid = call.axes(slot::grid);
+    const auto grid = call.axes(schema::slot::grid);
     const std::int64_t blocks = grid[0] * grid[1] * grid[2];
     if (watcher_ != nullptr) return launch_watched(kernel, call, blocks);
 
     // Several shares for each core, so that blocks of uneven cost still keep them all busy.
     constexpr std::int64_t shares_per_core = 16;
     const auto cores = static_cast<std::int64_t>(cores_->workers.width());
-    const std::int64_t per_share = ceil_div(blocks, cores * shares_per_core);
+    const std::int64_t per_share = schema::ceil_div(blocks, cores * shares_per_core);
     const auto run_share = [&](std::size_t index) {
       const std::int64_t first = static_cast<std::int64_t>(index) * per_share;
-      const auto shared = call.values[slot::shared] != 0 ? cores_->shared.borrow() : nullptr;
+      const auto shared =
+          call.values[schema::slot::shared] != 0 ? cores_->shared.borrow() : nullptr;
       Share(call, (shared ? *shared : cores_->unasked).bytes.data(), cores_->stacks, nullptr)
           .run_blocks(kernel, first, std::min(per_share, blocks - first));
     };
-    cores_->workers.run(ceil_div(blocks, per_share), std::cref(run_share));
+    cores_->workers.run(schema::ceil_div(blocks, per_share), std::cref(run_share));
   }
 
   void copy(void* target, const void* source, std::size_t bytes) override {
@@ -174,7 +176,7 @@ class CpuQueue final : public Queue {
   [[nodiscard]] void* native() const override { return nullptr; }
 
  private:
-  void launch_watched(kerndock_cpu_kernel& kernel, const Call& call, std::int64_t blocks) {
+  void launch_watched(kerndock_cpu_kernel& kernel, const bind::Call& call, std::int64_t blocks) {
     Share share(call, nullptr, cores_->stacks, watcher_);
     std::deque<std::uint64_t> left(blocks);
     std::iota(left.begin(), left.end(), 0);
@@ -226,13 +228,13 @@ class CpuDevice final : public Device {
   }
 
   void trim() override {}
-  [[nodiscard]] Limits limits() const override { return {}; }
+  [[nodiscard]] schema::Limits limits() const override { return {}; }
   void check_health() const override {}
 
-  std::unique_ptr<Module> load(std::span<const Image> images) override {
+  std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     std::string reason = "it was built from GPU code alone";
-    for (const Image& image : images) {
-      if (image.kind != ImageKind::cpu) continue;
+    for (const image::Image& image : images) {
+      if (image.kind != image::ImageKind::cpu) continue;
       if (image.absent_because.empty()) return std::make_unique<CpuModule>(image);
       reason = image.absent_because;
     }
@@ -250,4 +252,4 @@ std::unique_ptr<Device> open_cpu_device() { return std::make_unique<CpuDevice>()
 
 void watch(Queue& queue, Watcher& watcher) { dynamic_cast<CpuQueue&>(queue).watch(watcher); }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

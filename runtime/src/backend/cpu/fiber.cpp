@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <new>
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 Fiber* place_at_top(std::span<std::byte> stack, std::size_t bytes) {
@@ -102,4 +102,4 @@ extern "C" std::int32_t kerndock_switch_fiber(Fiber** stopped, Fiber* next,
 
 #endif
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// Where a flow of control has stopped. It lies on that flow's own stack, and is resumed once.
 struct Fiber;
@@ -17,4 +17,4 @@ Fiber* make_fiber(std::span<std::byte> stack, void (*entry)(void*), void* contex
 extern "C" std::int32_t kerndock_switch_fiber(Fiber** stopped, Fiber* next,
                                               std::int32_t result) noexcept;
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 constexpr std::uint32_t warp_size = Scheduler::warp_size;
@@ -209,4 +209,4 @@ std::uint32_t Scheduler::choose_next() noexcept {
   return take_first();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -10,7 +10,7 @@
 #include "backend/cpu/watcher.hpp"
 #include "kerndock/abi/cpu.h"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// Runs the threads of a block that wait for each other, one block at a time. kerndock/abi/cpu.h
 /// has the rules. The *home* thread is the first to wait, and stays on the caller's stack.
@@ -127,4 +127,4 @@ class Scheduler {
   std::array<Fiber*, max_threads + 1> fibers_{};
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -5,7 +5,7 @@
 #include "base/fail.hpp"
 #include "base/system.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 Code code_of(std::int32_t status) {
@@ -25,11 +25,12 @@ std::string spell_index(std::uint64_t number, std::span<const std::uint32_t, 3> 
               number / size[0] / size[1]);
 }
 
-Share::Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher)
+Share::Share(const bind::Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher)
     : kerndock_cpu_launch{.size = sizeof(kerndock_cpu_launch),
                           .grid = {},
                           .block = {},
-                          .shared_bytes = static_cast<std::uint32_t>(call.values[slot::shared]),
+                          .shared_bytes =
+                              static_cast<std::uint32_t>(call.values[schema::slot::shared]),
                           .arguments = call.pointers.data(),
                           .fail = on_fail,
                           .flags = has_x86_64_v3() ? std::uint64_t{KERNDOCK_CPU_X86_64_V3} : 0,
@@ -41,8 +42,8 @@ Share::Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher*
       call_(call),
       stacks_(stacks),
       watcher_(watcher) {
-  std::copy_n(call.axes(slot::grid).begin(), 3, std::begin(grid));
-  std::copy_n(call.axes(slot::block).begin(), 3, std::begin(block));
+  std::copy_n(call.axes(schema::slot::grid).begin(), 3, std::begin(grid));
+  std::copy_n(call.axes(schema::slot::block).begin(), 3, std::begin(block));
   if (watcher != nullptr) {
     flags |= KERNDOCK_CPU_WATCHED;
     shared = watcher->begin_launch(*this);
@@ -113,4 +114,4 @@ void Share::on_note(const kerndock_cpu_launch* launch, std::uint32_t kind, void*
   self(launch).watcher_->note(kind, {static_cast<std::byte*>(address), bytes});
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -5,16 +5,16 @@
 #include <string>
 
 #include "backend/cpu/scheduler.hpp"
+#include "bind/call.hpp"
 #include "kerndock/abi/cpu.h"
-#include "schema/call.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// One worker's part of a launch: the ABI's struct, with what its callbacks need behind it.
 class Share : kerndock_cpu_launch {
  public:
   /// `watcher` may be null.
-  Share(const Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
+  Share(const bind::Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
 
   /// Throws if the kernel fails.
   void run_blocks(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count);
@@ -39,11 +39,11 @@ class Share : kerndock_cpu_launch {
                                                std::uint32_t vote) noexcept;
   [[nodiscard]] std::string describe(const Scheduler::Deadlock& deadlock) const;
 
-  const Call& call_;
+  const bind::Call& call_;
   StackPool& stacks_;
   Watcher* watcher_;
   std::optional<Scheduler> scheduler_;
   std::string failure_;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 /// The 512 KiB of local memory that a GPU allows a thread, and room for printf and signal handlers.
@@ -49,4 +49,4 @@ void StackPool::Return::operator()(Stacks* stacks) const {
   pool->returned_.notify_all();
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

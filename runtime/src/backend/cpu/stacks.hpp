@@ -13,7 +13,7 @@
 #include <sanitizer/asan_interface.h>
 #endif
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// A stack for each thread of a block, with a guard page below each.
 class Stacks {
@@ -67,4 +67,4 @@ class StackPool {
   std::size_t total_ = 0;
 };
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -8,7 +8,7 @@
 #include "base/interface.hpp"
 #include "kerndock/abi/cpu.h"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// Chooses the order in which a launch's threads run, and hears what they do. A watched launch runs
 /// on the calling thread alone. Once it has begun, nothing here may throw.
@@ -32,4 +32,4 @@ class Watcher : public Interface {
 /// `(1, 0, 0)`, for the thread or block that has that number among `size`.
 std::string spell_index(std::uint64_t number, std::span<const std::uint32_t, 3> size);
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -5,7 +5,7 @@
 #include "backend/cuda/cuda_queue.hpp"
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 namespace {
 
 using cuda::Entered;
@@ -28,7 +28,7 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<DeviceGraph> make_graph() override { return cuda::make_graph(gpu_); }
 
-  std::unique_ptr<Module> load(std::span<const Image> images) override {
+  std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     return cuda::load_module(gpu_, images);
   }
 
@@ -71,7 +71,7 @@ class CudaDevice final : public Device {
     gpu_->check(gpu_->driver.cuMemPoolTrimTo(gpu_->pool(), 0), "trimming the pool");
   }
 
-  [[nodiscard]] Limits limits() const override { return gpu_->limits(); }
+  [[nodiscard]] schema::Limits limits() const override { return gpu_->limits(); }
 
   // A new stream has no work to wait for, and can't be part of anyone's capture.
   void check_health() const override { cuda::make_queue(gpu_, staging_, 0)->synchronize(); }
@@ -93,4 +93,4 @@ int count_cuda_devices() {
   return count;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -4,7 +4,7 @@
 
 #include "backend/device.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 /// Throws `no_device` where there is no driver or no such GPU, and `driver` where it is broken.
 std::unique_ptr<Device> open_cuda_device(int ordinal);
@@ -12,4 +12,4 @@ std::unique_ptr<Device> open_cuda_device(int ordinal);
 /// Throws as that does, if there is no driver.
 int count_cuda_devices();
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

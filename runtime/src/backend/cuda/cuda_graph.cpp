@@ -7,7 +7,7 @@
 #include "backend/cuda/cuda_launch.hpp"
 #include "backend/cuda/cuda_module.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 class CudaGraph final : public DeviceGraph {
@@ -34,26 +34,26 @@ class CudaGraph final : public DeviceGraph {
     step_ = &steps_[step];
   }
 
-  void launch(const Function& function, const Call& call) override {
+  void launch(const Function& function, const bind::Call& call) override {
     const auto& kernel = static_cast<const CudaFunction&>(function);
-    kernel.allow_shared(call.values[slot::shared]);
+    kernel.allow_shared(call.values[schema::slot::shared]);
     kernel.check_cooperative(call);
     if (std::count(names_.begin(), names_.end(), kernel.name()) == 0) {
       names_.push_back(kernel.name());
     }
     const CUDA_KERNEL_NODE_PARAMS parameters{kernel.handle(),
-                                             slot_of(call, slot::grid),
-                                             slot_of(call, slot::grid + 1),
-                                             slot_of(call, slot::grid + 2),
-                                             slot_of(call, slot::block),
-                                             slot_of(call, slot::block + 1),
-                                             slot_of(call, slot::block + 2),
-                                             slot_of(call, slot::shared),
+                                             slot_of(call, schema::slot::grid),
+                                             slot_of(call, schema::slot::grid + 1),
+                                             slot_of(call, schema::slot::grid + 2),
+                                             slot_of(call, schema::slot::block),
+                                             slot_of(call, schema::slot::block + 1),
+                                             slot_of(call, schema::slot::block + 2),
+                                             slot_of(call, schema::slot::shared),
                                              parameters_of(call),
                                              nullptr,
                                              nullptr,
                                              nullptr};
-    const auto cluster = call.axes(slot::cluster);
+    const auto cluster = call.axes(schema::slot::cluster);
     const Form form{
         CU_GRAPH_NODE_TYPE_KERNEL, {cluster[0], cluster[1], cluster[2]}, call.variant->cooperative};
     CUgraphNode added = put(form, driver_.cuGraphAddKernelNode,
@@ -167,4 +167,4 @@ std::span<const char* const> launch_graph(const DeviceGraph& graph, CUstream str
   return static_cast<const CudaGraph&>(graph).run(stream);
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

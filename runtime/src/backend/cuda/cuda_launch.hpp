@@ -6,29 +6,31 @@
 
 #include <array>
 
-#include "schema/call.hpp"
+#include "bind/call.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 /// The geometry has been checked against the device's limits, so it fits.
-inline unsigned slot_of(const Call& call, int slot) {
+inline unsigned slot_of(const bind::Call& call, int slot) {
   return static_cast<unsigned>(call.values[slot]);
 }
 
-inline void** parameters_of(const Call& call) { return const_cast<void**>(call.pointers.data()); }
+inline void** parameters_of(const bind::Call& call) {
+  return const_cast<void**>(call.pointers.data());
+}
 
 using Attributes = std::array<CUlaunchAttribute, 2>;
 
 /// Returns how many there are.
-[[gnu::noinline]] inline unsigned fill_attributes(const Call& call, Attributes& attributes) {
+[[gnu::noinline]] inline unsigned fill_attributes(const bind::Call& call, Attributes& attributes) {
   attributes = {};
   unsigned count = 0;
-  const auto cluster = call.axes(slot::cluster);
+  const auto cluster = call.axes(schema::slot::cluster);
   if ((cluster[0] | cluster[1] | cluster[2]) != 1) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attributes[count++].value.clusterDim = {slot_of(call, slot::cluster),
-                                            slot_of(call, slot::cluster + 1),
-                                            slot_of(call, slot::cluster + 2)};
+    attributes[count++].value.clusterDim = {slot_of(call, schema::slot::cluster),
+                                            slot_of(call, schema::slot::cluster + 1),
+                                            slot_of(call, schema::slot::cluster + 2)};
   }
   if (call.variant->cooperative) {
     attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
@@ -37,4 +39,4 @@ using Attributes = std::array<CUlaunchAttribute, 2>;
   return count;
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -12,7 +12,7 @@
 #include "image/target.hpp"
 #include "schema/compiled.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 /// Whether `result` is the driver's verdict on an image, so that another might do.
@@ -32,7 +32,7 @@ bool rejects_image(CUresult result) {
 class CudaModule final : public Module {
  public:
   /// Throws `unsupported` if the driver rejects the image.
-  CudaModule(std::shared_ptr<const Gpu> gpu, Image image)
+  CudaModule(std::shared_ptr<const Gpu> gpu, image::Image image)
       : gpu_(std::move(gpu)), driver_(gpu_->driver), image_(std::move(image)) {
     const Entered entered(*gpu_);
     CUlibrary library = nullptr;
@@ -41,8 +41,9 @@ class CudaModule final : public Module {
                                           0));
     library_ = Owned<CUlibrary>(library, {&driver_.cuLibraryUnload});
     // The driver looks at an image only when a kernel is asked for.
-    const auto kernel = std::find_if(image_.symbols.begin(), image_.symbols.end(),
-                                     [](const Symbol& symbol) { return !symbol.is_global(); });
+    const auto kernel =
+        std::find_if(image_.symbols.begin(), image_.symbols.end(),
+                     [](const image::Symbol& symbol) { return !symbol.is_global(); });
     if (kernel != image_.symbols.end()) find_kernel(*kernel);
   }
 
@@ -52,21 +53,22 @@ class CudaModule final : public Module {
     library_.reset();
   }
 
-  [[nodiscard]] const Image& image() const override { return image_; }
+  [[nodiscard]] const image::Image& image() const override { return image_; }
 
-  std::unique_ptr<Function> function(const Symbol& symbol, const Signature* signature,
+  std::unique_ptr<Function> function(const image::Symbol& symbol,
+                                     const schema::Signature* signature,
                                      const std::string& name) override {
     const Entered entered(*gpu_);
     CUkernel kernel = find_kernel(symbol);
     CUfunction function = nullptr;
     check_image(driver_.cuKernelGetFunction(&function, kernel));
-    if (signature != nullptr) check_parameter_places(*signature, places_of(kernel, symbol));
+    if (signature != nullptr) schema::check_parameter_places(*signature, places_of(kernel, symbol));
     return std::make_unique<CudaFunction>(*gpu_, function, name);
   }
 
   [[nodiscard]] bool has_writable_globals() const override { return survey_.has_writable_globals; }
 
-  std::span<std::byte> global(const Symbol& symbol) override {
+  std::span<std::byte> global(const image::Symbol& symbol) override {
     const Entered entered(*gpu_);
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
@@ -77,17 +79,17 @@ class CudaModule final : public Module {
   }
 
  private:
-  CUkernel find_kernel(const Symbol& symbol) {
+  CUkernel find_kernel(const image::Symbol& symbol) {
     CUkernel kernel = nullptr;
     check_found(driver_.cuLibraryGetKernel(&kernel, library_.get(), symbol.device_name.c_str()),
                 symbol);
     return kernel;
   }
 
-  std::vector<ParameterPlace> places_of(CUkernel kernel, const Symbol& symbol) const {
+  std::vector<image::ParameterPlace> places_of(CUkernel kernel, const image::Symbol& symbol) const {
     // The driver shows where the list ends only by an error, which debugging tools would report.
     const auto count = survey_.parameter_counts.find(symbol.device_name);
-    std::vector<ParameterPlace> places;
+    std::vector<image::ParameterPlace> places;
     while (count == survey_.parameter_counts.end() || places.size() < count->second) {
       std::size_t offset = 0;
       std::size_t size = 0;
@@ -99,7 +101,7 @@ class CudaModule final : public Module {
     return places;
   }
 
-  void check_found(CUresult result, const Symbol& symbol) const {
+  void check_found(CUresult result, const image::Symbol& symbol) const {
     if (result == CUDA_ERROR_NOT_FOUND) {
       fail(Code::bad_plugin, "its {} has nothing called {}", image_.label(), symbol.device_name);
     }
@@ -111,7 +113,7 @@ class CudaModule final : public Module {
       fail(Code::unsupported,
            "its {} is version {}, which is newer than this driver (CUDA {}) can compile; update "
            "the driver, or build a cubin for sm_{}",
-           image_.label(), parse_ptx(image_.data).version, driver_.version_name(),
+           image_.label(), image::parse_ptx(image_.data).version, driver_.version_name(),
            gpu_->info().arch);
     }
     if (rejects_image(result)) {
@@ -123,8 +125,8 @@ class CudaModule final : public Module {
 
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
-  Image image_;
-  Survey survey_ = survey(image_);
+  image::Image image_;
+  image::Survey survey_ = image::survey(image_);
   // The driver may compile PTX at any time, so the log's place lasts as long as the library.
   std::array<char, 2048> log_{};
   std::array<CUjit_option, 2> options_{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -132,14 +134,15 @@ class CudaModule final : public Module {
   Owned<CUlibrary> library_;
 };
 
-[[noreturn]] void refuse_images(const Gpu& gpu, std::span<const Image> images) {
+[[noreturn]] void refuse_images(const Gpu& gpu, std::span<const image::Image> images) {
   std::vector<std::string> present;
   std::string reason;
-  for (const Image& image : images) {
+  for (const image::Image& image : images) {
     if (!image.is_for_gpu()) continue;
     if (image.absent_because.empty()) {
       present.push_back(image.label());
-    } else if (Target::parse(image.target).value_or(Target{}).arch <= gpu.info().arch) {
+    } else if (image::Target::parse(image.target).value_or(image::Target{}).arch <=
+               gpu.info().arch) {
       reason = image.absent_because;
     }
   }
@@ -185,22 +188,22 @@ int CudaFunction::resident_blocks(int threads, std::size_t shared) const {
   return blocks;
 }
 
-void CudaFunction::check_cooperative(const Call& call) const {
+void CudaFunction::check_cooperative(const bind::Call& call) const {
   if (!call.variant->cooperative) return;
-  const auto block = call.axes(slot::block);
-  const auto grid = call.axes(slot::grid);
-  const int limit =
-      gpu_.info().sms * resident_blocks(static_cast<int>(block[0] * block[1] * block[2]),
-                                        static_cast<std::size_t>(call.values[slot::shared]));
+  const auto block = call.axes(schema::slot::block);
+  const auto grid = call.axes(schema::slot::grid);
+  const int limit = gpu_.info().sms *
+                    resident_blocks(static_cast<int>(block[0] * block[1] * block[2]),
+                                    static_cast<std::size_t>(call.values[schema::slot::shared]));
   if (grid[0] * grid[1] * grid[2] <= limit) return;
   call.refuse_launch("a cooperative grid of {} blocks must all run at once, but the limit is {}",
-                     spell_axes(grid), limit);
+                     schema::spell_axes(grid), limit);
 }
 
 std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,
-                                    std::span<const Image> images) {
+                                    std::span<const image::Image> images) {
   std::vector<std::string> rejections;
-  for (const Image* image : images_for_gpu(images, gpu->info().arch)) {
+  for (const image::Image* image : image::images_for_gpu(images, gpu->info().arch)) {
     try {
       return std::make_unique<CudaModule>(gpu, *image);
     } catch (const Error& error) {
@@ -212,4 +215,4 @@ std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,
   fail(Code::unsupported, "{}", join(rejections, "; and "));
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

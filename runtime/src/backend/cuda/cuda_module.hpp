@@ -7,7 +7,7 @@
 
 #include "backend/cuda/gpu.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 class CudaFunction final : public Function {
  public:
@@ -24,7 +24,7 @@ class CudaFunction final : public Function {
 
   [[nodiscard]] int resident_blocks(int threads, std::size_t shared) const override;
   /// Refuses a cooperative call whose blocks can't all run at once.
-  void check_cooperative(const Call& call) const;
+  void check_cooperative(const bind::Call& call) const;
 
  private:
   [[nodiscard]] int attribute(CUfunction_attribute attribute) const;
@@ -38,6 +38,6 @@ class CudaFunction final : public Function {
 
 /// Loads the best of `images` that the driver accepts.
 std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,
-                                    std::span<const Image> images);
+                                    std::span<const image::Image> images);
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

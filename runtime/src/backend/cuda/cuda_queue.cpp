@@ -5,14 +5,14 @@
 #include <optional>
 #include <utility>
 
+#include "backend/cuda/cuda_event.hpp"
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_launch.hpp"
-#include "backend/cuda/cuda_marker.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/faults.hpp"
 #include "base/fail.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
@@ -58,16 +58,16 @@ class CudaQueue : public Queue {
 
   // A launch on an explicit stream needs no current context, so this makes one driver call. Even
   // with no attributes, cuLaunchKernelEx is a little quicker than cuLaunchKernel.
-  void launch(const Function& function, const Call& call) override {
+  void launch(const Function& function, const bind::Call& call) override {
     const auto& kernel = static_cast<const CudaFunction&>(function);
-    kernel.allow_shared(call.values[slot::shared]);
-    CUlaunchConfig config{slot_of(call, slot::grid),
-                          slot_of(call, slot::grid + 1),
-                          slot_of(call, slot::grid + 2),
-                          slot_of(call, slot::block),
-                          slot_of(call, slot::block + 1),
-                          slot_of(call, slot::block + 2),
-                          slot_of(call, slot::shared),
+    kernel.allow_shared(call.values[schema::slot::shared]);
+    CUlaunchConfig config{slot_of(call, schema::slot::grid),
+                          slot_of(call, schema::slot::grid + 1),
+                          slot_of(call, schema::slot::grid + 2),
+                          slot_of(call, schema::slot::block),
+                          slot_of(call, schema::slot::block + 1),
+                          slot_of(call, schema::slot::block + 2),
+                          slot_of(call, schema::slot::shared),
                           stream(),
                           nullptr,
                           0};
@@ -277,10 +277,10 @@ class CudaQueue : public Queue {
     wait_on(later, marker_.get());
   }
 
-  [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const Call& call) const {
-    gpu_->refuse(result,
-                 text("{}: launching {} blocks of {} threads", call.kernel->full_name,
-                      spell_axes(call.axes(slot::grid)), spell_axes(call.axes(slot::block))));
+  [[noreturn, gnu::noinline]] void refuse_launch(CUresult result, const bind::Call& call) const {
+    gpu_->refuse(result, text("{}: launching {} blocks of {} threads", call.kernel->full_name,
+                              schema::spell_axes(call.axes(schema::slot::grid)),
+                              schema::spell_axes(call.axes(schema::slot::block))));
   }
 
   [[noreturn]] void refuse_allocation(CUresult result, std::size_t bytes) const {
@@ -305,7 +305,7 @@ class CudaQueue : public Queue {
   std::mutex marker_mutex_;
   Attributes attributes_{};
   std::shared_ptr<Staging> staging_;
-  Shelf<Staging::MailboxMemory>::Loan mailbox_;
+  ObjectPool<Staging::MailboxMemory>::Loan mailbox_;
   bool wanted_mailbox_ = false;
 };
 
@@ -316,7 +316,7 @@ class AdoptedQueue final : public CudaQueue {
     move_to(theirs);
   }
 
-  void launch(const Function& function, const Call& call) override {
+  void launch(const Function& function, const bind::Call& call) override {
     // A default stream is whichever context's is current.
     std::optional<Entered> entered;
     if (is_legacy(stream()) || stream() == CU_STREAM_PER_THREAD) entered.emplace(gpu());
@@ -343,4 +343,4 @@ std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_p
   return std::make_unique<AdoptedQueue>(std::move(gpu), std::move(staging), stream);
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -5,7 +5,7 @@
 #include "backend/cuda/gpu.hpp"
 #include "backend/cuda/staging.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
                                   int priority);
@@ -14,4 +14,4 @@ std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_pt
 std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
                                    CUstream stream);
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -8,7 +8,7 @@
 #include "base/library.hpp"
 #include "base/system.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 // Not libcuda.so, which on a machine with the toolkit may be the stub for linking against.
@@ -130,4 +130,4 @@ const Driver& open_driver() {
   fail(Code::driver, "the CUDA driver is there, but doesn't start: {}", driver.describe(result));
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -7,7 +7,7 @@
 
 #include <string>
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 /// The driver API that this back end is written to: 12.4.
 inline constexpr int api_version = 12040;
@@ -105,4 +105,4 @@ const Driver& open_driver();
 /// Throws if this is a forked child of the process that opened `driver`.
 void check_not_forked(const Driver& driver);
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 struct GpuRecord {
@@ -95,4 +95,4 @@ std::string describe_fault(int ordinal, const std::string& cause) {
   return gpu.fault;
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

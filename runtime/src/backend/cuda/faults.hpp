@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 /// Whether `result` reports such a crash.
 bool is_fault(CUresult result);
@@ -52,4 +52,4 @@ class InFlight {
 /// The message for a fault on that GPU. Later calls return the one that the first call made.
 std::string describe_fault(int ordinal, const std::string& cause);
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -6,7 +6,7 @@
 #include "backend/cuda/faults.hpp"
 #include "base/fail.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 Gpu::Gpu(int ordinal) : driver(open_driver()), context_(nullptr, {}) {
   info_.ordinal = ordinal;
@@ -103,4 +103,4 @@ void Gpu::refuse(CUresult result, std::string_view action) const {
        "{} failed on {}: {}", action, info_.name, cause);
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -8,7 +8,7 @@
 #include "backend/cuda/driver.hpp"
 #include "backend/device.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 /// Destroys a driver handle. A failure then means that the driver has gone, or that the GPU has
 /// faulted, and there is nothing left to do about either.
@@ -32,7 +32,7 @@ class Gpu {
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   /// The device's. A function lowers some of them.
-  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] const schema::Limits& limits() const { return limits_; }
   [[nodiscard]] std::size_t total_memory() const { return total_memory_; }
   [[nodiscard]] CUcontext context() const { return context_.get(); }
   [[nodiscard]] CUmemoryPool pool() const { return pool_.get(); }
@@ -78,7 +78,7 @@ class Gpu {
   void create_pool();
 
   DeviceInfo info_;
-  Limits limits_;
+  schema::Limits limits_;
   std::size_t total_memory_ = 0;
   CUdevice device_ = 0;
   std::unique_ptr<CUctx_st, Release> context_;
@@ -118,4 +118,4 @@ inline std::byte* from_device(CUdeviceptr address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

@@ -3,7 +3,7 @@
 #include "backend/profiler_range.hpp"
 #include "base/system.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 bool ProfilerRange::is_wanted() { return environment("NVTX_INJECTION64_PATH").has_value(); }
 
@@ -11,4 +11,4 @@ ProfilerRange::ProfilerRange(const std::string& name) { nvtxRangePushA(name.c_st
 
 ProfilerRange::~ProfilerRange() { nvtxRangePop(); }
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -11,7 +11,7 @@
 
 #include "base/system.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{2} << 20;
@@ -61,7 +61,7 @@ void Staging::share_out(std::size_t bytes, const Work& work) {
   std::atomic<std::size_t> taken{0};
   workers_.run(std::min(workers_.width(), bytes / chunk_bytes), [&](std::size_t /*thread*/) {
     const Entered entered(*gpu_);
-    const Shelf<Lane>::Loan lane = lanes_.borrow(*gpu_);
+    const ObjectPool<Lane>::Loan lane = lanes_.borrow(*gpu_);
     std::size_t half = 0;
     work([&] {
       half ^= 1;
@@ -112,4 +112,4 @@ void Staging::download(std::byte* target, const std::byte* source, std::size_t b
   });
 }
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

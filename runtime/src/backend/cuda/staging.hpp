@@ -8,10 +8,10 @@
 #include <memory>
 
 #include "backend/cuda/gpu.hpp"
-#include "base/shelf.hpp"
+#include "base/object_pool.hpp"
 #include "base/worker_pool.hpp"
 
-namespace kerndock::cuda {
+namespace kerndock::backend::cuda {
 
 /// A GPU's queues share one. Pinning is slow and unpinning waits for the GPU, so it keeps what it
 /// has pinned. Any thread may use it.
@@ -34,7 +34,7 @@ class Staging {
     Owned<void*> host;
     std::shared_ptr<std::byte> device;
   };
-  Shelf<MailboxMemory>::Loan borrow_mailbox() { return mailboxes_.borrow(*gpu_); }
+  ObjectPool<MailboxMemory>::Loan borrow_mailbox() { return mailboxes_.borrow(*gpu_); }
 
  private:
   /// One thread's two chunks: it copies one while the bus moves the other.
@@ -50,8 +50,8 @@ class Staging {
 
   std::shared_ptr<const Gpu> gpu_;
   WorkerPool workers_;
-  Shelf<Lane> lanes_;
-  Shelf<MailboxMemory> mailboxes_;
+  ObjectPool<Lane> lanes_;
+  ObjectPool<MailboxMemory> mailboxes_;
 };
 
-}  // namespace kerndock::cuda
+}  // namespace kerndock::backend::cuda

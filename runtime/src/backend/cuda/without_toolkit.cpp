@@ -4,7 +4,7 @@
 #include "backend/profiler_range.hpp"
 #include "base/fail.hpp"
 
-namespace kerndock {
+namespace kerndock::backend {
 
 std::unique_ptr<Device> open_cuda_device(int /*ordinal*/) {
   fail(Code::no_device, "this Kerndock was built without the CUDA toolkit");
@@ -16,4 +16,4 @@ bool ProfilerRange::is_wanted() { return false; }
 ProfilerRange::ProfilerRange(const std::string& /*name*/) {}
 ProfilerRange::~ProfilerRange() = default;
 
-}  // namespace kerndock
+}  // namespace kerndock::backend

@@ -10,7 +10,7 @@
 #include "schema/layout.hpp"
 #include "schema/type.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 /// Reads a `T` off the front of `word`.
@@ -30,7 +30,7 @@ std::optional<T> whole(std::string_view word, Base... base) {
   return word.empty() ? value : std::nullopt;
 }
 
-std::optional<Number> parse_complex(std::string_view word) {
+std::optional<schema::Number> parse_complex(std::string_view word) {
   if (word.starts_with('(') && word.ends_with(')')) word = word.substr(1, word.size() - 2);
   if (!word.ends_with('j') && !word.ends_with('i')) return std::nullopt;
   word.remove_suffix(1);
@@ -44,7 +44,7 @@ std::optional<Number> parse_complex(std::string_view word) {
 
 }  // namespace
 
-std::optional<Number> parse_number(std::string_view word) {
+std::optional<schema::Number> parse_number(std::string_view word) {
   if (word == "-0") return -0.0;
   const bool hex = word.starts_with("0x");
   const std::string_view digits = word.substr(hex ? 2 : 0);
@@ -58,18 +58,18 @@ std::optional<Number> parse_number(std::string_view word) {
 }
 
 void Array::append(std::string_view word) {
-  const std::optional<Number> number = parse_number(word);
+  const std::optional<schema::Number> number = parse_number(word);
   if (!number) fail(Code::bad_argument, "'{:.40}' is not a number", word);
   const std::size_t end = bytes.size();
   bytes.resize(end + type.size);
-  if (!store_number(*number, type.element, &bytes[end])) {
+  if (!schema::store_number(*number, type.element, &bytes[end])) {
     fail(Code::bad_argument, "{:.40} doesn't fit in {}", word, to_string(type));
   }
 }
 
 Array Array::zeros(Type type, const Shape& shape) {
   const Layout layout(shape);
-  const std::int64_t bytes = size_in_bytes(layout.count(), type);
+  const std::int64_t bytes = schema::size_in_bytes(layout.count(), type);
   try {
     return {type, layout, std::string(bytes, '\0')};
   } catch (const std::exception&) {
@@ -78,16 +78,16 @@ Array Array::zeros(Type type, const Shape& shape) {
 }
 
 Type lane_type(Type type) {
-  return scalar_type(type.element == Element::bytes ? Element::u8 : type.element);
+  return schema::scalar_type(type.element == Element::bytes ? Element::u8 : type.element);
 }
 
 Array convert(Array array, Type type) {
   if (array.type == type) return array;
   Array converted = Array::zeros(type, array.layout.shape());
   for (std::size_t i = 0; i < array.size(); ++i) {
-    if (!store_number(array.at(i), type.element, &converted.bytes[i * type.size])) {
+    if (!schema::store_number(array.at(i), type.element, &converted.bytes[i * type.size])) {
       fail(Code::bad_argument, "element {} is {}, which doesn't fit in {}", i,
-           to_string(array.at(i), array.type.element), to_string(type));
+           schema::spell_number(array.at(i), array.type.element), to_string(type));
     }
   }
   return converted;
@@ -121,4 +121,4 @@ Shape parse_shape(std::string_view list) {
   return Shape(extents);
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

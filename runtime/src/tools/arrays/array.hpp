@@ -8,7 +8,7 @@
 #include "kerndock/argument.hpp"
 #include "schema/number.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// Contiguous values in the host's memory, of a type known at run time. `type` has one lane: a
 /// vector is its lanes in a row, and a struct is its bytes.
@@ -20,8 +20,8 @@ struct Array {
   static Array zeros(Type type, const Shape& shape);
 
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(layout.count()); }
-  [[nodiscard]] Number at(std::size_t index) const {
-    return load_number(type.element, &bytes[index * type.size]);
+  [[nodiscard]] schema::Number at(std::size_t index) const {
+    return schema::load_number(type.element, &bytes[index * type.size]);
   }
   /// Adds a value to the bytes alone. Throws if `word` is not a number, or doesn't fit.
   void append(std::string_view word);
@@ -36,7 +36,7 @@ Type lane_type(Type type);
 Array convert(Array array, Type type);
 
 /// Reads `2`, `-0.5e3`, `0x10`, `nan`, `true` or `1+2j`, in a way that no locale changes.
-std::optional<Number> parse_number(std::string_view word);
+std::optional<schema::Number> parse_number(std::string_view word);
 
 /// Reads `1,2,3`, or rows such as `1,2;3,4`. Throws if a value is malformed or doesn't fit.
 Array parse_values(std::string_view list, Type type);
@@ -44,4 +44,4 @@ Array parse_values(std::string_view list, Type type);
 /// Reads `2,3` or `2x3`.
 Shape parse_shape(std::string_view list);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

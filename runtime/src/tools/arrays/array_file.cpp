@@ -8,7 +8,7 @@
 #include "base/fail.hpp"
 #include "tools/arrays/npy.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 std::string extension_of(const fs::path& path) { return to_lower(path.extension().native()); }
@@ -43,8 +43,8 @@ void replace_file(const fs::path& path, std::span<const std::string_view> pieces
 
 Array read_array_file(const fs::path& path, const Wanted& wanted) {
   std::string bytes = read_file(path);
-  return about(path.native(),
-               [&] { return parse_array(std::move(bytes), extension_of(path), wanted); });
+  return with_context(path.native(),
+                      [&] { return parse_array(std::move(bytes), extension_of(path), wanted); });
 }
 
 std::optional<Type> stored_type(const fs::path& path) {
@@ -52,7 +52,7 @@ std::optional<Type> stored_type(const fs::path& path) {
   const InputFile file(path);
   const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 1 << 20));
   if (!is_npy(start)) return std::nullopt;
-  return about(path.native(), [&] { return npy_type(start); });
+  return with_context(path.native(), [&] { return npy_type(start); });
 }
 
 void check_destination(const fs::path& path) {
@@ -75,4 +75,4 @@ void write_array_file(const fs::path& path, const Array& array) {
   }
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

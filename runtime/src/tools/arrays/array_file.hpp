@@ -7,7 +7,7 @@
 #include "base/file.hpp"
 #include "tools/arrays/table.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// Reads `.npy`, raw `.bin`, or else a table in text. The result has `lane_type(wanted.type)`.
 Array read_array_file(const fs::path& path, const Wanted& wanted);
@@ -21,4 +21,4 @@ void check_destination(const fs::path& path);
 /// Writes `.npy` or `.csv`. A file that was there is replaced only once the new one is whole.
 void write_array_file(const fs::path& path, const Array& array);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -10,7 +10,7 @@
 #include "schema/layout.hpp"
 #include "schema/type.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -52,7 +52,7 @@ Type type_of_descr(std::string_view descr) {
   const std::string_view code =
       descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
   for (const auto& [known, element] : type_codes) {
-    if (code == known) return scalar_type(element);
+    if (code == known) return schema::scalar_type(element);
   }
   fail(Code::io, "its dtype '{:.20}' is not a number type that kernels take", descr);
 }
@@ -124,7 +124,7 @@ Array parse_npy(std::string bytes) {
   bytes.erase(0, found.end() - bytes.data());
   const std::string_view descr = read_descr(header);
   Array array{type_of_descr(descr), Layout(read_shape(header)), std::move(bytes)};
-  const std::int64_t needed = size_in_bytes(array.layout.count(), array.type);
+  const std::int64_t needed = schema::size_in_bytes(array.layout.count(), array.type);
   if (std::ssize(array.bytes) != needed) {
     fail(Code::io, "its shape {} of {} needs {} bytes, but it has {}",
          to_string(array.layout.shape()), to_string(array.type), needed, array.bytes.size());
@@ -149,4 +149,4 @@ std::string npy_header(const Array& array) {
          static_cast<char>(header.size() / 256) + header;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

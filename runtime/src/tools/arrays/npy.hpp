@@ -7,7 +7,7 @@
 
 #include "tools/arrays/array.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 bool is_npy(std::string_view bytes);
 
@@ -19,4 +19,4 @@ Type npy_type(std::string_view start);
 /// What comes before the array's bytes in a file. NumPy has no bf16, so the type must be another.
 std::string npy_header(const Array& array);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

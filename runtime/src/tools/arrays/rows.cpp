@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "tools/arrays/array.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 std::string_view take_line(std::string_view& text) {
@@ -125,4 +125,4 @@ bool RowReader::next(Row& row) {
   return false;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

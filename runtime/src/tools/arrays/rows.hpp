@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kerndock {
+namespace kerndock::tools {
 
 struct Row {
   std::size_t number = 0;    ///< Its line, counted from 1.
@@ -43,4 +43,4 @@ class RowReader {
 /// such as `N/A`, can't.
 bool is_heading(std::string_view cell);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

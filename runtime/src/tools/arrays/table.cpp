@@ -9,7 +9,7 @@
 #include "schema/type.hpp"
 #include "tools/arrays/rows.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 namespace {
 
 constexpr std::string_view if_heading = "; if the row is a heading, start it with #";
@@ -241,7 +241,7 @@ class TableReader {
   /// For a flat array of fractions, lines such as `1,5` could each be one value or two.
   void check_for_decimal_commas() const {
     if (data_.separator() != ',' || data_.is_separator_named() || header_ || width_ != 2 ||
-        height_ < 2 || wanted_.rank > 1 || has_lanes() || is_integer(wanted_.type)) {
+        height_ < 2 || wanted_.rank > 1 || has_lanes() || schema::is_integer(wanted_.type)) {
       return;
     }
     const auto could_be_one = [](const Row& row) {
@@ -289,13 +289,13 @@ std::string to_csv(const Array& array) {
   const std::size_t width = shape.size() < 2 ? 1 : shape[shape.size() - 1];
   std::string csv;
   for (std::size_t i = 0; i < array.size(); ++i) {
-    const std::string cell = to_string(array.at(i), array.type.element);
+    const std::string cell = schema::spell_number(array.at(i), array.type.element);
     csv += cell;
     // Then a reader sees what kind of number it is, and that the commas are not decimal ones.
-    if (!is_integer(array.type) && is_digits(unsigned_part(cell))) csv += ".0";
+    if (!schema::is_integer(array.type) && is_digits(unsigned_part(cell))) csv += ".0";
     csv += (i + 1) % width == 0 ? '\n' : ',';
   }
   return csv;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

@@ -9,7 +9,7 @@
 
 #include "tools/arrays/array.hpp"
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// What an array is read for.
 struct Wanted {
@@ -27,4 +27,4 @@ Array parse_table(std::string_view source, const Wanted& wanted);
 /// The last dimension makes the columns, unless it is the only one.
 std::string to_csv(const Array& array);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

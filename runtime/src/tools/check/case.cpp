@@ -5,27 +5,28 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "schema/bind.hpp"
-#include "schema/limits.hpp"
+#include "bind/bind.hpp"
+#include "bind/limits.hpp"
 #include "tools/check/sizes.hpp"
 #include "tools/check/values.hpp"
-#include "tools/typed_call.hpp"
+#include "tools/command_line_call.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
-bool is_input(const Parameter& parameter) {
+bool is_input(const schema::Parameter& parameter) {
   return parameter.role == Role::in || parameter.role == Role::inout;
 }
 
 /// Why the schema and the hints aren't enough to make up a call. Empty if they are.
-std::string what_is_missing(const KernelSchema& kernel, const Signature& signature) {
-  const CheckHints& hints = hints_of(kernel);
+std::string what_is_missing(const schema::KernelSchema& kernel,
+                            const schema::Signature& signature) {
+  const schema::CheckHints& hints = manifest::hints_of(kernel);
   if (kernel.barrier) return "it touches memory that its buffers don't show; give check.examples";
   if (!signature.variants.back().declares_grid) {
     return "its schema has no threads or grid; give check.examples";
   }
-  for (const Parameter& parameter : signature.parameters) {
+  for (const schema::Parameter& parameter : signature.parameters) {
     if (parameter.is_buffer() && parameter.dimensions.empty() &&
         !hints.sizes.contains(parameter.name)) {
       return text("the size of {} is not in its schema; give it in check.sizes", parameter.name);
@@ -43,12 +44,12 @@ std::string what_is_missing(const KernelSchema& kernel, const Signature& signatu
 /// Makes up the cases of one signature.
 class Maker {
  public:
-  Maker(const Manifest& manifest, const KernelSchema& kernel, const Signature& signature,
-        std::uint64_t seed)
+  Maker(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
+        const schema::Signature& signature, std::uint64_t seed)
       : manifest_(manifest),
         kernel_(kernel),
         signature_(signature),
-        hints_(hints_of(kernel)),
+        hints_(manifest::hints_of(kernel)),
         choices_(choices_of(signature, hints_)),
         random_(seed) {}
 
@@ -85,7 +86,7 @@ class Maker {
       return make(sizes, twist);
     } catch (const Error& error) {
       refusal_ = error.what();
-    } catch (const Expression::Undefined& undefined) {
+    } catch (const schema::Expression::Undefined& undefined) {
       refusal_ = text("{} {}", undefined.expression->source(), undefined.reason);
     }
     return std::nullopt;
@@ -102,11 +103,13 @@ class Maker {
     for (std::size_t i = 0; i < choices_.size(); ++i) {
       if (choices_[i].kind != Choice::Kind::stride) pass(choices_[i], sizes[i]);
     }
-    for (const Parameter& parameter : signature_.parameters) pass_the_rest(parameter, twist.nulls);
+    for (const schema::Parameter& parameter : signature_.parameters)
+      pass_the_rest(parameter, twist.nulls);
 
-    std::unique_ptr<Call> call = case_.bind();
+    std::unique_ptr<bind::Call> call = case_.bind();
     for (const Choice& choice : choices_) {
-      if (choice.kind != Choice::Kind::stride || call->origins[choice.slot] == origin::unknown) {
+      if (choice.kind != Choice::Kind::stride ||
+          call->origins[choice.slot] == bind::origin::unknown) {
         continue;
       }
       pass(choice, call->values[choice.slot] + twist.gap);
@@ -126,7 +129,7 @@ class Maker {
   void pass(const Choice& choice, std::int64_t value) {
     if (choice.kind == Choice::Kind::count) {
       // Binding wants the buffers to lie apart.
-      const Parameter& buffer = *signature_.find(choice.name);
+      const schema::Parameter& buffer = *signature_.find(choice.name);
       const auto address = static_cast<std::uintptr_t>(buffer.index + 1) << 40;
       words_.push_back(text("{} has {}", choice.name, value));
       const auto* data = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -134,7 +137,7 @@ class Maker {
       argument.kind = Argument::Kind::device;
       return add(choice.name, argument);
     }
-    const Parameter* owner = signature_.owner_of(choice.slot);
+    const schema::Parameter* owner = signature_.owner_of(choice.slot);
     if (owner != nullptr && owner->type.element == Element::boolean) value %= 2;
     const auto range = hints_.ranges.find(choice.name);
     if (range != hints_.ranges.end()) ranged_.insert(choice.slot);
@@ -145,29 +148,29 @@ class Maker {
     add(choice.name, Argument::scalar(kept.type, kept.bytes.data()));
   }
 
-  void pass_the_rest(const Parameter& parameter, bool nulls) {
+  void pass_the_rest(const schema::Parameter& parameter, bool nulls) {
     if (parameter.optional && nulls && !parameter.dimensions.empty()) {
       words_.push_back(parameter.name + " = null");
       add(parameter.name, Argument::null());
-    } else if (parameter.role == Role::scalar && parameter.slot == slot::none) {
+    } else if (parameter.role == Role::scalar && parameter.slot == schema::slot::none) {
       const Array& kept = scalars_->emplace_back(
           make_values(parameter.name, parameter.type, 1, 4, hints_, slots_.data(), random_));
       add(parameter.name, Argument::scalar(parameter.type, kept.bytes.data()));
     }
   }
 
-  void check_size(const Call& call) const {
-    check_limits(call, Limits{});
+  void check_size(const bind::Call& call) const {
+    bind::check_limits(call, schema::Limits{});
     std::int64_t threads = 1;
-    for (Slot axis = 0; axis < 6; ++axis) {
-      threads = std::min(threads * call.values[slot::block + axis], most_ + 1);
+    for (schema::Slot axis = 0; axis < 6; ++axis) {
+      threads = std::min(threads * call.values[schema::slot::block + axis], most_ + 1);
     }
     const bool too_large =
         std::any_of(signature_.buffers.begin(), signature_.buffers.end(), [&](std::uint16_t index) {
           return call.bound[index].bytes / signature_.parameters[index].type.size > most_;
         });
     if (threads > most_ || too_large) fail(Code::bad_argument, "the call is too large to check");
-    for (const Slot slot : ranged_) {
+    for (const schema::Slot slot : ranged_) {
       const auto range =
           integers_in(hints_.ranges.find(signature_.scope.name(slot))->second, call.values.data());
       if (range && range->holds(call.values[slot])) continue;
@@ -175,13 +178,13 @@ class Maker {
     }
   }
 
-  void fill(const Call& call) {
+  void fill(const bind::Call& call) {
     case_.contents.resize(signature_.parameters.size());
-    for (const Parameter& parameter : signature_.parameters) {
+    for (const schema::Parameter& parameter : signature_.parameters) {
       if (!is_input(parameter)) continue;
       const std::int64_t count = call.bound[parameter.index].bytes / parameter.type.size;
-      if (count != 0 && is_integer(parameter.type) && !hints_.ranges.contains(parameter.name) &&
-          index_limit(parameter, call) == 0) {
+      if (count != 0 && schema::is_integer(parameter.type) &&
+          !hints_.ranges.contains(parameter.name) && index_limit(parameter, call) == 0) {
         fail(Code::bad_argument, "{} may hold indices into a buffer that is empty", parameter.name);
       }
       case_.contents[parameter.index] =
@@ -189,28 +192,28 @@ class Maker {
                       call.values.data(), random_)
               .bytes;
     }
-    for (const GlobalSchema& global : manifest_.globals) {
+    for (const manifest::GlobalSchema& global : manifest_.globals) {
       if (!hints_.ranges.contains(global.name) || signature_.find(global.name) != nullptr) continue;
       case_.globals[global.full_name] = make_values(global.name, global.type, global.count, 1,
                                                     hints_, call.values.data(), random_);
     }
   }
 
-  const Manifest& manifest_;
-  const KernelSchema& kernel_;
-  const Signature& signature_;
-  const CheckHints& hints_;
+  const manifest::Manifest& manifest_;
+  const schema::KernelSchema& kernel_;
+  const schema::Signature& signature_;
+  const schema::CheckHints& hints_;
   const std::vector<Choice> choices_;
   Random random_;
   std::int64_t most_ = 0;  ///< Threads, and elements in a buffer.
-  std::set<Slot> ranged_;
+  std::set<schema::Slot> ranged_;
   std::string refusal_;
 
   // The case that is being made.
   Case case_;
   std::shared_ptr<std::deque<Array>> scalars_;
   std::vector<std::string> words_;
-  std::array<std::int64_t, slot::limit> slots_{};
+  std::array<std::int64_t, schema::slot::limit> slots_{};
 };
 
 /// Files are sought beside the manifest.
@@ -227,15 +230,15 @@ std::vector<Assignment> to_assignments(const std::vector<std::string>& words,
   return assignments;
 }
 
-Case read_example(const Manifest& manifest, const KernelSchema& kernel,
-                  const CheckHints::Example& example, const fs::path& folder) {
+Case read_example(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
+                  const schema::CheckHints::Example& example, const fs::path& folder) {
   struct Typed {
     std::vector<Assignment> assignments;
-    std::optional<TypedCall> call;
+    std::optional<CommandLineCall> call;
   };
   const auto typed = std::make_shared<Typed>();
   typed->assignments = to_assignments(example.call, folder);
-  const TypedCall& call =
+  const CommandLineCall& call =
       typed->call.emplace(kernel, example.launch, typed->assignments, multiprocessors);
 
   Case made{&kernel,
@@ -247,23 +250,23 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
             {},
             {},
             {}};
-  const std::unique_ptr<Call> bound = made.bind();
-  for (const Parameter& parameter : made.signature->parameters) {
+  const std::unique_ptr<bind::Call> bound = made.bind();
+  for (const schema::Parameter& parameter : made.signature->parameters) {
     std::string& contents = made.contents.emplace_back();
     if (!is_input(parameter) && (parameter.role != Role::out || !parameter.dimensions.empty())) {
       continue;
     }
-    const Bound& buffer = bound->bound[parameter.index];
+    const bind::Bound& buffer = bound->bound[parameter.index];
     if (buffer.bytes != 0) contents.assign(static_cast<const char*>(buffer.data), buffer.bytes);
   }
   for (const auto& [name, value] : to_assignments(example.expect, folder)) {
-    const Parameter& output = *made.signature->find(name);
+    const schema::Parameter& output = *made.signature->find(name);
     made.expected[name] = read_array(value, {output.type, output.dimensions.size()});
   }
   for (const Assignment& assignment : to_assignments(example.globals, folder)) {
     const auto global =
         std::find_if(manifest.globals.begin(), manifest.globals.end(),
-                     [&](const GlobalSchema& g) { return g.name == assignment.name; });
+                     [&](const manifest::GlobalSchema& g) { return g.name == assignment.name; });
     if (global == manifest.globals.end()) {
       fail(Code::bad_manifest, "it has no global called {}", assignment.name);
     }
@@ -272,11 +275,11 @@ Case read_example(const Manifest& manifest, const KernelSchema& kernel,
   return made;
 }
 
-void note_variants_left_out(const KernelSchema& kernel, Cases& cases) {
-  std::set<const Variant*> reached;
+void note_variants_left_out(const schema::KernelSchema& kernel, Cases& cases) {
+  std::set<const schema::Variant*> reached;
   for (const Case& made : cases.list) reached.insert(made.bind()->variant);
-  for (const Signature& signature : kernel.signatures) {
-    for (const Variant& variant : signature.variants) {
+  for (const schema::Signature& signature : kernel.signatures) {
+    for (const schema::Variant& variant : signature.variants) {
       if (reached.contains(&variant) || variant.may_be_missing) continue;
       cases.skipped.push_back(text("no case reaches {}; give check.sizes", variant.entry));
     }
@@ -285,21 +288,23 @@ void note_variants_left_out(const KernelSchema& kernel, Cases& cases) {
 
 }  // namespace
 
-std::unique_ptr<Call> Case::bind() const {
-  auto call = std::make_unique_for_overwrite<Call>();
-  bind_call(*kernel, launch, arguments, {multiprocessors, Absent::any_buffer, signature}, *call);
+std::unique_ptr<bind::Call> Case::bind() const {
+  auto call = std::make_unique_for_overwrite<bind::Call>();
+  bind::bind_call(*kernel, launch, arguments,
+                  {multiprocessors, bind::Absent::any_buffer, signature}, *call);
   return call;
 }
 
-Cases make_cases(const Manifest& manifest, const KernelSchema& kernel, const fs::path& folder,
-                 std::uint64_t seed) {
-  const CheckHints& hints = hints_of(kernel);
+Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
+                 const fs::path& folder, std::uint64_t seed) {
+  const schema::CheckHints& hints = manifest::hints_of(kernel);
   Cases cases;
-  for (const CheckHints::Example& example : hints.examples) {
-    cases.list.push_back(about(text("{}:{}", manifest.origin, example.line),
-                               [&] { return read_example(manifest, kernel, example, folder); }));
+  for (const schema::CheckHints::Example& example : hints.examples) {
+    cases.list.push_back(with_context(text("{}:{}", manifest.origin, example.line), [&] {
+      return read_example(manifest, kernel, example, folder);
+    }));
   }
-  for (const Signature& signature : kernel.signatures) {
+  for (const schema::Signature& signature : kernel.signatures) {
     const std::string reason = hints.skip.empty() ? what_is_missing(kernel, signature) : hints.skip;
     if (reason.empty()) {
       Maker(manifest, kernel, signature, seed).add_to(cases);
@@ -311,4 +316,4 @@ Cases make_cases(const Manifest& manifest, const KernelSchema& kernel, const fs:
   return cases;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "schema/call.hpp"
-#include "schema/check_hints.hpp"
-#include "schema/manifest.hpp"
+#include "bind/call.hpp"
+#include "manifest/check_hints.hpp"
+#include "manifest/manifest.hpp"
 #include "tools/arrays/array.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// `device.sms` in every case, so that a case is the same on every device and machine.
 inline constexpr int multiprocessors = 3;
@@ -20,8 +20,8 @@ inline constexpr int multiprocessors = 3;
 /// One call to try, with its inputs. Its buffers are absent from `arguments` where they can be:
 /// each run places them anew.
 struct Case {
-  const KernelSchema* kernel = nullptr;
-  const Signature* signature = nullptr;
+  const schema::KernelSchema* kernel = nullptr;
+  const schema::Signature* signature = nullptr;
   std::string description;
   Launch launch;
   std::vector<Argument> arguments;
@@ -33,7 +33,7 @@ struct Case {
   std::map<std::string, Array> expected;  ///< For an example.
 
   /// Throws if the schema refuses the call. The result refers to this case.
-  [[nodiscard]] std::unique_ptr<Call> bind() const;
+  [[nodiscard]] std::unique_ptr<bind::Call> bind() const;
 };
 
 struct Cases {
@@ -43,7 +43,7 @@ struct Cases {
 };
 
 /// The manifest's examples, then seeded cases at awkward sizes. `folder` holds the examples' files.
-Cases make_cases(const Manifest& manifest, const KernelSchema& kernel, const fs::path& folder,
-                 std::uint64_t seed);
+Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
+                 const fs::path& folder, std::uint64_t seed);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

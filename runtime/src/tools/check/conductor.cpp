@@ -4,11 +4,11 @@
 
 #include "base/text.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 std::string Conductor::spell(Races::Thread thread) const {
-  return text("block {}, thread {}", spell_index(thread.block, grid_),
-              spell_index(thread.number, block_));
+  return text("block {}, thread {}", backend::spell_index(thread.block, grid_),
+              backend::spell_index(thread.number, block_));
 }
 
 std::optional<Fault> Conductor::find_race() const {
@@ -59,4 +59,4 @@ void Conductor::note(std::uint32_t kind, std::span<std::byte> memory) {
   if (kind == KERNDOCK_NOTE_ORDER) races.give_up();
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

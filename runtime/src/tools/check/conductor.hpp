@@ -10,13 +10,13 @@
 #include "tools/check/races.hpp"
 #include "tools/check/random.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 enum class Order { forward, reverse, shuffled };
 
 /// Runs a kernel's blocks and threads on the CPU in one order, and keeps track of which is running.
 /// It poisons shared memory, and guards what is dynamic.
-class Conductor final : public Watcher {
+class Conductor final : public backend::Watcher {
  public:
   Conductor(Order order, std::byte poison, std::uint64_t seed)
       : order_(order), poison_(poison), random_(seed) {}
@@ -51,4 +51,4 @@ class Conductor final : public Watcher {
   std::set<const std::byte*> shared_seen_;  ///< In this block.
 };
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

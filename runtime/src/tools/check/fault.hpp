@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace kerndock {
+namespace kerndock::tools {
 
 /// One way in which a kernel went wrong.
 struct Fault {
@@ -33,4 +33,4 @@ struct Fault {
 /// The kind's name, as it is spelled above.
 std::string_view to_string(Fault::Kind kind);
 
-}  // namespace kerndock
+}  // namespace kerndock::tools

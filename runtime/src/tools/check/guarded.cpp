@@ -7,7 +7,7 @@
 #include "base/fail.hpp"
 #include "schema/layout.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 /// As wide a guard on each side as the process can have. The widest holds any 32-bit index.
@@ -38,7 +38,7 @@ Guarded::Guarded(Shape shape, Place place, std::byte poison, std::string_view co
   buffer_ = open_.subspan(offset, bytes);
 
   std::fill(open_.begin(), open_.end(), poison);
-  for_each_rows(shape_.layout, [&](const Rows& rows) {
+  schema::for_each_rows(shape_.layout, [&](const schema::Rows& rows) {
     for (std::int64_t row = 0; row < rows.count; ++row) {
       const std::int64_t first = rows.offset + row * rows.pitch;
       std::fill_n(in_layout_.begin() + first, rows.width, true);
@@ -105,4 +105,4 @@ std::string Guarded::elements() const {
   return bytes;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -10,7 +10,7 @@
 #include "kerndock/layout.hpp"
 #include "tools/check/fault.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// Where a buffer lies among its pages. Beyond those, any access is a crash. What is left of them
 /// is poisoned, which shows writes.
@@ -64,4 +64,4 @@ class Guarded {
   bool read_only_ = false;
 };
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -6,12 +6,12 @@
 #include "base/text.hpp"
 #include "tools/check/values.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 using Kind = Fault::Kind;
 
-std::complex<double> to_complex(const Number& number) {
+std::complex<double> to_complex(const schema::Number& number) {
   return std::visit(
       [](auto value) {
         if constexpr (std::is_integral_v<decltype(value)>) {
@@ -32,8 +32,10 @@ double default_tolerance(Element element) {
 /// One output of a case, as each run left it.
 class Output {
  public:
-  Output(const Case& subject, const Parameter& buffer)
-      : hints_(hints_of(*subject.kernel)), buffer_(buffer), lane_(lane_type(buffer.type)) {}
+  Output(const Case& subject, const schema::Parameter& buffer)
+      : hints_(manifest::hints_of(*subject.kernel)),
+        buffer_(buffer),
+        lane_(lane_type(buffer.type)) {}
 
   /// The first element with a lane that still holds its poison in both runs. A struct may have
   /// padding, so all of it must.
@@ -63,8 +65,8 @@ class Output {
       other = sorted(other);
     }
     for (std::size_t at = 0; at < one.size(); at += lane_.size) {
-      const Number a = load_number(lane_.element, &one[at]);
-      const Number b = load_number(lane_.element, &other[at]);
+      const schema::Number a = schema::load_number(lane_.element, &one[at]);
+      const schema::Number b = schema::load_number(lane_.element, &other[at]);
       const bool is_padding =
           buffer_.type.element == Element::bytes && is_all(one.substr(at, 1), quiet_poison);
       if (is_padding || is_close(a, b)) continue;
@@ -72,7 +74,8 @@ class Output {
           !holds_integers(lane_) &&
           std::abs(to_complex(a) - to_complex(b)) < 0.05 * std::abs(to_complex(a));
       return fault(kind, at,
-                   text(how, to_string(a, lane_.element), to_string(b, lane_.element)) +
+                   text(how, schema::spell_number(a, lane_.element),
+                        schema::spell_number(b, lane_.element)) +
                        (may_be_rounding ? " (if that is rounding, raise check.tolerance)" : ""));
     }
     return std::nullopt;
@@ -88,7 +91,7 @@ class Output {
     return {kind, text("{}[{}] {}", buffer_.name, index, what), buffer_.name, index};
   }
 
-  [[nodiscard]] bool is_close(const Number& one, const Number& other) const {
+  [[nodiscard]] bool is_close(const schema::Number& one, const schema::Number& other) const {
     if (one == other) return true;
     if (holds_integers(lane_) && !hints_.tolerance) return false;
     const std::complex<double> a = to_complex(one);
@@ -105,7 +108,7 @@ class Output {
   [[nodiscard]] std::string sorted(std::string_view bytes) const {
     std::vector<std::pair<double, std::string_view>> elements;
     for (std::size_t at = 0; at < bytes.size(); at += buffer_.type.size) {
-      const double value = to_complex(load_number(lane_.element, &bytes[at])).real();
+      const double value = to_complex(schema::load_number(lane_.element, &bytes[at])).real();
       elements.emplace_back(std::isnan(value) ? INFINITY : value,
                             bytes.substr(at, buffer_.type.size));
     }
@@ -115,15 +118,15 @@ class Output {
     return result;
   }
 
-  const CheckHints& hints_;
-  const Parameter& buffer_;
+  const schema::CheckHints& hints_;
+  const schema::Parameter& buffer_;
   Type lane_;
 };
 
 /// The first fault that `find` returns for any of the case's outputs.
 template <class Find>
 std::optional<Fault> find_in_outputs(const Case& subject, const Find& find) {
-  for (const Parameter& buffer : subject.signature->parameters) {
+  for (const schema::Parameter& buffer : subject.signature->parameters) {
     if (!buffer.is_written() || !buffer.is_passed()) continue;
     if (std::optional<Fault> fault = find(Output(subject, buffer), buffer)) return fault;
   }
@@ -132,7 +135,8 @@ std::optional<Fault> find_in_outputs(const Case& subject, const Find& find) {
 
 std::optional<Fault> compare_with_first(const Trial& trial, const Outcome& first,
                                         const Outcome& outcome) {
-  return find_in_outputs(*trial.subject, [&](const Output& output, const Parameter& buffer) {
+  return find_in_outputs(*trial.subject, [&](const Output& output,
+                                             const schema::Parameter& buffer) {
     const std::string& usual = first.outputs[buffer.index];
     const std::string& now = outcome.outputs[buffer.index];
     if (trial.plan.in_place) {
@@ -152,7 +156,7 @@ std::optional<Fault> compare_with_first(const Trial& trial, const Outcome& first
 
 std::optional<Fault> compare_with_example(const Case& subject, const Outcome& outcome) {
   return find_in_outputs(
-      subject, [&](const Output& output, const Parameter& buffer) -> std::optional<Fault> {
+      subject, [&](const Output& output, const schema::Parameter& buffer) -> std::optional<Fault> {
         const auto expected = subject.expected.find(buffer.name);
         if (expected == subject.expected.end()) return std::nullopt;
         const std::string& got = outcome.outputs[buffer.index];
@@ -169,18 +173,18 @@ std::optional<Fault> compare_with_example(const Case& subject, const Outcome& ou
 
 /// Each `out` with each `in` whose memory it could be.
 void add_in_place_trials(const Case& subject, Place place, std::vector<Trial>& trials) {
-  const std::unique_ptr<Call> call = subject.bind();
+  const std::unique_ptr<bind::Call> call = subject.bind();
   for (const auto& [written, other] : subject.signature->exclusive) {
-    const Parameter& output = subject.signature->parameters[written];
-    const Parameter& input = subject.signature->parameters[other];
+    const schema::Parameter& output = subject.signature->parameters[written];
+    const schema::Parameter& input = subject.signature->parameters[other];
     if (output.role != Role::out || output.zeroed || input.role != Role::in ||
         output.type != input.type) {
       continue;
     }
     if (output.is_strided() || input.is_strided() || output.dimensions.empty()) continue;
-    const auto extents = [](const Parameter& buffer) {
+    const auto extents = [](const schema::Parameter& buffer) {
       std::vector<std::string> sources;
-      for (const Dimension& dimension : buffer.dimensions) {
+      for (const schema::Dimension& dimension : buffer.dimensions) {
         sources.push_back(dimension.extent.source());
       }
       return sources;
@@ -220,7 +224,7 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
 
   const Case& subject = *trials.front().subject;
   std::optional<Fault> fault =
-      find_in_outputs(subject, [&](const Output& output, const Parameter& buffer) {
+      find_in_outputs(subject, [&](const Output& output, const schema::Parameter& buffer) {
         return output.find_unwritten(outcomes[0].outputs[buffer.index],
                                      outcomes[1].outputs[buffer.index]);
       });
@@ -237,7 +241,7 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
 }
 
 std::optional<Fault> compare_devices(const Case& subject, const Outcome& cpu, const Outcome& gpu) {
-  return find_in_outputs(subject, [&](const Output& output, const Parameter& buffer) {
+  return find_in_outputs(subject, [&](const Output& output, const schema::Parameter& buffer) {
     // A struct may hold floats, whose last bits differ.
     if (buffer.type.element == Element::bytes) return std::optional<Fault>();
     return output.compare(cpu.outputs[buffer.index], gpu.outputs[buffer.index], Kind::gpu_differs,
@@ -245,4 +249,4 @@ std::optional<Fault> compare_devices(const Case& subject, const Outcome& cpu, co
   });
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -8,7 +8,7 @@
 
 #include "tools/check/trial.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// The first two differ in their poison, and are what the others are compared with.
 std::vector<Trial> trials_of(const Case& subject, bool on_cpu);
@@ -18,4 +18,4 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
 
 std::optional<Fault> compare_devices(const Case& subject, const Outcome& cpu, const Outcome& gpu);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 void Races::watch(std::string name, std::span<const std::byte> memory, std::size_t element_size) {
   if (budget_ <= 0 || memory.empty()) return;
@@ -71,4 +71,4 @@ void Races::compare(Region& region) {
   }
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

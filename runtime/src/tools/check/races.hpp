@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// Finds two threads that change the same byte with nothing to order them, as in `total += x`. One
 /// after the other they give the right answer in any order, so reordering them would never show it.
@@ -67,4 +67,4 @@ class Races {
   std::optional<Race> found_;
 };
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// Gives the same numbers with every compiler, which the standard distributions don't promise.
 class Random {
@@ -32,4 +32,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -7,15 +7,15 @@
 
 #include "tools/check/values.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 constexpr std::int64_t largest_number = 1 << 16;
 
-bool is_stride(Slot slot, const Signature& signature) {
+bool is_stride(schema::Slot slot, const schema::Signature& signature) {
   bool found = false;
-  for (const Parameter& parameter : signature.parameters) {
-    for (const Dimension& dimension : parameter.dimensions) {
+  for (const schema::Parameter& parameter : signature.parameters) {
+    for (const schema::Dimension& dimension : parameter.dimensions) {
       if (dimension.extent.lone_name() == slot) return false;
       found = found || (dimension.stride && dimension.stride->lone_name() == slot);
     }
@@ -24,12 +24,13 @@ bool is_stride(Slot slot, const Signature& signature) {
 }
 
 /// The sizes of its blocks, and the numbers in its conditions.
-std::set<std::int64_t> numbers_in(const Signature& signature) {
+std::set<std::int64_t> numbers_in(const schema::Signature& signature) {
   std::set<std::int64_t> numbers{32};
-  for (const Variant& variant : signature.variants) {
-    numbers.insert(&variant.initial[slot::block], &variant.initial[slot::block + 3]);
-    for (const Step& step : variant.steps) {
-      if (step.kind == Step::Kind::cover) continue;
+  for (const schema::Variant& variant : signature.variants) {
+    numbers.insert(&variant.initial[schema::slot::block],
+                   &variant.initial[schema::slot::block + 3]);
+    for (const schema::Step& step : variant.steps) {
+      if (step.kind == schema::Step::Kind::cover) continue;
       for (const std::int64_t number : step.expression.constants()) numbers.insert(number);
     }
   }
@@ -39,8 +40,8 @@ std::set<std::int64_t> numbers_in(const Signature& signature) {
 
 class Search {
  public:
-  Search(const Signature& signature, const CheckHints& hints, const std::vector<Choice>& choices,
-         Random& random)
+  Search(const schema::Signature& signature, const schema::CheckHints& hints,
+         const std::vector<Choice>& choices, Random& random)
       : hints_(hints), choices_(choices), random_(random) {
     std::set<std::int64_t> awkward{0, 1, 2, 7, 127, 1031, 4099};
     for (const std::int64_t number : numbers_in(signature)) {
@@ -97,7 +98,7 @@ class Search {
 
  private:
   std::int64_t changed(std::int64_t size, std::int64_t other) {
-    const auto round_up = [&](std::int64_t step) { return ceil_div(size, step) * step; };
+    const auto round_up = [&](std::int64_t step) { return schema::ceil_div(size, step) * step; };
     switch (random_.between(0, 8)) {
       case 0: return round_up(random_.among(numbers_));
       case 1: return round_up(std::max<std::int64_t>(other, 1));
@@ -113,14 +114,14 @@ class Search {
 
   /// Moves each value that has a range into it, if it isn't there. A size goes to the nearer end.
   void draw_from_ranges(Sizes& sizes) {
-    std::array<std::int64_t, slot::limit> slots{};
+    std::array<std::int64_t, schema::slot::limit> slots{};
     for (std::size_t i = 0; i < sizes.size(); ++i) {
-      if (choices_[i].slot != slot::none) slots[choices_[i].slot] = sizes[i];
+      if (choices_[i].slot != schema::slot::none) slots[choices_[i].slot] = sizes[i];
     }
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       const auto range = hints_.ranges.find(choices_[i].name);
-      if (range == hints_.ranges.end() || choices_[i].slot == slot::none) continue;
-      const std::optional<Range> ends = integers_in(range->second, slots.data());
+      if (range == hints_.ranges.end() || choices_[i].slot == schema::slot::none) continue;
+      const std::optional<schema::Range> ends = integers_in(range->second, slots.data());
       if (!ends) continue;
       const bool is_size = choices_[i].kind == Choice::Kind::size;
       slots[choices_[i].slot] = sizes[i] = is_size ? std::clamp(sizes[i], ends->min, ends->max)
@@ -128,7 +129,7 @@ class Search {
     }
   }
 
-  const CheckHints& hints_;
+  const schema::CheckHints& hints_;
   const std::vector<Choice>& choices_;
   Random& random_;
   std::vector<std::size_t>
@@ -139,10 +140,11 @@ class Search {
 
 }  // namespace
 
-std::vector<Choice> choices_of(const Signature& signature, const CheckHints& hints) {
+std::vector<Choice> choices_of(const schema::Signature& signature,
+                               const schema::CheckHints& hints) {
   std::vector<Choice> choices;
-  for (Slot slot = slot::first_name; slot < signature.scope.size(); ++slot) {
-    const Parameter* owner = signature.owner_of(slot);
+  for (schema::Slot slot = schema::slot::first_name; slot < signature.scope.size(); ++slot) {
+    const schema::Parameter* owner = signature.owner_of(slot);
     if (owner != nullptr && !owner->is_passed()) continue;
     const std::string_view name = signature.scope.name(slot);
     const bool is_size =
@@ -151,7 +153,7 @@ std::vector<Choice> choices_of(const Signature& signature, const CheckHints& hin
     if (is_stride(slot, signature) && !hints.sizes.contains(name)) kind = Choice::Kind::stride;
     choices.push_back({kind, name, slot});
   }
-  for (const Parameter& parameter : signature.parameters) {
+  for (const schema::Parameter& parameter : signature.parameters) {
     if (parameter.is_buffer() && parameter.dimensions.empty()) {
       choices.push_back({Choice::Kind::count, parameter.name});
     }
@@ -159,7 +161,8 @@ std::vector<Choice> choices_of(const Signature& signature, const CheckHints& hin
   return choices;
 }
 
-std::vector<Sizes> awkward_sizes(const Signature& signature, const CheckHints& hints,
+std::vector<Sizes> awkward_sizes(const schema::Signature& signature,
+                                 const schema::CheckHints& hints,
                                  const std::vector<Choice>& choices, Random& random,
                                  const std::function<bool(const Sizes&)>& admits) {
   Search search(signature, hints, choices, random);
@@ -171,4 +174,4 @@ std::vector<Sizes> awkward_sizes(const Signature& signature, const CheckHints& h
   return found;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "schema/check_hints.hpp"
+#include "manifest/check_hints.hpp"
 #include "tools/check/random.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// An integer that a caller chooses.
 struct Choice {
@@ -21,18 +21,19 @@ struct Choice {
 
   Kind kind;
   std::string_view name;
-  Slot slot = slot::none;
+  schema::Slot slot = schema::slot::none;
 };
 
-std::vector<Choice> choices_of(const Signature& signature, const CheckHints& hints);
+std::vector<Choice> choices_of(const schema::Signature& signature, const schema::CheckHints& hints);
 
 /// A value for each choice.
 using Sizes = std::vector<std::int64_t>;
 
 /// Sizes at which kernels go wrong: nothing, one, around a warp, a block and the schema's own
 /// numbers, and primes. Where `admits` refuses some, the nearest that it allows are sought.
-std::vector<Sizes> awkward_sizes(const Signature& signature, const CheckHints& hints,
+std::vector<Sizes> awkward_sizes(const schema::Signature& signature,
+                                 const schema::CheckHints& hints,
                                  const std::vector<Choice>& choices, Random& random,
                                  const std::function<bool(const Sizes&)>& admits);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -10,7 +10,7 @@
 #include "core/stream_state.hpp"
 #include "tools/check/wire.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 Outcome outcome_of(const Error& error) {
@@ -41,8 +41,8 @@ class Run {
         kernel_(context->registry.kernel(case_.kernel->full_name)),
         call_(case_.bind()),
         callable_(kernel_.callable(stream_.device(), *call_->signature, *call_->variant)) {
-    for (const Parameter& parameter : case_.signature->parameters) place(parameter);
-    if (on_cpu_) watch(queue(), conductor_);
+    for (const schema::Parameter& parameter : case_.signature->parameters) place(parameter);
+    if (on_cpu_) backend::watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
     for (const auto& [name, values] : case_.globals) {
       stream_.set_global(context->registry.global(name),
@@ -85,7 +85,7 @@ class Run {
   }
 
  private:
-  Queue& queue() { return stream_.timeline().queue(); }
+  backend::Queue& queue() { return stream_.timeline().queue(); }
 
   std::byte* upload(const Guarded& memory) {
     void* copy = queue().allocate(memory.pages().size());
@@ -93,7 +93,7 @@ class Run {
     return static_cast<std::byte*>(copy);
   }
 
-  void place(const Parameter& buffer) {
+  void place(const schema::Parameter& buffer) {
     if (!buffer.is_buffer() || call_->bound[buffer.index].argument->kind == Argument::Kind::null) {
       return;
     }
@@ -108,7 +108,8 @@ class Run {
                                plan_.place, plan_.poison, case_.contents[source]);
     if (!buffer.is_written()) {
       memory.make_read_only(on_cpu_);
-    } else if (plan_.finds_races && !hints_of(*case_.kernel).ignore.contains(buffer.name)) {
+    } else if (plan_.finds_races &&
+               !manifest::hints_of(*case_.kernel).ignore.contains(buffer.name)) {
       conductor_.races.watch(buffer.name, memory.buffer(), buffer.type.size);
     }
   }
@@ -127,7 +128,7 @@ class Run {
     Outcome outcome{conductor_.find_race()};
     outcome.outputs.resize(case_.signature->parameters.size());
     for (const auto& [index, which] : memory_of_) {
-      const Parameter& buffer = case_.signature->parameters[index];
+      const schema::Parameter& buffer = case_.signature->parameters[index];
       if (buffer.is_written() && buffer.is_passed()) {
         outcome.outputs[index] = memories_[which].elements();
       }
@@ -140,9 +141,9 @@ class Run {
   const bool on_cpu_;
   Conductor conductor_;
   StreamState stream_;
-  KernelEntry& kernel_;
-  const std::unique_ptr<Call> call_;
-  const Callable& callable_;
+  registry::KernelEntry& kernel_;
+  const std::unique_ptr<bind::Call> call_;
+  const registry::Callable& callable_;
   std::deque<Guarded> memories_;
   std::map<std::uint16_t, std::size_t> memory_of_;  ///< By parameter.
 };
@@ -212,20 +213,20 @@ std::vector<Outcome> run_on_gpu(std::span<const Trial> trials, const Config& con
 }
 
 std::string find_device(const Config& config) {
-  const Child::End end = Child([&](const Descriptor& parent) {
-                           Outcome outcome;
-                           try {
-                             outcome.reason =
-                                 open_device(config.device, Log(LogLevel::off))->info().name;
-                           } catch (const Error& error) {
-                             outcome = {.declined = error.code(), .reason = error.what()};
-                           }
-                           send(outcome, parent);
-                         }).wait();
+  const Child::End end =
+      Child([&](const Descriptor& parent) {
+        Outcome outcome;
+        try {
+          outcome.reason = backend::open_device(config.device, Log(LogLevel::off))->info().name;
+        } catch (const Error& error) {
+          outcome = {.declined = error.code(), .reason = error.what()};
+        }
+        send(outcome, parent);
+      }).wait();
   const std::vector<Outcome> told = receive(end.written);
   if (told.empty()) fail(Code::driver, "opening the device ended its process: {}", end.cause);
   if (told.front().declined) fail(*told.front().declined, "{}", told.front().reason);
   return told.front().reason;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

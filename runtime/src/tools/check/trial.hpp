@@ -13,7 +13,7 @@
 #include "tools/check/case.hpp"
 #include "tools/check/conductor.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// As floats these are about -3e-16 and 1e36.
 inline constexpr std::byte quiet_poison{0xa5};
@@ -54,4 +54,4 @@ std::vector<Outcome> run_on_gpu(std::span<const Trial> trials, const Config& con
 /// The name of the device that `config` chooses, found without opening it in this process.
 std::string find_device(const Config& config);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -6,11 +6,12 @@
 
 #include "base/fail.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 /// Integers from `range`. Distinct ones are the start of a shuffle of it.
-std::vector<std::int64_t> draw(std::size_t count, Range range, bool distinct, Random& random) {
+std::vector<std::int64_t> draw(std::size_t count, schema::Range range, bool distinct,
+                               Random& random) {
   std::vector<std::int64_t> values;
   std::unordered_map<std::int64_t, std::int64_t> moved;
   const auto at = [&](std::int64_t place) { return moved.contains(place) ? moved[place] : place; };
@@ -24,26 +25,26 @@ std::vector<std::int64_t> draw(std::size_t count, Range range, bool distinct, Ra
 
 }  // namespace
 
-bool holds_integers(Type type) { return is_integer(lane_type(type)); }
+bool holds_integers(Type type) { return schema::is_integer(lane_type(type)); }
 
-std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
-                                 const std::int64_t* slots) {
+std::optional<schema::Range> integers_in(const std::array<schema::CheckHints::End, 2>& range,
+                                         const std::int64_t* slots) {
   const auto to_integer = [](double x) {
     return static_cast<std::int64_t>(std::clamp(x, -0x1p62, 0x1p62));
   };
   try {
-    const Range integers{to_integer(std::ceil(range[0].value(slots))),
-                         to_integer(std::floor(range[1].value(slots)))};
+    const schema::Range integers{to_integer(std::ceil(range[0].value(slots))),
+                                 to_integer(std::floor(range[1].value(slots)))};
     if (integers.min <= integers.max) return integers;
-  } catch (const Expression::Undefined&) {
+  } catch (const schema::Expression::Undefined&) {
     // Sizes at which a range has no meaning are not tried.
   }
   return std::nullopt;
 }
 
-std::int64_t index_limit(const Parameter& input, const Call& call) {
+std::int64_t index_limit(const schema::Parameter& input, const bind::Call& call) {
   std::int64_t limit = 256;
-  for (const Parameter& other : call.signature->parameters) {
+  for (const schema::Parameter& other : call.signature->parameters) {
     const bool is_there =
         other.is_buffer() && call.bound[other.index].argument->kind != Argument::Kind::null;
     if (!is_there || &other == &input) continue;
@@ -59,7 +60,7 @@ std::int64_t index_limit(const Parameter& input, const Call& call) {
 }
 
 Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
-                  const CheckHints& hints, const std::int64_t* slots, Random& random) {
+                  const schema::CheckHints& hints, const std::int64_t* slots, Random& random) {
   const Type lane = lane_type(type);
   Array array = Array::zeros(lane, Shape{count * (type.size / lane.size)});
   if (count == 0) return array;
@@ -70,12 +71,12 @@ Array make_values(std::string_view name, Type type, std::int64_t count, std::int
   // Reals lie on a grid, so that their sums are exact in any order. None is 0, or a range's end.
   const std::int64_t steps =
       distinct ? std::max<std::int64_t>(4096, std::ssize(array.bytes)) : 4096;
-  std::optional<Range> range = Range{0, steps - 1};
+  std::optional<schema::Range> range = schema::Range{0, steps - 1};
   if (holds_integers(type)) {
     const std::int64_t highest =
         std::min(distinct ? std::max(count, limit) - 1 : std::max<std::int64_t>(limit, 1) - 1,
-                 range_of(lane.element).max);
-    range = has_range ? integers_in(hinted->second, slots) : Range{0, highest};
+                 schema::range_of(lane.element).max);
+    range = has_range ? integers_in(hinted->second, slots) : schema::Range{0, highest};
   }
   if (!range || (distinct && range->max - range->min < std::ssize(array) - 1)) {
     fail(Code::bad_argument, "the range of {} has too few values for {}", name,
@@ -95,15 +96,16 @@ Array make_values(std::string_view name, Type type, std::int64_t count, std::int
     return low + (static_cast<double>(place) + 0.5) * step;
   };
   for (std::size_t i = 0; i < drawn.size(); ++i) {
-    Number number = holds_integers(type) ? Number(drawn[i]) : Number(real(drawn[i]));
+    schema::Number number =
+        holds_integers(type) ? schema::Number(drawn[i]) : schema::Number(real(drawn[i]));
     if (lane.element == Element::c64 || lane.element == Element::c128) {
       number = std::complex(real(drawn[i]), real(random.between(0, steps - 1)));
     }
-    if (!store_number(number, lane.element, &array.bytes[i * lane.size])) {
+    if (!schema::store_number(number, lane.element, &array.bytes[i * lane.size])) {
       fail(Code::bad_argument, "the range of {} doesn't fit in {}", name, to_string(lane));
     }
   }
   return array;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

@@ -6,26 +6,26 @@
 #include <optional>
 #include <string_view>
 
-#include "schema/call.hpp"
-#include "schema/check_hints.hpp"
+#include "bind/call.hpp"
+#include "manifest/check_hints.hpp"
 #include "tools/arrays/array.hpp"
 #include "tools/check/random.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 /// Whether each lane of `type` is an integer, or a struct's byte.
 bool holds_integers(Type type);
 
 /// The integers in a range, or nothing if there are none or an end is undefined.
-std::optional<Range> integers_in(const std::array<CheckHints::End, 2>& range,
-                                 const std::int64_t* slots);
+std::optional<schema::Range> integers_in(const std::array<schema::CheckHints::End, 2>& range,
+                                         const std::int64_t* slots);
 
 /// Integers may be indices, so by default they are below every extent of the other buffers.
-std::int64_t index_limit(const Parameter& input, const Call& call);
+std::int64_t index_limit(const schema::Parameter& input, const bind::Call& call);
 
 /// `count` elements for the input `name`, as `hints` ask. With no range, numbers are between -1 and
 /// 1, and integers from 0 to below `limit`. Throws if there are too few values to choose from.
 Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
-                  const CheckHints& hints, const std::int64_t* slots, Random& random);
+                  const schema::CheckHints& hints, const std::int64_t* slots, Random& random);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

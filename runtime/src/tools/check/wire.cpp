@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 namespace {
 
 /// Each field follows its length and a colon.
@@ -54,4 +54,4 @@ std::vector<Outcome> receive(std::string_view bytes) {
   return outcomes;
 }
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

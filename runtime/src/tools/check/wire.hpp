@@ -8,11 +8,11 @@
 #include "base/file.hpp"
 #include "tools/check/trial.hpp"
 
-namespace kerndock::check {
+namespace kerndock::tools::check {
 
 void send(const Outcome& outcome, const Descriptor& parent);
 
 /// The outcomes that were sent whole.
 std::vector<Outcome> receive(std::string_view bytes);
 
-}  // namespace kerndock::check
+}  // namespace kerndock::tools::check

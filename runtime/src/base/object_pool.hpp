@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace kerndock {
+
+/// Keeps things that are costly to make, between their uses. Any thread may use it.
+template <class T>
+class ObjectPool {
+ public:
+  struct PutBack {
+    ObjectPool* pool = nullptr;
+
+    void operator()(T* item) const {
+      const std::lock_guard lock(pool->mutex_);
+      pool->items_.emplace_back(item);
+    }
+  };
+  /// The pool must outlive it.
+  using Loan = std::unique_ptr<T, PutBack>;
+
+  /// One that is kept, or else `T(arguments...)`.
+  template <class... Arguments>
+  Loan borrow(const Arguments&... arguments) {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<T> item;
+    if (!items_.empty()) {
+      item = std::move(items_.back());
+      items_.pop_back();
+    }
+    lock.unlock();
+    if (!item) item = std::make_unique<T>(arguments...);
+    return Loan(item.release(), {this});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<T>> items_;
+};
+
+}  // namespace kerndock

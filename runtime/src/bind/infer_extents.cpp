@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <optional>
+
+#include "bind/bind_extents.hpp"
+#include "bind/view.hpp"
+
+namespace kerndock::bind {
+namespace {
+
+class Inference {
+ public:
+  explicit Inference(Call& call) : call_(call), signature_(*call.signature) {}
+
+  /// Shapes say the most, so they go first. Then flat buffers, each of which may give another the
+  /// extent that it was waiting for. Only when those run dry is an empty buffer's extent, or a
+  /// stride that nothing shows, taken to be the obvious one.
+  void run() {
+    for_each_buffer([&](const Parameter& buffer, const Argument& argument) {
+      if (argument.kind >= Argument::Kind::host) from_shape(buffer, argument);
+    });
+    for (const bool last_resort : {false, true}) {
+      while (!all_known()) {
+        const std::size_t before = inferred_;
+        for_each_buffer([&](const Parameter& buffer, const Argument& argument) {
+          from_size(buffer, argument, last_resort && inferred_ == before);
+        });
+        if (inferred_ == before) break;
+      }
+    }
+    if (!all_known()) check_nothing_needed_is_unknown();
+  }
+
+ private:
+  template <class Visit>
+  void for_each_buffer(const Visit& visit) const {
+    for (const Parameter& parameter : signature_.parameters) {
+      if (!parameter.is_buffer()) continue;
+      const Bound& bound = call_.bound[parameter.index];
+      if (bound.bytes == unsettled && bound.argument->kind != Argument::Kind::null) {
+        visit(parameter, *bound.argument);
+      }
+    }
+  }
+
+  /// Whether `slot` is waiting to be inferred.
+  [[nodiscard]] bool is_open(Slot slot) const {
+    return slot >= slot::first_name && slot != slot::none &&
+           call_.origins[slot] == origin::unknown && signature_.is_inferable(slot);
+  }
+
+  [[nodiscard]] bool all_known() const {
+    for (Slot slot = slot::first_name; slot < signature_.scope.size(); ++slot) {
+      if (is_open(slot)) return false;
+    }
+    return true;
+  }
+
+  void infer(const Expression& expression, std::int64_t value, const Parameter& buffer) {
+    const Slot slot = expression.lone_name();
+    if (!is_open(slot)) return;
+    call_.values[slot] = value;
+    call_.origins[slot] = origin::inferred + buffer.index;
+    ++inferred_;
+  }
+
+  /// The value of `expression`, if it doesn't wait on an extent or on the geometry.
+  std::optional<std::int64_t> try_evaluate(const Expression& expression) {
+    for (const Slot input : expression.inputs()) {
+      if (input < slot::sms || is_open(input)) return std::nullopt;
+      if (input == slot::sms || call_.origins[input] != origin::unknown) continue;
+      const auto computed = try_evaluate(signature_.owner_of(input)->formula);
+      if (!computed) return std::nullopt;
+      call_.values[input] = *computed;
+    }
+    return expression.evaluate(call_.values.data());
+  }
+
+  void from_shape(const Parameter& buffer, const Argument& argument) {
+    const View view = view_of(buffer, argument, call_);
+    if (view.flat) return;
+    for (std::size_t axis = 0; axis < buffer.dimensions.size(); ++axis) {
+      const Dimension& dimension = buffer.dimensions[axis];
+      infer(dimension.extent, view.extents[axis], buffer);
+      // Along one element, or none, the stride that a buffer states means nothing.
+      if (dimension.stride && view.extents[axis] > 1 && view.count != 0) {
+        infer(*dimension.stride, view.strides[axis], buffer);
+      }
+    }
+  }
+
+  /// The stride of `axis`: the declared one, or what it would be with no gaps.
+  std::optional<std::int64_t> stride_of(const Parameter& buffer, std::size_t axis) {
+    const std::optional<Expression>& declared = buffer.dimensions[axis].stride;
+    if (declared && !is_open(declared->lone_name())) return try_evaluate(*declared);
+    if (axis + 1 == buffer.dimensions.size()) return 1;
+    const auto extent = try_evaluate(buffer.dimensions[axis + 1].extent);
+    const auto stride = stride_of(buffer, axis + 1);
+    std::int64_t dense = 0;
+    if (!extent || !stride || __builtin_mul_overflow(*extent, *stride, &dense)) return std::nullopt;
+    return dense;
+  }
+
+  void from_size(const Parameter& buffer, const Argument& argument, bool last_resort) {
+    if (argument.kind >= Argument::Kind::host) {
+      const View view = view_of(buffer, argument, call_);
+      if (view.flat) from_count(buffer, view.count, last_resort);
+    }
+    if (!last_resort) return;
+    for (std::size_t axis = 0; axis < buffer.dimensions.size(); ++axis) {
+      const std::optional<Expression>& stride = buffer.dimensions[axis].stride;
+      if (!stride) continue;
+      if (const auto dense = stride_of(buffer, axis)) infer(*stride, *dense, buffer);
+    }
+  }
+
+  /// Whether the buffer has a stride that is still to be inferred; or, without `open`, one that
+  /// isn't.
+  [[nodiscard]] bool has_stride(const Parameter& buffer, bool open) const {
+    return std::any_of(buffer.dimensions.begin(), buffer.dimensions.end(), [&](const Dimension& d) {
+      return d.stride && is_open(d.stride->lone_name()) == open;
+    });
+  }
+
+  /// Infers a flat buffer's one unknown extent.
+  void from_count(const Parameter& buffer, std::int64_t count, bool last_resort) {
+    if (has_stride(buffer, true) && !last_resort) return;
+    const Dimension* unknown = nullptr;
+    std::int64_t others = 1;
+    for (const Dimension& dimension : buffer.dimensions) {
+      if (const auto extent = try_evaluate(dimension.extent)) {
+        if (*extent < 0 || __builtin_mul_overflow(others, *extent, &others)) return;
+      } else if (unknown != nullptr) {
+        if (last_resort && count == 0) infer(unknown->extent, 0, buffer);
+        return;
+      } else {
+        unknown = &dimension;
+      }
+    }
+    if (unknown == nullptr || !is_open(unknown->extent.lone_name())) return;
+    if (has_stride(buffer, false)) {
+      // The last row may stop short of its stride.
+      const auto stride = stride_of(buffer, 0);
+      if (unknown == buffer.dimensions.data() && stride > 0) {
+        infer(unknown->extent, schema::ceil_div(count, *stride), buffer);
+      }
+    } else if (others != 0) {
+      if (count % others != 0) refuse_remainder(buffer, count, others, *unknown);
+      infer(unknown->extent, count / others, buffer);
+    } else if (last_resort) {
+      infer(unknown->extent, 0, buffer);
+    }
+  }
+
+  [[noreturn]] void refuse_remainder(const Parameter& buffer, std::int64_t count,
+                                     std::int64_t others, const Dimension& unknown) const {
+    std::vector<std::string> known;
+    for (const Dimension& dimension : buffer.dimensions) {
+      if (&dimension != &unknown) known.push_back(call_.explain(dimension.extent));
+    }
+    call_.refuse("{} has {}, which is not a multiple of {}: {}", buffer.name,
+                 counted(count, "element"), others, list_of(known, "and"));
+  }
+
+  /// An extent that only a null buffer has may stay unknown.
+  void check_nothing_needed_is_unknown() const {
+    const auto need = [&](Slot slot) {
+      if (!is_open(slot)) return;
+      call_.refuse("{} can't be inferred from these buffers; give it by name, or shape a buffer",
+                   signature_.scope.name(slot));
+    };
+    const auto need_inputs = [&](const Expression& expression) {
+      std::for_each(expression.inputs().begin(), expression.inputs().end(), need);
+    };
+    for_each_buffer([&](const Parameter& buffer, const Argument& /*argument*/) {
+      for (const Dimension& dimension : buffer.dimensions) {
+        need_inputs(dimension.extent);
+        if (dimension.stride) need_inputs(*dimension.stride);
+      }
+    });
+    for (const Parameter& parameter : signature_.parameters) need(parameter.slot);
+    for (const Variant& variant : signature_.variants) {
+      for (const Step& step : variant.steps) need_inputs(step.expression);
+    }
+  }
+
+  Call& call_;
+  const Signature& signature_;
+  std::size_t inferred_ = 0;
+};
+
+}  // namespace
+
+void infer_extents(Call& call) { Inference(call).run(); }
+
+}  // namespace kerndock::bind

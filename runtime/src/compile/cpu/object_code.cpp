@@ -1,0 +1,190 @@
+#include "compile/cpu/object_code.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/fail.hpp"
+#include "base/installation.hpp"
+#include "compile/cpu/cpu_source.hpp"
+#include "compile/glue.hpp"
+#include "compile/includes.hpp"
+#include "compile/toolchain.hpp"
+#include "image/bytes.hpp"
+#include "image/elf.hpp"
+
+namespace kerndock::compile {
+namespace {
+
+/// What both kinds of object are compiled with.
+Command common_flags(const Unit& unit, const HostTools& tools, const Workspace& workspace,
+                     const std::string& standard) {
+  Command flags{"-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", standard};
+  if (workspace.run({tools.compiler, "--version"}).find("clang") == std::string::npos) {
+    // A unique symbol would keep the library from ever being unloaded.
+    flags = flags + Command{"-fno-gnu-unique", "-fno-extern-tls-init"};
+    // Merging the ends of two branches would make their lanes look converged to `__activemask`.
+    if (unit.kind == manifest::SourceKind::cuda) {
+      flags = flags + Command{"-fno-crossjumping", "-fno-tree-tail-merge"};
+    }
+  }
+  // The manifest's flags are nvcc's. These few mean the same to a host compiler.
+  for (const std::string& flag : unit.manifest->build.flags) {
+    const bool is_macro = (flag.starts_with("-D") || flag.starts_with("-U")) && flag.size() > 2;
+    if (is_macro || (flag.ends_with("std=c++20") && flag.starts_with('-'))) flags.push_back(flag);
+  }
+  for (const fs::path& folder : include_folders(*unit.manifest, workspace.folder())) {
+    flags.push_back("-I" + folder.native());
+  }
+  flags.push_back("-I" + sdk_include_folder().native());
+  return flags;
+}
+
+std::vector<Record> read_records(const Unit& unit, const std::string& prefix,
+                                 std::string_view object) {
+  const image::Elf elf(object);
+  std::map<std::string, Elf64_Sym> symbols;
+  for (const image::Elf::Symbol& symbol : elf.symbols()) symbols[symbol.name] = symbol.entry;
+  std::vector<Record> records;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    const Elf64_Sym& symbol = symbols[record_name(prefix, i)];
+    // A record that is all zeros takes no room in the file.
+    const std::string section = elf.contents(elf.section(symbol.st_shndx));
+    records.push_back(section.empty()
+                          ? Record{}
+                          : read_record(image::part_of(section, symbol.st_value, symbol.st_size,
+                                                       "a description")));
+  }
+  return records;
+}
+
+/// A whole program may use the toolkit's libraries in its host code alone. This writes an empty
+/// file in `left_out` for each such header that the CPU has no stand-in for, and returns their
+/// names.
+std::vector<std::string> leave_out_libraries(const Unit& unit, const fs::path& stand_ins,
+                                             const Workspace& workspace) {
+  constexpr std::array libraries{"thrust/",    "cub/",   "cuda",     "cooperative_groups/",
+                                 "mma.h",      "nvtx3/", "cublas",   "cufft",
+                                 "curand",     "cudnn",  "cusolver", "cusparse",
+                                 "nvToolsExt", "nccl",   "npp"};
+  const std::vector<fs::path> folders = include_folders(*unit.manifest, workspace.folder());
+  std::vector<std::string> left_out;
+  for (const std::string& name : find_includes(workspace.source(), folders, {}).others) {
+    const bool is_library = std::any_of(libraries.begin(), libraries.end(),
+                                        [&](const char* start) { return name.starts_with(start); });
+    if (!is_library || name.find("..") != std::string::npos || is_file(stand_ins / name)) continue;
+    workspace.write("left_out/" + left_out.emplace_back(name), "");
+  }
+  return left_out;
+}
+
+/// Checks the entries of `glue.o`, and seals it.
+ObjectCode finish(const Unit& unit, const std::string& prefix, std::span<const Record> records,
+                  const HostTools& tools, const Workspace& workspace) {
+  ObjectCode code;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    std::optional<image::Symbol> symbol = check_entry(unit, unit.entries[i], records[i]);
+    if (!symbol) continue;
+    symbol->device_name = names.emplace_back(entry_name(prefix, i));
+    code.symbols.push_back(std::move(*symbol));
+  }
+  seal_objects({"glue.o"}, names, "unit.o", tools, workspace);
+  code.object = workspace.read("unit.o");
+  return code;
+}
+
+}  // namespace
+
+image::Image ObjectCode::image(const Unit& unit) && {
+  image::Image image{
+      unit.kind == manifest::SourceKind::host ? image::ImageKind::host : image::ImageKind::cpu,
+      unit.source};
+  image.symbols = std::move(symbols);
+  image.own(std::move(object));
+  return image;
+}
+
+void seal_objects(const Command& inputs, std::span<const std::string> kept,
+                  const std::string& output, const HostTools& tools, const Workspace& workspace) {
+  std::string roots;
+  for (const std::string& name : kept) roots += text("-u {}\n", name);
+  workspace.write("roots", roots);
+  workspace.write("kept", join(kept, "\n") + "\n");
+  // Without their groups, inline functions and templates can be made local like any other.
+  workspace.run(Command{tools.compiler, "-r", "-nostdlib", "-Wl,--force-group-allocation",
+                        "-Wl,--gc-sections", "-Wl,@roots", "-o", output} +
+                inputs);
+  workspace.run({require_program("objcopy"), "--keep-global-symbols=kept", output});
+}
+
+std::vector<Record> compile_cpu_object(const Unit& unit, const std::string& prefix,
+                                       const HostTools& tools, Workspace& workspace) {
+  const fs::path shim = sdk_include_folder() / "kerndock";
+  // CUDA code reinterprets memory freely, and nothing in it reads errno. Without fused operations,
+  // a result is the same on every processor. A large frame must not step over its stack's guard.
+  const Command compiler = Command{tools.compiler,
+                                   "-O3",
+                                   "-w",
+                                   "-fno-strict-aliasing",
+                                   "-fno-math-errno",
+                                   "-fno-plt",
+                                   "-ffp-contract=off",
+                                   "-fstack-clash-protection",
+                                   "-I" + (shim / "cpu/toolkit").native()} +
+                           common_flags(unit, tools, workspace, "-std=c++17");
+  const std::vector<std::string> left_out =
+      leave_out_libraries(unit, shim / "cpu/toolkit", workspace);
+  const GlueOptions options{GlueTarget::cpu, workspace.source(), prefix};
+  return compile_glue(unit, options, [&](const std::string& glue) {
+    workspace.write("glue.cpp", glue);
+    workspace.run(compiler +
+                  Command{"-Ileft_out", "-E", "-MD", "-MF", "glue.d", "glue.cpp", "-o", "cuda.ii"});
+    workspace.note_dependencies("glue.d");
+    const CpuSource source = adapt_for_cpu(workspace.read("cuda.ii"), shim.native() + "/");
+    workspace.write("glue.ii", source.text);
+    try {
+      workspace.run(compiler + Command{"-c", "glue.ii", "-o", "glue.o"});
+    } catch (const Error& error) {
+      if (!source.inline_ptx.empty()) {
+        fail(Code::build_failed, "it has inline PTX, at {}", source.inline_ptx);
+      }
+      if (left_out.empty()) throw;
+      fail(Code::build_failed, "it doesn't compile without {}, not there for the CPU\n{}",
+           list_of(left_out, "or"), error.what());
+    }
+    return read_records(unit, prefix, workspace.read("glue.o"));
+  });
+}
+
+ObjectCode compile_for_cpu(const Unit& unit, const std::string& prefix, const HostTools& tools,
+                           Workspace& workspace) {
+  const std::vector<Record> records = compile_cpu_object(unit, prefix, tools, workspace);
+  // Device variables have no constructors, so any that are here are host code, and must not run.
+  workspace.run({require_program("objcopy"), "-R", ".init_array*", "-R", ".fini_array*", "glue.o"});
+  ObjectCode code = finish(unit, prefix, records, tools, workspace);
+  // A symbol that nothing defines would otherwise keep the whole plugin from loading.
+  workspace.run({tools.compiler, "-shared", "-Wl,-z,defs", "unit.o", "-o", "trial.so"});
+  return code;
+}
+
+ObjectCode compile_host_functions(const Unit& unit, const std::string& prefix,
+                                  const HostTools& tools, Workspace& workspace) {
+  Command compiler =
+      Command{tools.compiler, "-O2"} + common_flags(unit, tools, workspace, "-std=c++20");
+  if (tools.toolkit) compiler = compiler + Command{"-idirafter", *tools.toolkit / "include"};
+  std::string warnings;
+  const GlueOptions options{GlueTarget::host, workspace.source(), prefix};
+  const std::vector<Record> records = compile_glue(unit, options, [&](const std::string& glue) {
+    workspace.write("glue.cpp", glue);
+    warnings =
+        workspace.run(compiler + Command{"-c", "-MD", "-MF", "glue.d", "glue.cpp", "-o", "glue.o"});
+    return read_records(unit, prefix, workspace.read("glue.o"));
+  });
+  workspace.note_dependencies("glue.d");
+  ObjectCode code = finish(unit, prefix, records, tools, workspace);
+  code.warnings = std::move(warnings);
+  return code;
+}
+
+}  // namespace kerndock::compile

@@ -1,0 +1,205 @@
+#include "compile/gpu/gpu_code.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "base/fail.hpp"
+#include "base/installation.hpp"
+#include "compile/glue.hpp"
+#include "compile/workspace.hpp"
+#include "image/ptx.hpp"
+
+namespace kerndock::compile {
+namespace {
+
+/// A static kernel that the manifest doesn't list is "declared but never referenced".
+constexpr const char* never_referenced = "-diag-suppress=177";
+
+const image::PtxVariable& glue_variable(const image::Ptx& ptx, std::string_view name) {
+  const image::PtxVariable* variable = ptx.find(name);
+  if (variable == nullptr) fail(Code::build_failed, "the compiler left {} out of the PTX", name);
+  return *variable;
+}
+
+Record record_of(const image::Ptx& ptx, std::size_t index) {
+  const image::PtxVariable& variable = glue_variable(ptx, record_name("kerndock", index));
+  std::string bytes;
+  for (const std::string& byte : variable.initializer) {
+    bytes += static_cast<char>(std::strtoul(byte.c_str(), nullptr, 0));
+  }
+  bytes.resize(variable.size);  // PTX leaves out the zeros at the end.
+  return read_record(bytes);
+}
+
+/// ptxas compiles a kernel whose address is taken differently, with more registers. The glue's
+/// addresses have done their job by now, so the kernels can be just what nvcc alone would make.
+void forget_kernel_addresses(const Unit& unit, std::string& ptx) {
+  std::size_t from = 0;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    const std::string name = entry_name("kerndock", i);
+    std::size_t at = ptx.find(name + " = ", from);
+    if (at == std::string::npos) at = ptx.find(name + " = ");
+    if (unit.entries[i].global != nullptr || at == std::string::npos) continue;
+    from = at + name.size();
+    ptx.erase(from, ptx.find(';', from) - from);
+  }
+}
+
+/// nvcc hands its arguments to a shell, and splits them at commas. A folder whose name would
+/// suffer from that is reached through a link.
+std::string safe_for_nvcc(const fs::path& folder, std::size_t index, const Workspace& workspace) {
+  if (folder.native().find_first_of("\"'`$\\,\n") == std::string::npos) return folder;
+  std::string link = text("include-{}", index);
+  fs::create_directory_symlink(folder, workspace.path() / link);
+  return link;
+}
+
+/// The manifest's flags, with a C++ standard first if they name none. Its `-I` flags are among the
+/// include folders.
+Command device_flags(const manifest::Manifest& manifest) {
+  Command flags = manifest.build.flags;
+  std::erase_if(flags, is_include_flag);
+  const bool has_standard = std::any_of(flags.begin(), flags.end(), [](const std::string& flag) {
+    return flag.starts_with("-std") || flag.starts_with("--std");
+  });
+  return has_standard ? flags : Command{"-std=c++17"} + flags;
+}
+
+/// Fills in each entry's record, and its name where the PTX has its address.
+void read_glue(const Unit& unit, GpuCode& code) {
+  const image::Ptx ptx = image::parse_ptx(code.ptx);
+  code.records.clear();
+  code.names.resize(unit.entries.size());
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    code.records.push_back(record_of(ptx, i));
+    const image::PtxVariable* address = ptx.find(entry_name("kerndock", i));
+    if (address != nullptr && !address->initializer.empty()) {
+      code.names[i] = address->initializer.front();
+    }
+  }
+}
+
+GpuCode compile_with(const fs::path& nvcc, const Unit& unit, const fs::path& folder,
+                     image::Target target) {
+  Workspace workspace(unit, folder);
+  const Command flags = Command{"-Wno-deprecated-gpu-targets"} + device_flags(*unit.manifest);
+  Command includes;
+  std::vector<fs::path> folders = include_folders(*unit.manifest, folder);
+  folders.push_back(sdk_include_folder());
+  for (const fs::path& path : folders) {
+    includes.push_back("-I" + safe_for_nvcc(path, includes.size(), workspace));
+  }
+
+  GpuCode code;
+  code.target = target;
+  const std::string virtual_arch = replace_all(target.name(), "sm_", "-arch=compute_");
+  compile_glue(unit, {.include = workspace.source()}, [&](const std::string& glue) {
+    workspace.write("glue.cu", glue);
+    code.warnings = workspace.run(Command{nvcc, "-ptx", virtual_arch, never_referenced, "-MD",
+                                          "-MF", "glue.d", "glue.cu", "-o", "glue.ptx"} +
+                                  includes + flags);
+    code.ptx = workspace.read("glue.ptx");
+    read_glue(unit, code);
+    return code.records;
+  });
+  workspace.note_dependencies("glue.d");
+  code.dependencies = workspace.dependencies();
+
+  forget_kernel_addresses(unit, code.ptx);
+  workspace.write("glue.ptx", code.ptx);
+  const std::string warnings = workspace.run(
+      Command{nvcc, "-cubin", "-arch=" + target.name(), "glue.ptx", "-o", "glue.cubin"} + flags);
+  code.warnings = trim(code.warnings + "\n" + warnings);
+  code.cubin = workspace.read("glue.cubin");
+  return code;
+}
+
+/// nvcc's flags that NVRTC refuses, and has no need of.
+bool is_only_for_nvcc(const std::string& flag) {
+  return flag.starts_with("-O") || flag.starts_with("-Xcompiler=") ||
+         flag.ends_with("extended-lambda") || flag.ends_with("expt-relaxed-constexpr");
+}
+
+/// Whether the source seems to use no textures, no surfaces and nothing of the CUDA runtime's.
+/// NVRTC is a good deal quicker when it needn't declare those.
+bool looks_minimal(const fs::path& file) {
+  const std::string source = read_file(file);
+  const std::array words{"cuda", "cub/", "cooperative", "tex1", "tex2", "tex3", "surf"};
+  return std::none_of(words.begin(), words.end(),
+                      [&](const char* word) { return source.find(word) != std::string::npos; });
+}
+
+GpuCode compile_with(const NvrtcFiles& nvrtc, const Unit& unit, const fs::path& folder,
+                     image::Target target) {
+  Command options = Command{never_referenced} + device_flags(*unit.manifest);
+  std::erase_if(options, is_only_for_nvcc);
+  std::vector<fs::path> folders = include_folders(*unit.manifest, folder);
+  for (const fs::path& path : nvrtc_system_folders(nvrtc)) folders.push_back(path);
+  for (const fs::path& path : folders) options.push_back("-I" + path.native());
+
+  GpuCode code;
+  const GlueOptions glue_options{GlueTarget::nvrtc, folder / unit.source};
+  compile_glue(unit, glue_options, [&](const std::string& glue) {
+    const auto run = [&](const Command& more) {
+      return run_nvrtc(nvrtc.library, glue, target, options + more, address_expressions(unit));
+    };
+    NvrtcOutput output = looks_minimal(folder / unit.source) ? run({"--minimal"}) : NvrtcOutput{};
+    if (!output.succeeded) output = run({});
+    if (!output.succeeded) fail_to_compile("NVRTC", unit, output.log, folders);
+    code = {output.target,
+            std::move(output.ptx),
+            std::move(output.cubin),
+            {},
+            std::move(output.names),
+            std::move(output.log),
+            {}};
+    read_glue(unit, code);
+    return code.records;
+  });
+  return code;
+}
+
+}  // namespace
+
+GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, image::Target target,
+                        const GpuCompiler& compiler) {
+  return std::visit([&](const auto& which) { return compile_with(which, unit, folder, target); },
+                    compiler);
+}
+
+std::vector<image::Image> images_of(const Unit& unit, GpuCode code) {
+  std::set<std::string> kernels;
+  for (const image::PtxKernel& kernel : image::parse_ptx(code.ptx).kernels)
+    kernels.insert(kernel.name);
+  std::vector<image::Symbol> symbols;
+  for (std::size_t i = 0; i < unit.entries.size(); ++i) {
+    const Entry& entry = unit.entries[i];
+    std::optional<image::Symbol> symbol = check_entry(unit, entry, code.records[i]);
+    if (!symbol) continue;
+    symbol->device_name = code.names[i];
+    if (entry.global == nullptr && !kernels.contains(symbol->device_name)) {
+      unit.refuse(entry, text("{} is not a __global__ function", entry.spelling));
+    }
+    symbols.push_back(std::move(*symbol));
+  }
+  std::vector<image::Image> images;
+  for (const image::ImageKind kind : {image::ImageKind::cubin, image::ImageKind::ptx}) {
+    std::string& bytes = kind == image::ImageKind::cubin ? code.cubin : code.ptx;
+    if (bytes.empty()) continue;
+    images.push_back({kind, unit.source, code.target.name(), {}, "", symbols});
+    images.back().own(std::move(bytes));
+  }
+  return images;
+}
+
+fs::path nvrtc_header_folder() { return sdk_include_folder() / "kerndock/nvrtc"; }
+
+std::vector<fs::path> nvrtc_system_folders(const NvrtcFiles& nvrtc) {
+  std::vector<fs::path> folders{nvrtc_header_folder()};
+  folders.insert(folders.end(), nvrtc.include_folders.begin(), nvrtc.include_folders.end());
+  folders.push_back(sdk_include_folder());
+  return folders;
+}
+
+}  // namespace kerndock::compile

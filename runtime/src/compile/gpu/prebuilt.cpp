@@ -1,0 +1,91 @@
+#include "compile/gpu/prebuilt.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "compile/compiled_kernel.hpp"
+#include "image/fatbin.hpp"
+#include "schema/compiled.hpp"
+
+namespace kerndock::compile {
+namespace {
+
+/// Throws, with the manifest's line, unless the schema fits `kernel`.
+void check_kernel(const Unit& unit, const Entry& entry, const CompiledKernel& kernel) {
+  if (!kernel.types.empty()) {
+    check_entry(unit, entry, {true, static_cast<std::uint32_t>(kernel.types.size()), kernel.types});
+  }
+  try {
+    schema::check_parameter_places(*entry.signature, kernel.places);
+  } catch (const schema::Disagreement& disagreement) {
+    const schema::Parameter* parameter = disagreement.parameter();
+    unit.refuse(entry, disagreement.what(), parameter != nullptr ? parameter->line : 0);
+  }
+}
+
+std::vector<std::string> names_of(const std::vector<const CompiledKernel*>& kernels) {
+  std::vector<std::string> names;
+  names.reserve(kernels.size());
+  for (const CompiledKernel* kernel : kernels) names.push_back(image::demangle(kernel->name));
+  return names;
+}
+
+/// The kernel's name in the image, or nothing where it is missing and may be.
+std::string find_kernel(const Unit& unit, const Entry& entry, const CompiledImage& image) {
+  std::vector<const CompiledKernel*> named;
+  std::vector<std::string> known;
+  for (const CompiledKernel& kernel : image.kernels) {
+    if (is_spelled(entry.spelling, kernel.name)) named.push_back(&kernel);
+    known.push_back(split_spelling(kernel.name).name);
+  }
+  if (named.size() != 1 && entry.may_be_missing) return "";
+  if (named.empty()) {
+    unit.refuse(entry, text("{} has no kernel called {}{}", unit.source, entry.spelling,
+                            did_you_mean(entry.spelling, known)));
+  }
+  std::vector<const CompiledKernel*> fitting;
+  for (const CompiledKernel* kernel : named) {
+    try {
+      check_kernel(unit, entry, *kernel);
+      fitting.push_back(kernel);
+    } catch (const Error&) {
+      if (named.size() == 1) throw;
+    }
+  }
+  if (fitting.size() != 1) {
+    unit.refuse(entry, text("the schema fits {} of these: {}", fitting.empty() ? "none" : "each",
+                            join(names_of(fitting.empty() ? named : fitting), "; ")));
+  }
+  return fitting.front()->name;
+}
+
+std::string find_global(const Unit& unit, const Entry& entry, const CompiledImage& image) {
+  for (const auto& [name, size] : image.variables) {
+    if (!is_spelled(entry.spelling, name)) continue;
+    if (size == entry.global->bytes()) return name;
+    unit.refuse(entry, text("it has {} bytes in the schema, but {} in {}", entry.global->bytes(),
+                            size, unit.source));
+  }
+  unit.refuse(entry, text("{} has no variable called {}", unit.source, entry.spelling));
+}
+
+}  // namespace
+
+std::vector<image::Image> read_prebuilt(const Unit& unit, const fs::path& folder) {
+  const std::string bytes = read_file(folder / unit.source);
+  std::vector<image::Image> images =
+      with_context(unit.source, [&] { return image::unpack_images(bytes, unit.source); });
+  for (image::Image& image : images) {
+    const CompiledImage compiled = read_compiled(image);
+    for (const Entry& entry : unit.entries) {
+      std::string name =
+          (entry.global != nullptr ? find_global : find_kernel)(unit, entry, compiled);
+      if (!name.empty()) {
+        image.symbols.push_back({.name = entry.symbol, .device_name = std::move(name)});
+      }
+    }
+  }
+  return images;
+}
+
+}  // namespace kerndock::compile

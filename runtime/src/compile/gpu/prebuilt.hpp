@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/file.hpp"
+#include "compile/unit.hpp"
+#include "image/image.hpp"
+
+namespace kerndock::compile {
+
+/// The images in a unit that is PTX, a cubin or a fatbin, with each entry found in them and checked
+/// against its schema. `folder` is the manifest's.
+std::vector<image::Image> read_prebuilt(const Unit& unit, const fs::path& folder);
+
+}  // namespace kerndock::compile

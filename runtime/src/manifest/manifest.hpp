@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/schema.hpp"
+
+namespace kerndock::manifest {
+
+inline constexpr std::string_view manifest_file_name = "plugin.toml";
+inline constexpr std::size_t max_kernels = 4096;
+/// For one kernel, over all its types and variants.
+inline constexpr std::size_t max_functions = 1024;
+
+/// What a file in `source` holds, going by its extension.
+enum class SourceKind { cuda, host, ptx, cubin, fatbin };
+std::optional<SourceKind> source_kind(std::string_view path);
+
+/// The `[build]` table.
+struct BuildSettings {
+  std::vector<std::string> include;
+  std::vector<std::string> defines;
+  std::vector<std::string> flags;
+  std::vector<std::string> archs;
+  std::vector<std::string> link;
+  /// Whether CPU code is required, or not wanted. Unset, it is built where it can be.
+  std::optional<bool> cpu;
+};
+
+/// A `__constant__` or `__device__` variable that a host may set and read.
+struct GlobalSchema {
+  std::string name;
+  std::string full_name;  ///< `plugin.global`.
+  std::string entry;      ///< As the source spells it.
+  std::vector<std::string> sources;
+  Type type;
+  std::int64_t count = 1;
+  int line = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(count) * type.size; }
+};
+
+/// A `plugin.toml`, read and checked.
+struct Manifest {
+  std::string name;
+  std::string version;
+  std::string doc;
+  std::vector<schema::KernelSchema> kernels;
+  std::vector<GlobalSchema> globals;
+  BuildSettings build;
+
+  std::string origin;  ///< What messages call the file.
+  std::string source;  ///< Its text.
+};
+
+/// Throws `ORIGIN:LINE: ...` at the first thing that is wrong.
+Manifest parse_manifest(std::string source, std::string origin);
+
+/// Throws unless `define` is `NAME` or `NAME=VALUE`, and can't reach past its own line.
+void check_define(std::string_view define);
+
+/// Whether `name` can be a plugin's: letters, digits, `_` and `-`.
+bool is_plugin_name(std::string_view name);
+
+}  // namespace kerndock::manifest

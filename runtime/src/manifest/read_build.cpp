@@ -1,0 +1,83 @@
+#include "manifest/read_build.hpp"
+
+#include <algorithm>
+
+#include "base/encoding.hpp"
+#include "base/fail.hpp"
+#include "image/target.hpp"
+
+namespace kerndock::manifest {
+namespace {
+
+std::span<const TomlValue> listed(const TomlValue& table, std::string_view key) {
+  const TomlValue* value = table.find(key);
+  return value != nullptr ? value->one_or_more() : std::span<const TomlValue>();
+}
+
+/// Reads `["A", "B=2"]` or `{ B = 2 }`.
+std::vector<std::string> read_defines(const TomlValue& value) {
+  std::vector<std::string> defines;
+  if (value.kind() == TomlValue::Kind::table) {
+    for (const TomlValue& define : value.members()) {
+      const bool is_number = define.kind() == TomlValue::Kind::integer;
+      defines.push_back(define.key() + "=" +
+                        (is_number ? std::to_string(define.integer()) : define.string()));
+    }
+  } else {
+    defines = value.strings();
+  }
+  for (const std::string& define : defines) value.blame([&] { check_define(define); });
+  return defines;
+}
+
+/// nvcc hands its arguments to a shell. Folders and macros have other ways in, so they may hold
+/// anything.
+void add_flag(const TomlValue& value, BuildSettings& build) {
+  const std::string& flag = read_line(value);
+  const std::size_t special = flag.find_first_of("\"'`$\\;&|<>(){}*?!#~^");
+  if (special == std::string::npos || flag.starts_with("-I")) return build.flags.push_back(flag);
+  if (!flag.starts_with("-D")) {
+    value.refuse(
+        text("the flag '{:.80}' can't hold {}, which a shell would act on", flag, flag[special]));
+  }
+  value.blame([&] { check_define(build.defines.emplace_back(flag.substr(2))); });
+}
+
+}  // namespace
+
+void check_define(std::string_view define) {
+  const bool stays_on_its_line = define.find_first_of("\r\n") == std::string_view::npos &&
+                                 !trim(define).ends_with('\\') &&
+                                 define.find("/*") == std::string_view::npos;
+  if (!is_identifier(define.substr(0, define.find_first_of("=("))) || !stays_on_its_line) {
+    fail(Code::bad_manifest, "the define '{}' must be NAME or NAME=VALUE, on one line", define);
+  }
+}
+
+const std::string& read_line(const TomlValue& value) {
+  const std::string& line = value.string();
+  if (line.find_first_of("\n\t") != std::string::npos || printable(line) != line) {
+    value.refuse(text("{} holds a control character; in TOML, \\ starts one unless it is doubled",
+                      value.key()));
+  }
+  return line;
+}
+
+BuildSettings read_build(const TomlValue& table) {
+  table.allow_only({"include", "defines", "flags", "archs", "link", "cpu"});
+  BuildSettings build;
+  if (const TomlValue* cpu = table.find("cpu")) build.cpu = cpu->boolean();
+  if (const TomlValue* defines = table.find("defines")) build.defines = read_defines(*defines);
+  for (const TomlValue& folder : listed(table, "include")) {
+    build.include.push_back(read_line(folder));
+  }
+  for (const TomlValue& library : listed(table, "link")) build.link.push_back(read_line(library));
+  for (const TomlValue& flag : listed(table, "flags")) add_flag(flag, build);
+  for (const TomlValue& arch : listed(table, "archs")) {
+    build.archs.push_back(arch.string());
+    arch.blame([&] { image::parse_target(build.archs.back()); });
+  }
+  return build;
+}
+
+}  // namespace kerndock::manifest

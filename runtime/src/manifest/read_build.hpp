@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/toml.hpp"
+#include "manifest/manifest.hpp"
+
+namespace kerndock::manifest {
+
+/// Reads a manifest's `[build]` table.
+BuildSettings read_build(const TomlValue& table);
+
+/// A string with no control characters, which can go in a command, a make rule or a line of a log.
+const std::string& read_line(const TomlValue& value);
+
+}  // namespace kerndock::manifest

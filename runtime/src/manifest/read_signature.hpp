@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/toml.hpp"
+#include "schema/schema.hpp"
+
+namespace kerndock::manifest {
+
+/// Reads a kernel's `params` for one choice of its types. The variants are left for the caller.
+schema::Signature read_signature(const TomlValue& params, schema::TypeBindings types,
+                                 bool may_overlap);
+
+/// Notes that the scalars which `expression` reads must fit its arithmetic.
+void note_inputs(const schema::Expression& expression, schema::Signature& signature);
+
+}  // namespace kerndock::manifest

@@ -1,0 +1,54 @@
+#pragma once
+
+// Grids and blocks: their defaults, their limits and their spelling.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "base/text.hpp"
+#include "kerndock/launch.hpp"
+
+namespace kerndock::schema {
+
+/// The largest launch of one function on one device. The defaults are an H100's.
+struct Limits {
+  std::array<std::int64_t, 3> block{1024, 1024, 64};
+  std::array<std::int64_t, 3> grid{2147483647, 65535, 65535};
+  /// In a block. The function's may be lower, through its registers or its `__launch_bounds__`.
+  std::int64_t threads = 1024;
+  std::int64_t device_threads = 1024;
+  /// Bytes in a block, static and dynamic together.
+  std::int64_t shared = 232448;
+  std::int64_t static_shared = 0;
+  /// Blocks in a cluster. It is 1 where there are no clusters.
+  std::int64_t cluster = 8;
+};
+
+/// The block of a kernel that declares none, for a grid with that many axes.
+constexpr Dim3 default_block(int axes) {
+  if (axes <= 1) return {256};
+  return axes == 2 ? Dim3{16, 16} : Dim3{8, 8, 4};
+}
+
+/// From no axes to three.
+inline Dim3 to_dim3(std::span<const std::int64_t> axes) {
+  if (axes.size() <= 1) return axes.empty() ? Dim3{} : Dim3{axes[0]};
+  return axes.size() == 2 ? Dim3{axes[0], axes[1]} : Dim3{axes[0], axes[1], axes[2]};
+}
+
+/// Puts `size` in three slots.
+constexpr void store(const Dim3& size, std::int64_t* axes) {
+  axes[0] = size.x;
+  axes[1] = size.y;
+  axes[2] = size.z;
+}
+
+/// `256`, or `16x16`.
+inline std::string spell_axes(std::span<const std::int64_t, 3> axes) {
+  if (axes[2] != 1) return text("{}x{}x{}", axes[0], axes[1], axes[2]);
+  return axes[1] != 1 ? text("{}x{}", axes[0], axes[1]) : text("{}", axes[0]);
+}
+
+}  // namespace kerndock::schema
