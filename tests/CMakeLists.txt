@@ -173,13 +173,15 @@ kerndock_add_tests(reload cpu reload)
 kerndock_add_tests(reload cuda:0 reload)
 
 if(KERNDOCK_WITH_CUDA)
-  add_library(fake_driver SHARED fake_driver/fake_driver.cpp fake_driver/fake_work.cpp)
+  add_library(fake_driver SHARED fake_driver/fake_capture.cpp fake_driver/fake_driver.cpp
+              fake_driver/fake_lock.cpp fake_driver/fake_work.cpp)
   target_link_libraries(fake_driver PUBLIC test_settings kerndock_dependency::cuda)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 
   set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp
-              fake_driver/injection.cpp fake_driver/ordering.cpp fake_driver/visits.cpp)
+              fake_driver/injection.cpp fake_driver/ordering.cpp fake_driver/the_fake.cpp
+              fake_driver/threads.cpp fake_driver/visits.cpp)
   kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
   # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
   target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
@@ -196,6 +198,7 @@ add_custom_target(kerndock_sanitized_tests)
 add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests reload_tests c_tests)
 if(KERNDOCK_WITH_CUDA)
   add_dependencies(kerndock_sanitized_tests fake_driver_tests)
+  set_tests_properties(fake_driver.threads PROPERTIES LABELS threaded)
 endif()
 set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.threads conformance.cpu.memory
                      conformance.cpu.events conformance.cpu.graphs conformance.cpu.barriers
@@ -211,6 +214,14 @@ target_link_libraries(test_unlinked PRIVATE test_settings kerndock::sdk)
 if(TARGET kerndock_cublas)
   target_sources(test_unlinked PRIVATE ${PROJECT_SOURCE_DIR}/plugins/cublas/gemm.cpp)
   target_link_libraries(test_unlinked PRIVATE kerndock_dependency::cuda)
+endif()
+
+# That the whole project, tests included, configures with no toolkit. python.wheel builds it so.
+if(KERNDOCK_WITH_CUDA)
+  add_test(NAME without_toolkit
+           COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${CMAKE_CURRENT_BINARY_DIR}/without_toolkit
+                   -G ${CMAKE_GENERATOR} -DKERNDOCK_CUDA=OFF "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
 endif()
 
 add_test(NAME package

@@ -1,17 +1,21 @@
-#include "fake_driver/fake_calls.hpp"
+// The fake driver's entry points, and its devices, contexts, memory and code.
 
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
 
-#define FAKE_EXPORT extern "C" __attribute__((visibility("default")))
+#include "fake_driver/fake_calls.hpp"
+
+#define FAKE_EXPORT extern "C" FAKE_API
 
 namespace kerndock::test {
 
 CUresult enter(const char* name, Needs needs) {
   FakeDriver& fake = fake_driver();
   fake.calls.emplace_back(name);
-  if (needs == Needs::current_context && fake.pushed == 0) fake.misuses.emplace_back(name);
+  if (needs == Needs::current_context && current_context() == nullptr) misuse("with no context");
+  if (this_thread().is_in_destructor) misuse("in a user object's destructor");
+  check_captures(name);
   if (const auto failure = fake.failures.find(name); failure != fake.failures.end()) {
     return failure->second;
   }
@@ -20,6 +24,24 @@ CUresult enter(const char* name, Needs needs) {
     return CUDA_ERROR_UNKNOWN;
   }
   return needs == Needs::nothing ? CUDA_SUCCESS : fake.sticky;
+}
+
+void misuse(std::string_view what) {
+  FakeDriver& fake = fake_driver();
+  fake.misuses.push_back((fake.calls.empty() ? "a test" : fake.calls.back()) + ' ' +
+                         std::string(what));
+}
+
+FakeDriver::Thread& this_thread() { return fake_driver().threads[std::this_thread::get_id()]; }
+
+CUcontext context_of(int gpu) {
+  static std::array<char, 64> contexts{};
+  return reinterpret_cast<CUcontext>(&contexts.at(gpu));
+}
+
+CUcontext current_context() {
+  const std::vector<CUcontext>& contexts = this_thread().contexts;
+  return contexts.empty() ? nullptr : contexts.back();
 }
 
 void* create_memory(std::size_t bytes) {
@@ -31,13 +53,23 @@ void* create_memory(std::size_t bytes) {
 }
 
 void use(const void* handle) {
-  FakeDriver& fake = fake_driver();
-  if (!fake.live.contains(handle)) fake.misuses.push_back(fake.calls.back() + " on a dead handle");
+  if (!fake_driver().live.contains(handle)) misuse("on a dead handle");
 }
 
 void destroy(void* handle) {
   use(handle);
   fake_driver().live.erase(handle);
+}
+
+bool is_known_memory(const void* pointer) {
+  const auto after = fake_driver().memory.upper_bound(pointer);
+  return after != fake_driver().memory.begin() && pointer < &std::prev(after)->second.back();
+}
+
+const std::string& use_kernel(const void* handle) {
+  const auto& [library, name] = *static_cast<const std::pair<CUlibrary, std::string>*>(handle);
+  use(library);
+  return name;
 }
 
 namespace {
@@ -62,9 +94,17 @@ int function_attribute(CUfunction_attribute attribute) {
                                                                       : 1024;
 }
 
-bool is_device_memory(const char* pointer) {
-  const auto after = fake_driver().memory.upper_bound(pointer);
-  return after != fake_driver().memory.begin() && pointer < &std::prev(after)->second.back();
+void pop_context(CUcontext* popped) {
+  if (this_thread().contexts.empty()) return misuse("with no context");
+  if (popped != nullptr) *popped = current_context();
+  this_thread().contexts.pop_back();
+  --fake_driver().pushed;
+}
+
+CUkernel find_kernel(CUlibrary library, const char* name) {
+  use(library);
+  const auto& entry = *fake_driver().kernels.emplace(library, name).first;
+  return static_cast<CUkernel>(const_cast<void*>(static_cast<const void*>(&entry)));
 }
 
 void add_devices(Table& table) {
@@ -78,13 +118,14 @@ void add_devices(Table& table) {
   FAKE(cuDeviceTotalMem, nothing, (std::size_t * total, CUdevice), *total = 1 << 30);
   FAKE(cuDeviceGetAttribute, nothing, (int* value, CUdevice_attribute which, CUdevice),
        *value = device_attribute(which));
-  FAKE(cuDevicePrimaryCtxRetain, working_gpu, (CUcontext * context, CUdevice),
-       *context = reinterpret_cast<CUcontext>(&fake_driver()), ++fake_driver().retained);
+  FAKE(cuDevicePrimaryCtxRetain, working_gpu, (CUcontext * context, CUdevice device),
+       *context = context_of(device), ++fake_driver().retained);
   FAKE_UNDO(cuDevicePrimaryCtxRelease, (CUdevice), --fake_driver().retained);
-  FAKE(cuCtxPushCurrent, nothing, (CUcontext), ++fake_driver().pushed);
-  FAKE_UNDO(cuCtxPopCurrent, (CUcontext*), --fake_driver().pushed);
-  FAKE(cuThreadExchangeStreamCaptureMode, nothing, (), {});
-  FAKE(cuCtxSynchronize, nothing, (), result = fake_driver().sticky);
+  FAKE(cuCtxPushCurrent, nothing, (CUcontext context), this_thread().contexts.push_back(context),
+       ++fake_driver().pushed);
+  FAKE_UNDO(cuCtxPopCurrent, (CUcontext * popped), pop_context(popped));
+  FAKE(cuCtxGetCurrent, nothing, (CUcontext * context), *context = current_context());
+  FAKE(cuCtxSynchronize, working_gpu, (), wait_for_all());
 }
 
 void add_memory(Table& table) {
@@ -94,7 +135,8 @@ void add_memory(Table& table) {
   FAKE(cuMemPoolSetAttribute, working_gpu, (CUmemoryPool pool, CUmemPool_attribute, void*),
        use(pool));
   FAKE(cuMemAllocFromPoolAsync, current_context,
-       (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool, CUstream), create(pointer, bytes));
+       (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool, CUstream stream),
+       check_not_capturing(stream), create(pointer, bytes));
   FAKE(cuMemPoolGetAttribute, working_gpu, (CUmemoryPool pool), use(pool));
   FAKE(cuMemPoolTrimTo, working_gpu, (CUmemoryPool pool), use(pool));
   FAKE(cuMemAlloc, current_context, (CUdeviceptr * pointer, std::size_t bytes),
@@ -108,15 +150,16 @@ void add_memory(Table& table) {
   FAKE(cuPointerGetAttributes, working_gpu,
        (unsigned, CUpointer_attribute*, void** values, CUdeviceptr pointer),
        *static_cast<unsigned*>(values[0]) =
-           is_device_memory(address(pointer)) ? CU_MEMORYTYPE_DEVICE : 0);
+           is_known_memory(address(pointer)) ? CU_MEMORYTYPE_DEVICE : 0);
 }
 
 void add_code(Table& table) {
   FAKE(cuLibraryLoadData, current_context, (CUlibrary * library, const void* image),
        create(library), fake_driver().images.emplace_back(static_cast<const char*>(image), 4));
   FAKE_UNDO(cuLibraryUnload, (CUlibrary library), destroy(library));
-  FAKE(cuLibraryGetKernel, current_context, (CUkernel * kernel, CUlibrary library, const char*),
-       *kernel = reinterpret_cast<CUkernel>(library),
+  FAKE(cuLibraryGetKernel, current_context,
+       (CUkernel * kernel, CUlibrary library, const char* name),
+       *kernel = find_kernel(library, name),
        result = fake_driver().rejected_images[fake_driver().images.back()]);
   FAKE(cuLibraryGetGlobal, current_context, (void** pointer, std::size_t* bytes, CUlibrary library),
        use(library), *pointer = library, *bytes = 8);
@@ -129,8 +172,15 @@ void add_code(Table& table) {
   FAKE(cuFuncGetAttribute, working_gpu, (int* value, CUfunction_attribute which, CUfunction),
        *value = function_attribute(which));
   FAKE(cuFuncSetAttribute, working_gpu, (CUfunction function, CUfunction_attribute, int),
-       use(function));
+       use_kernel(function));
   FAKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, (int* blocks), *blocks = 1);
+}
+
+/// Whether asking for that version of the API gets a function with the signature that it has here.
+bool has_version(std::string_view name, int version) {
+  // From 12.3 on, the real driver gives one that takes another parameter.
+  if (name == "cuStreamGetCaptureInfo") return version >= 11030 && version < 12030;
+  return version <= 12040;
 }
 
 }  // namespace
@@ -138,6 +188,12 @@ void add_code(Table& table) {
 FakeDriver& fake_driver() {
   static FakeDriver fake;
   return fake;
+}
+
+void set_current_gpu(int gpu) {
+  const Lock lock;
+  this_thread().contexts.clear();
+  if (gpu >= 0) this_thread().contexts.push_back(context_of(gpu));
 }
 
 }  // namespace kerndock::test
@@ -156,11 +212,11 @@ FAKE_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int ver
   using namespace kerndock::test;
   static const Table functions = [] {
     Table table;
-    for (const auto add : {add_devices, add_work, add_memory, add_code}) add(table);
+    for (const auto add : {add_devices, add_work, add_captures, add_memory, add_code}) add(table);
     return table;
   }();
   const auto found = functions.find(name);
-  *function = found != functions.end() && version == 12040 ? found->second : nullptr;
+  *function = found != functions.end() && has_version(name, version) ? found->second : nullptr;
   return *function != nullptr ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 

@@ -1,7 +1,5 @@
 // Fails each call of the driver in turn, in programs that between them use every function.
 
-#include <sched.h>
-
 #include <set>
 
 #include "backend/cuda/driver.hpp"
@@ -123,10 +121,6 @@ struct Injecting : OnFakeDriver {
 };
 
 TEST_CASE_FIXTURE(Injecting, "any driver call may fail: there is a clear error, and no leak") {
-  // The fake is for one thread, and a large transfer uses one for each core.
-  cpu_set_t one{};
-  CPU_SET(::sched_getcpu(), &one);
-  REQUIRE(::sched_setaffinity(0, sizeof one, &one) == 0);
   for (const auto program : {use_host_data, use_memory_and_events, use_staging, use_graphs}) {
     for (int number = 0; fail_call(number, program);) ++number;
   }

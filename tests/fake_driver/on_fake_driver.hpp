@@ -1,5 +1,7 @@
 #pragma once
 
+// The fixture of every test that runs on the fake driver.
+
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -30,13 +32,14 @@ struct OnFakeDriver {
     CHECK(fake.misuses == Names{});
   }
 
-  /// The driver calls that `action` makes, less those about contexts and captures.
+  /// The driver calls that `action` makes, less those about contexts, captures and streams' ids.
   template <class Action>
   Names calls_in(const Action& action) {
     fake.calls.clear();
     action();
-    for (const char* name : {"cuCtxPushCurrent", "cuCtxPopCurrent",
-                             "cuThreadExchangeStreamCaptureMode", "cuStreamIsCapturing"}) {
+    for (const char* name :
+         {"cuCtxPushCurrent", "cuCtxPopCurrent", "cuCtxGetCurrent", "cuStreamGetId",
+          "cuStreamGetCaptureInfo", "cuThreadExchangeStreamCaptureMode", "cuStreamIsCapturing"}) {
       std::erase(fake.calls, name);
     }
     return std::exchange(fake.calls, {});
