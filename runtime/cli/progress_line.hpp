@@ -1,5 +1,7 @@
 #pragma once
 
+// The line on a terminal that shows a long command's progress.
+
 #include <iostream>
 
 #include "base/encoding.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeping the host's locale away from a library that reads or writes numbers.
+
 #include <clocale>
 #include <string>
 

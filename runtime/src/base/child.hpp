@@ -1,5 +1,7 @@
 #pragma once
 
+// Running work that may crash or hang in a forked child, and collecting what it wrote.
+
 #include <functional>
 #include <string>
 

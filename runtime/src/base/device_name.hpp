@@ -1,5 +1,7 @@
 #pragma once
 
+// How a device's name may be spelled.
+
 #include <optional>
 #include <string_view>
 

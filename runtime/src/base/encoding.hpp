@@ -1,5 +1,7 @@
 #pragma once
 
+// Decoding text files into UTF-8, and making text safe to print.
+
 #include <cstddef>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Throwing an `Error` with a formatted message, and adding context to one.
+
 #include <string_view>
 #include <utility>
 

@@ -1,3 +1,5 @@
+// The one copy of fmt's formatting code, so that other files need only its declarations.
+
 #include <fmt/format.h>
 
 #include "base/text.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// SHA-256, by which content is named and checked.
+
 #include <string>
 #include <string_view>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The base of every abstract class.
+
 namespace kerndock {
 
 /// A base for objects that are used through pointers, and so are neither copied nor moved.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Opening shared libraries at run time, and finding their functions.
+
 #include <memory>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The runtime's log: its levels, and where it is written.
+
 #include <functional>
 #include <memory>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A pool that lends out objects and takes them back for reuse.
+
 #include <memory>
 #include <mutex>
 #include <vector>

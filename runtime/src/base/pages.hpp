@@ -1,5 +1,7 @@
 #pragma once
 
+// Reserving pages of address space, and choosing which of them may be touched.
+
 #include <cstddef>
 #include <span>
 #include <utility>

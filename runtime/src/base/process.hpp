@@ -1,5 +1,7 @@
 #pragma once
 
+// Finding other programs, running them, and capturing their output.
+
 #include <optional>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reporting how far a long task has come, from any of its threads.
+
 #include <cstddef>
 #include <functional>
 #include <mutex>

@@ -13,10 +13,10 @@
 namespace kerndock {
 namespace {
 
-/// One call of `run`.
-class Job {
+/// The tasks of one call of `run`.
+class TaskBatch {
  public:
-  Job(std::size_t count, const std::function<void(std::size_t)>& task)
+  TaskBatch(std::size_t count, const std::function<void(std::size_t)>& task)
       : count_(count), task_(task) {}
 
   /// Takes tasks until none are left.
@@ -62,43 +62,43 @@ class WorkerPool::Workers {
     std::unique_lock lock(mutex_);
     stopping_ = true;
     lock.unlock();
-    job_posted_.notify_all();
+    batch_posted_.notify_all();
     for (std::thread& thread : threads_) thread.join();
   }
 
-  /// Works on `job` along with as many as `helpers` others, until it is done.
-  void share(Job& job, std::size_t helpers) {
+  /// Works on `batch` along with as many as `helpers` others, until it is done.
+  void share(TaskBatch& batch, std::size_t helpers) {
     std::unique_lock lock(mutex_);
     while (threads_.size() < helpers) threads_.emplace_back([this] { serve(); });
-    open_jobs_.push_back(&job);
-    job_posted_.notify_all();
-    help(job, lock);
-    helper_left_.wait(lock, [&] { return job.helpers == 0; });
+    open_batches_.push_back(&batch);
+    batch_posted_.notify_all();
+    help(batch, lock);
+    helper_left_.wait(lock, [&] { return batch.helpers == 0; });
   }
 
  private:
   void serve() {
     std::unique_lock lock(mutex_);
     while (true) {
-      job_posted_.wait(lock, [&] { return stopping_ || !open_jobs_.empty(); });
+      batch_posted_.wait(lock, [&] { return stopping_ || !open_batches_.empty(); });
       if (stopping_) return;
-      help(*open_jobs_.front(), lock);
+      help(*open_batches_.front(), lock);
     }
   }
 
-  void help(Job& job, std::unique_lock<std::mutex>& lock) {
-    ++job.helpers;
+  void help(TaskBatch& batch, std::unique_lock<std::mutex>& lock) {
+    ++batch.helpers;
     lock.unlock();
-    job.work();
+    batch.work();
     lock.lock();
-    std::erase(open_jobs_, &job);
-    if (--job.helpers == 0) helper_left_.notify_all();
+    std::erase(open_batches_, &batch);
+    if (--batch.helpers == 0) helper_left_.notify_all();
   }
 
   std::mutex mutex_;
-  std::condition_variable job_posted_;
+  std::condition_variable batch_posted_;
   std::condition_variable helper_left_;
-  std::vector<Job*> open_jobs_;
+  std::vector<TaskBatch*> open_batches_;
   std::vector<std::thread> threads_;
   bool stopping_ = false;
 };
@@ -112,13 +112,13 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::run(std::size_t count, const std::function<void(std::size_t)>& task) {
-  Job job(count, task);
+  TaskBatch batch(count, task);
   if (count > 1 && width_ > 1 && process_id() == process_) {
-    workers_->share(job, std::min(count, width_) - 1);
+    workers_->share(batch, std::min(count, width_) - 1);
   } else {
-    job.work();
+    batch.work();
   }
-  job.rethrow();
+  batch.rethrow();
 }
 
 }  // namespace kerndock

@@ -1,5 +1,7 @@
 #pragma once
 
+// A parallel loop, on threads that are kept between its uses.
+
 #include <cstddef>
 #include <functional>
 #include <memory>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The cache of compiled code on disk.
+
 #include <atomic>
 #include <cstdint>
 #include <optional>

@@ -15,7 +15,7 @@ namespace kerndock::compile {
 namespace {
 
 /// One run of a compiler on one unit, and what came of it.
-struct Job {
+struct CompilerTask {
   const Unit* unit;
   image::ImageKind kind;
   image::Target target{};
@@ -51,12 +51,12 @@ class Compilation {
 
   CompiledPlugin run() && {
     for (const Unit& unit : units_) plan(unit);
-    Progress progress(settings_.progress, jobs_.size());
-    WorkerPool(core_count()).run(jobs_.size(), [&](std::size_t index) {
-      Job& job = jobs_[index];
-      progress.begin(text("compiling {} for {}", job.unit->source,
-                          job.kind == image::ImageKind::cubin ? job.target.name() : "the CPU"));
-      perform(job);
+    Progress progress(settings_.progress, tasks_.size());
+    WorkerPool(core_count()).run(tasks_.size(), [&](std::size_t index) {
+      CompilerTask& task = tasks_[index];
+      progress.begin(text("compiling {} for {}", task.unit->source,
+                          task.kind == image::ImageKind::cubin ? task.target.name() : "the CPU"));
+      perform(task);
     });
     for (const Unit& unit : units_) collect(unit);
     return std::move(result_);
@@ -65,44 +65,44 @@ class Compilation {
  private:
   void plan(const Unit& unit) {
     unit.check_source_is_in(folder_);
-    if (unit.kind == manifest::SourceKind::host) jobs_.push_back({&unit, image::ImageKind::host});
+    if (unit.kind == manifest::SourceKind::host) tasks_.push_back({&unit, image::ImageKind::host});
     if (unit.kind != manifest::SourceKind::cuda) return;
     for (const image::Target target : settings_.targets) {
-      jobs_.push_back({&unit, image::ImageKind::cubin, target});
+      tasks_.push_back({&unit, image::ImageKind::cubin, target});
     }
-    if (manifest_.build.cpu != false) jobs_.push_back({&unit, image::ImageKind::cpu});
+    if (manifest_.build.cpu != false) tasks_.push_back({&unit, image::ImageKind::cpu});
   }
 
-  void perform(Job& job) const {
+  void perform(CompilerTask& task) const {
     try {
-      job.kind == image::ImageKind::cubin ? compile_gpu(job) : compile_object(job);
+      task.kind == image::ImageKind::cubin ? compile_gpu(task) : compile_object(task);
     } catch (const Error& error) {
-      if (error.code() != Code::build_failed || is_needed(job)) throw;
-      job.failure = error.what();
+      if (error.code() != Code::build_failed || is_needed(task)) throw;
+      task.failure = error.what();
     }
   }
 
-  [[nodiscard]] bool is_needed(const Job& job) const {
-    if (job.kind == image::ImageKind::cpu) return manifest_.build.cpu == true;
-    return job.kind == image::ImageKind::host || settings_.every_target_needed;
+  [[nodiscard]] bool is_needed(const CompilerTask& task) const {
+    if (task.kind == image::ImageKind::cpu) return manifest_.build.cpu == true;
+    return task.kind == image::ImageKind::host || settings_.every_target_needed;
   }
 
-  void compile_gpu(Job& job) const {
-    GpuCode code = compile_for_gpu(*job.unit, folder_, job.target, settings_.nvcc.value());
-    job.warnings = code.warnings;
-    job.dependencies = code.dependencies;
-    job.images = images_of(*job.unit, std::move(code));
+  void compile_gpu(CompilerTask& task) const {
+    GpuCode code = compile_for_gpu(*task.unit, folder_, task.target, settings_.nvcc.value());
+    task.warnings = code.warnings;
+    task.dependencies = code.dependencies;
+    task.images = images_of(*task.unit, std::move(code));
   }
 
-  void compile_object(Job& job) const {
-    Workspace workspace(*job.unit, folder_);
+  void compile_object(CompilerTask& task) const {
+    Workspace workspace(*task.unit, folder_);
     const auto compile =
-        job.kind == image::ImageKind::cpu ? compile_for_cpu : compile_host_functions;
-    const std::string prefix = text("kerndock_{}", job.unit - units_.data());
-    ObjectCode code = compile(*job.unit, prefix, settings_.host, workspace);
-    job.warnings = code.warnings;
-    job.dependencies = workspace.dependencies();
-    job.images.push_back(std::move(code).image(*job.unit));
+        task.kind == image::ImageKind::cpu ? compile_for_cpu : compile_host_functions;
+    const std::string prefix = text("kerndock_{}", task.unit - units_.data());
+    ObjectCode code = compile(*task.unit, prefix, settings_.host, workspace);
+    task.warnings = code.warnings;
+    task.dependencies = workspace.dependencies();
+    task.images.push_back(std::move(code).image(*task.unit));
   }
 
   void warn(const std::string& warning) {
@@ -123,13 +123,13 @@ class Compilation {
         result_.images.push_back(std::move(image));
       return;
     }
-    std::vector<Job*> jobs;
-    for (Job& job : jobs_) {
-      if (job.unit == &unit) jobs.push_back(&job);
+    std::vector<CompilerTask*> tasks;
+    for (CompilerTask& task : tasks_) {
+      if (task.unit == &unit) tasks.push_back(&task);
     }
-    check_something_compiled(jobs);
-    drop_middle_ptx(jobs);
-    for (Job* job : jobs) collect(*job);
+    check_something_compiled(tasks);
+    drop_middle_ptx(tasks);
+    for (CompilerTask* task : tasks) collect(*task);
     if (unit.kind == manifest::SourceKind::host) return;
     if (manifest_.build.cpu == false) {
       add_absent(unit, image::ImageKind::cpu, "", "its manifest has cpu = false");
@@ -137,66 +137,68 @@ class Compilation {
     if (!settings_.nvcc) add_absent(unit, image::ImageKind::cubin, "", "it was built without nvcc");
   }
 
-  void collect(Job& job) {
-    warn(job.warnings);
-    result_.dependencies.merge(job.dependencies);
-    for (image::Image& image : job.images) result_.images.push_back(std::move(image));
-    if (job.failure.empty()) return;
+  void collect(CompilerTask& task) {
+    warn(task.warnings);
+    result_.dependencies.merge(task.dependencies);
+    for (image::Image& image : task.images) result_.images.push_back(std::move(image));
+    if (task.failure.empty()) return;
     // A compiler that failed didn't say what it read, and mending any of that should rebuild.
     const auto folders = include_folders(manifest_, folder_);
-    for (const fs::path& file : find_includes(folder_ / job.unit->source, folders, {}).files) {
+    for (const fs::path& file : find_includes(folder_ / task.unit->source, folders, {}).files) {
       result_.dependencies.insert(file);
     }
-    const std::string target = job.kind == image::ImageKind::cubin ? job.target.name() : "";
+    const std::string target = task.kind == image::ImageKind::cubin ? task.target.name() : "";
     // The plugin keeps the reason, and where it was built is no business of its users'.
     const std::string reason =
-        replace_all(summarize_failure(job.failure), folder_.native() + "/", "");
-    add_absent(*job.unit, job.kind, target, reason);
-    warn(text("{} has no {} code, because {}", job.unit->source, target.empty() ? "CPU" : target,
+        replace_all(summarize_failure(task.failure), folder_.native() + "/", "");
+    add_absent(*task.unit, task.kind, target, reason);
+    warn(text("{} has no {} code, because {}", task.unit->source, target.empty() ? "CPU" : target,
               reason));
   }
 
   /// A file that nvcc refuses for every target is simply wrong. With no nvcc that can't be told
   /// from one that only a GPU could run, unless the plugin would be left with no code at all.
-  void check_something_compiled(const std::vector<Job*>& jobs) const {
-    const auto compiled = [](const Job& job) { return job.failure.empty(); };
+  void check_something_compiled(const std::vector<CompilerTask*>& tasks) const {
+    const auto compiled = [](const CompilerTask& task) { return task.failure.empty(); };
     if (!settings_.nvcc) {
       const auto is_cuda = [](const Unit& unit) { return unit.kind == manifest::SourceKind::cuda; };
       if (!std::all_of(units_.begin(), units_.end(), is_cuda)) return;
-      if (jobs_.empty()) {
+      if (tasks_.empty()) {
         fail(Code::build_failed, "the manifest has cpu = false, and there is no nvcc");
       }
-      if (std::none_of(jobs_.begin(), jobs_.end(), compiled)) {
-        fail(Code::build_failed, "{}", jobs_.front().failure);
+      if (std::none_of(tasks_.begin(), tasks_.end(), compiled)) {
+        fail(Code::build_failed, "{}", tasks_.front().failure);
       }
       return;
     }
-    const Job* last_failure = nullptr;
-    for (const Job* job : jobs) {
-      if (job->kind != image::ImageKind::cubin) continue;
-      if (compiled(*job)) return;
-      last_failure = job;
+    const CompilerTask* last_failure = nullptr;
+    for (const CompilerTask* task : tasks) {
+      if (task->kind != image::ImageKind::cubin) continue;
+      if (compiled(*task)) return;
+      last_failure = task;
     }
     if (last_failure != nullptr) fail(Code::build_failed, "{}", last_failure->failure);
   }
 
   /// The newest PTX suits later GPUs best, and the oldest covers those between the cubins. PTX that
   /// is for one chip or family is kept only if there is no other.
-  static void drop_middle_ptx(const std::vector<Job*>& jobs) {
-    std::vector<Job*> compiled;
-    std::copy_if(jobs.begin(), jobs.end(), std::back_inserter(compiled), [](const Job* job) {
-      return job->kind == image::ImageKind::cubin && job->failure.empty();
-    });
-    const auto is_portable = [](const Job* job) {
-      return job->target.reach == image::Target::Reach::portable;
+  static void drop_middle_ptx(const std::vector<CompilerTask*>& tasks) {
+    std::vector<CompilerTask*> compiled;
+    std::copy_if(tasks.begin(), tasks.end(), std::back_inserter(compiled),
+                 [](const CompilerTask* task) {
+                   return task->kind == image::ImageKind::cubin && task->failure.empty();
+                 });
+    const auto is_portable = [](const CompilerTask* task) {
+      return task->target.reach == image::Target::Reach::portable;
     };
-    std::sort(compiled.begin(), compiled.end(),
-              [](const Job* a, const Job* b) { return a->target.arch < b->target.arch; });
+    std::sort(compiled.begin(), compiled.end(), [](const CompilerTask* a, const CompilerTask* b) {
+      return a->target.arch < b->target.arch;
+    });
     const auto oldest = std::find_if(compiled.begin(), compiled.end(), is_portable);
     if (oldest == compiled.end()) return;
     const auto newest = std::find_if(compiled.rbegin(), compiled.rend(), is_portable);
-    for (Job* job : compiled) {
-      if (job != *oldest && job != *newest) job->images.pop_back();
+    for (CompilerTask* task : compiled) {
+      if (task != *oldest && task != *newest) task->images.pop_back();
     }
   }
 
@@ -204,7 +206,7 @@ class Compilation {
   const fs::path& folder_;
   const CompileSettings& settings_;
   std::vector<Unit> units_;
-  std::vector<Job> jobs_;
+  std::vector<CompilerTask> tasks_;
   CompiledPlugin result_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Compiling a whole plugin ahead of time, into the images that are then linked.
+
 #include <optional>
 #include <set>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading a manifest from disk, which manifest/ leaves to its callers.
+
 #include "base/file.hpp"
 #include "manifest/manifest.hpp"
 

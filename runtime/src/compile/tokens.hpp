@@ -1,5 +1,7 @@
 #pragma once
 
+// Splitting C++ source into tokens, for the code that searches or rewrites it.
+
 #include <string_view>
 #include <vector>
 

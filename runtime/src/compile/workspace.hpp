@@ -1,5 +1,7 @@
 #pragma once
 
+// The temporary folder in which compilers are run on one file of a plugin.
+
 #include <set>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Questions about a `Config`: its values, where each came from, and which kernels it admits.
+
 #include <string>
 #include <string_view>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading the sections and symbols of an ELF file.
+
 #include <elf.h>
 
 #include <cstddef>

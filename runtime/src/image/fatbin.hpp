@@ -1,5 +1,7 @@
 #pragma once
 
+// Unpacking a fatbin into its cubins and PTX.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

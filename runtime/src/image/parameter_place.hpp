@@ -1,5 +1,7 @@
 #pragma once
 
+// A compiled parameter's offset and size, as cubins, PTX and the driver all give them.
+
 #include <cstdint>
 
 namespace kerndock::image {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Guessing from a PTX kernel's instructions which parameters are pointers, and to what.
+
 #include <string>
 #include <vector>
 

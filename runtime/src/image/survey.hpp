@@ -1,5 +1,7 @@
 #pragma once
 
+// Looking over an image before it is loaded, for its writable globals and parameter counts.
+
 #include <cstddef>
 #include <map>
 #include <string>

@@ -1,34 +1,24 @@
 #pragma once
 
+// A plugin.toml as a model, and the parsing of its text into that.
+
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "manifest/build_settings.hpp"
 #include "schema/schema.hpp"
 
 namespace kerndock::manifest {
 
 inline constexpr std::string_view manifest_file_name = "plugin.toml";
 inline constexpr std::size_t max_kernels = 4096;
-/// For one kernel, over all its types and variants.
-inline constexpr std::size_t max_functions = 1024;
 
 /// What a file in `source` holds, going by its extension.
 enum class SourceKind { cuda, host, ptx, cubin, fatbin };
 std::optional<SourceKind> source_kind(std::string_view path);
-
-/// The `[build]` table.
-struct BuildSettings {
-  std::vector<std::string> include;
-  std::vector<std::string> defines;
-  std::vector<std::string> flags;
-  std::vector<std::string> archs;
-  std::vector<std::string> link;
-  /// Whether CPU code is required, or not wanted. Unset, it is built where it can be.
-  std::optional<bool> cpu;
-};
 
 /// A `__constant__` or `__device__` variable that a host may set and read.
 struct GlobalSchema {
@@ -58,9 +48,6 @@ struct Manifest {
 
 /// Throws `ORIGIN:LINE: ...` at the first thing that is wrong.
 Manifest parse_manifest(std::string source, std::string origin);
-
-/// Throws unless `define` is `NAME` or `NAME=VALUE`, and can't reach past its own line.
-void check_define(std::string_view define);
 
 /// Whether `name` can be a plugin's: letters, digits, `_` and `-`.
 bool is_plugin_name(std::string_view name);

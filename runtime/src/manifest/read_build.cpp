@@ -45,15 +45,6 @@ void add_flag(const TomlValue& value, BuildSettings& build) {
 
 }  // namespace
 
-void check_define(std::string_view define) {
-  const bool stays_on_its_line = define.find_first_of("\r\n") == std::string_view::npos &&
-                                 !trim(define).ends_with('\\') &&
-                                 define.find("/*") == std::string_view::npos;
-  if (!is_identifier(define.substr(0, define.find_first_of("=("))) || !stays_on_its_line) {
-    fail(Code::bad_manifest, "the define '{}' must be NAME or NAME=VALUE, on one line", define);
-  }
-}
-
 const std::string& read_line(const TomlValue& value) {
   const std::string& line = value.string();
   if (line.find_first_of("\n\t") != std::string::npos || printable(line) != line) {

@@ -1,7 +1,9 @@
 #pragma once
 
+// Reading a manifest's build settings, and refusing text that could escape from a command.
+
 #include "base/toml.hpp"
-#include "manifest/manifest.hpp"
+#include "manifest/build_settings.hpp"
 
 namespace kerndock::manifest {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading a kernel's `params` into a signature.
+
 #include "base/toml.hpp"
 #include "schema/schema.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading the keys that choose and launch a kernel's function, which each variant may replace.
+
 #include "base/toml.hpp"
 #include "kerndock/launch.hpp"
 #include "schema/schema.hpp"

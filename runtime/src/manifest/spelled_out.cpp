@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "manifest/manifest.hpp"
 
 namespace kerndock::manifest {
 namespace {

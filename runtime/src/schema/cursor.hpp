@@ -1,5 +1,7 @@
 #pragma once
 
+// The scanner that the parsers of the schema's syntax share.
+
 #include <algorithm>
 #include <cstddef>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The integer expressions in which a schema gives extents, geometry and conditions.
+
 #include <cstdint>
 #include <optional>
 #include <string>

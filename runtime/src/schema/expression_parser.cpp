@@ -1,3 +1,5 @@
+// Parsing an expression. expression.cpp evaluates one.
+
 #include <algorithm>
 #include <array>
 #include <bit>

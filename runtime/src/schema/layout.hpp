@@ -1,5 +1,7 @@
 #pragma once
 
+// Arithmetic on arrays' layouts: their sizes in bytes, their rows and their spelling.
+
 #include <cstdint>
 #include <functional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// One parameter of a kernel, and the parsing of its declaration.
+
 #include <array>
 #include <cstdint>
 #include <optional>

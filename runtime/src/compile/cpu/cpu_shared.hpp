@@ -1,5 +1,7 @@
 #pragma once
 
+// Rewriting a kernel's `__shared__` variables for the CPU.
+
 #include <span>
 
 #include "compile/cpu/source_edits.hpp"

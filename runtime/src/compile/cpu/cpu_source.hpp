@@ -1,5 +1,7 @@
 #pragma once
 
+// Rewriting preprocessed CUDA source as C++ for the host compiler.
+
 #include <string>
 #include <string_view>
 

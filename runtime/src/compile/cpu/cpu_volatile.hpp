@@ -1,5 +1,7 @@
 #pragma once
 
+// Rewriting a kernel's uses of `volatile` memory, so that its threads take turns on the CPU.
+
 #include <span>
 
 #include "compile/cpu/source_edits.hpp"

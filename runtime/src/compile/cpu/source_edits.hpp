@@ -1,5 +1,7 @@
 #pragma once
 
+// Gathering edits to a source's tokens, and applying them without moving any line.
+
 #include <map>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Taking a plugin's images from files that are already compiled.
+
 #include <vector>
 
 #include "base/file.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// CUDA's built-in variables, such as `threadIdx`, on the CPU.
+
 #include "kerndock/cpu/vectors.hpp"
 
 // Where a thread is, by CUDA's names. Being static is what lets the compiler keep them in

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turning the ABI's array of pointers into the typed arguments of a function.
+
 #include <array>
 #include <cstddef>
 #include <cstring>

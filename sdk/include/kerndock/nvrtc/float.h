@@ -1,5 +1,7 @@
 #pragma once
 
+// The limits of `float` and `double`, for NVRTC.
+
 #ifndef FLT_MAX
 #define FLT_MAX 0x1.fffffep127F
 #define FLT_MIN 0x1p-126F

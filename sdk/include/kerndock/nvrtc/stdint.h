@@ -1,5 +1,7 @@
 #pragma once
 
+// The fixed-width integers and their limits, for NVRTC.
+
 #define KERNDOCK_INTEGERS(bits, Type)      \
   using int##bits##_t = signed Type;       \
   using uint##bits##_t = unsigned Type;    \
