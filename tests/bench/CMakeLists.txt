@@ -41,12 +41,28 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
       KERNDOCK_NVRTC="$<TARGET_FILE:CUDA::nvrtc>")
   endforeach()
 
+  kerndock_add_plugin(bench_calls_plugin MANIFEST calls/plugin.toml)
+  set(calls_cubin ${CMAKE_CURRENT_BINARY_DIR}/calls.cubin)
+  add_custom_command(OUTPUT ${calls_cubin} DEPENDS calls/kernels.cu calls/scramble.hpp VERBATIM
+                     COMMAND ${KERNDOCK_NVCC} -cubin -arch=${test_arch}
+                             ${CMAKE_CURRENT_SOURCE_DIR}/calls/kernels.cu -o ${calls_cubin})
+  add_custom_target(bench_calls_cubin DEPENDS ${calls_cubin})
+
+  foreach(name calls graph_changes pipeline)
+    kerndock_add_benchmark(bench_${name} ${name}.cpp)
+    add_dependencies(bench_${name} bench_calls_cubin bench_calls_plugin)
+    target_link_libraries(bench_${name} PRIVATE CUDA::cuda_driver)
+    target_compile_definitions(bench_${name} PRIVATE KERNDOCK_RAW_CALLS="${calls_cubin}"
+                               KERNDOCK_CALLS_PLUGIN="$<TARGET_FILE:bench_calls_plugin>")
+  endforeach()
+
   add_library(bench_raw_launches MODULE raw_launches.cpp)
   target_include_directories(bench_raw_launches PRIVATE ..)
   target_link_libraries(bench_raw_launches PRIVATE kerndock::runtime CUDA::cuda_driver)
   target_compile_definitions(bench_raw_launches PRIVATE KERNDOCK_RAW_SAXPY="${cubin}"
+                             KERNDOCK_RAW_CALLS="${calls_cubin}"
                              KERNDOCK_CROWD_PLUGIN="$<TARGET_FILE:bench_crowd>")
-  add_dependencies(bench_raw_launches bench_cubin)
+  add_dependencies(bench_raw_launches bench_cubin bench_calls_cubin)
   add_dependencies(kerndock_benchmarks bench_raw_launches)
 
   if(TARGET CUDA::cublas AND TARGET CUDA::cudart_static)

@@ -70,6 +70,67 @@ Cost graph(int calls) {
   return cost_of([&] { kept = record_and_replay(calls); });
 }
 
+/// The cost of recording `call(stream, data, out, i)` for each `i`, and planning, on the CPU. Both
+/// buffers have 32 floats for each call, and 512 more.
+template <class Call>
+Cost recording(int calls, const Call& call) {
+  const Runtime runtime(Config{.device = "cpu"});
+  Stream stream = runtime.stream();
+  const Buffer<float> data = stream.allocate<float>(32 * calls + 512);
+  const Buffer<float> out = stream.allocate<float>(data.size());
+  const auto record = [&](int count) {
+    Graph made = stream.record([&] {
+      for (int i = 0; i < count; ++i) call(stream, data, out, i);
+    });
+    std::ignore = made.dependencies(count - 1);
+    return made;
+  };
+  Graph kept = record(2);
+  return cost_of([&] { kept = record(calls); });
+}
+
+/// Each call reads a window that overlaps its neighbours', and writes the window just after it.
+Cost sliding_window(int calls) {
+  return recording(
+      calls, [](Stream& stream, const Buffer<float>& data, const Buffer<float>& /*out*/, int i) {
+        const Buffer<float> window = data.slice(32 * i, 256);
+        stream.dispatch("saxpy", 2, window, window, data.slice(32 * i + 256, 256));
+      });
+}
+
+/// As with a cache that grows: one call writes the next slice, and the next reads all of them.
+Cost slice_then_whole(int calls) {
+  return recording(calls,
+                   [](Stream& stream, const Buffer<float>& data, const Buffer<float>& out, int i) {
+                     if (i % 2 == 0) {
+                       const Buffer<float> slice = data.slice(32 * i, 32);
+                       stream.dispatch("saxpy", 2, slice, slice, slice);
+                     } else {
+                       stream.dispatch("saxpy", 2, data, data, out);
+                     }
+                   });
+}
+
+/// Each call has a buffer of its own. Each of those is replaced, and the graph is then replayed.
+Cost replacements(int calls) {
+  const Runtime runtime(Config{.device = "cpu"});
+  Stream stream = runtime.stream();
+  std::vector<Buffer<float>> buffers(2 * calls);
+  for (Buffer<float>& buffer : buffers) buffer = stream.upload(std::vector<float>(32));
+  Graph graph = stream.record([&] {
+    for (int i = 0; i < calls; ++i) stream.dispatch("saxpy", 2, buffers[i], buffers[i], buffers[i]);
+  });
+  const auto replay = [&] {
+    stream.replay(graph);
+    stream.synchronize();
+  };
+  replay();
+  return cost_of([&] {
+    for (int i = 0; i < calls; ++i) graph.replace(buffers[i], buffers[calls + i]);
+    replay();
+  });
+}
+
 Cost npy_file(int mebibytes) {
   const Crowd scratch(0);
   const std::string file = scratch.folder() / "x.npy";
@@ -110,5 +171,8 @@ int main() {
       "\nTime and memory, and their ratios to those at a tenth of the size (medians of 3 rounds)");
   grow("start and reload with 10,000 plugins", plugins, 10000);
   grow("record and replay a graph of 10,000 calls", graph, 10000);
+  grow("record 10,000 calls on a sliding window", sliding_window, 10000);
+  grow("record 10,000: write a slice, read the whole", slice_then_whole, 10000);
+  grow("replace each buffer of 10,000 calls", replacements, 10000);
   grow("kerndock run, with x and y in a 1 GiB .npy", npy_file, 1024);
 }

@@ -1,11 +1,13 @@
 """What a call from Python costs, beside a launch from C and beside other libraries' calls.
 
-Its argument is the library made from raw_launches.cpp.
+Its arguments are the library made from raw_launches.cpp, and the plugin made from calls/.
 """
 
 import ctypes
+import itertools
 import statistics
 import sys
+import time
 import timeit
 
 import cupy
@@ -16,6 +18,9 @@ from cuda import core
 import kerndock
 
 SIZE, CALLS, ROUNDS = 1024, 200, 501
+# As in raw_calls.hpp: the calls of a chain, and those that are `advance`.
+CHAIN, ADVANCES = range(148), range(0, 144, 4)
+STEPS = 10
 SOURCE = """
 extern "C" __global__ void saxpy(float a, const float* x, const float* y, float* out, size_t n) {
   for (size_t i = threadIdx.x; i < n; i += blockDim.x) out[i] = a * x[i] + y[i];
@@ -37,14 +42,14 @@ def from_python(statement, **names):
     return lambda: timer.timeit(CALLS) / CALLS * 1e6
 
 
-def compare(title, contenders):
+def compare(title, contenders, rounds=ROUNDS):
     names = list(contenders)
     samples = {name: [] for name in names}
-    for turn in range(ROUNDS + 1):
+    for turn in range(rounds + 1):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
             torch.cuda.synchronize()
             samples[name].append(contenders[name]())
-    print(f"\n{title} (medians of {ROUNDS} rounds)")
+    print(f"\n{title} (medians of {rounds} rounds)")
     for name, times in samples.items():
         ratios = np.divide(times[1:], samples[names[0]][1:])
         print(f"  {name:52} {statistics.median(times[1:]):10.3f} us {np.median(ratios):10.3f}x")
@@ -98,10 +103,16 @@ def on_their_arrays(runtime):
         {
             "torch.add, with out": from_python("add(y, x, alpha=2, out=out)", **tensors),
             "saxpy(...)": from_python("saxpy(2.0, x, y, out)", **tensors),
-            "torch.add, allocating": from_python("add(y, x, alpha=2)", **tensors),
-            "saxpy(...), allocating": from_python("saxpy(2.0, x, y)", **tensors),
         },
     )
+    for statement in ("add(x, y)", "add(y, x, alpha=2)"):
+        compare(
+            "On PyTorch's tensors, allocating the output",
+            {
+                f"torch.{statement}": from_python(statement, **tensors),
+                "saxpy(2.0, x, y)": from_python("saxpy(2.0, x, y)", **tensors),
+            },
+        )
     arrays = named(cupy.ones(SIZE, cupy.float32) for _ in range(3))
     arrays |= {
         "saxpy": saxpy,
@@ -118,7 +129,69 @@ def on_their_arrays(runtime):
     )
 
 
+def graph_changes(runtime):
+    stream = runtime.stream()
+    state = stream.upload(np.zeros(32, np.float32))
+    raw = ctypes.CDLL(sys.argv[1]).time_raw_changes
+    raw.restype = ctypes.c_double
+    raw.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_bool, ctypes.c_int]
+
+    def calls():
+        for call in CHAIN:
+            if call in ADVANCES:
+                stream.dispatch("advance", state, 0.0, 0)
+            else:
+                stream.dispatch("decay", state)
+
+    graph = stream.record(calls)
+    counter = itertools.count(1)
+
+    # The keywords are spelled out, as a program's would be: `**` would build a dict for each call.
+    def rate_by_index(value):
+        for call in ADVANCES:
+            graph.set(call, rate=value)
+
+    def position_by_index(value):
+        for call in ADVANCES:
+            graph.set(call, position=value)
+
+    def timed(change, kind):
+        """Each step has a new value, so that no change can be skipped, and finds the GPU idle."""
+
+        def sample():
+            total = 0.0
+            for _ in range(STEPS):
+                value = kind(next(counter))
+                start = time.perf_counter()
+                change(value)
+                stream.replay(graph)
+                total += time.perf_counter() - start
+                stream.synchronize()
+            return total / STEPS * 1e6
+
+        return sample
+
+    def changing(title, kind, by_index, by_kernel):
+        compare(
+            f"Changing {title} in 36 of a chain of 148 calls, and replaying",
+            {
+                "the driver's calls, from C": lambda: raw(
+                    stream.native, state.data, kind is float, STEPS
+                ),
+                "set, for each call": timed(by_index, kind),
+                "one set, for the kernel": timed(by_kernel, kind),
+            },
+            rounds=101,
+        )
+
+    changing("a float", float, rate_by_index, lambda value: graph.set("advance", rate=value))
+    changing(
+        "an integer", int, position_by_index, lambda value: graph.set("advance", position=value)
+    )
+
+
 if __name__ == "__main__":
-    runtime = kerndock.Runtime(device="cuda")
+    runtime = kerndock.Runtime(device="cuda", plugin_paths=[sys.argv[2]])
     on_our_buffers(runtime)
     on_their_arrays(runtime)
+    graph_changes(runtime)
