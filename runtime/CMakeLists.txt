@@ -60,6 +60,7 @@ add_library(kerndock_runtime SHARED ${sources} $<TARGET_OBJECTS:kerndock_interna
 kerndock_compile_by_folder(kerndock_runtime)
 target_compile_definitions(kerndock_runtime PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kerndock_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(kerndock_runtime PUBLIC kerndock_sdk)  # The C API takes its `kerndock_value`.
 target_compile_features(kerndock_runtime PUBLIC cxx_std_20)
 target_link_libraries(kerndock_runtime PRIVATE $<BUILD_INTERFACE:kerndock_internals>)
 target_link_options(kerndock_runtime PRIVATE

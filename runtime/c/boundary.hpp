@@ -3,12 +3,12 @@
 // What every function of the C API does at its edge: check pointers, and catch exceptions.
 
 #include <memory>
-#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "command/abi_values.hpp"
 #include "kerndock/kerndock.h"
 
 namespace kerndock::c {
@@ -26,17 +26,8 @@ kerndock_status guard(const Action& action) noexcept {
   }
 }
 
-template <class T>
-T* non_null(T* pointer, std::string_view name) {
-  if (pointer == nullptr) fail(Code::bad_argument, "{} is a null pointer", name);
-  return pointer;
-}
-
-/// A C array, whose pointer may be null if it is empty.
-template <class T>
-std::span<T> span_of(T* items, std::size_t count, std::string_view name) {
-  return {count == 0 ? items : non_null(items, name), count};
-}
+using command::non_null;
+using command::span_of;
 
 inline std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
 

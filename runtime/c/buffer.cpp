@@ -1,3 +1,5 @@
+// Buffers and their views in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"

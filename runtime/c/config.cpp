@@ -1,3 +1,5 @@
+// Settings in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"

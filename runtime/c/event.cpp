@@ -1,3 +1,5 @@
+// Events in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 

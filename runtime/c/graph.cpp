@@ -1,3 +1,5 @@
+// Recording, changing and replaying graphs in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"
@@ -26,13 +28,13 @@ size_t kerndock_graph_size(const kerndock_graph* graph) {
 kerndock_status kerndock_graph_set(kerndock_graph* graph, size_t call,
                                    const kerndock_argument* values, size_t count) {
   return guard(
-      [&] { KERNDOCK_NEED(graph)->value.set_list(call, Arguments(values, count).list()); });
+      [&] { KERNDOCK_NEED(graph)->value.set_list(call, to_arguments(values, count).list()); });
 }
 
 kerndock_status kerndock_graph_set_kernel(kerndock_graph* graph, const char* kernel,
                                           const kerndock_argument* values, size_t count) {
   return guard([&] {
-    KERNDOCK_NEED(graph)->value.set_list(KERNDOCK_NEED(kernel), Arguments(values, count).list());
+    KERNDOCK_NEED(graph)->value.set_list(KERNDOCK_NEED(kernel), to_arguments(values, count).list());
   });
 }
 

@@ -1,3 +1,5 @@
+// Kernels and their schemas in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"

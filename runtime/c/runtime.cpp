@@ -1,3 +1,5 @@
+// Runtimes in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"
@@ -35,7 +37,18 @@ kerndock_status kerndock_runtime_dispatch(const kerndock_runtime* runtime, const
                                           const kerndock_argument* arguments, size_t count) {
   return guard([&] {
     KERNDOCK_NEED(runtime)->value.thread_stream().dispatch_list(
-        KERNDOCK_NEED(name), to_launch(launch), Arguments(arguments, count).list());
+        KERNDOCK_NEED(name), to_launch(launch), to_arguments(arguments, count).list());
+  });
+}
+
+kerndock_status kerndock_runtime_dispatch_on(const kerndock_runtime* runtime, void* native,
+                                             int32_t gpu, const kerndock_kernel* kernel,
+                                             const kerndock_launch* launch,
+                                             const kerndock_argument* arguments, size_t count) {
+  return guard([&] {
+    KERNDOCK_NEED(runtime)->value.dispatch_on(native, gpu, KERNDOCK_NEED(kernel)->value,
+                                              to_launch(launch),
+                                              to_arguments(arguments, count).list());
   });
 }
 

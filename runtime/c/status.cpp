@@ -1,3 +1,5 @@
+// Failures and lists of strings in the C API.
+
 #include <new>
 
 #include "boundary.hpp"

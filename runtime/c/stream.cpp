@@ -1,3 +1,5 @@
+// Streams, and the work that they queue, in the C API.
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "values.hpp"
@@ -32,7 +34,7 @@ kerndock_status kerndock_stream_dispatch(kerndock_stream* stream, const char* na
                                          const kerndock_argument* arguments, size_t count) {
   return guard([&] {
     KERNDOCK_NEED(stream)->value.dispatch_list(KERNDOCK_NEED(name), to_launch(launch),
-                                               Arguments(arguments, count).list());
+                                               to_arguments(arguments, count).list());
   });
 }
 
@@ -42,7 +44,7 @@ kerndock_status kerndock_stream_dispatch_kernel(kerndock_stream* stream,
                                                 const kerndock_argument* arguments, size_t count) {
   return guard([&] {
     KERNDOCK_NEED(stream)->value.dispatch_list(KERNDOCK_NEED(kernel)->value, to_launch(launch),
-                                               Arguments(arguments, count).list());
+                                               to_arguments(arguments, count).list());
   });
 }
 
@@ -53,7 +55,7 @@ kerndock_status kerndock_stream_plan_output(kerndock_stream* stream, const kernd
                                             int64_t* shape) {
   return guard([&] {
     const std::string_view name = KERNDOCK_NEED(output);
-    const Arguments given(arguments, count);
+    const auto given = to_arguments(arguments, count);
     const kerndock::CallPlan plan = KERNDOCK_NEED(stream)->value.plan(
         KERNDOCK_NEED(kernel)->value, to_launch(launch), given.list());
     for (const kerndock::CallPlan::Output& planned : plan.outputs) {

@@ -1,43 +1,67 @@
+// Types and arguments in the C API.
+
 #include "values.hpp"
 
-#include "bind/call.hpp"
 #include "boundary.hpp"
 #include "handles.hpp"
-#include "schema/type.hpp"
 
 namespace kerndock::c {
+namespace {
 
-Type to_type(kerndock_type type) {
-  const auto element = static_cast<Element>(type % 256);
-  const std::uint64_t count = type / 256;
-  if (element < Element::bytes && count <= 1) return schema::scalar_type(element);
-  if (element < Element::bytes && count <= 4) {
-    return {element, static_cast<std::uint16_t>(count),
-            schema::scalar_type(element).size * static_cast<std::uint32_t>(count)};
-  }
-  if (element == Element::bytes && count != 0 && count <= UINT32_MAX) {
-    return {element, 1, static_cast<std::uint32_t>(count)};
-  }
-  fail(Code::bad_argument, "{} is not a kerndock_type", type);
+/// The `kerndock_value` that a null, a scalar or host memory is short for.
+kerndock_value expand(const kerndock_argument& argument, std::uint32_t kind) {
+  const bool has_shape = argument.shape != nullptr;
+  return {.size = sizeof(kerndock_value),
+          .kind = kind,
+          .type = nullptr,
+          .data = argument.data,
+          .count = argument.count,
+          .name = nullptr,
+          .type_code = argument.type,
+          .shape = argument.shape,
+          .strides = has_shape ? argument.strides : nullptr,
+          .rank = has_shape ? argument.rank : 0,
+          .place = KERNDOCK_ON_HOST};
 }
+
+Argument convert_as(std::uint32_t kind, const kerndock_argument& argument, Layout& layout) {
+  const kerndock_value value = expand(argument, kind);
+  return command::to_argument(&value, layout);
+}
+
+Argument convert_host(std::uint32_t kind, const kerndock_argument& argument, Layout& layout) {
+  const Argument converted = convert_as(kind, argument, layout);
+  if (converted.layout != nullptr) {
+    // Unlike an array, it has a count as well as a shape, and the shape must lie within that.
+    to_host(converted.type, argument.data, argument.count, converted.writable);
+    detail::check_view(layout, argument.count, argument.strides == nullptr);
+  }
+  return converted;
+}
+
+Argument convert_unnamed(const kerndock_argument& argument, Layout& layout) {
+  switch (argument.kind) {
+    case KERNDOCK_ARG_NULL: return convert_as(KERNDOCK_VALUE_NULL, argument, layout);
+    case KERNDOCK_ARG_SCALAR: return convert_as(KERNDOCK_VALUE_SCALAR, argument, layout);
+    case KERNDOCK_ARG_INPUT: return convert_host(KERNDOCK_VALUE_CONST_ARRAY, argument, layout);
+    case KERNDOCK_ARG_OUTPUT: return convert_host(KERNDOCK_VALUE_ARRAY, argument, layout);
+    case KERNDOCK_ARG_BUFFER:
+      return Argument::device(
+          static_cast<const kerndock_buffer*>(non_null(argument.data, "the buffer"))->value);
+    case KERNDOCK_ARG_VALUE:
+      if (argument.shape != nullptr) {
+        fail(Code::bad_argument, "the shape of a kerndock_value goes in the value itself");
+      }
+      return command::to_argument(static_cast<const kerndock_value*>(argument.data), layout);
+    default: fail(Code::bad_argument, "{} is not a kind of argument", argument.kind);
+  }
+}
+
+}  // namespace
 
 kerndock_type from_type(Type type) {
   if (type.element == Element::bytes) return KERNDOCK_BYTES(type.size);
   return KERNDOCK_VECTOR(static_cast<kerndock_type>(type.element), type.lanes > 1 ? type.lanes : 0);
-}
-
-Shape to_shape(std::size_t rank, const std::int64_t* shape) {
-  return Shape(span_of(shape, rank, "shape"));
-}
-
-Layout to_layout(std::size_t rank, const std::int64_t* shape, const std::int64_t* strides) {
-  return strides == nullptr ? Layout(to_shape(rank, shape))
-                            : Layout(to_shape(rank, shape), to_shape(rank, strides));
-}
-
-Dim3 to_axes(std::size_t axes, const std::int64_t* sizes) {
-  if (axes > 3) fail(Code::bad_launch, "a grid or a block has up to 3 axes, not {}", axes);
-  return schema::to_dim3(span_of(sizes, axes, "block"));
 }
 
 Launch to_launch(const kerndock_launch* launch) {
@@ -48,48 +72,12 @@ Launch to_launch(const kerndock_launch* launch) {
   return converted;
 }
 
-Argument to_host(Type type, const void* values, std::size_t count, bool writable) {
-  if (count > static_cast<std::size_t>(INT64_MAX) / type.size) {
-    fail(Code::bad_argument, "{} elements of {} are too many to address", count, to_string(type));
-  }
-  return Argument::host(type, count != 0 ? non_null(values, "host memory") : values, count,
-                        writable);
-}
-
-Arguments::Arguments(const kerndock_argument* arguments, std::size_t count) {
-  const std::span given = span_of(arguments, count, "arguments");
-  if (count > few_.size()) many_.resize(count);
-  list_ = {many_.empty() ? few_.data() : many_.data(), count};
-  std::size_t index = 0;
-  try {
-    for (; index < count; ++index) {
-      list_[index] = convert(given[index]);
-      list_[index].name = or_empty(given[index].name);
-    }
-  } catch (const Error& error) {
-    fail(error.code(), "arguments[{}]: {}", index, error.what());
-  }
-}
-
-Argument Arguments::convert(const kerndock_argument& argument) {
-  const bool writable = argument.kind == KERNDOCK_ARG_OUTPUT;
-  switch (argument.kind) {
-    case KERNDOCK_ARG_NULL: return Argument::null();
-    case KERNDOCK_ARG_SCALAR:
-      return Argument::scalar(to_type(argument.type), non_null(argument.data, "the value"));
-    case KERNDOCK_ARG_BUFFER:
-      return Argument::device(
-          static_cast<const kerndock_buffer*>(non_null(argument.data, "the buffer"))->value);
-    case KERNDOCK_ARG_INPUT:
-    case KERNDOCK_ARG_OUTPUT: break;
-    default: fail(Code::bad_argument, "{} is not a kind of argument", argument.kind);
-  }
-  const Argument flat = to_host(to_type(argument.type), argument.data, argument.count, writable);
-  if (argument.shape == nullptr) return flat;
-  const Layout& layout =
-      layouts_.emplace_front(to_layout(argument.rank, argument.shape, argument.strides));
-  detail::check_view(layout, argument.count, argument.strides == nullptr);
-  return Argument::host(flat.type, flat.data, layout, writable);
+command::AbiArguments to_arguments(const kerndock_argument* arguments, std::size_t count) {
+  return {arguments, count, [](const kerndock_argument& argument, Layout& layout) {
+            Argument converted = convert_unnamed(argument, layout);
+            if (argument.name != nullptr) converted.name = argument.name;
+            return converted;
+          }};
 }
 
 }  // namespace kerndock::c
@@ -121,6 +109,10 @@ kerndock_argument kerndock_arg_output(kerndock_type type, void* data, size_t cou
 
 kerndock_argument kerndock_arg_buffer(const kerndock_buffer* buffer) {
   return {KERNDOCK_ARG_BUFFER, 0, 0, buffer, 0, nullptr, nullptr, nullptr};
+}
+
+kerndock_argument kerndock_arg_value(const kerndock_value* value) {
+  return {KERNDOCK_ARG_VALUE, 0, 0, value, 0, nullptr, nullptr, nullptr};
 }
 
 kerndock_argument kerndock_arg_null() {

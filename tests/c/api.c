@@ -208,6 +208,170 @@ static void a_runtime_reports_on_itself(const kerndock_runtime* runtime) {
   kerndock_strings_destroy(problems);
 }
 
+static int is_on_gpu(const kerndock_stream* stream) {
+  return !same(kerndock_stream_device(stream), "cpu");
+}
+
+/* One of our own buffers, as another library would describe it. Any GPU here is cuda:0. */
+static kerndock_value foreign(const kerndock_stream* stream, const kerndock_buffer* buffer) {
+  const kerndock_value array = {
+      .size = sizeof array,
+      .kind = KERNDOCK_VALUE_ARRAY,
+      .type_code = KERNDOCK_F32,
+      .data = kerndock_buffer_data(buffer),
+      .count = kerndock_buffer_count(buffer),
+      .place = is_on_gpu(stream) ? KERNDOCK_ON_GPU(0) : KERNDOCK_ON_DEVICE};
+  return array;
+}
+
+static void foreign_arrays_are_passed_and_planned(const kerndock_runtime* runtime,
+                                                  kerndock_stream* stream) {
+  kerndock_buffer* input = upload(stream, x);
+  kerndock_buffer* output = upload(stream, y);
+  kerndock_kernel* kernel = NULL;
+  const int64_t shape[2] = {2, 1};
+  const int64_t strides[2] = {2, 1};
+  kerndock_value ends = foreign(stream, input);
+  kerndock_value sums = foreign(stream, output);
+  const kerndock_argument call[3] = {kerndock_arg_value(&ends), kerndock_arg_null(),
+                                     kerndock_arg_value(&sums)};
+  ends.kind = KERNDOCK_VALUE_CONST_ARRAY;
+  ends.rank = 2;
+  ends.shape = shape;
+  ends.strides = strides;
+  sums.count = 2;
+  sums.name = "sums";
+  OK(kerndock_stream_dispatch(stream, "row_sums", NULL, call, 3));
+  CHECK(holds(stream, output, 1, 3, 30));
+
+  kerndock_type type = 0;
+  size_t rank = 0;
+  int64_t planned[KERNDOCK_MAX_RANK] = {0};
+  OK(kerndock_runtime_kernel(runtime, "row_sums", &kernel));
+  OK(kerndock_stream_plan_output(stream, kernel, NULL, call, 1, "sums", &type, &rank, planned));
+  CHECK(type == KERNDOCK_F32 && rank == 1 && planned[0] == 2);
+
+  sums.kind = KERNDOCK_VALUE_CONST_ARRAY;
+  REFUSED(kerndock_stream_dispatch(stream, "row_sums", NULL, call, 3), BAD_ARGUMENT, "read-only");
+  sums.kind = KERNDOCK_VALUE_ARRAY;
+  sums.place = KERNDOCK_ON_GPU(7);
+  REFUSED(kerndock_stream_dispatch(stream, "row_sums", NULL, call, 3), BAD_ARGUMENT,
+          "sums is on cuda:7");
+
+  kerndock_kernel_destroy(kernel);
+  kerndock_buffer_destroy(output);
+  kerndock_buffer_destroy(input);
+}
+
+static void a_graph_is_set_to_a_foreign_array(kerndock_stream* stream) {
+  kerndock_buffer* recorded = upload(stream, x);
+  kerndock_buffer* other = upload(stream, y);
+  kerndock_graph* graph = NULL;
+  const kerndock_value array = foreign(stream, other);
+  const kerndock_argument change = kerndock_arg_named("out", kerndock_arg_value(&array));
+  OK(kerndock_stream_record(stream, double_it, recorded, &graph));
+  OK(kerndock_graph_set(graph, 0, &change, 1));
+  OK(kerndock_stream_replay(stream, graph));
+  CHECK(holds(stream, recorded, 1, 2, 3) && holds(stream, other, 2, 4, 6));
+  kerndock_graph_destroy(graph);
+  kerndock_buffer_destroy(other);
+  kerndock_buffer_destroy(recorded);
+}
+
+static void a_call_is_queued_on_a_foreign_stream(const kerndock_runtime* runtime,
+                                                 kerndock_stream* stream) {
+  kerndock_buffer* input = upload(stream, x);
+  kerndock_buffer* output = upload(stream, y);
+  kerndock_stream* other = NULL;
+  kerndock_kernel* kernel = NULL;
+  void* native = kerndock_stream_native(stream);
+  const kerndock_value arrays[2] = {foreign(stream, input), foreign(stream, output)};
+  kerndock_argument call[4] = {kerndock_arg_scalar(KERNDOCK_F64, &two),
+                               kerndock_arg_value(&arrays[0]), kerndock_arg_value(&arrays[1]),
+                               kerndock_arg_value(&arrays[1])};
+  OK(kerndock_runtime_kernel(runtime, "saxpy", &kernel));
+  REFUSED(kerndock_runtime_dispatch_on(runtime, native, 0, NULL, NULL, call, 4), BAD_ARGUMENT,
+          "kernel is a null pointer");
+  REFUSED(kerndock_runtime_dispatch_on(runtime, native, 99, kernel, NULL, call, 4), NO_DEVICE, "");
+  if (is_on_gpu(stream)) {
+    /* Only the native stream orders this call with the uploads and the download. */
+    OK(kerndock_runtime_dispatch_on(runtime, native, 0, kernel, NULL, call, 4));
+    CHECK(holds(stream, output, 12, 24, 36));
+    /* Only the buffer orders this one with the download. */
+    OK(kerndock_stream_create(runtime, NULL, 0, &other));
+    call[2] = call[3] = kerndock_arg_buffer(output);
+    OK(kerndock_runtime_dispatch_on(runtime, kerndock_stream_native(other), 0, kernel, NULL, call,
+                                    4));
+    CHECK(holds(stream, output, 14, 28, 42));
+  }
+  kerndock_stream_destroy(other);
+  kerndock_kernel_destroy(kernel);
+  kerndock_buffer_destroy(output);
+  kerndock_buffer_destroy(input);
+}
+
+/* Passes `value` as saxpy's x, and checks the result if there is one. */
+static kerndock_status pass(kerndock_stream* stream, const kerndock_value* value) {
+  float out[3] = {0};
+  const kerndock_argument call[4] = {
+      kerndock_arg_scalar(KERNDOCK_F64, &two), kerndock_arg_value(value),
+      kerndock_arg_input(KERNDOCK_F32, y, 3), kerndock_arg_output(KERNDOCK_F32, out, 3)};
+  const kerndock_status status = kerndock_stream_dispatch(stream, "saxpy", NULL, call, 4);
+  CHECK(status != KERNDOCK_OK || out[2] == 36);
+  return status;
+}
+
+static const kerndock_value x_on_host = {.size = sizeof x_on_host,
+                                         .kind = KERNDOCK_VALUE_CONST_ARRAY,
+                                         .type = "f32",
+                                         .data = x,
+                                         .count = 3,
+                                         .place = KERNDOCK_ON_HOST};
+
+static void a_later_value_is_refused_if_it_uses_later_fields(kerndock_stream* stream) {
+  struct {
+    kerndock_value known;
+    uint64_t added;
+  } later = {x_on_host, 0};
+  later.known.size = sizeof later;
+  OK(pass(stream, &later.known));
+  later.added = (uint64_t)1 << 63;
+  REFUSED(pass(stream, &later.known), UNSUPPORTED,
+          "arguments[1]: this kerndock_value is from a later release");
+}
+
+#define REFUSED_WITH(field, given, words) \
+  (value = x_on_host, value.field = (given), REFUSED(pass(stream, &value), BAD_ARGUMENT, words))
+
+static void wrong_values_are_refused(kerndock_stream* stream) {
+  const int64_t stride = 1;
+  kerndock_value value;
+  REFUSED(pass(stream, NULL), BAD_ARGUMENT, "the kerndock_value is a null pointer");
+  REFUSED_WITH(size, 0, "its size is 0, but must be sizeof(kerndock_value)");
+  REFUSED_WITH(size, 20, "its size is 20");
+  REFUSED_WITH(size, 1 << 30, "must be sizeof");
+  REFUSED_WITH(kind, 99, "99 is not a kind of value");
+  REFUSED_WITH(kind, KERNDOCK_VALUE_BUFFER, "a buffer has no shape or place");
+  REFUSED_WITH(type, "float", "did you mean f32?");
+  REFUSED_WITH(data, NULL, "host memory is a null pointer");
+  REFUSED_WITH(count, UINT64_MAX, "too many to address");
+  REFUSED_WITH(rank, 1, "shape is a null pointer");
+  REFUSED_WITH(strides, &stride, "strides need a shape");
+  REFUSED_WITH(place, -2, "-2 is not a place");
+}
+
+static void a_long_list_of_shaped_arguments_is_converted(kerndock_stream* stream) {
+  const int64_t shape[2] = {1, 3};
+  kerndock_argument call[40];
+  for (int i = 0; i < 40; ++i) {
+    call[i] = kerndock_arg_shaped(kerndock_arg_input(KERNDOCK_F32, x, 3), 2, shape, NULL);
+  }
+  REFUSED(kerndock_stream_dispatch(stream, "saxpy", NULL, call, 40), BAD_ARGUMENT, "but got 40");
+  call[39].count = 0;
+  REFUSED(kerndock_stream_dispatch(stream, "saxpy", NULL, call, 40), BAD_ARGUMENT,
+          "arguments[39]: the shape [1, 3] has 3 elements, but the data has 0");
+}
+
 static void null_handles_are_refused(void) {
   kerndock_stream* stream = NULL;
   REFUSED(kerndock_stream_create(NULL, NULL, 0, &stream), BAD_ARGUMENT,
@@ -250,6 +414,12 @@ int main(void) {
   buffers_events_and_graphs_work(stream);
   source_and_globals_work(runtime, stream);
   a_runtime_reports_on_itself(runtime);
+  foreign_arrays_are_passed_and_planned(runtime, stream);
+  a_graph_is_set_to_a_foreign_array(stream);
+  a_call_is_queued_on_a_foreign_stream(runtime, stream);
+  a_later_value_is_refused_if_it_uses_later_fields(stream);
+  wrong_values_are_refused(stream);
+  a_long_list_of_shaped_arguments_is_converted(stream);
   null_handles_are_refused();
   kerndock_runtime_destroy(runtime);
   OK(kerndock_stream_synchronize(stream));

@@ -20,6 +20,25 @@ struct ByHand : Sandbox {
     REQUIRE_MESSAGE(result.status == 0, result.err);
   }
 
+  /// Has the host function dispatch `count_from` through the raw ABI, after `change` has run. It
+  /// prints what the kernel wrote, or fails with the runtime's message.
+  [[nodiscard]] Result dispatch_after(const std::string& change) const {
+    build_with(R"(call->log(call, KERNDOCK_LOG_WARN, "about to refuse");)", R"(
+      int printf(const char*, ...);
+      int32_t start = 3, written[2] = {0};
+      struct { kerndock_geometry known; int64_t later; } geometry =
+          {{.size = 64, .shared_bytes = -1}};
+      struct { kerndock_value known; int64_t later; } out =
+          {{72, KERNDOCK_VALUE_BUFFER, "i32", written, 2}};
+      kerndock_value first = {72, KERNDOCK_VALUE_SCALAR, "i32", &start, 1};
+      const kerndock_value* values[] = {&first, &out.known};
+      )" + change + R"(;
+      const char* error = call->dispatch(call, "count_from", &geometry.known, values, 2);
+      if (error != NULL) return call->fail(call, error), 1;
+      return printf("%d %d\n", written[0], written[1]), 0;)");
+    return kerndock("run refuse --plugins plugin.so");
+  }
+
   [[nodiscard]] Result count() const {
     return kerndock("run count_from first=3 n=2 --plugins plugin.so");
   }
@@ -38,6 +57,27 @@ TEST_CASE_FIXTURE(ByHand,
   CHECK_MENTIONS(kerndock("run refuse --plugins plugin.so").err, "gives no function");
   build_with("KERNDOCK_IMAGE_PTX", "99");
   CHECK(count().out == "out = [3, 4]\n");
+}
+
+TEST_CASE_FIXTURE(ByHand, "a host function's geometry of four axes is refused") {
+  for (const std::string axes : {"grid_axes", "block_axes"}) {
+    CHECK_MENTIONS(dispatch_after("geometry.known." + axes + " = 4").err,
+                   "version1.refuse: a grid or a block has up to 3 axes, not 4");
+  }
+}
+
+TEST_CASE_FIXTURE(ByHand, "a host function's values are read only as far as their size") {
+  CHECK_MENTIONS(dispatch_after("out.known.size = 40, out.known.rank = 99").out, "3 4\n");
+  CHECK_MENTIONS(dispatch_after("out.known.rank = 99").err, "a buffer has no shape");
+}
+
+TEST_CASE_FIXTURE(ByHand, "a host function's later structs are refused if they use later fields") {
+  CHECK_MENTIONS(dispatch_after("out.known.size = 80, geometry.known.size = 72").out, "3 4\n");
+  CHECK_MENTIONS(dispatch_after("out.known.size = 80, out.later = 1").err,
+                 "arguments[1]: this kerndock_value is from a later release");
+  CHECK_MENTIONS(dispatch_after("geometry.known.size = 72, geometry.later = 1").err,
+                 "this kerndock_geometry is from a later release");
+  CHECK_MENTIONS(dispatch_after("first.kind = 99").err, "99 is not a kind of value");
 }
 
 TEST_CASE_FIXTURE(ByHand, "an unresolved symbol gives the loader's own message") {

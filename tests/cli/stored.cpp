@@ -18,6 +18,13 @@ void check_release_0_1(const Sandbox& box, const std::string& config) {
   CHECK_MENTIONS(box.read("trace.json"), "stored.four_times");
 }
 
+void check_release_0_2(const Sandbox& box, const std::string& plugin) {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.2", box / "", fs::copy_options::recursive);
+  CHECK(box.succeed("run column_sums x=1,2,3;4,5,6 --plugins " + plugin) == "sums = [5, 7, 9]\n");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.2 works") { check_release_0_2(*this, "source"); }
+
 TEST_CASE_FIXTURE(Sandbox, "a source plugin, a config and a lock from 0.1 work") {
   check_release_0_1(*this, "source.toml");
 }
@@ -25,6 +32,10 @@ TEST_CASE_FIXTURE(Sandbox, "a source plugin, a config and a lock from 0.1 work")
 #ifdef __x86_64__
 TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.1 built works") {
   check_release_0_1(*this, "built.toml");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.2 built, whose host function passes arrays, works") {
+  check_release_0_2(*this, "arrays.so --device cpu");
 }
 #endif
 

@@ -1,3 +1,5 @@
+// Every way that a manifest can reach a function: kernels, globals and host functions.
+
 #include <array>
 #include <bit>
 #include <complex>
@@ -123,6 +125,26 @@ TEST_CASE_FIXTURE(OnDevice, "a host function dispatches several kernels as one o
   stream.dispatch("add_twice", stream.upload(out), 1, result);
   CHECK(runtime.stream().download(result) == counting<float>(100, 6));
   CHECK_REFUSED(runtime.dispatch("add_twice", Floats(3), 2, out), bad_argument, "n = 3 (from x)");
+}
+
+TEST_CASE_FIXTURE(OnDevice, "a host function passes on strided, shaped and optional buffers") {
+  const Buffer<float> x = stream.upload(Floats{1, 2, 3, 4, 5, 6}).reshape({2, 3});
+  const Buffer<float> out = stream.allocate<float>({2, 2});
+  stream.dispatch("transpose_part", x, Floats{10, 20}, out);
+  CHECK(stream.download(out) == Floats{11, 24, 12, 25});
+  stream.dispatch("transpose_part", x, nullptr, out);
+  CHECK(stream.download(out) == Floats{1, 4, 2, 5});
+}
+
+TEST_CASE_FIXTURE(OnDevice, "a host function's null, vast and read-only buffers are refused") {
+  Floats x(2);
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 0), bad_argument, "x is null");
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 1), bad_argument,
+                "arguments[0]: device memory is a null pointer");
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 2), bad_argument, "too many to address");
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 3), bad_argument, "too many to address");
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 4), bad_argument, "a negative extent");
+  CHECK_REFUSED(stream.dispatch("pass_wrongly", x, 5), bad_argument, "out is read-only");
 }
 
 TEST_CASE_FIXTURE(OnDevice, "what a host function throws arrives as an error") {

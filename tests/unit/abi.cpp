@@ -1,7 +1,9 @@
-// Built plugins depend on every number here. A struct may only grow, at its end.
+// Built plugins and compiled C programs depend on every number here. A struct that starts with its
+// size may grow at its end, and no other may change.
 
 #include <cstddef>
 
+#include "kerndock/kerndock.h"
 #include "kerndock/plugin.h"
 #include "support/checks.hpp"
 
@@ -44,8 +46,9 @@ TEST_CASE("the ABI's structs keep their layout") {
   }
   {
     using Struct = kerndock_value;
-    CHECK(Offsets{AT(size), AT(kind), AT(type), AT(data), AT(count), AT(name), sizeof(Struct)} ==
-          Offsets{0, 4, 8, 16, 24, 32, 40});
+    CHECK(Offsets{AT(size), AT(kind), AT(type), AT(data), AT(count), AT(name), AT(type_code),
+                  AT(shape), AT(strides), AT(rank), AT(place),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 68, 72});
   }
   {
     using Struct = kerndock_geometry;
@@ -73,6 +76,49 @@ TEST_CASE("the ABI's constants keep their values") {
         Values{1, 2, 3, 4});
   CHECK(Values{KERNDOCK_VALUE_NULL, KERNDOCK_VALUE_SCALAR, KERNDOCK_VALUE_BUFFER,
                KERNDOCK_VALUE_CONST_BUFFER} == Values{0, 1, 2, 3});
+  CHECK(Values{KERNDOCK_VALUE_ARRAY, KERNDOCK_VALUE_CONST_ARRAY, KERNDOCK_VALUE_TYPE} ==
+        Values{4, 5, 6});
+  CHECK(Values{KERNDOCK_ON_HOST, KERNDOCK_ON_DEVICE, KERNDOCK_ON_GPU(0), KERNDOCK_ON_GPU(3)} ==
+        Values{-1, 0, 1, 4});
+}
+
+TEST_CASE("the C API's structs keep their layout") {
+  {
+    using Struct = kerndock_argument;
+    CHECK(Offsets{AT(kind), AT(rank), AT(type), AT(data), AT(count), AT(shape), AT(strides),
+                  AT(name), sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56});
+  }
+  {
+    using Struct = kerndock_launch;
+    CHECK(Offsets{AT(grid_axes), AT(block_axes), AT(grid), AT(block), AT(shared_bytes),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 32, 56, 64});
+  }
+  {
+    using Struct = kerndock_parameter;
+    CHECK(Offsets{AT(name), AT(spelling), AT(role), AT(flags), AT(type_count), AT(types), AT(rank),
+                  AT(extents), sizeof(Struct)} == Offsets{0, 8, 16, 20, 24, 32, 40, 48, 56});
+  }
+  {
+    using Struct = kerndock_memory;
+    CHECK(Offsets{AT(used), AT(peak), AT(reserved), AT(limit), AT(allocations), AT(device_free),
+                  AT(device_total), sizeof(Struct)} == Offsets{0, 8, 16, 24, 32, 40, 48, 56});
+  }
+  {
+    using Struct = kerndock_named_text;
+    CHECK(Offsets{AT(name), AT(text), sizeof(Struct)} == Offsets{0, 8, 16});
+  }
+}
+
+TEST_CASE("the C API's constants keep their values") {
+  using Values = std::vector<int>;
+  CHECK(Values{KERNDOCK_ARG_NULL, KERNDOCK_ARG_SCALAR, KERNDOCK_ARG_INPUT, KERNDOCK_ARG_OUTPUT,
+               KERNDOCK_ARG_BUFFER, KERNDOCK_ARG_VALUE} == Values{1, 2, 3, 4, 5, 6});
+  CHECK(Values{KERNDOCK_ROLE_SCALAR, KERNDOCK_ROLE_COMPUTED, KERNDOCK_ROLE_IN, KERNDOCK_ROLE_OUT,
+               KERNDOCK_ROLE_INOUT, KERNDOCK_ROLE_SCRATCH} == Values{0, 1, 2, 3, 4, 5});
+  CHECK(Values{KERNDOCK_FLAG_OPTIONAL, KERNDOCK_FLAG_ZEROED, KERNDOCK_FLAG_INFERABLE} ==
+        Values{1, 2, 4});
+  // Callers size the array that `kerndock_stream_plan_output` fills by it.
+  CHECK(int{KERNDOCK_MAX_RANK} == 8);
 }
 
 }  // namespace

@@ -6,7 +6,18 @@
  *   destroyed in any order.
  * - A pointer that is passed in is not kept, and may be null only where that is said.
  * - Any thread may use a handle; but a stream, or a config, only one thread at a time.
- * - Functions and constants are only ever added, and no struct here changes. */
+ *
+ * How it grows, so that a compiled program runs with every later library:
+ * - Functions and constants are only ever added.
+ * - A struct with no `size` never changes, so it may lie in an array or be filled by the library.
+ *   What later releases report comes from new functions.
+ * - A struct that starts with `size` is passed by pointer, and grows only at its end. Zero all of
+ *   it, and set `size` to its `sizeof`. A field past `size` is read as zero, which keeps the
+ *   meaning that the struct had without it.
+ * - Whatever a call can newly be given is a new kind or field of `kerndock_value`, which every
+ *   function that takes arguments accepts through `kerndock_arg_value`.
+ * - A library refuses a kind that it doesn't know. It also refuses a struct from a later release,
+ *   with KERNDOCK_ERROR_UNSUPPORTED, unless the fields that it doesn't know are all zero. */
 #ifndef KERNDOCK_H
 #define KERNDOCK_H
 

@@ -5,41 +5,15 @@
 #include <exception>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "base/fail.hpp"
+#include "command/abi_values.hpp"
 #include "core/stream_state.hpp"
 
 namespace kerndock {
 namespace {
 
 constexpr int max_depth = 64;
-
-Argument to_argument(const kerndock_value& value) {
-  Argument argument = Argument::null();
-  if (value.kind != KERNDOCK_VALUE_NULL) {
-    const std::string_view spelling = value.type;
-    argument = Argument::scalar(spelling == "char" ? type_of<char> : schema::parse_type(spelling),
-                                value.data);
-  }
-  if (value.kind == KERNDOCK_VALUE_BUFFER || value.kind == KERNDOCK_VALUE_CONST_BUFFER) {
-    // The outer call has been ordered with other streams, so no allocation is named here.
-    argument.kind = Argument::Kind::device;
-    argument.count = static_cast<std::int64_t>(value.count);
-    argument.writable = value.kind == KERNDOCK_VALUE_BUFFER;
-  }
-  if (value.name != nullptr) argument.name = value.name;
-  return argument;
-}
-
-Launch to_launch(const kerndock_geometry* geometry) {
-  if (geometry == nullptr) return {};
-  Launch launch{
-      schema::to_dim3({&geometry->grid[0], std::min<std::size_t>(geometry->grid_axes, 3)}),
-      schema::to_dim3({&geometry->block[0], std::min<std::size_t>(geometry->block_axes, 3)})};
-  if (geometry->shared_bytes >= 0) launch.shared = geometry->shared_bytes;
-  return launch;
-}
 
 /// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
 class HostCall : public kerndock_host_call {
@@ -94,7 +68,7 @@ class HostCall : public kerndock_host_call {
                                  std::uint32_t count) noexcept {
     HostCall& call = self(abi);
     try {
-      call.dispatch_own(kernel, to_launch(geometry), std::span(values, count));
+      call.dispatch_own(kernel, command::to_launch(geometry), values, count);
       return nullptr;
     } catch (const std::exception& error) {
       const auto* ours = dynamic_cast<const Error*>(&error);
@@ -117,16 +91,15 @@ class HostCall : public kerndock_host_call {
   }
 
   void dispatch_own(std::string_view name, const Launch& launch,
-                    std::span<const kerndock_value* const> values) {
+                    const kerndock_value* const* values, std::size_t count) {
     // Of this version, whatever has been reloaded since, and whether or not it is on offer.
     registry::KernelEntry* kernel = plugin_.find(name);
     if (kernel == nullptr) {
       kerndock::fail(Code::not_found, "{} has no kernel called '{}'", plugin_.name(), name);
     }
-    std::vector<Argument> list;
-    for (const kerndock_value* value : values) list.push_back(to_argument(*value));
+    const command::AbiArguments given(values, count, command::to_argument);
     if (!inner_) inner_ = std::make_unique_for_overwrite<bind::Call>();
-    state_.dispatch(*kernel, launch, list, *inner_);
+    state_.dispatch(*kernel, launch, given.list(), *inner_);
   }
 
   const bind::Call& call_;

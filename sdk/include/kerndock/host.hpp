@@ -42,6 +42,24 @@ class HostCall {
     T value;
   };
 
+  /// Device memory with a shape. Make one with `array`.
+  template <class T, std::size_t Rank>
+  struct Array {
+    T* data;
+    std::array<std::int64_t, Rank> shape;
+    std::array<std::int64_t, Rank> strides;
+    bool has_strides;
+  };
+
+  /// Any integer, so that `{rows, cols}` needs no casts.
+  struct Extent {
+    template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
+    Extent(Integer given)  // NOLINT(google-explicit-constructor)
+        : value(static_cast<std::int64_t>(given)) {}
+
+    std::int64_t value;
+  };
+
   explicit HostCall(const kerndock_host_call& call) : call_(call) {}
 
   [[nodiscard]] bool on_cpu() const { return call_.device < 0; }
@@ -65,7 +83,19 @@ class HostCall {
     return {name, value};
   }
 
-  /// Checks and queues one of this plugin's kernels. A buffer is a `std::span` of device memory.
+  /// Gives device memory a shape: `call.array(x, {rows, cols})`.
+  template <class T, std::size_t Rank>
+  static Array<T, Rank> array(T* data, const Extent (&shape)[Rank]) {
+    return {data, values_of(shape), {}, false};
+  }
+  /// The same, with gaps. Strides are in elements.
+  template <class T, std::size_t Rank>
+  static Array<T, Rank> array(T* data, const Extent (&shape)[Rank], const Extent (&strides)[Rank]) {
+    return {data, values_of(shape), values_of(strides), true};
+  }
+
+  /// Checks and queues one of this plugin's kernels. A buffer is a `std::span` of device memory, or
+  /// an `array`.
   template <class... Args>
   void dispatch(const char* kernel, const Geometry& geometry, const Args&... args) const {
     std::array<std::string, sizeof...(Args)> types;
@@ -105,25 +135,51 @@ class HostCall {
     }
   }
 
+  template <std::size_t Rank>
+  static std::array<std::int64_t, Rank> values_of(const Extent (&extents)[Rank]) {
+    std::array<std::int64_t, Rank> values{};
+    for (std::size_t axis = 0; axis < Rank; ++axis) values[axis] = extents[axis].value;
+    return values;
+  }
+
+  static kerndock_value make_value(std::uint32_t kind, const std::string& type, const void* data,
+                                   std::uint64_t count) {
+    kerndock_value value{};
+    value.size = sizeof value;
+    value.kind = kind;
+    value.type = type.c_str();
+    value.data = data;
+    value.count = count;
+    return value;
+  }
+
   template <class T>
   static kerndock_value erase(const T& scalar, std::string& type) {
     type = spell<T>();
-    return {sizeof(kerndock_value), KERNDOCK_VALUE_SCALAR, type.c_str(), &scalar, 1, nullptr};
+    return make_value(KERNDOCK_VALUE_SCALAR, type, &scalar, 1);
   }
 
-  template <class T, std::size_t Extent>
-  static kerndock_value erase(const std::span<T, Extent>& buffer, std::string& type) {
+  template <class T, std::size_t Count>
+  static kerndock_value erase(const std::span<T, Count>& buffer, std::string& type) {
     type = spell<std::remove_const_t<T>>();
-    return {sizeof(kerndock_value),
-            std::is_const_v<T> ? KERNDOCK_VALUE_CONST_BUFFER : KERNDOCK_VALUE_BUFFER,
-            type.c_str(),
-            buffer.data(),
-            buffer.size(),
-            nullptr};
+    return make_value(std::is_const_v<T> ? KERNDOCK_VALUE_CONST_BUFFER : KERNDOCK_VALUE_BUFFER,
+                      type, buffer.data(), buffer.size());
   }
 
-  static kerndock_value erase(std::nullptr_t /*null*/, std::string& /*type*/) {
-    return {sizeof(kerndock_value), KERNDOCK_VALUE_NULL, "", nullptr, 0, nullptr};
+  template <class T, std::size_t Rank>
+  static kerndock_value erase(const Array<T, Rank>& shaped, std::string& type) {
+    type = spell<std::remove_const_t<T>>() + "[]";
+    kerndock_value value =
+        make_value(std::is_const_v<T> ? KERNDOCK_VALUE_CONST_ARRAY : KERNDOCK_VALUE_ARRAY, type,
+                   shaped.data, 0);
+    value.shape = shaped.shape.data();
+    value.strides = shaped.has_strides ? shaped.strides.data() : nullptr;
+    value.rank = Rank;
+    return value;
+  }
+
+  static kerndock_value erase(std::nullptr_t /*null*/, std::string& type) {
+    return make_value(KERNDOCK_VALUE_NULL, type, nullptr, 0);
   }
 
   template <class T>

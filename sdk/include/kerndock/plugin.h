@@ -3,8 +3,10 @@
  * How it changes:
  * - A struct starts with its own size, and only ever grows at its end. A reader takes a field that
  *   lies past `size` to be zero. Lists hold pointers, so that their items can grow too.
- * - KERNDOCK_ABI_VERSION rises when a plugin can need something that earlier runtimes lack. A
- *   runtime loads every plugin of its own version or earlier, and refuses later ones.
+ * - The runtime refuses a host function's dispatch that uses a kind of value, or a nonzero field,
+ *   that it doesn't know.
+ * - KERNDOCK_ABI_VERSION rises when a plugin can need something that earlier runtimes would
+ *   misread. A runtime loads every plugin of its own version or earlier, and refuses later ones.
  * - No C++ type or exception crosses.
  */
 #ifndef KERNDOCK_PLUGIN_H

@@ -51,3 +51,10 @@ __global__ void add_to(const float* x, float amount, float* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) out[i] = x[i] + amount;
 }
+
+__global__ void gather(const float* x, const float* bias, float* out, int rows, int cols, int down,
+                       int across) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= rows * cols) return;
+  out[i] = x[i / cols * down + i % cols * across] + (bias != nullptr ? bias[i % cols] : 0);
+}

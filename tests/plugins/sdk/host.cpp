@@ -1,3 +1,5 @@
+// Host functions that dispatch kernels, rightly and wrongly.
+
 #include <kerndock/glue/host.hpp>
 #include <span>
 #include <stdexcept>
@@ -8,6 +10,24 @@ void add_twice(kerndock::HostCall& call, const float* x, float amount, float* be
   call.dispatch("add_to", std::span(x, n), amount, std::span(between, n));
   call.dispatch("add_to", {.block = {32}}, std::span(between, n), std::span(out, n),
                 call.arg("amount", amount));
+}
+
+void transpose_part(kerndock::HostCall& call, const float* x, const float* bias, float* out,
+                    int rows, int cols, int keep) {
+  call.dispatch("gather", call.array(x, {keep, rows}, {1, cols}),
+                std::span(bias, static_cast<std::size_t>(rows)), call.array(out, {keep, rows}));
+}
+
+void pass_wrongly(kerndock::HostCall& call, float* x, int how) {
+  float* const nowhere = nullptr;
+  const float* const read_only = x;
+  const std::span one(x, 1);
+  if (how == 0) call.dispatch("add_to", std::span(nowhere, 1), 1, one);
+  if (how == 1) call.dispatch("add_to", call.array(nowhere, {1}), 1, one);
+  if (how == 2) call.dispatch("add_to", std::span(x, std::size_t{1} << 62), 1, one);
+  if (how == 3) call.dispatch("add_to", call.array(x, {2}, {std::int64_t{1} << 62}), 1, one);
+  if (how == 4) call.dispatch("add_to", call.array(x, {1, -1}), 1, one);
+  if (how == 5) call.dispatch("add_to", one, 1, call.array(read_only, {1}));
 }
 
 void misbehave(kerndock::HostCall& call, int how) {

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kerndock/abi/host.h"
 #include "kerndock/c/buffer.h"
 #include "kerndock/c/type.h"
 
@@ -18,7 +19,8 @@ enum {
   KERNDOCK_ARG_SCALAR = 2,
   KERNDOCK_ARG_INPUT = 3,  /* Host memory that is only read. */
   KERNDOCK_ARG_OUTPUT = 4, /* Host memory that may be written too. */
-  KERNDOCK_ARG_BUFFER = 5
+  KERNDOCK_ARG_BUFFER = 5,
+  KERNDOCK_ARG_VALUE = 6
 };
 
 /* It refers to its value and owns nothing. Fill it in, or use the functions below. */
@@ -26,7 +28,7 @@ typedef struct kerndock_argument {
   uint32_t kind;
   uint32_t rank; /* Of `shape` and `strides`. */
   kerndock_type type;
-  const void* data;       /* A scalar's value, the host's memory, or a `kerndock_buffer`. */
+  const void* data;       /* A scalar, host memory, a `kerndock_buffer` or a `kerndock_value`. */
   size_t count;           /* Host memory's elements. */
   const int64_t* shape;   /* For host memory. Null if it is flat. */
   const int64_t* strides; /* In elements. Null if it has no gaps. */
@@ -38,6 +40,9 @@ kerndock_argument kerndock_arg_scalar(kerndock_type type, const void* value);
 kerndock_argument kerndock_arg_input(kerndock_type type, const void* data, size_t count);
 kerndock_argument kerndock_arg_output(kerndock_type type, void* data, size_t count);
 kerndock_argument kerndock_arg_buffer(const kerndock_buffer* buffer);
+/* Anything that a `kerndock_value` can describe, such as another library's array on a GPU. Queue
+ * the call on the stream that uses such an array, and keep it alive until the call is done. */
+kerndock_argument kerndock_arg_value(const kerndock_value* value);
 /* For an `optional` buffer. */
 kerndock_argument kerndock_arg_null(void);
 kerndock_argument kerndock_arg_shaped(kerndock_argument host, uint32_t rank, const int64_t* shape,

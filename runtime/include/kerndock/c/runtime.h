@@ -32,6 +32,13 @@ kerndock_status kerndock_runtime_dispatch(const kerndock_runtime* runtime, const
                                           const kerndock_argument* arguments, size_t count);
 kerndock_status kerndock_runtime_synchronize(const kerndock_runtime* runtime);
 
+/* Queues one call on another library's `cudaStream_t` of `cuda:gpu`, which has only to outlive this
+ * function. It is ordered with other streams where it shares a `kerndock_buffer` with them. */
+kerndock_status kerndock_runtime_dispatch_on(const kerndock_runtime* runtime, void* native,
+                                             int32_t gpu, const kerndock_kernel* kernel,
+                                             const kerndock_launch* launch,
+                                             const kerndock_argument* arguments, size_t count);
+
 /* Looks up "plugin.kernel", or a bare name that only one plugin has. */
 kerndock_status kerndock_runtime_kernel(const kerndock_runtime* runtime, const char* name,
                                         kerndock_kernel** kernel);

@@ -18,28 +18,53 @@ enum {
 enum {
   KERNDOCK_VALUE_NULL = 0,
   KERNDOCK_VALUE_SCALAR = 1,
-  KERNDOCK_VALUE_BUFFER = 2,      /* Flat device memory that a kernel may write. */
-  KERNDOCK_VALUE_CONST_BUFFER = 3 /* The same, read-only. */
+  KERNDOCK_VALUE_BUFFER = 2,       /* Flat device memory that a kernel may write. */
+  KERNDOCK_VALUE_CONST_BUFFER = 3, /* The same, read-only. */
+  KERNDOCK_VALUE_ARRAY = 4, /* Memory in any place, with any shape, that a kernel may write. */
+  KERNDOCK_VALUE_CONST_ARRAY = 5, /* The same, read-only. */
+  KERNDOCK_VALUE_TYPE = 6         /* Reserved for a type alone, named as in the kernel's `types`. */
 };
 
-/* An argument of a dispatch that a host function makes. */
+/* Where an array's memory is. */
+enum {
+  KERNDOCK_ON_HOST = -1,
+  KERNDOCK_ON_DEVICE = 0 /* The one that the call runs on, which nothing checks. */
+};
+/* `cuda:ordinal`. A call on any other device is refused. */
+#define KERNDOCK_ON_GPU(ordinal) (1 + (ordinal))
+
+/* An argument of a dispatch, from a host function or the C API. It owns nothing. Zero the fields
+ * that aren't used. */
 typedef struct kerndock_value {
   uint32_t size;
   uint32_t kind;
-  /* As a manifest spells it: "f32". */
+  /* As a manifest spells it: "f32". Null to give `type_code` instead. A plugin spells an array's
+   * with brackets, "f32[]", so that release 0.1 refuses the array and doesn't misread it. */
   const char* type;
-  /* A scalar's bytes, or a buffer's device address. */
+  /* A scalar's bytes, or the address of the first element. */
   const void* data;
-  /* A buffer's elements. */
+  /* The elements of a buffer, or of an array that has no shape. */
   uint64_t count;
   /* The parameter or extent that it is for, or null to pass it by position. */
   const char* name;
+
+  /* Release 0.1 ends here. */
+
+  /* The C API's `kerndock_type`. */
+  uint64_t type_code;
+  /* An array's `rank` extents, outermost first. Null if it is flat. */
+  const int64_t* shape;
+  /* In elements. Null if it has no gaps. */
+  const int64_t* strides;
+  uint32_t rank;
+  /* For an array: KERNDOCK_ON_DEVICE, KERNDOCK_ON_HOST or KERNDOCK_ON_GPU(N). */
+  int32_t place;
 } kerndock_value;
 
-/* The geometry of such a dispatch, for a kernel whose schema leaves it open. */
+/* The geometry of a host function's dispatch, for a kernel whose schema leaves it open. */
 typedef struct kerndock_geometry {
   uint32_t size;
-  /* How many axes of `grid` and of `block` are given. With 0, the schema's stand. */
+  /* How many axes of `grid` and of `block` are given, up to 3. With 0, the schema's stand. */
   uint16_t grid_axes;
   uint16_t block_axes;
   int64_t grid[3];

@@ -1,0 +1,59 @@
+/* A kernel that has been looked up, and its schema. Calls through it follow reloads. */
+#ifndef KERNDOCK_C_KERNEL_H
+#define KERNDOCK_C_KERNEL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "kerndock/c/type.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct kerndock_kernel kerndock_kernel;
+
+enum {
+  KERNDOCK_ROLE_SCALAR = 0,
+  KERNDOCK_ROLE_COMPUTED = 1, /* Never passed. */
+  KERNDOCK_ROLE_IN = 2,
+  KERNDOCK_ROLE_OUT = 3,
+  KERNDOCK_ROLE_INOUT = 4,
+  KERNDOCK_ROLE_SCRATCH = 5 /* Never passed. */
+};
+
+enum {
+  KERNDOCK_FLAG_OPTIONAL = 1,
+  KERNDOCK_FLAG_ZEROED = 2,
+  KERNDOCK_FLAG_INFERABLE = 4 /* A scalar that the buffers' shapes can supply. */
+};
+
+typedef struct kerndock_parameter {
+  const char* name;
+  const char* spelling; /* As the manifest has it: "in f32 x[n]". */
+  uint32_t role;
+  uint32_t flags;
+  size_t type_count; /* One for each of the kernel's overloads. */
+  const kerndock_type* types;
+  size_t rank;                /* 0 for a scalar, and for `[*]`. */
+  const char* const* extents; /* Expressions, outermost first. */
+} kerndock_parameter;
+
+/* These tell how the kernel was when it was looked up. Pointers last as long as the handle. They
+ * give 0 or null for a null handle, and past the end. */
+const char* kerndock_kernel_name(const kerndock_kernel* kernel);
+const char* kerndock_kernel_doc(const kerndock_kernel* kernel);
+size_t kerndock_kernel_parameter_count(const kerndock_kernel* kernel);
+const kerndock_parameter* kerndock_kernel_parameter(const kerndock_kernel* kernel, size_t index);
+/* An extent or a stride that a call may give by name, though it is not a parameter. */
+const char* kerndock_kernel_extent(const kerndock_kernel* kernel, size_t index);
+
+void kerndock_kernel_destroy(kerndock_kernel* kernel);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
