@@ -20,7 +20,7 @@ void print(const tools::DoctorReport& report, std::ostream& out) {
   out << text("driver: {}\nNVRTC: {}\ncache: {}\n", report.driver, report.nvrtc, report.cache);
   for (const auto& [info, limits, memory] : report.devices) {
     out << text("{}{}: {}", info.name, info.name == report.chosen ? " (chosen)" : "", info.model);
-    if (!info.is_cpu()) out << text(", sm_{}, {} multiprocessors", info.arch, info.sms);
+    if (info.can.runs_gpu_code) out << text(", sm_{}, {} multiprocessors", info.arch, info.sms);
     out << text(", {} of {} MiB free\n", memory.device_free >> 20, memory.device_total >> 20);
     out << text("  block {}, {} threads, {} bytes shared; grid {}; cluster {}\n",
                 schema::spell_axes(limits.block), limits.threads, limits.shared,

@@ -223,7 +223,7 @@ void print_json(const tools::DoctorReport& report, std::ostream& out) {
   for (const auto& [info, limits, memory] : report.devices) {
     devices.push_back({{"name", info.name},
                        {"model", info.model},
-                       {"arch", info.is_cpu() ? "cpu" : "sm_" + std::to_string(info.arch)},
+                       {"arch", info.target()},
                        {"sms", info.sms},
                        {"free_bytes", memory.device_free},
                        {"total_bytes", memory.device_total},

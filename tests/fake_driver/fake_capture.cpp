@@ -120,7 +120,7 @@ void add_captures(Table& table) {
        *status = status_of(stream));
   FAKE(cuStreamGetCaptureInfo, nothing,
        (CUstream stream, CUstreamCaptureStatus * status, cuuint64_t * id, CUgraph * graph,
-        const CUgraphNode** dependencies, std::size_t* count),
+        const CUgraphNode** dependencies, const CUgraphEdgeData** /*edges*/, std::size_t* count),
        describe_capture(stream, status, id, graph, dependencies, count));
   FAKE(
       cuUserObjectCreate, working_gpu,

@@ -178,8 +178,8 @@ void add_code(Table& table) {
 
 /// Whether asking for that version of the API gets a function with the signature that it has here.
 bool has_version(std::string_view name, int version) {
-  // From 12.3 on, the real driver gives one that takes another parameter.
-  if (name == "cuStreamGetCaptureInfo") return version >= 11030 && version < 12030;
+  // Before 12.3, the real driver gives one that takes a parameter fewer.
+  if (name == "cuStreamGetCaptureInfo") return version >= 12030 && version <= 12040;
   return version <= 12040;
 }
 

@@ -1,4 +1,4 @@
-#include "backend/device.hpp"
+#include "backend/backends.hpp"
 #include "fake_driver/on_fake_driver.hpp"
 
 namespace kerndock::test {

@@ -95,7 +95,8 @@ TEST_CASE_FIXTURE(ByHand, "a capture keeps its work and its objects, and runs no
   fill(stream, 1);
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   CUgraph graph = nullptr;
-  DRIVER(cuStreamGetCaptureInfo, 11030)(stream, &status, nullptr, &graph, nullptr, nullptr);
+  DRIVER(cuStreamGetCaptureInfo, 12030)
+  (stream, &status, nullptr, &graph, nullptr, nullptr, nullptr);
   CHECK(status == CU_STREAM_CAPTURE_STATUS_ACTIVE);
   int destroyed = 0;
   const CUhostFn count = [](void* counter) { ++*static_cast<int*>(counter); };

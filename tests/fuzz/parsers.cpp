@@ -6,7 +6,7 @@
 
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
-#include "bind/bind.hpp"
+#include "bind/binding.hpp"
 #include "compile/cache.hpp"
 #include "compile/cpu/cpu_source.hpp"
 #include "compile/draft/draft.hpp"
@@ -52,9 +52,8 @@ void bind_some_call(const schema::KernelSchema& kernel, std::int64_t value) {
     arguments.push_back(Argument::scalar(type_of<std::int64_t>, &value));
     arguments.back().name = parameter.name;
   }
-  static const auto call = std::make_unique<bind::Call>();
   try {
-    bind::bind_call(kernel, {}, arguments, {132, bind::Absent::any_buffer, &signature}, *call);
+    bind::bind_call(kernel, {}, arguments, {132, bind::Absent::any_buffer, &signature});
   } catch (const Error& error) {
     expect(std::string_view(error.what()).starts_with(kernel.full_name),
            "a refusal names its kernel");

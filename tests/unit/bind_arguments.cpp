@@ -53,7 +53,7 @@ TEST_CASE("computed scalars and scratch are never passed") {
 TEST_CASE("a scalar converts if its value fits") {
   Binder call("params = ['i32 i', 'u64 u', 'f32 f']\ngrid = 1");
   CHECK(call(2.0, 3, 0.5)["i"] == 2);
-  CHECK(*static_cast<const float*>(call.call().pointers[2]) == 0.5F);
+  CHECK(call.scalar<float>(2) == 0.5F);
   CHECK(call(0, ~0ULL, 0)["u"] == -1);  // All its bits, since no expression reads it.
   CHECK_REFUSED(call(2.5, 0, 0), bad_argument, "p.k: i = 2.5, which doesn't fit in i32");
   CHECK_REFUSED(call(0, -1, 0), bad_argument, "u = -1, which doesn't fit in u64");
@@ -71,7 +71,7 @@ TEST_CASE("vectors convert lane by lane, and structs match by size") {
   };
   Binder call("params = ['f32x3 axis', 'bytes<16> pair']\ngrid = 1");
   call(std::array{1, 2, 3}, Pair{});
-  CHECK(static_cast<const float*>(call.call().pointers[0])[2] == 3);
+  CHECK(call.scalar<std::array<float, 3>>(0)[2] == 3);
   CHECK_REFUSED(call(std::array{1, 2}, Pair{}), bad_argument, "axis is a buffer of 2 i32", "f32x3");
   CHECK_REFUSED(call(std::array{1, 2, 3}, 1.0), bad_argument, "pair is the f64 1", "bytes<16>");
 }

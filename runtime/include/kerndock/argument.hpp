@@ -29,7 +29,7 @@ struct Named {
   T value;
 };
 
-/// Passes `value` for the parameter or extent called `name`. Named values come last.
+/// Passes `value` for the parameter, extent or type called `name`. Named values come last.
 template <class T>
 Named<T> arg(std::string_view name, T&& value) {
   return {name, std::forward<T>(value)};
@@ -45,6 +45,7 @@ struct Argument {
     scalar,
     host,    ///< A buffer in the host's memory.
     device,  ///< A buffer in the device's.
+    type,    ///< What one of the kernel's `types` stands for: `arg("T", type_of<double>)`.
   };
 
   Kind kind = Kind::absent;
@@ -99,6 +100,16 @@ struct Argument {
 
   /// `nullptr`, for an `optional` buffer.
   static Argument null() noexcept { return {.kind = Kind::null}; }
+
+  /// Keeps to the overloads in which `name`, one of the kernel's `types`, stands for `type`.
+  static Argument type_choice(std::string_view name, Type type) noexcept {
+    return {.kind = Kind::type, .type = type, .name = name};
+  }
+
+  /// Whether it is a buffer, wherever that is.
+  [[nodiscard]] bool is_buffer() const noexcept {
+    return kind == Kind::host || kind == Kind::device;
+  }
 };
 
 namespace detail {
@@ -146,6 +157,8 @@ Argument erase(T&& value) {
     Argument argument = erase(std::forward<T>(value).value);
     argument.name = value.name;
     return argument;
+  } else if constexpr (std::same_as<Bare, Type>) {
+    return Argument::type_choice({}, value);
   } else if constexpr (is_a<Bare, HostView>) {
     using Element = std::remove_pointer_t<decltype(value.data)>;
     return Argument::host(type_of<Element>, value.data, value.layout, !std::is_const_v<Element>);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "kerndock/export.hpp"
 #include "kerndock/layout.hpp"
@@ -40,13 +41,28 @@ class KERNDOCK_API AnyBuffer {
   /// The same elements in another shape of the same size.
   [[nodiscard]] AnyBuffer reshape(const Shape& shape) const;
   /// `count` elements from `offset` on, as a flat buffer.
-  [[nodiscard]] AnyBuffer slice(std::size_t offset, std::size_t count) const;
+  [[nodiscard]] AnyBuffer slice(std::size_t offset, std::size_t count) const {
+    return {*this, offset, count};
+  }
   /// A view with gaps, such as a column of a matrix. Strides are in elements.
   [[nodiscard]] AnyBuffer strided(const Shape& shape, const Shape& strides) const;
   /// The same bytes as another type. The view is flat unless the two types have one size.
   [[nodiscard]] AnyBuffer as(Type type) const;
   /// A view that no kernel may write.
   [[nodiscard]] AnyBuffer read_only() const;
+
+ protected:
+  /// A slice. Calls often make these as they go, so it is inline, and is made in place.
+  AnyBuffer(const AnyBuffer& whole, std::size_t offset, std::size_t count)
+      : allocation_(whole.allocation_),
+        type_(whole.type_),
+        writable_(whole.writable_),
+        layout_(Layout::Flat{}, static_cast<std::int64_t>(count)) {
+    if (!whole.layout_.contiguous() || offset > whole.size() || count > whole.size() - offset) {
+      whole.refuse_slice(offset, count);
+    }
+    data_ = static_cast<std::byte*>(whole.data_) + offset * type_.size;
+  }
 
  private:
   friend struct Argument;
@@ -55,6 +71,13 @@ class KERNDOCK_API AnyBuffer {
 
   /// All of `allocation`, which may be null.
   AnyBuffer(Type type, const Layout& layout, std::shared_ptr<Allocation> allocation);
+  AnyBuffer(const AnyBuffer& whole, const Layout& layout)
+      : allocation_(whole.allocation_),
+        data_(whole.data_),
+        type_(whole.type_),
+        writable_(whole.writable_),
+        layout_(layout) {}
+  [[noreturn]] void refuse_slice(std::size_t offset, std::size_t count) const;
 
   std::shared_ptr<Allocation> allocation_;
   void* data_ = nullptr;
@@ -84,21 +107,28 @@ class Buffer : public AnyBuffer {
 
   /// The same elements in another shape of the same size.
   [[nodiscard]] Buffer reshape(const Shape& shape) const {
-    return Buffer(AnyBuffer::reshape(shape));
+    return {SameType{}, AnyBuffer::reshape(shape)};
   }
   /// `count` elements from `offset` on, as a flat buffer.
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t count) const {
-    return Buffer(AnyBuffer::slice(offset, count));
+    return {*this, offset, count};
   }
   /// A view with gaps, such as a column of a matrix. Strides are in elements.
   [[nodiscard]] Buffer strided(const Shape& shape, const Shape& strides) const {
-    return Buffer(AnyBuffer::strided(shape, strides));
+    return {SameType{}, AnyBuffer::strided(shape, strides)};
   }
   /// The same bytes as elements of `U`. The view is flat unless the two types have one size.
   template <class U>
   [[nodiscard]] Buffer<U> as() const {
     return Buffer<U>(static_cast<const AnyBuffer&>(*this));
   }
+
+ private:
+  struct SameType {};
+
+  Buffer(SameType /*tag*/, AnyBuffer&& view) : AnyBuffer(std::move(view)) {}
+  Buffer(const Buffer& whole, std::size_t offset, std::size_t count)
+      : AnyBuffer(whole, offset, count) {}
 };
 
 }  // namespace kerndock

@@ -57,6 +57,12 @@ class KERNDOCK_API Layout {
   [[nodiscard]] bool contiguous() const noexcept { return contiguous_; }
 
  private:
+  friend class AnyBuffer;
+
+  struct Flat {};
+
+  Layout(Flat /*tag*/, std::int64_t count) : count_(count), reach_(count), shape_(count) {}
+
   std::int64_t count_ = 0;
   bool contiguous_ = true;
   std::int64_t reach_ = 0;

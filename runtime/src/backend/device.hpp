@@ -1,64 +1,53 @@
 #pragma once
 
-// What a back end offers. It runs calls that schema/ has already found to be right.
+// What a back end offers. It runs calls that bind/ has already found to be right.
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "backend/module.hpp"
+#include "backend/native_streams.hpp"
 #include "backend/queue.hpp"
 #include "base/interface.hpp"
-#include "base/log.hpp"
-#include "bind/call.hpp"
-#include "image/image.hpp"
+#include "base/text.hpp"
+#include "kerndock/array_view.hpp"
 #include "kerndock/memory.hpp"
-#include "schema/geometry.hpp"
 
 namespace kerndock::backend {
 
 /// Every allocation is aligned to this.
 inline constexpr std::size_t allocation_alignment = 256;
 
-/// A kernel that is ready to launch. Its module must outlive it.
-class Function : public Interface {
- public:
-  schema::Limits limits;
-
-  /// How many blocks of that size one multiprocessor runs at once.
-  [[nodiscard]] virtual int resident_blocks(int threads, std::size_t shared) const = 0;
-};
-
-/// One image, loaded on a device. Any thread may use it.
-class Module : public Interface {
- public:
-  [[nodiscard]] virtual const image::Image& image() const = 0;
-  /// Throws if the code disagrees with `signature`, which may be null to skip that check. `name` is
-  /// what messages call the kernel.
-  virtual std::unique_ptr<Function> function(const image::Symbol& symbol,
-                                             const schema::Signature* signature,
-                                             const std::string& name) = 0;
-  /// Whether its kernels might pass data to each other through variables, were they run side by
-  /// side.
-  [[nodiscard]] virtual bool has_writable_globals() const = 0;
-  /// Where a global is in the device's memory.
-  virtual std::span<std::byte> global(const image::Symbol& symbol) = 0;
+/// What a back end's devices can do. The rest of the runtime asks this, and not which it is.
+struct Capabilities {
+  /// Its kernels can use any of the host's memory where that lies.
+  bool reaches_host_memory = false;
+  /// It runs cubins and PTX, and not code that was compiled for the host's processor.
+  bool runs_gpu_code = false;
+  /// It gains by having many steps at once, from `make_graph`.
+  bool has_graphs = false;
 };
 
 struct DeviceInfo {
-  std::string name;      ///< `cpu` or `cuda:0`.
-  std::string model;     ///< For people.
-  int ordinal = -1;      ///< -1 for the CPU, whose memory is the host's.
+  std::string name;   ///< `cpu` or `cuda:0`.
+  std::string model;  ///< For people.
+  Capabilities can{};
+  /// Which memory it has, as `ArrayView::gpu` says it.
+  std::int32_t gpu = ArrayView::on_host;
   int arch = 0;          ///< 90 for sm_90.
-  int driver_major = 0;  ///< Of CUDA.
+  int driver_major = 0;  ///< Of CUDA. It is 0 where there is none.
   int sms = 1;
   int threads_per_sm = 0;
-  std::string driver{};  ///< `13.0`.
+  std::string driver{};  ///< `CUDA 13.0`.
 
-  [[nodiscard]] bool is_cpu() const { return ordinal < 0; }
+  /// What its code is compiled for: `sm_90` or `cpu`.
+  [[nodiscard]] std::string target() const {
+    return can.runs_gpu_code ? text("sm_{}", arch) : "cpu";
+  }
 };
 
 /// Any thread may use it. What it makes may outlive it.
@@ -67,17 +56,19 @@ class Device : public Interface {
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   /// `priority` is from 0 up.
   virtual std::unique_ptr<Queue> make_queue(int priority) = 0;
-  virtual std::unique_ptr<Queue> adopt_queue(void* native) = 0;
-  /// Null where the device gains nothing by having steps all at once.
-  virtual std::unique_ptr<DeviceGraph> make_graph() = 0;
+  /// Only where it `has_graphs`. `after` has, for each step, the earlier ones that it waits for.
+  virtual std::unique_ptr<DeviceGraph> make_graph(std::span<const std::vector<std::size_t>> after,
+                                                  const EmitStep& emit) = 0;
+  /// Null where other libraries have no streams on it. It lasts as long as the device.
+  [[nodiscard]] virtual NativeStreams* native_streams() = 0;
   /// Loads the best of `images`, which are the same code for different targets. Throws if the
   /// device can run none of them, and says why.
   virtual std::unique_ptr<Module> load(std::span<const image::Image> images) = 0;
 
   /// Host memory that the device can reach. `bytes` is not 0.
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
-  /// The name of the device whose memory that is. Throws if it is of no device of this kind.
-  [[nodiscard]] virtual std::string owner_of(const void* address, std::size_t bytes) const = 0;
+  /// Whose memory that is, as `DeviceInfo::gpu`. Throws if it is of no device of this kind.
+  [[nodiscard]] virtual std::int32_t owner_of(const void* address, std::size_t bytes) const = 0;
   /// It fills in `reserved` and the device's own figures.
   [[nodiscard]] virtual MemoryStats memory() const = 0;
   virtual void trim() = 0;
@@ -87,10 +78,20 @@ class Device : public Interface {
   virtual void check_health() const = 0;
 };
 
-/// Opens `auto`, `cpu`, `cuda`, `cuda:N` or `local-rank`.
-std::unique_ptr<Device> open_device(std::string_view name, const Log& log);
+/// One kind of device.
+struct Backend {
+  std::string_view name;
+  Capabilities can;
+  /// Whether its devices are `NAME:N`. If not, it has one, which is called `NAME`.
+  bool is_numbered = false;
+  /// How many there are. Throws `no_device` if it can't have any, and says why.
+  int (*count)() = nullptr;
+  /// Throws `no_device` where there is no such device, and `driver` where it is broken.
+  std::unique_ptr<Device> (*open)(int number) = nullptr;
 
-/// The GPUs, then the CPU.
-std::vector<std::string> list_devices();
+  [[nodiscard]] std::string device_name(int number) const {
+    return is_numbered ? text("{}:{}", name, number) : std::string(name);
+  }
+};
 
 }  // namespace kerndock::backend

@@ -1,5 +1,7 @@
 #pragma once
 
+// Showing dispatches in a profiler's timeline.
+
 #include <string>
 
 namespace kerndock::backend {

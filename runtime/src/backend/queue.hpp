@@ -1,65 +1,57 @@
 #pragma once
 
-// The work that a back end is given, now or for later.
+// A back end's queue of work, which has only what every back end does.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <span>
-#include <string>
 
-#include "base/interface.hpp"
-#include "bind/call.hpp"
+#include "backend/work.hpp"
 
 namespace kerndock::backend {
 
-class Function;
+/// A queue's work is numbered from 1, in pieces that its user chooses.
+using Tick = std::uint64_t;
 
-/// `rows` runs of `width` units, `pitch` bytes apart, each set to `value`.
-struct Fill {
-  void* target = nullptr;
-  std::uint32_t value = 0;
-  std::size_t unit = 1;  ///< 1 byte; or for one row, 2 or 4. The target is aligned to it.
-  std::size_t width = 0;
-  std::size_t pitch = 0;
-  std::size_t rows = 1;
-};
+/// How far a queue has come. Any thread may use it.
+struct Progress {
+  /// The last piece that has been given in full. Only the thread that gives it work sets this.
+  std::atomic<Tick> queued{0};
+  /// The last that the host has seen finish.
+  std::atomic<Tick> finished{0};
 
-/// Takes work on the device's own memory, to be done in order. None of it is empty.
-class Sink : public Interface {
- public:
-  virtual void launch(const Function& function, const bind::Call& call) = 0;
-  /// The two don't overlap.
-  virtual void copy(void* target, const void* source, std::size_t bytes) = 0;
-  virtual void fill(const Fill& fill) = 0;
-};
-
-/// Steps that a device can run many times, each after some earlier ones. A step is what the sink is
-/// given from one `add_step` or `revisit` to the next.
-class DeviceGraph : public Sink {
- public:
-  /// Steps are numbered from 0. All are added before the first `finish`.
-  virtual void add_step(std::span<const std::size_t> after) = 0;
-  /// What follows replaces that step's work.
-  virtual void revisit(std::size_t step) = 0;
-  /// Makes it ready to replay. Returns false if a step changed too much: then it is of no more use.
-  [[nodiscard]] virtual bool finish() = 0;
+  /// The piece that is being given, or else the next.
+  [[nodiscard]] Tick current() const { return queued.load(std::memory_order_relaxed) + 1; }
+  [[nodiscard]] bool has_finished(Tick tick) const {
+    return tick <= finished.load(std::memory_order_acquire);
+  }
+  void note_finished(Tick tick) {
+    for (Tick known = finished; known < tick && !finished.compare_exchange_weak(known, tick);) {
+      continue;
+    }
+  }
 };
 
 /// A point in a queue's work. Any thread may use it.
-class Marker : public Interface {
+class Event {
  public:
-  std::string device;
+  virtual ~Event() = default;
 
   [[nodiscard]] virtual bool is_reached() const = 0;
   virtual void wait() const = 0;
-  /// Both are of one device, and have been reached.
-  [[nodiscard]] virtual double milliseconds_since(const Marker& start) const = 0;
+  /// Both are from `timed_event` on one device, and have been reached.
+  [[nodiscard]] virtual double milliseconds_since(const Event& start) const = 0;
+
+ protected:
+  Event() = default;
+  Event(Event&&) = default;
+  Event& operator=(Event&&) = default;
 };
 
 /// Pinned memory and as much device memory, through which a call's small host arguments travel.
-struct Mailbox {
+struct StagingBuffer {
   static constexpr std::size_t bytes = std::size_t{256} << 10;
 
   std::byte* host = nullptr;
@@ -67,9 +59,14 @@ struct Mailbox {
 };
 
 /// Work that is done in order. One thread at a time queues it, but any thread may call `release`,
-/// `wait_for` a queue, `synchronize`, `is_idle` and `is_captured`.
+/// `wait_for` and `is_idle`; and `mark`, one at a time.
 class Queue : public Sink {
  public:
+  /// How many events `mark` has.
+  static constexpr std::size_t mark_count = 1024;
+
+  const std::shared_ptr<Progress> progress = std::make_shared<Progress>();
+
   /// Runs `action` now, with the device made current for it.
   virtual void enter(const std::function<void()>& action) = 0;
   virtual void replay(const DeviceGraph& graph) = 0;
@@ -83,29 +80,20 @@ class Queue : public Sink {
   /// `target` is filled by the next `synchronize`.
   virtual void download(void* target, const void* source, std::size_t bytes) = 0;
   /// The queue's own, whose halves `copy` takes. They are null where it wouldn't pay.
-  virtual Mailbox mailbox() = 0;
+  virtual StagingBuffer staging_buffer() = 0;
 
-  /// Has later work wait for what `other`, a queue on the same device, has been given so far.
-  virtual void wait_for(Queue& other) = 0;
-  /// `marker` is of the same device.
-  virtual void wait_for(const Marker& marker) = 0;
-  virtual std::unique_ptr<Marker> mark() = 0;
+  /// Moves one of the queue's own events, which last as long as it does, to the end of its work.
+  /// They are first used in the order of their indices.
+  virtual const Event& mark(std::size_t index) = 0;
+  /// A new event there.
+  virtual std::unique_ptr<Event> timed_event() = 0;
+  /// Has later work wait for an event of the same device.
+  virtual void wait_for(const Event& event) = 0;
   virtual void synchronize() = 0;
   [[nodiscard]] virtual bool is_idle() = 0;
 
-  /// Has later work wait for what another library's stream has been given so far, and the reverse.
-  virtual void follow(void* native) = 0;
-  virtual void lead(void* native) = 0;
-  /// For a queue that was adopted: gives its work to `native` until `leave`, and after that to a
-  /// stream of its own. Only `in_order` does the work of the one follow that of the other.
-  virtual void visit(void* native, bool in_order) = 0;
-  virtual void leave(bool in_order) noexcept = 0;
-
-  /// Whether another library is capturing it into a graph, so that it is running nothing.
-  [[nodiscard]] virtual bool is_captured() = 0;
-  /// Says that it will be given no more work but releases and waits.
+  /// Says that it will be given no more work but releases.
   virtual void close() noexcept = 0;
-  [[nodiscard]] virtual void* native() const = 0;
 };
 
 }  // namespace kerndock::backend

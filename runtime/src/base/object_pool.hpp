@@ -2,6 +2,7 @@
 
 // A pool that lends out objects and takes them back for reuse.
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -26,11 +27,20 @@ class ObjectPool {
   /// One that is kept, or else `T(arguments...)`.
   template <class... Arguments>
   Loan borrow(const Arguments&... arguments) {
+    return borrow_if([](const T& /*any*/) { return true; }, arguments...);
+  }
+
+  /// The same, but it passes over those that aren't `suitable`.
+  template <class Predicate, class... Arguments>
+  Loan borrow_if(const Predicate& suitable, const Arguments&... arguments) {
     std::unique_lock lock(mutex_);
     std::unique_ptr<T> item;
-    if (!items_.empty()) {
-      item = std::move(items_.back());
-      items_.pop_back();
+    const auto found =
+        std::find_if(items_.rbegin(), items_.rend(),
+                     [&](const std::unique_ptr<T>& kept) { return suitable(*kept); });
+    if (found != items_.rend()) {
+      item = std::move(*found);
+      items_.erase(std::prev(found.base()));
     }
     lock.unlock();
     if (!item) item = std::make_unique<T>(arguments...);

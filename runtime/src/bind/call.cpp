@@ -1,45 +1,76 @@
 #include "bind/call.hpp"
 
-#include <algorithm>
-#include <vector>
-
 #include "schema/layout.hpp"
 #include "schema/number.hpp"
 
 namespace kerndock::bind {
+namespace {
+
+[[noreturn, gnu::cold]] void refuse_dimension(const Parameter& buffer, const Dimension& dimension,
+                                              const Call& call) {
+  const auto check = [&](const Expression& expression, std::string_view what) {
+    if (expression.evaluate(call.values.data()) >= 0) return;
+    call.refuse("{} can't have a negative {}: {}", buffer.name, what, call.explain(expression));
+  };
+  check(dimension.extent, "extent");
+  if (dimension.stride) check(*dimension.stride, "stride");
+  call.refuse("{} is too large to address: {}", buffer.name, call.explain(dimension.extent));
+}
+
+}  // namespace
+
+Call::Call(const KernelSchema& schema, const Signature& overload, std::int64_t sms)
+    : kernel(&schema),
+      signature(&overload),
+      values(overload.words),
+      bound(overload.parameters.size()),
+      origins(overload.scope.size(), origin::unknown) {
+  values[slot::sms] = sms;
+}
+
+Extents Call::extents_of(const Parameter& buffer) const {
+  Extents made;  // NOLINT(*-member-init)
+  made.rank = buffer.dimensions.size();
+  // With room to add up every axis.
+  const std::int64_t headroom = std::int64_t{buffer.type.size} * max_rank;
+  std::int64_t dense = 1;
+  std::int64_t count = 1;
+  std::int64_t reach = 1;
+  bool contiguous = true;
+  bool is_empty = false;
+  bool too_many = false;
+  for (std::size_t axis = made.rank; axis-- > 0;) {
+    const Dimension& dimension = buffer.dimensions[axis];
+    const std::int64_t size = dimension.extent.evaluate(values.data());
+    const std::int64_t stride =
+        dimension.stride ? dimension.stride->evaluate(values.data()) : dense;
+    std::int64_t bytes = 0;
+    if ((size | stride) < 0 || __builtin_mul_overflow(size, stride, &dense) ||
+        __builtin_mul_overflow(dense, headroom, &bytes)) {
+      refuse_dimension(buffer, dimension, *this);
+    }
+    made.sizes[axis] = size;
+    made.strides[axis] = stride;
+    contiguous = contiguous && (size <= 1 || stride == count);
+    is_empty = is_empty || size == 0;
+    too_many = __builtin_mul_overflow(count, size, &count) || too_many;
+    if (size != 0) reach += dense - stride;
+  }
+  if (too_many && !is_empty) refuse_dimension(buffer, buffer.dimensions.front(), *this);
+  made.count = count;
+  made.reach = is_empty ? 0 : reach;
+  made.contiguous = contiguous || is_empty;
+  return made;
+}
 
 Layout Call::layout_of(const Parameter& buffer) const {
-  const std::size_t rank = buffer.dimensions.size();
-  if (rank == 0) return Layout(bound[buffer.index].bytes / buffer.type.size);
-
-  const auto value_of = [&](const Expression& expression, std::string_view what) {
-    const std::int64_t value = expression.evaluate(values.data());
-    if (value < 0) {
-      refuse("{} can't have a negative {}: {}", buffer.name, what, explain(expression));
-    }
-    return value;
-  };
-  std::array<std::int64_t, max_rank> extents{};
-  std::array<std::int64_t, max_rank> strides{};
-  std::int64_t dense = 1;
-  std::int64_t bytes = 0;
-  for (std::size_t axis = rank; axis-- > 0;) {
-    const Dimension& dimension = buffer.dimensions[axis];
-    extents[axis] = value_of(dimension.extent, "extent");
-    strides[axis] = dimension.stride ? value_of(*dimension.stride, "stride") : dense;
-    if (__builtin_mul_overflow(extents[axis], strides[axis], &dense) ||
-        __builtin_mul_overflow(dense, buffer.type.size * max_rank, &bytes)) {
-      refuse("{} is too large to address: {}", buffer.name, explain(dimension.extent));
-    }
-  }
-  return with_context(kernel->full_name, [&] {
-    return Layout(Shape(std::span(extents.data(), rank)), Shape(std::span(strides.data(), rank)));
-  });
+  if (buffer.dimensions.empty()) return Layout(bound[buffer.index].bytes / buffer.type.size);
+  return extents_of(buffer).layout();
 }
 
 std::string Call::explain(Slot slot) const {
   std::string explanation = text("{} = {}", signature->scope.name(slot), values[slot]);
-  if (slot >= slot::first_name && origins[slot] >= origin::inferred) {
+  if (origins[slot] >= origin::inferred) {
     explanation += text(" (from {})", signature->parameters[origins[slot] - origin::inferred].name);
   }
   return explanation;
@@ -61,19 +92,21 @@ std::string Call::explain(const Expression& expression) const {
 std::string describe(const Argument& argument) {
   const Type type = argument.type;
   switch (argument.kind) {
-    case Argument::Kind::absent: return "missing";
-    case Argument::Kind::null: return "null";
-    case Argument::Kind::scalar:
+    case Kind::absent: return "missing";
+    case Kind::null: return "null";
+    case Kind::type: return text("the type {}", to_string(type));
+    case Kind::scalar:
       if (type.lanes > 1 || type.element == Element::bytes) {
         return text("a value of type {}", to_string(type));
       }
       return text(
           "the {} {}", to_string(type),
           schema::spell_number(schema::load_number(type.element, argument.data), type.element));
-    case Argument::Kind::host:
-    case Argument::Kind::device: break;
+    case Kind::host:
+    case Kind::device: break;
   }
-  return text("a buffer of {} {}", argument.count, to_string(type));
+  return text("a buffer of {} {}{}", argument.count, to_string(type),
+              argument.contiguous ? "" : " that is not contiguous");
 }
 
 }  // namespace kerndock::bind

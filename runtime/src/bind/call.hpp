@@ -1,17 +1,16 @@
 #pragma once
 
-// A call that has been bound to its schema: everything that a launch needs, in fixed storage.
+// What binding finds out about a call: its overload, its variant, and each parameter's value.
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "kerndock/argument.hpp"
-#include "kerndock/launch.hpp"
-#include "schema/geometry.hpp"
 #include "schema/schema.hpp"
 
 namespace kerndock::bind {
@@ -25,14 +24,23 @@ using schema::Signature;
 using schema::Slot;
 using schema::Step;
 using schema::Variant;
+using Kind = Argument::Kind;
 
-/// What a call has for one parameter.
+/// Throws a `bad_argument` that starts with the kernel's name.
+template <class... Values>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const KernelSchema& kernel,
+                                                   fmt::format_string<const Values&...> pattern,
+                                                   const Values&... details) {
+  fail(Code::bad_argument, "{}: {}", kernel.full_name, text(pattern, details...));
+}
+
+/// What a call has for one buffer.
 struct Bound {
-  const Argument* argument;
-  /// A buffer's address. The core replaces it where it supplies the memory.
-  const void* data;
+  Kind kind = Kind::absent;  ///< Of its argument. Scratch has none.
+  /// Its address. Whoever supplies the memory replaces it.
+  const void* data = nullptr;
   /// How far the kernel may reach from there.
-  std::int64_t bytes;
+  std::int64_t bytes = 0;
 };
 
 /// Where a slot's value came from. From `inferred` up, it is the index of a buffer, plus that.
@@ -42,30 +50,34 @@ inline constexpr std::uint16_t given = 1;
 inline constexpr std::uint16_t inferred = 2;
 }  // namespace origin
 
-/// It refers to the schema and to the caller's arguments, and is large, so a stream keeps one.
-struct Call {  // NOLINT(*-member-init): binding fills in what a call uses, and nothing else is read
-  /// Room for any scalar that had to be converted.
-  struct alignas(16) Cell {
-    std::array<std::byte, 32> bytes;
-  };
+/// The extents and strides that the schema gives a buffer in one call. It is a `Layout` that costs
+/// less to make: only the first `rank` of each are set.
+struct Extents {  // NOLINT(*-member-init)
+  std::size_t rank;
+  std::array<std::int64_t, max_rank> sizes;
+  std::array<std::int64_t, max_rank> strides;
+  std::int64_t count;
+  std::int64_t reach;
+  bool contiguous;
+
+  [[nodiscard]] Layout layout() const {
+    return {Shape(std::span(sizes).first(rank)), Shape(std::span(strides).first(rank))};
+  }
+};
+
+/// It holds copies of the caller's scalars, and refers only to the schema.
+struct Call {
+  /// `sms` is the value of `device.sms`.
+  Call(const KernelSchema& schema, const Signature& overload, std::int64_t sms);
 
   const KernelSchema* kernel;
   const Signature* signature;
-  const Variant* variant;
-  /// Whether some buffer is in the host's memory, or is scratch, or must be cleared.
-  bool needs_preparing;
+  const Variant* variant = nullptr;
 
-  /// By slot.
-  std::array<std::int64_t, slot::limit> values;
-  std::array<std::uint16_t, slot::limit> origins;
-
-  /// By parameter. `pointers` is what the kernel is given: the address of each parameter's value.
-  std::array<const void*, schema::max_parameters> pointers;
-  std::array<Bound, schema::max_parameters> bound;
-  std::array<Cell, schema::max_parameters> cells;
-
-  /// The arguments in the order of a full positional call, when some came by name.
-  std::array<Argument, schema::max_parameters> arranged;
+  /// By slot; and after those, by `Parameter::word`, the bytes of the other scalars.
+  std::vector<std::int64_t> values;
+  std::vector<Bound> bound;            ///< By parameter.
+  std::vector<std::uint16_t> origins;  ///< By slot.
 
   /// x, y and z of `slot::grid`, `slot::block` or `slot::cluster`.
   [[nodiscard]] std::span<const std::int64_t, 3> axes(Slot first) const {
@@ -75,7 +87,9 @@ struct Call {  // NOLINT(*-member-init): binding fills in what a call uses, and 
     return values[slot::grid] == 0 || values[slot::grid + 1] == 0 || values[slot::grid + 2] == 0;
   }
 
-  /// The layout that the schema gives a buffer in this call. A `[*]` is flat.
+  /// For a buffer that is not `[*]`. Refuses what is negative, or too large to address.
+  [[nodiscard]] Extents extents_of(const Parameter& buffer) const;
+  /// The layout that the schema gives any buffer. A `[*]` is flat.
   [[nodiscard]] Layout layout_of(const Parameter& buffer) const;
 
   /// `n = 3 (from x)`.
@@ -89,7 +103,7 @@ struct Call {  // NOLINT(*-member-init): binding fills in what a call uses, and 
   template <class... Values>
   [[noreturn, gnu::cold, gnu::noinline]] void refuse(fmt::format_string<const Values&...> pattern,
                                                      const Values&... details) const {
-    fail(Code::bad_argument, "{}: {}", kernel->full_name, text(pattern, details...));
+    bind::refuse(*kernel, pattern, details...);
   }
   /// The same, as a `bad_launch`.
   template <class... Values>
@@ -99,7 +113,7 @@ struct Call {  // NOLINT(*-member-init): binding fills in what a call uses, and 
   }
 };
 
-/// `the f64 2.5`, `an f32 buffer of 3 elements`, `null`.
+/// `the f64 2.5`, `a buffer of 3 f32`, `null`.
 std::string describe(const Argument& argument);
 
 }  // namespace kerndock::bind

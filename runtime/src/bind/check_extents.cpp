@@ -1,7 +1,8 @@
+// Checking a call's buffers against the extents and strides that the schema gives them.
+
 #include <vector>
 
-#include "bind/bind_extents.hpp"
-#include "bind/view.hpp"
+#include "bind/extents.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock::bind {
@@ -9,102 +10,105 @@ namespace {
 
 bool was_inferred(const Expression& expression, const Call& call) {
   const Slot slot = expression.lone_name();
-  return slot >= slot::first_name && slot != slot::none && call.origins[slot] >= origin::inferred;
+  return slot != slot::none && call.origins[slot] >= origin::inferred;
 }
 
-[[noreturn]] void refuse_count(const Parameter& buffer, std::int64_t count, const Layout& layout,
-                               const Call& call) {
+[[noreturn, gnu::cold]] void refuse_size(const View& view, const Extents& wanted,
+                                         const Call& call) {
+  const Parameter& buffer = *view.parameter;
   std::vector<std::string> values;
   for (const Dimension& dimension : buffer.dimensions) {
     values.push_back(call.explain(dimension.extent));
     if (dimension.stride) values.push_back(call.explain(*dimension.stride));
   }
-  const std::string has = counted(count, "element");
+  const std::string has = counted(view.count, "element");
   if (values.size() == 1) call.refuse("{} has {}, but {}", buffer.name, has, values.front());
-  call.refuse("{} has {}, but needs {}: {}", buffer.name, has, layout.reach(),
+  call.refuse("{} has {}, but needs {}: {}", buffer.name, has, wanted.reach,
               list_of(values, "and"));
 }
 
-void check_flat(const Parameter& buffer, const View& view, const Layout& layout, const Call& call) {
-  if (view.count < layout.reach()) refuse_count(buffer, view.count, layout, call);
-  if (view.count <= layout.shape()[0] * layout.strides()[0]) return;
-  if (view.count > layout.reach() && was_inferred(buffer.dimensions.front().extent, call)) {
-    refuse_count(buffer, view.count, layout, call);
-  }
+/// For a flat buffer that has more elements than its extents need.
+[[gnu::noinline]] void check_spare_elements(const View& view, const Extents& wanted,
+                                            const Call& call) {
+  const Parameter& buffer = *view.parameter;
+  if (view.count <= wanted.sizes[0] * wanted.strides[0]) return;
+  if (was_inferred(buffer.dimensions.front().extent, call)) refuse_size(view, wanted, call);
   // A stride that nothing showed was taken to leave no gaps. Spare elements make that a guess.
-  for (std::size_t axis = 0; axis + 1 < buffer.dimensions.size(); ++axis) {
+  for (std::size_t axis = 0; axis + 1 < wanted.rank; ++axis) {
     const std::optional<Expression>& stride = buffer.dimensions[axis].stride;
     if (stride && was_inferred(*stride, call) &&
         call.origins[stride->lone_name()] == origin::inferred + buffer.index) {
       call.refuse("{} can't be inferred from {}, which is flat and has {} for {}; give it by name",
                   stride->source(), buffer.name, counted(view.count, "element"),
-                  to_string(layout.shape()));
+                  to_string(wanted.layout().shape()));
     }
   }
 }
 
-void check_shaped(const Parameter& buffer, const View& view, const Layout& layout,
-                  const Call& call) {
-  const Argument& argument = *call.bound[buffer.index].argument;
-  for (std::size_t axis = 0; axis < buffer.dimensions.size(); ++axis) {
-    const Expression& extent = buffer.dimensions[axis].extent;
-    const bool may_be_longer = axis == 0 && !was_inferred(extent, call);
-    if (view.extents[axis] < layout.shape()[axis] ||
-        (view.extents[axis] > layout.shape()[axis] && !may_be_longer)) {
-      call.refuse("{} has shape {}, but {}", buffer.name, to_string(argument.layout->shape()),
-                  call.explain(extent));
-    }
+void check_flat(const View& view, const Extents& wanted, const Call& call) {
+  if (view.count < wanted.reach) refuse_size(view, wanted, call);
+  if (view.count > wanted.reach) check_spare_elements(view, wanted, call);
+}
+
+[[noreturn, gnu::cold]] void refuse_shape(const View& view, std::size_t axis, const Call& call) {
+  call.refuse("{} has shape {}, but {}", view.parameter->name, to_string(view.layout->shape()),
+              call.explain(view.parameter->dimensions[axis].extent));
+}
+
+[[noreturn, gnu::cold]] void refuse_stride(const View& view, std::size_t axis, const Call& call) {
+  const std::optional<Expression>& stride = view.parameter->dimensions[axis].stride;
+  if (!stride) view.refuse_gaps(call);
+  call.refuse("{} has strides {}, but {}", view.parameter->name, to_string(view.layout->strides()),
+              call.explain(*stride));
+}
+
+void check_shaped(const View& view, const Extents& wanted, const Call& call) {
+  for (std::size_t axis = 0; axis < wanted.rank; ++axis) {
+    if (view.extents[axis] == wanted.sizes[axis]) continue;
+    const bool may_be_longer =
+        axis == 0 && !was_inferred(view.parameter->dimensions[axis].extent, call);
+    if (view.extents[axis] < wanted.sizes[axis] || !may_be_longer) refuse_shape(view, axis, call);
   }
-  for (std::size_t axis = 0; axis < buffer.dimensions.size() && layout.count() != 0; ++axis) {
-    if (layout.shape()[axis] == 1 || view.strides[axis] == layout.strides()[axis]) continue;
-    const std::optional<Expression>& stride = buffer.dimensions[axis].stride;
-    if (!stride) refuse_gaps(buffer, argument, call);
-    call.refuse("{} has strides {}, but {}", buffer.name, to_string(argument.layout->strides()),
-                call.explain(*stride));
+  for (std::size_t axis = 0; axis < wanted.rank && wanted.count != 0; ++axis) {
+    if (view.strides[axis] != wanted.strides[axis] && wanted.sizes[axis] != 1) {
+      refuse_stride(view, axis, call);
+    }
   }
 }
 
 /// Refuses strides under which two elements of a written buffer could share an address.
-void check_elements_are_distinct(const Parameter& buffer, const Layout& layout, const Call& call) {
-  const Shape& shape = layout.shape();
-  const Shape& strides = layout.strides();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+void check_elements_are_distinct(const Parameter& buffer, const Extents& extents,
+                                 const Call& call) {
+  for (std::size_t axis = 0; axis < extents.rank; ++axis) {
     std::int64_t finer_reach = 1;
-    for (std::size_t other = 0; other < shape.size(); ++other) {
-      if (other != axis && strides[other] <= strides[axis]) {
-        finer_reach += (shape[other] - 1) * strides[other];
+    for (std::size_t other = 0; other < extents.rank; ++other) {
+      if (other != axis && extents.strides[other] <= extents.strides[axis]) {
+        finer_reach += (extents.sizes[other] - 1) * extents.strides[other];
       }
     }
-    if (shape[axis] > 1 && strides[axis] < finer_reach) {
+    if (extents.sizes[axis] > 1 && extents.strides[axis] < finer_reach) {
+      const Layout layout = extents.layout();
       call.refuse("{} is written, but overlaps itself: it has shape {} with strides {}",
-                  buffer.name, to_string(shape), to_string(strides));
+                  buffer.name, to_string(layout.shape()), to_string(layout.strides()));
     }
   }
 }
 
 /// Returns how many elements the kernel may reach.
-std::int64_t check_buffer(const Parameter& buffer, const Argument& argument, const Call& call) {
-  if (argument.kind == Argument::Kind::null) return 0;
-  if (buffer.dimensions.empty()) return view_of(buffer, argument, call).count;
-
-  const Layout layout = call.layout_of(buffer);
-  if (argument.kind != Argument::Kind::absent) {
-    const View view = view_of(buffer, argument, call);
-    (view.flat ? check_flat : check_shaped)(buffer, view, layout, call);
-  }
-  if (buffer.is_written() && !layout.contiguous()) {
-    check_elements_are_distinct(buffer, layout, call);
-  }
-  return layout.reach();
+std::int64_t check_view(const View& view, const Call& call) {
+  const Parameter& buffer = *view.parameter;
+  if (buffer.dimensions.empty()) return view.count;
+  const Extents wanted = call.extents_of(buffer);
+  if (view.is_given) view.flat ? check_flat(view, wanted, call) : check_shaped(view, wanted, call);
+  if (!wanted.contiguous && buffer.is_written()) check_elements_are_distinct(buffer, wanted, call);
+  return wanted.reach;
 }
 
 }  // namespace
 
-void check_extents(Call& call) {
-  for (const Parameter& parameter : call.signature->parameters) {
-    Bound& bound = call.bound[parameter.index];
-    if (!parameter.is_buffer() || bound.bytes != unsettled) continue;
-    bound.bytes = check_buffer(parameter, *bound.argument, call) * parameter.type.size;
+void check_extents(std::span<const View> views, Call& call) {
+  for (const View& view : views) {
+    call.bound[view.parameter->index].bytes = check_view(view, call) * view.parameter->type.size;
   }
 }
 

@@ -1,58 +1,45 @@
+// Inferring a call's extents and strides from its buffers.
+
 #include <algorithm>
 #include <optional>
 
-#include "bind/bind_extents.hpp"
-#include "bind/view.hpp"
+#include "bind/extents.hpp"
 
 namespace kerndock::bind {
 namespace {
 
 class Inference {
  public:
-  explicit Inference(Call& call) : call_(call), signature_(*call.signature) {}
+  Inference(std::span<const View> views, std::size_t unknown, Call& call)
+      : views_(views), unknown_(unknown), call_(call), signature_(*call.signature) {}
 
   /// Shapes say the most, so they go first. Then flat buffers, each of which may give another the
   /// extent that it was waiting for. Only when those run dry is an empty buffer's extent, or a
   /// stride that nothing shows, taken to be the obvious one.
   void run() {
-    for_each_buffer([&](const Parameter& buffer, const Argument& argument) {
-      if (argument.kind >= Argument::Kind::host) from_shape(buffer, argument);
+    for_each_view([&](const View& view) {
+      if (!view.flat) from_shape(view);
     });
     for (const bool last_resort : {false, true}) {
-      while (!all_known()) {
-        const std::size_t before = inferred_;
-        for_each_buffer([&](const Parameter& buffer, const Argument& argument) {
-          from_size(buffer, argument, last_resort && inferred_ == before);
-        });
-        if (inferred_ == before) break;
+      for (std::size_t before = 0; unknown_ != 0 && unknown_ != before;) {
+        before = unknown_;
+        for_each_view(
+            [&](const View& view) { from_size(view, last_resort && unknown_ == before); });
       }
     }
-    if (!all_known()) check_nothing_needed_is_unknown();
+    if (unknown_ != 0) check_nothing_needed_is_unknown();
   }
 
  private:
+  /// It stops once nothing is left to infer.
   template <class Visit>
-  void for_each_buffer(const Visit& visit) const {
-    for (const Parameter& parameter : signature_.parameters) {
-      if (!parameter.is_buffer()) continue;
-      const Bound& bound = call_.bound[parameter.index];
-      if (bound.bytes == unsettled && bound.argument->kind != Argument::Kind::null) {
-        visit(parameter, *bound.argument);
-      }
-    }
+  void for_each_view(const Visit& visit) const {
+    for (auto at = views_.begin(); at != views_.end() && unknown_ != 0; ++at) visit(*at);
   }
 
   /// Whether `slot` is waiting to be inferred.
   [[nodiscard]] bool is_open(Slot slot) const {
-    return slot >= slot::first_name && slot != slot::none &&
-           call_.origins[slot] == origin::unknown && signature_.is_inferable(slot);
-  }
-
-  [[nodiscard]] bool all_known() const {
-    for (Slot slot = slot::first_name; slot < signature_.scope.size(); ++slot) {
-      if (is_open(slot)) return false;
-    }
-    return true;
+    return signature_.is_inferable(slot) && call_.origins[slot] == origin::unknown;
   }
 
   void infer(const Expression& expression, std::int64_t value, const Parameter& buffer) {
@@ -60,7 +47,7 @@ class Inference {
     if (!is_open(slot)) return;
     call_.values[slot] = value;
     call_.origins[slot] = origin::inferred + buffer.index;
-    ++inferred_;
+    --unknown_;
   }
 
   /// The value of `expression`, if it doesn't wait on an extent or on the geometry.
@@ -75,9 +62,8 @@ class Inference {
     return expression.evaluate(call_.values.data());
   }
 
-  void from_shape(const Parameter& buffer, const Argument& argument) {
-    const View view = view_of(buffer, argument, call_);
-    if (view.flat) return;
+  void from_shape(const View& view) {
+    const Parameter& buffer = *view.parameter;
     for (std::size_t axis = 0; axis < buffer.dimensions.size(); ++axis) {
       const Dimension& dimension = buffer.dimensions[axis];
       infer(dimension.extent, view.extents[axis], buffer);
@@ -100,11 +86,9 @@ class Inference {
     return dense;
   }
 
-  void from_size(const Parameter& buffer, const Argument& argument, bool last_resort) {
-    if (argument.kind >= Argument::Kind::host) {
-      const View view = view_of(buffer, argument, call_);
-      if (view.flat) from_count(buffer, view.count, last_resort);
-    }
+  void from_size(const View& view, bool last_resort) {
+    const Parameter& buffer = *view.parameter;
+    if (view.is_given && view.flat) from_count(buffer, view.count, last_resort);
     if (!last_resort) return;
     for (std::size_t axis = 0; axis < buffer.dimensions.size(); ++axis) {
       const std::optional<Expression>& stride = buffer.dimensions[axis].stride;
@@ -143,6 +127,8 @@ class Inference {
       if (unknown == buffer.dimensions.data() && stride > 0) {
         infer(unknown->extent, schema::ceil_div(count, *stride), buffer);
       }
+    } else if (others == 1) {
+      infer(unknown->extent, count, buffer);
     } else if (others != 0) {
       if (count % others != 0) refuse_remainder(buffer, count, others, *unknown);
       infer(unknown->extent, count / others, buffer);
@@ -171,8 +157,8 @@ class Inference {
     const auto need_inputs = [&](const Expression& expression) {
       std::for_each(expression.inputs().begin(), expression.inputs().end(), need);
     };
-    for_each_buffer([&](const Parameter& buffer, const Argument& /*argument*/) {
-      for (const Dimension& dimension : buffer.dimensions) {
+    for_each_view([&](const View& view) {
+      for (const Dimension& dimension : view.parameter->dimensions) {
         need_inputs(dimension.extent);
         if (dimension.stride) need_inputs(*dimension.stride);
       }
@@ -183,13 +169,16 @@ class Inference {
     }
   }
 
+  std::span<const View> views_;
+  std::size_t unknown_;
   Call& call_;
   const Signature& signature_;
-  std::size_t inferred_ = 0;
 };
 
 }  // namespace
 
-void infer_extents(Call& call) { Inference(call).run(); }
+void infer_extents(std::span<const View> views, std::size_t unknown, Call& call) {
+  Inference(views, unknown, call).run();
+}
 
 }  // namespace kerndock::bind

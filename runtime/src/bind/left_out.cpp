@@ -2,98 +2,78 @@
 
 #include <algorithm>
 
-#include "bind/bind_arguments.hpp"
+#include "bind/arrangement.hpp"
 
 namespace kerndock::bind {
 namespace {
 
-/// Adds an absent argument for each buffer that a short positional call leaves out.
-void name_the_omitted(const Signature& signature, std::vector<Argument>& arguments) {
-  const auto count_of = [&](std::string_view name) {
-    return std::count_if(arguments.begin(), arguments.end(),
-                         [&](const Argument& argument) { return argument.name == name; });
-  };
-  std::vector<const Parameter*> open;
-  for (const Parameter& parameter : signature.parameters) {
-    if (parameter.is_passed() && !parameter.inferable && count_of(parameter.name) == 0) {
-      open.push_back(&parameter);
-    }
-  }
-  std::ptrdiff_t shortfall = std::ssize(open) - count_of("");
-  for (auto at = open.rbegin(); at != open.rend() && shortfall > 0; ++at) {
-    if ((*at)->role != Role::out && !(*at)->optional) continue;
-    arguments.push_back({.name = (*at)->name});
-    --shortfall;
-  }
+bool is_nothing(const Argument& argument) {
+  return argument.kind == Kind::absent || argument.kind == Kind::null;
 }
 
-/// The arguments in their order and then the omitted, each with its name.
-std::vector<Argument> with_names(const KernelSchema& kernel, std::span<const Argument> given,
-                                 Call& call) {
-  call.kernel = &kernel;
-  call.signature = kernel.signatures.data();
-  std::vector<Argument> arguments(given.begin(), given.end());
-  name_the_omitted(*call.signature, arguments);
-
-  // Arranging shows where each goes, if it carries its place in the list along.
-  std::vector<Argument> places;
-  for (const Argument& argument : arguments) {
-    places.push_back(
-        {.kind = Argument::Kind::null, .count = std::ssize(places), .name = argument.name});
-  }
-  arrange_arguments(places, call);
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (!parameter.is_passed()) continue;
-    const Argument& place = call.arranged[parameter.position[1]];
-    if (place.kind != Argument::Kind::absent) arguments[place.count].name = parameter.name;
-  }
-  return arguments;
+/// What it means to pass nothing, or null, for a buffer.
+Kind kind_left_out(const Parameter& buffer, Kind given) {
+  const bool is_out = buffer.role == Role::out;
+  if (is_out == buffer.optional) return given;
+  return is_out ? Kind::absent : Kind::null;
 }
 
 }  // namespace
 
 std::vector<std::string_view> name_arguments(const KernelSchema& kernel,
-                                             std::span<const Argument> arguments, Call& call) {
+                                             std::span<const Argument> arguments) {
+  const Arrangement arrangement(kernel, arguments, Arrangement::IfShort::omit);
   std::vector<std::string_view> names;
-  for (const Argument& argument : with_names(kernel, arguments, call)) {
-    names.push_back(argument.name);
+  for (const Argument& argument : arguments) names.push_back(argument.name);
+  for (const Parameter& parameter : kernel.signatures.front().parameters) {
+    const std::uint16_t place = arrangement.place_of(parameter);
+    if (place != Arrangement::nowhere) names[place] = parameter.name;
   }
-  names.resize(arguments.size());
   return names;
 }
 
-CallPlan plan_call(const KernelSchema& kernel, const Launch& launch,
-                   std::span<const Argument> arguments, BindSettings settings, Call& call) {
-  CallPlan plan;
-  for (Argument argument : with_names(kernel, arguments, call)) {
-    const Parameter* parameter = call.signature->find(argument.name);
-    const bool is_out = parameter != nullptr && parameter->role == Role::out;
-    if (argument.kind > Argument::Kind::null) {
-      plan.arguments.push_back(argument);
-    } else if (parameter != nullptr && parameter->is_buffer()) {
-      if (is_out != parameter->optional) {
-        argument.kind = is_out ? Argument::Kind::absent : Argument::Kind::null;
-      }
-      plan.arguments.push_back(argument);
+std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argument> arguments) {
+  const Arrangement arrangement(kernel, arguments, Arrangement::IfShort::omit);
+  const std::vector<Parameter>& parameters = kernel.signatures.front().parameters;
+  std::vector<Argument> named;
+  named.reserve(arguments.size() + parameters.size());
+  named.assign(arguments.begin(), arguments.end());
+  // A scalar or an extent that is nothing is as if it weren't there.
+  for (Argument& argument : named) {
+    if (is_nothing(argument)) argument.name = {};
+  }
+  for (auto at = parameters.rbegin(); at != parameters.rend(); ++at) {
+    const std::uint16_t place = arrangement.place_of(*at);
+    if (place == Arrangement::nowhere && !arrangement.omits(*at)) continue;
+    Argument& argument = place != Arrangement::nowhere ? named[place] : named.emplace_back();
+    if (is_nothing(argument)) {
+      if (!at->is_buffer()) continue;
+      argument.kind = kind_left_out(*at, argument.kind);
     }
+    argument.name = at->name;
   }
-  settings.may_be_absent = Absent::outputs;
-  bind_call(kernel, launch, plan.arguments, settings, call);
+  std::erase_if(named, [](const Argument& argument) { return argument.name.empty(); });
+  return named;
+}
 
-  for (const Parameter& parameter : call.signature->parameters) {
-    if (parameter.role != Role::out) continue;
-    if (call.bound[parameter.index].argument->kind != Argument::Kind::absent) continue;
-    const auto place = std::find_if(plan.arguments.begin(), plan.arguments.end(),
-                                    [&](const Argument& a) { return a.name == parameter.name; });
-    plan.outputs.push_back({static_cast<std::size_t>(place - plan.arguments.begin()),
-                            parameter.type, shape_to_allocate(parameter, call)});
+std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> arguments,
+                                               const Call& call) {
+  std::vector<CallPlan::Output> outputs;
+  for (const std::uint16_t index : call.signature->buffers) {
+    const Parameter& buffer = call.signature->parameters[index];
+    if (buffer.role != Role::out || call.bound[index].kind != Kind::absent) continue;
+    const auto place = std::find_if(arguments.begin(), arguments.end(),
+                                    [&](const Argument& some) { return some.name == buffer.name; });
+    outputs.push_back({static_cast<std::size_t>(place - arguments.begin()), buffer.type,
+                       shape_to_allocate(buffer, call)});
   }
-  return plan;
+  return outputs;
 }
 
 Shape shape_to_allocate(const Parameter& output, const Call& call) {
-  const Layout layout = call.layout_of(output);
-  return layout.contiguous() ? layout.shape() : Shape{layout.reach()};
+  const Extents extents = call.extents_of(output);
+  return extents.contiguous ? Shape(std::span(extents.sizes).first(extents.rank))
+                            : Shape{extents.reach};
 }
 
 }  // namespace kerndock::bind

@@ -6,18 +6,22 @@
 #include <string_view>
 #include <vector>
 
-#include "bind/bind.hpp"
+#include "bind/call.hpp"
 #include "kerndock/call_plan.hpp"
 
 namespace kerndock::bind {
 
-/// The name that each argument goes by. `call` is only worked in.
+/// The name that each argument goes by.
 std::vector<std::string_view> name_arguments(const KernelSchema& kernel,
-                                             std::span<const Argument> arguments, Call& call);
+                                             std::span<const Argument> arguments);
 
-/// Binds the call as far as it can be. The plan's `schema` is left for the caller to set.
-CallPlan plan_call(const KernelSchema& kernel, const Launch& launch,
-                   std::span<const Argument> arguments, BindSettings settings, Call& call);
+/// The same call, all by name. It has an absent argument for each output that is to be allocated,
+/// and a null one for each other buffer that it may do without.
+std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argument> arguments);
+
+/// What to allocate for `call`, which was bound from such `arguments`.
+std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> arguments,
+                                               const Call& call);
 
 /// The contiguous shape that holds an output which a bound call left out.
 Shape shape_to_allocate(const Parameter& output, const Call& call);

@@ -3,17 +3,21 @@
 namespace kerndock::bind {
 namespace {
 
+[[noreturn, gnu::cold]] void refuse_axis(const Call& call, Slot axis, std::int64_t least,
+                                         std::int64_t most) {
+  if (call.values[axis] < least) {
+    call.refuse_launch("{}, but must be at least {}", call.explain(axis), least);
+  }
+  call.refuse_launch("{}, but the limit is {}", call.explain(axis), most);
+}
+
 /// Returns the product of the three axes.
 std::int64_t check_axes(const Call& call, Slot first, std::int64_t least,
                         const std::array<std::int64_t, 3>& limits) {
   std::int64_t product = 1;
   for (Slot axis = 0; axis < 3; ++axis) {
     const std::int64_t value = call.values[first + axis];
-    const std::string_view name = call.signature->scope.name(first + axis);
-    if (value < least) call.refuse_launch("{} = {}, but must be at least {}", name, value, least);
-    if (value > limits.at(axis)) {
-      call.refuse_launch("{} = {}, but the limit is {}", name, value, limits.at(axis));
-    }
+    if (value < least || value > limits[axis]) refuse_axis(call, first + axis, least, limits[axis]);
     product *= value;
   }
   return product;
@@ -59,14 +63,22 @@ void check_cluster(const Call& call, const schema::Limits& limits) {
   }
 }
 
+schema::Geometry::Axes narrow(std::span<const std::int64_t, 3> axes) {
+  return {static_cast<std::uint32_t>(axes[0]), static_cast<std::uint32_t>(axes[1]),
+          static_cast<std::uint32_t>(axes[2])};
+}
+
 }  // namespace
 
-void explain_limits(const Call& call, const schema::Limits& limits) {
+schema::Geometry check_limits(const Call& call, const schema::Limits& limits) {
   check_block(call, limits);
   check_shared(call, limits);
-  if (call.has_no_blocks()) return;
+  if (call.has_no_blocks()) return {};
   check_axes(call, slot::grid, 0, limits.grid);
-  check_cluster(call, limits);
+  if (call.variant->declares_cluster) check_cluster(call, limits);
+  return {narrow(call.axes(slot::grid)), narrow(call.axes(slot::block)),
+          narrow(call.axes(slot::cluster)), static_cast<std::uint32_t>(call.values[slot::shared]),
+          call.variant->cooperative};
 }
 
 }  // namespace kerndock::bind

@@ -98,7 +98,7 @@ Argument unnamed_argument(const kerndock_value& value, Layout& layout) {
     case KERNDOCK_VALUE_CONST_BUFFER: return buffer_argument(value);
     case KERNDOCK_VALUE_ARRAY:
     case KERNDOCK_VALUE_CONST_ARRAY: return array_argument(value, layout);
-    case KERNDOCK_VALUE_TYPE: fail(Code::unsupported, "a type can't be passed as a value");
+    case KERNDOCK_VALUE_TYPE: return Argument::type_choice({}, type_of_value(value));
     default: fail(Code::bad_argument, "{} is not a kind of value in this release", value.kind);
   }
 }

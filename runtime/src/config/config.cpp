@@ -4,7 +4,7 @@
 #include <charconv>
 #include <variant>
 
-#include "base/device_name.hpp"
+#include "backend/backends.hpp"
 #include "base/encoding.hpp"
 #include "base/fail.hpp"
 #include "base/file.hpp"
@@ -92,7 +92,7 @@ void assign(std::string_view /*key*/, std::string_view value, std::vector<Item>&
 }
 
 void check_names(const Config& config) {
-  check_device_name(config.device);
+  backend::check_device_name(config.device);
   parse_log_level(config.log_level);
 }
 
@@ -165,8 +165,7 @@ class FileReader {
   void read_override(const TomlValue& table, const KernelOverride& subject) {
     for (const TomlValue& value : table.members()) {
       const bool is_table = value.kind() == TomlValue::Kind::table;
-      if (is_table && subject.arch.empty() &&
-          (value.key() == "cpu" || image::Target::parse(value.key()))) {
+      if (is_table && subject.arch.empty() && backend::is_target(value.key())) {
         read_override(value, {subject.kernel, value.key()});
       } else if (is_table) {
         value.refuse(

@@ -1,10 +1,13 @@
+// A buffer's handle, and its views.
+
 #include "kerndock/buffer.hpp"
 
 #include <cstdint>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
-#include "core/allocation.hpp"
 #include "kerndock/host_view.hpp"
+#include "memory/allocation.hpp"
 #include "schema/layout.hpp"
 #include "schema/type.hpp"
 
@@ -26,32 +29,26 @@ AnyBuffer::AnyBuffer(Type type, const Layout& layout, std::shared_ptr<Allocation
       type_(type),
       layout_(layout) {}
 
-std::string AnyBuffer::device() const { return allocation_ ? allocation_->device() : ""; }
+std::string AnyBuffer::device() const {
+  return allocation_ ? backend::device_with(allocation_->gpu()) : "";
+}
 
 AnyBuffer AnyBuffer::reshape(const Shape& shape) const {
   check_contiguous(layout_, "reshape");
-  AnyBuffer view = *this;
-  view.layout_ = Layout(shape);
+  AnyBuffer view(*this, Layout(shape));
   detail::check_view(view.layout_, size(), true);
   return view;
 }
 
-AnyBuffer AnyBuffer::slice(std::size_t offset, std::size_t count) const {
+void AnyBuffer::refuse_slice(std::size_t offset, std::size_t count) const {
   check_contiguous(layout_, "slice");
-  if (offset > size() || count > size() - offset) {
-    fail(Code::bad_argument, "can't slice {} elements from {} on: the buffer has {}", count, offset,
-         size());
-  }
-  AnyBuffer view = *this;
-  view.data_ = static_cast<std::byte*>(data_) + offset * type_.size;
-  view.layout_ = Layout(count);
-  return view;
+  fail(Code::bad_argument, "can't slice {} elements from {} on: the buffer has {}", count, offset,
+       size());
 }
 
 AnyBuffer AnyBuffer::strided(const Shape& shape, const Shape& strides) const {
   check_contiguous(layout_, "take a strided view of");
-  AnyBuffer view = *this;
-  view.layout_ = Layout(shape, strides);
+  AnyBuffer view(*this, Layout(shape, strides));
   detail::check_view(view.layout_, size(), false);
   return view;
 }

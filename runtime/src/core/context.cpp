@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
 #include "config/settings.hpp"
@@ -12,32 +13,33 @@ namespace kerndock {
 Devices::Devices(const Config& config, const Log& log)
     : log_(log), memory_limit_(config.memory_limit), first_(open(config.device)) {}
 
-OpenDevice Devices::open(std::string_view name) const {
-  std::unique_ptr<backend::Device> device = backend::open_device(name, log_);
-  auto pool = std::make_shared<Pool>(device->info().name, memory_limit_);
-  return {std::move(device), std::move(pool)};
+std::shared_ptr<memory::Pool> Devices::open(std::string_view name) const {
+  return std::make_shared<memory::Pool>(backend::open_device(name, log_), memory_limit_);
 }
 
-const OpenDevice& Devices::get(std::string_view name) {
-  if (name.empty() || name == first_.info().name) return first_;
-  const std::lock_guard lock(mutex_);
-  const auto find = [&](std::string_view spelling) -> const OpenDevice* {
-    for (const OpenDevice& other : others_) {
-      if (other.info().name == spelling) return &other;
-    }
-    return spelling == first_.info().name ? &first_ : nullptr;
+const std::shared_ptr<memory::Pool>& Devices::get(std::string_view name) {
+  const auto name_of = [](const auto& pool) -> const std::string& {
+    return pool->device().info().name;
   };
-  if (const OpenDevice* known = find(name)) return *known;
+  if (name.empty() || name == name_of(first_)) return first_;
+  const std::lock_guard lock(mutex_);
+  const auto find = [&](std::string_view spelling) -> const std::shared_ptr<memory::Pool>* {
+    for (const std::shared_ptr<memory::Pool>& other : others_) {
+      if (name_of(other) == spelling) return &other;
+    }
+    return spelling == name_of(first_) ? &first_ : nullptr;
+  };
+  if (const auto* known = find(name)) return *known;
   // Such names as `auto` turn out to be one that is open already.
-  OpenDevice opened = open(name);
-  const OpenDevice* known = find(opened.info().name);
+  std::shared_ptr<memory::Pool> opened = open(name);
+  const auto* known = find(name_of(opened));
   return known != nullptr ? *known : others_.emplace_back(std::move(opened));
 }
 
 void Devices::check_health() {
-  first_.device->check_health();
+  first_->device().check_health();
   const std::lock_guard lock(mutex_);
-  for (const OpenDevice& other : others_) other.device->check_health();
+  for (const std::shared_ptr<memory::Pool>& other : others_) other->device().check_health();
 }
 
 Context::Context(Config given)

@@ -1,5 +1,7 @@
 #pragma once
 
+// What a runtime's streams, kernels and graphs share, and keep alive between them.
+
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -8,44 +10,36 @@
 
 #include "backend/device.hpp"
 #include "base/log.hpp"
-#include "core/pool.hpp"
 #include "kerndock/config.hpp"
+#include "memory/pool.hpp"
 #include "registry/registry.hpp"
 
 namespace kerndock {
 
 class Monitor;
 
-struct OpenDevice {
-  std::unique_ptr<backend::Device> device;
-  std::shared_ptr<Pool> pool;
-
-  [[nodiscard]] const backend::DeviceInfo& info() const { return device->info(); }
-};
-
-/// The devices that a runtime has used so far. Any thread may use it.
+/// The devices that a runtime has used so far, each as its pool. Any thread may use it.
 class Devices {
  public:
   Devices(const Config& config, const Log& log);
 
   /// The one that the config chose.
-  [[nodiscard]] const OpenDevice& first() const { return first_; }
+  [[nodiscard]] const std::shared_ptr<memory::Pool>& first() const { return first_; }
   /// Opens it, if this is its first use. An empty name is the first.
-  const OpenDevice& get(std::string_view name);
+  const std::shared_ptr<memory::Pool>& get(std::string_view name);
   /// Throws if any of them has faulted.
   void check_health();
 
  private:
-  [[nodiscard]] OpenDevice open(std::string_view name) const;
+  [[nodiscard]] std::shared_ptr<memory::Pool> open(std::string_view name) const;
 
   const Log& log_;
   std::uint64_t memory_limit_;
-  OpenDevice first_;
+  std::shared_ptr<memory::Pool> first_;
   std::mutex mutex_;
-  std::deque<OpenDevice> others_;
+  std::deque<std::shared_ptr<memory::Pool>> others_;
 };
 
-/// What a runtime's streams and kernels share, and keep alive between them.
 struct Context {
   explicit Context(Config given);
   Context(const Context&) = delete;
@@ -62,7 +56,7 @@ struct Context {
   registry::Registry registry;
   std::unique_ptr<Monitor> monitor;  ///< Null unless something is watching.
 
-  [[nodiscard]] backend::Device& device() const { return *devices.first().device; }
+  [[nodiscard]] backend::Device& device() const { return devices.first()->device(); }
 };
 
 class Runtime;

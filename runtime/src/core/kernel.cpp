@@ -1,3 +1,5 @@
+// A kernel's handle, and what it tells of the schema.
+
 #include "kerndock/kernel.hpp"
 
 #include <utility>
@@ -53,8 +55,7 @@ std::vector<std::string> Kernel::extents() const {
 
 std::vector<std::string> Kernel::names_of(std::span<const Argument> arguments) const {
   const std::shared_ptr<const registry::KernelEntry> kernel = hold(context_, slot_);
-  const std::vector<std::string_view> names = bind::name_arguments(
-      kernel->schema, arguments, *std::make_unique_for_overwrite<bind::Call>());
+  const std::vector<std::string_view> names = bind::name_arguments(kernel->schema, arguments);
   return {names.begin(), names.end()};
 }
 

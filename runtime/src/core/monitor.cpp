@@ -35,36 +35,39 @@ Monitor::~Monitor() {
   flush_trace();
 }
 
-void Monitor::observe(const std::string& name, backend::Device& device, backend::Queue& queue,
+void Monitor::observe(const std::string& name, memory::Timeline& timeline,
                       const std::function<void()>& work) {
   const backend::ProfilerRange range(name);
   const std::uint64_t number = ++calls_;
-  if (queue.is_captured()) return work();
+  if (timeline.is_captured()) return work();
   try {
-    is_timing_ ? time(name, device, queue, work) : work();
-    if (is_synchronous_) queue.synchronize();
+    is_timing_ ? time(name, timeline, work) : work();
+    if (is_synchronous_) timeline.synchronize();
   } catch (const Error& error) {
     if (error.code() != Code::device_fault || !is_synchronous_ || has_blamed_.exchange(true)) throw;
     fail(error.code(), "{}, in this runtime's dispatch number {}: {}", name, number, error.what());
   }
 }
 
-void Monitor::time(const std::string& name, backend::Device& device, backend::Queue& queue,
+void Monitor::time(const std::string& name, memory::Timeline& timeline,
                    const std::function<void()>& work) {
-  std::shared_ptr<backend::Marker> start = queue.mark();
+  backend::Device& device = timeline.device();
+  backend::Queue& queue = timeline.queue();
+  std::shared_ptr<backend::Event> start = queue.timed_event();
   const Clock::time_point began = Clock::now();
   work();
   const Clock::time_point returned = Clock::now();
-  std::shared_ptr<backend::Marker> end = queue.mark();
+  std::shared_ptr<backend::Event> end = queue.timed_event();
 
   const std::lock_guard lock(mutex_);
-  if (trace_.is_open() && !anchors_.contains(end->device)) {
-    const std::shared_ptr<backend::Marker> now = device.make_queue(0)->mark();
+  if (trace_.is_open() && !anchors_.contains(device.info().name)) {
+    const std::shared_ptr<backend::Event> now = device.make_queue(0)->timed_event();
     now->wait();
-    anchors_[now->device] = {now, Clock::now() - born_};
+    anchors_[device.info().name] = {now, Clock::now() - born_};
   }
   const int stream = streams_.try_emplace(&queue, streams_.size() + 1).first->second;
-  pending_.push_back({name, stream, began, returned, std::move(start), std::move(end)});
+  pending_.push_back(
+      {name, device.info().name, stream, began, returned, std::move(start), std::move(end)});
   settle(10'000);
 }
 
@@ -84,16 +87,16 @@ void Monitor::settle(std::size_t left) {
 }
 
 void Monitor::trace(const Timed& call, Microseconds device_time) {
-  Anchor& anchor = anchors_.at(call.start->device);
+  Anchor& anchor = anchors_.at(call.device);
   const std::chrono::duration<double, std::milli> offset(
-      call.start->milliseconds_since(*anchor.marker));
+      call.start->milliseconds_since(*anchor.event));
   const Microseconds start = anchor.time + offset;
   // A device gives its times as floats, which are coarse far from the anchor.
   if (offset > std::chrono::seconds(1)) anchor = {call.start, start};
   trace_ << text(
       R"({}{{"name":"{}","cat":"{}","ph":"X","ts":{:.3f},"dur":{:.3f},"pid":{},"tid":{},"args":{{"queued_at_us":{:.3f},"host_us":{:.3f}}}}})",
-      traced_ == 0 ? "\n" : ",\n", call.name, call.start->device, start.count(),
-      device_time.count(), process_id(), call.stream, Microseconds(call.began - born_).count(),
+      traced_ == 0 ? "\n" : ",\n", call.name, call.device, start.count(), device_time.count(),
+      process_id(), call.stream, Microseconds(call.began - born_).count(),
       Microseconds(call.returned - call.began).count());
   if (++traced_ % 16 == 0) flush_trace();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Counts, times, traces and waits for dispatches, as far as the config asks.
+
 #include <atomic>
 #include <chrono>
 #include <deque>
@@ -11,14 +13,13 @@
 #include <string>
 #include <vector>
 
-#include "backend/device.hpp"
 #include "kerndock/config.hpp"
 #include "kerndock/reports.hpp"
+#include "memory/timeline.hpp"
 
 namespace kerndock {
 
-/// Counts, times, traces and waits for dispatches, as far as the config asks. Any thread may use
-/// it.
+/// Any thread may use it.
 class Monitor {
  public:
   /// Null if the config asks for none of that, and no profiler is attached.
@@ -29,8 +30,8 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();
 
-  /// `work` gives `queue` one call of `name`.
-  void observe(const std::string& name, backend::Device& device, backend::Queue& queue,
+  /// `work` gives `timeline` one call of `name`.
+  void observe(const std::string& name, memory::Timeline& timeline,
                const std::function<void()>& work);
 
   /// Waits for the calls so far, and writes them to the trace.
@@ -42,20 +43,20 @@ class Monitor {
 
   struct Timed {
     std::string name;
+    std::string device;
     int stream;
     Clock::time_point began;
     Clock::time_point returned;
-    std::shared_ptr<backend::Marker> start;
-    std::shared_ptr<backend::Marker> end;
+    std::shared_ptr<backend::Event> start;
+    std::shared_ptr<backend::Event> end;
   };
-  /// A marker, and when it was reached by the host's clock.
+  /// An event, and when it was reached by the host's clock.
   struct Anchor {
-    std::shared_ptr<backend::Marker> marker;
+    std::shared_ptr<backend::Event> event;
     Microseconds time{};
   };
 
-  void time(const std::string& name, backend::Device& device, backend::Queue& queue,
-            const std::function<void()>& work);
+  void time(const std::string& name, memory::Timeline& timeline, const std::function<void()>& work);
   /// Takes in the calls that have finished, and waits until at most `left` remain.
   void settle(std::size_t left);
   void trace(const Timed& call, Microseconds device_time);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The names that one stream has dispatched, so that the next look-up takes no lock.
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,7 +12,6 @@
 
 namespace kerndock {
 
-/// The names that one stream has dispatched, so that the next look-up takes no lock.
 class NameCache {
  public:
   /// Throws as the registry does.

@@ -1,51 +1,29 @@
+// A runtime's handle, and the streams that it keeps for each thread.
+
 #include "kerndock/runtime.hpp"
 
-#include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <thread>
 #include <unordered_map>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
+#include "base/serial.hpp"
 #include "core/context.hpp"
 #include "core/monitor.hpp"
 #include "core/stream_state.hpp"
+#include "core/visits.hpp"
 #include "registry/source_plugin.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock {
-namespace {
-
-/// Never reused, unlike an address.
-std::uint64_t next_serial() {
-  static constinit std::atomic<std::uint64_t> serial{0};
-  return ++serial;
-}
-
-/// Has a queue's work go to another library's stream for a while.
-class Visit {
- public:
-  Visit(backend::Queue& queue, void* native, bool in_order) : queue_(queue), in_order_(in_order) {
-    queue.visit(native, in_order);
-  }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() { queue_.leave(in_order_); }
-
- private:
-  backend::Queue& queue_;
-  bool in_order_;
-};
-
-}  // namespace
 
 struct Runtime::State {
   struct ThreadStreams {
     Stream own;
-    /// For `dispatch_on`, by GPU. The first never sees a `Buffer`, so nothing need wait for it.
-    std::vector<std::array<Stream, 2>> visitors;
+    Visits visits;
   };
 
   explicit State(const Config& config) : context(std::make_shared<Context>(config)) {
@@ -92,19 +70,7 @@ Stream& Runtime::thread_stream() const {
 
 void Runtime::dispatch_on(void* native, int gpu, const Kernel& kernel, const Launch& launch,
                           std::span<const Argument> arguments) const {
-  const bool shares = std::any_of(arguments.begin(), arguments.end(), [](const Argument& argument) {
-    return argument.allocation != nullptr;
-  });
-  auto& visitors = state().thread_streams().visitors;
-  const auto index = static_cast<std::size_t>(gpu);
-  if (index >= visitors.size() || !visitors[index][shares].state_) [[unlikely]] {
-    Stream fresh = adopt_stream(nullptr, text("cuda:{}", gpu));
-    fresh.state_->queue().leave(false);
-    visitors.resize(std::max(visitors.size(), index + 1));
-    visitors[index][shares] = std::move(fresh);
-  }
-  Stream& visitor = visitors[index][shares];
-  const Visit visit(visitor.state_->queue(), native, shares);
+  Stream visitor(state().thread_streams().visits.stream_for(state().context, native, gpu));
   visitor.dispatch_list(kernel, launch, arguments);
 }
 
@@ -117,11 +83,15 @@ Stream Runtime::stream(const StreamOptions& options) const {
 }
 
 Stream Runtime::adopt_stream(void* native, std::string_view device) const {
-  const OpenDevice& open = state().context->devices.get(device);
-  auto adopted =
-      std::make_shared<StreamState>(state().context, open, open.device->adopt_queue(native));
-  adopted->mark_adopted();
-  return Stream(std::move(adopted));
+  const std::shared_ptr<memory::Pool>& pool = state().context->devices.get(device);
+  if (native == nullptr && pool->device().native_streams() == nullptr) {
+    return stream({std::string(device)});
+  }
+  std::unique_ptr<backend::Queue> queue =
+      backend::native_streams_of(pool->device())
+          .adopt(native, backend::NativeStreams::Users::any_thread);
+  return Stream(std::make_shared<StreamState>(state().context, pool, std::move(queue),
+                                              StreamState::Owner::adopted));
 }
 
 AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
@@ -131,21 +101,20 @@ AnyBuffer Runtime::wrap(Type type, const void* data, const Layout& layout,
   if (data == nullptr) {
     fail(Code::bad_argument, "wrap: the pointer to {} is null", counted(layout.count(), "element"));
   }
-  std::string home =
+  const std::int32_t home =
       with_context("wrap", [&] { return state().context->device().owner_of(data, bytes); });
   return {type, layout,
-          std::make_shared<Allocation>(std::move(home), const_cast<void*>(data), std::move(owner))};
+          std::make_shared<Allocation>(home, const_cast<void*>(data), std::move(owner))};
 }
 
 MemoryStats Runtime::memory(std::string_view device) const {
   Allocation::release_postponed();
-  const OpenDevice& open = state().context->devices.get(device);
-  return open.pool->stats(open.device->memory());
+  return state().context->devices.get(device)->stats();
 }
 
 void Runtime::trim_memory(std::string_view device) const {
   Allocation::release_postponed();
-  state().context->devices.get(device).device->trim();
+  state().context->devices.get(device)->trim();
 }
 
 Kernel Runtime::kernel(std::string_view name) const {

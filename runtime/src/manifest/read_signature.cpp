@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "bind/bind_plain.hpp"
 
 namespace kerndock::manifest {
 namespace {
@@ -58,17 +57,24 @@ void compile_expressions(const schema::ParameterSyntax& syntax, schema::Paramete
   }
 }
 
-void assign_positions(schema::Signature& signature) {
+void index_parameters(schema::Signature& signature) {
+  signature.words = signature.scope.size();
+  for (schema::Slot slot = schema::slot::first_name; slot < signature.scope.size(); ++slot) {
+    const schema::Parameter* owner = signature.owner_of(slot);
+    signature.inferable[slot] = owner == nullptr || owner->inferable;
+  }
   for (schema::Parameter& parameter : signature.parameters) {
     if (parameter.inferable || parameter.role == Role::computed) {
       signature.derived.push_back(parameter.index);
     }
-    if (parameter.role == Role::scalar) signature.scalars.push_back(parameter.index);
-    if (parameter.is_buffer()) signature.buffers.push_back(parameter.index);
-    if (!parameter.is_passed()) continue;
-    parameter.position[1] = static_cast<std::uint16_t>(signature.arity[1]++);
-    if (parameter.inferable) continue;
-    parameter.position[0] = static_cast<std::uint16_t>(signature.arity[0]++);
+    if (parameter.is_buffer()) {
+      signature.buffers.push_back(parameter.index);
+    } else if (parameter.slot != schema::slot::none) {
+      parameter.word = parameter.slot;
+    } else {
+      parameter.word = signature.words;
+      signature.words += (parameter.type.size + 7) / 8;
+    }
   }
 }
 
@@ -124,8 +130,7 @@ schema::Signature read_signature(const TomlValue& params, schema::TypeBindings t
   for_each_parameter(
       [&](std::size_t i) { compile_expressions(syntax[i], signature.parameters[i], signature); });
 
-  assign_positions(signature);
-  bind::plan_plain_calls(signature);
+  index_parameters(signature);
   if (!may_overlap) pair_exclusive_buffers(signature);
   return signature;
 }

@@ -1,6 +1,7 @@
 #include "registry/loaded_plugin.hpp"
 
 #include "base/fail.hpp"
+#include "base/serial.hpp"
 #include "schema/compiled.hpp"
 
 namespace kerndock::registry {
@@ -29,21 +30,21 @@ const image::Symbol& find_host_symbol(std::span<const image::Image> images,
 }  // namespace
 
 KernelEntry::KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel)
-    : schema(kernel), plugin(owner), loaded_(kernel.variant_count()) {}
+    : schema(kernel), plugin(owner), serial(next_serial()), loaded_(kernel.variant_count()) {}
 
 const Callable& KernelEntry::load(backend::Device& device, const schema::Signature& signature,
                                   const schema::Variant& variant) {
-  LoadedPlugin::Unit& unit = plugin.unit_of(schema.sources);
-  const std::lock_guard lock(unit.mutex);
+  LoadedPlugin::LoadedSource& source = plugin.loaded_source(schema.sources);
+  const std::lock_guard lock(source.mutex);
   std::atomic<const Loaded*>& first = loaded_[variant.index];
   for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
     if (loaded->device == &device) return loaded->callable;
   }
   Callable made = with_context(schema.full_name, [&] {
-    return plugin.make_callable(unit, device, schema, signature, variant);
+    return plugin.make_callable(source, device, schema, signature, variant);
   });
-  first = &unit.loaded.emplace_back(Loaded{&device, first, std::move(made)});
-  return unit.loaded.back().callable;
+  first = &source.loaded.emplace_back(Loaded{&device, first, std::move(made)});
+  return source.loaded.back().callable;
 }
 
 void KernelEntry::load_all(backend::Device& device) {
@@ -84,14 +85,14 @@ LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const c
   for (const manifest::GlobalSchema& global : manifest.globals) globals_.push_back({global, *this});
 }
 
-LoadedPlugin::Unit& LoadedPlugin::unit_of(const std::vector<std::string>& sources) {
-  const std::lock_guard lock(units_mutex_);
-  return units_[sources];
+LoadedPlugin::LoadedSource& LoadedPlugin::loaded_source(const std::vector<std::string>& sources) {
+  const std::lock_guard lock(sources_mutex_);
+  return sources_[sources];
 }
 
-backend::Module& LoadedPlugin::module_of(Unit& unit, backend::Device& device,
+backend::Module& LoadedPlugin::module_of(LoadedSource& source, backend::Device& device,
                                          const std::vector<std::string>& sources) {
-  std::unique_ptr<backend::Module>& module = unit.modules[&device];
+  std::unique_ptr<backend::Module>& module = source.modules[&device];
   if (!module) {
     module = device.load(images(sources, device.info()));
     const image::Image& image = module->image();
@@ -100,18 +101,18 @@ backend::Module& LoadedPlugin::module_of(Unit& unit, backend::Device& device,
   return *module;
 }
 
-Callable LoadedPlugin::make_callable(Unit& unit, backend::Device& device,
+Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& device,
                                      const schema::KernelSchema& kernel,
                                      const schema::Signature& signature,
                                      const schema::Variant& variant) {
   Callable callable;
   const image::Symbol* symbol = nullptr;
   if (kernel.host) {
-    if (unit.host_images.empty()) unit.host_images = images(kernel.sources, device.info());
-    symbol = &find_host_symbol(unit.host_images, signature, variant);
+    if (source.host_images.empty()) source.host_images = images(kernel.sources, device.info());
+    symbol = &find_host_symbol(source.host_images, signature, variant);
     callable.host_function = symbol->host_function;
   } else {
-    backend::Module& module = module_of(unit, device, kernel.sources);
+    backend::Module& module = module_of(source, device, kernel.sources);
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, &signature, kernel.full_name);
     callable.has_writable_globals = module.has_writable_globals();
@@ -128,10 +129,10 @@ Callable LoadedPlugin::make_callable(Unit& unit, backend::Device& device,
 
 std::span<std::byte> LoadedPlugin::memory_of(const manifest::GlobalSchema& global,
                                              backend::Device& device) {
-  Unit& unit = unit_of(global.sources);
-  const std::lock_guard lock(unit.mutex);
+  LoadedSource& source = loaded_source(global.sources);
+  const std::lock_guard lock(source.mutex);
   return with_context(global.full_name, [&] {
-    backend::Module& module = module_of(unit, device, global.sources);
+    backend::Module& module = module_of(source, device, global.sources);
     const image::Symbol* symbol = module.image().find("@" + global.name);
     if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
     const std::span<std::byte> memory = module.global(*symbol);

@@ -45,6 +45,8 @@ class KernelEntry {
 
   const schema::KernelSchema& schema;
   LoadedPlugin& plugin;
+  /// No other in the process ever has it, as one may have its address.
+  const std::uint64_t serial;
 
   /// Loads the variant if this is its first use on the device. After that it takes no lock.
   const Callable& callable(backend::Device& device, const schema::Signature& signature,
@@ -115,19 +117,20 @@ class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
   friend class KernelEntry;
 
   /// The code from one `source`. Each has its own lock, so loading one holds up no other.
-  struct Unit {
+  struct LoadedSource {
     std::mutex mutex;
     std::vector<image::Image> host_images;
     std::map<const backend::Device*, std::unique_ptr<backend::Module>> modules;
     std::deque<KernelEntry::Loaded> loaded;
   };
 
-  Unit& unit_of(const std::vector<std::string>& sources);
-  /// The caller holds the unit's lock for these two.
-  backend::Module& module_of(Unit& unit, backend::Device& device,
+  LoadedSource& loaded_source(const std::vector<std::string>& sources);
+  /// The caller holds the source's lock for these two.
+  backend::Module& module_of(LoadedSource& source, backend::Device& device,
                              const std::vector<std::string>& sources);
-  Callable make_callable(Unit& unit, backend::Device& device, const schema::KernelSchema& kernel,
-                         const schema::Signature& signature, const schema::Variant& variant);
+  Callable make_callable(LoadedSource& source, backend::Device& device,
+                         const schema::KernelSchema& kernel, const schema::Signature& signature,
+                         const schema::Variant& variant);
 
   std::unique_ptr<Plugin> plugin_;
   bool bundled_;
@@ -135,8 +138,8 @@ class LoadedPlugin : public std::enable_shared_from_this<LoadedPlugin> {
   const Log& log_;
   std::vector<KernelEntry> kernels_;
   std::vector<GlobalEntry> globals_;
-  std::mutex units_mutex_;
-  std::map<std::vector<std::string>, Unit> units_;
+  std::mutex sources_mutex_;
+  std::map<std::vector<std::string>, LoadedSource> sources_;
   std::map<std::pair<std::string, backend::Device*>, std::string> set_by_host_;
 };
 

@@ -289,10 +289,9 @@ namespace kerndock {
 Launch KernelSlot::tuned(Launch launch, const backend::DeviceInfo& device) const {
   if (launch.block.axes != 0) return launch;
   for (const KernelOverride& tuning : overrides) {
+    const std::optional<image::Target> target = image::Target::parse(tuning.arch);
     const bool is_its =
-        device.is_cpu()
-            ? tuning.arch == "cpu"
-            : image::Target::parse(tuning.arch).value_or(image::Target{}).arch == device.arch;
+        (target ? image::Target{target->arch}.name() : tuning.arch) == device.target();
     if (is_its || (tuning.arch.empty() && launch.block.axes == 0)) launch.block = tuning.block;
   }
   return launch;

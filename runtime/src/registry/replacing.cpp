@@ -53,12 +53,12 @@ void LoadedPlugin::prepare_to_replace(LoadedPlugin& old) {
 
 void LoadedPlugin::note_set(const manifest::GlobalSchema& global, backend::Device& device,
                             std::string_view bytes) {
-  const std::lock_guard lock(units_mutex_);
+  const std::lock_guard lock(sources_mutex_);
   set_by_host_[{global.name, &device}] = bytes;
 }
 
 void LoadedPlugin::take_globals_from(LoadedPlugin& old) {
-  std::unique_lock lock(old.units_mutex_);
+  std::unique_lock lock(old.sources_mutex_);
   const auto values = old.set_by_host_;
   lock.unlock();
   for (const auto& [key, bytes] : values) {

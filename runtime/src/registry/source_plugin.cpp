@@ -18,8 +18,10 @@ namespace kerndock::registry {
 namespace {
 
 compile::JitTarget target_of(const backend::DeviceInfo& device) {
-  return device.is_cpu() ? compile::JitTarget{}
-                         : compile::JitTarget{image::Target{device.arch}, device.driver_major};
+  compile::JitTarget target;
+  if (device.can.runs_gpu_code) target.gpu = image::Target{device.arch};
+  if (device.driver_major != 0) target.driver_major = device.driver_major;
+  return target;
 }
 
 std::vector<image::Image> compile(const compile::Unit& unit, const fs::path& folder,
@@ -28,7 +30,7 @@ std::vector<image::Image> compile(const compile::Unit& unit, const fs::path& fol
   if (unit.kind != manifest::SourceKind::cuda && unit.kind != manifest::SourceKind::host) {
     return compile::read_prebuilt(unit, folder);
   }
-  if (unit.kind == manifest::SourceKind::cuda && !device.is_cpu()) {
+  if (unit.kind == manifest::SourceKind::cuda && device.can.runs_gpu_code) {
     return jit.gpu_images(unit, folder, target_of(device));
   }
   if (unit.kind == manifest::SourceKind::cuda && unit.manifest->build.cpu == false) {
@@ -224,14 +226,6 @@ std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& en
           : with_context(file.native(), [&] { return draft_from_binary(file, entry); });
   return std::make_unique<FolderPlugin>(manifest::parse_manifest(std::move(manifest), "its draft"),
                                         folder);
-}
-
-backend::DeviceInfo gpu_of(image::Target target) {
-  return {.name = "cuda",
-          .model = "",
-          .ordinal = 0,
-          .arch = target.arch,
-          .driver_major = compile::JitTarget{}.driver_major};
 }
 
 }  // namespace kerndock::registry

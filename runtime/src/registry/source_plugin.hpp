@@ -23,7 +23,4 @@ std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
 std::unique_ptr<Plugin> draft_plugin(const fs::path& file, const std::string& entry,
                                      const backend::DeviceInfo& device, const compile::Jit& jit);
 
-/// Describes a GPU that need not be here, to ask a plugin for its images.
-backend::DeviceInfo gpu_of(image::Target target);
-
 }  // namespace kerndock::registry

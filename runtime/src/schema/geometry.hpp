@@ -12,6 +12,23 @@
 
 namespace kerndock::schema {
 
+/// A launch's shape, once it is known to be within a device's limits.
+struct Geometry {
+  using Axes = std::array<std::uint32_t, 3>;
+
+  Axes grid{};
+  Axes block{};
+  Axes cluster{1, 1, 1};
+  std::uint32_t shared = 0;  ///< Dynamic bytes.
+  bool cooperative = false;
+
+  [[nodiscard]] bool has_cluster() const { return (cluster[0] | cluster[1] | cluster[2]) != 1; }
+  [[nodiscard]] std::int64_t blocks() const { return std::int64_t{grid[0]} * grid[1] * grid[2]; }
+  [[nodiscard]] std::int64_t threads_per_block() const {
+    return std::int64_t{block[0]} * block[1] * block[2];
+  }
+};
+
 /// The largest launch of one function on one device. The defaults are an H100's.
 struct Limits {
   std::array<std::int64_t, 3> block{1024, 1024, 64};
@@ -49,6 +66,10 @@ constexpr void store(const Dim3& size, std::int64_t* axes) {
 inline std::string spell_axes(std::span<const std::int64_t, 3> axes) {
   if (axes[2] != 1) return text("{}x{}x{}", axes[0], axes[1], axes[2]);
   return axes[1] != 1 ? text("{}x{}", axes[0], axes[1]) : text("{}", axes[0]);
+}
+
+inline std::string spell_axes(const Geometry::Axes& axes) {
+  return spell_axes(std::array<std::int64_t, 3>{axes[0], axes[1], axes[2]});
 }
 
 }  // namespace kerndock::schema

@@ -105,11 +105,6 @@ void take_formula(Cursor& cursor, ParameterSyntax& syntax) {
 
 }  // namespace
 
-bool Parameter::is_strided() const {
-  return std::any_of(dimensions.begin(), dimensions.end(),
-                     [](const Dimension& dimension) { return dimension.stride.has_value(); });
-}
-
 ParameterSyntax parse_parameter(std::string_view spelling, const TypeBindings& types) {
   Cursor cursor(spelling);
   ParameterSyntax syntax;

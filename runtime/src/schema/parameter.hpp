@@ -1,6 +1,6 @@
 #pragma once
 
-// One parameter of a kernel, and the parsing of its declaration.
+// One of a kernel's parameters, and the grammar that a manifest spells it in.
 
 #include <array>
 #include <cstdint>
@@ -22,10 +22,8 @@ struct Dimension {
   std::optional<Expression> stride;
 };
 
-/// One of a kernel's parameters. What every dispatch reads comes first, within one cache line.
+/// One of a kernel's parameters. What binding reads most comes first, within one cache line.
 struct alignas(64) Parameter {
-  static constexpr std::uint16_t not_passed = 0xffff;
-
   Type type;
   Role role = Role::scalar;
   bool zeroed = false;
@@ -35,8 +33,8 @@ struct alignas(64) Parameter {
   std::uint32_t alignment = 1;
   /// For an integer scalar, where its value goes.
   Slot slot = slot::none;
-  /// Its place in a positional call: without the inferable scalars, and with them.
-  std::array<std::uint16_t, 2> position{not_passed, not_passed};
+  /// For any scalar, the word where its value starts. An integer's is its slot.
+  std::uint32_t word = 0;
   /// Its place among all the parameters.
   std::uint16_t index = 0;
   Range range;
@@ -52,7 +50,12 @@ struct alignas(64) Parameter {
   [[nodiscard]] bool is_written() const { return role >= Role::out; }
   /// Whether callers may pass it.
   [[nodiscard]] bool is_passed() const { return role != Role::computed && role != Role::scratch; }
-  [[nodiscard]] bool is_strided() const;
+  [[nodiscard]] bool is_strided() const {
+    for (const Dimension& dimension : dimensions) {
+      if (dimension.stride) return true;
+    }
+    return false;
+  }
 };
 
 /// A parameter whose expressions are still text, since they may use names that come after it.

@@ -26,12 +26,6 @@ std::vector<std::string> Signature::bare_extents() const {
   return names;
 }
 
-bool Signature::is_inferable(Slot slot) const {
-  if (slot < slot::first_name || slot == slot::none) return false;
-  const Parameter* owner = owner_of(slot);
-  return owner == nullptr || owner->inferable;
-}
-
 std::string KernelSchema::parameter_list() const {
   std::vector<std::string> spellings;
   for (const Parameter& parameter : signatures.front().parameters) {

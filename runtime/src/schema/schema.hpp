@@ -3,6 +3,7 @@
 // What a kernel takes, in the form that checking a call needs.
 
 #include <array>
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -59,31 +60,6 @@ struct Variant {
   int line = 0;
 };
 
-/// What a positional call's buffers look like when they are exactly as the schema describes.
-struct PlainCall {
-  struct Buffer {
-    Type type;
-    std::int64_t size = 0;       ///< Of an element.
-    std::int64_t unsettled = 0;  ///< All ones if its extents need the full rules after all; else 0.
-    std::uint32_t misaligned = 0;  ///< The bits that its address must not have.
-    std::uint16_t position = 0;
-    std::uint16_t index = 0;
-    bool written = false;
-  };
-  struct Extent {
-    std::uint16_t position;
-    Slot slot;
-    std::uint16_t origin;  ///< Set where it gives the slot its value. Otherwise it must equal that.
-    std::uint8_t rank;
-    std::uint8_t axis;
-  };
-
-  std::vector<Buffer> buffers;
-  std::vector<Extent> extents;
-  bool possible = false;
-  bool settles_all = true;
-};
-
 /// A kernel's parameters for one choice of its `types`.
 struct Signature {
   std::vector<Parameter> parameters;
@@ -91,23 +67,21 @@ struct Signature {
   std::vector<Variant> variants;
   /// The buffers, by index, that must not overlap. The first of each pair is written.
   std::vector<std::pair<std::uint16_t, std::uint16_t>> exclusive;
-  /// How many arguments a positional call has: without the inferable scalars, and with them.
-  std::array<std::size_t, 2> arity{};
-  /// For each of those two forms.
-  std::array<PlainCall, 2> plain;
-  /// Parameters, by index: the scalars that callers may pass, those that are inferable or computed,
-  /// and the buffers.
-  std::vector<std::uint16_t> scalars;
+  /// Parameters, by index: the scalars that are inferable or computed, and the buffers.
   std::vector<std::uint16_t> derived;
   std::vector<std::uint16_t> buffers;
   Scope scope;
+  /// The slots whose values the buffers' shapes can supply.
+  std::bitset<slot::limit> inferable;
+  /// How many 8-byte words hold a call's scalars: the scope's slots, then those that have none.
+  std::uint32_t words = 0;
 
   /// The parameter called `name`, or null.
   [[nodiscard]] const Parameter* find(std::string_view name) const;
   /// The integer parameter whose value is in `slot`, or null.
   [[nodiscard]] const Parameter* owner_of(Slot slot) const;
   /// Whether a buffer's shape can supply the value in `slot`.
-  [[nodiscard]] bool is_inferable(Slot slot) const;
+  [[nodiscard]] bool is_inferable(Slot slot) const { return slot < slot::limit && inferable[slot]; }
   /// The names of the extents and strides that are not parameters.
   [[nodiscard]] std::vector<std::string> bare_extents() const;
 };

@@ -52,10 +52,10 @@ class DeviceArguments {
  private:
   void add(const schema::Parameter& parameter) {
     const bind::Bound& bound = call_.bound[parameter.index];
-    if (bound.argument->kind == Argument::Kind::null) return;
+    if (bound.kind == Argument::Kind::null) return;
     const Layout layout = call_.layout_of(parameter);
     const AnyBuffer memory = stream_.allocate(parameter.type, layout.reach());
-    if (bound.argument->kind == Argument::Kind::host) {
+    if (bound.kind == Argument::Kind::host) {
       stream_.upload_from(Argument::host(parameter.type, bound.data, memory.size(), false), memory);
     } else if (parameter.role != Role::out) {
       make_up(parameter, memory);
@@ -134,7 +134,7 @@ BenchReport bench_kernel(const Config& config, const RunOptions& options) {
       arguments.bytes};
   report.device_microseconds =
       median_of([&] { return device_time(stream, [&] { stream.replay(graph); }) / batch; });
-  if (!device.is_cpu()) {
+  if (device.can.runs_gpu_code) {
     report.host_microseconds = median_of([&] {
       stream.synchronize();
       const auto start = std::chrono::steady_clock::now();

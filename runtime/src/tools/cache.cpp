@@ -1,5 +1,6 @@
 #include "tools/cache.hpp"
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
@@ -14,8 +15,7 @@ std::vector<backend::DeviceInfo> devices_for(const Config& config, const WarmOpt
   if (options.archs.empty()) return {backend::open_device(config.device, log)->info()};
   std::vector<backend::DeviceInfo> devices;
   for (const std::string& arch : options.archs) {
-    devices.push_back(arch == "cpu" ? backend::DeviceInfo{}
-                                    : registry::gpu_of(image::parse_target(arch)));
+    devices.push_back(backend::device_for(arch));
   }
   return devices;
 }
@@ -56,12 +56,12 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
 
   const std::vector<backend::DeviceInfo> devices = devices_for(config, options, log);
   const compile::Jit jit(config, log);
-  struct Job {
+  struct Compilation {
     registry::Plugin* plugin;
     std::string source;
     const backend::DeviceInfo* device;
   };
-  std::vector<Job> jobs;
+  std::vector<Compilation> jobs;
   for (const registry::Discovered::Found& entry : found.plugins) {
     registry::Plugin& plugin = *entry.plugin;
     if (!is_folder(plugin.location())) continue;
@@ -73,7 +73,7 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
   if (jobs.empty()) fail(Code::not_found, "{} holds no source plugin", options.plugins.native());
   Progress progress(options.progress, jobs.size());
   WorkerPool(core_count()).run(jobs.size(), [&](std::size_t index) {
-    const Job& job = jobs[index];
+    const Compilation& job = jobs[index];
     progress.begin(text("compiling {} of {}", job.source, job.plugin->manifest().name));
     job.plugin->images({&job.source, 1}, *job.device, jit);
   });

@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "backend/backends.hpp"
 #include "base/child.hpp"
 #include "base/fail.hpp"
 #include "registry/source_plugin.hpp"
@@ -12,6 +13,9 @@
 
 namespace kerndock::tools {
 namespace {
+
+/// Where every kernel is checked, since only there can it be watched.
+std::string host_device() { return backend::device_with(ArrayView::on_host); }
 
 using check::Case;
 using check::Outcome;
@@ -56,7 +60,8 @@ class KernelCheck {
     if (!load_cpu_code(context->device())) return;
     for (Standing& standing : open_) {
       const std::vector<Trial> trials = check::trials_of(*standing.subject, true);
-      conclude(standing, trials, check::run_on_cpu(trials, context, options_.seconds), "cpu");
+      conclude(standing, trials, check::run_on_cpu(trials, context, options_.seconds),
+               host_device());
       if (!report_.findings.empty() && report_.findings.back().fault.kind == Fault::Kind::timeout) {
         report_.skipped.emplace_back("the cases after the one that didn't finish");
         return std::exchange(open_, {}).clear();
@@ -87,7 +92,7 @@ class KernelCheck {
     // A launch that is refused at some sizes keeps its promises. One that is always refused is
     // wrong.
     if (report_.cases == 0 && refused_ != nullptr) {
-      add(*refused_, {Fault::Kind::error, refusal_}, "cpu");
+      add(*refused_, {Fault::Kind::error, refusal_}, host_device());
     }
     return std::move(report_);
   }
@@ -127,7 +132,7 @@ class KernelCheck {
       if (error.code() == Code::unsupported || may_lack) {
         report_.skipped.push_back("on cpu: " + without_name(error.what()));
       } else if (!open_.empty()) {
-        add(*open_.front().subject, {Fault::Kind::error, error.what()}, "cpu");
+        add(*open_.front().subject, {Fault::Kind::error, error.what()}, host_device());
         open_.clear();
       }
       return false;
@@ -150,8 +155,7 @@ class KernelCheck {
   [[nodiscard]] bool fails_for_gpu_too() const {
     Child compiler([&](const Descriptor& parent) {
       try {
-        std::ignore =
-            kernel_.plugin.images(kernel_.schema.sources, registry::gpu_of(image::Target{90}));
+        std::ignore = kernel_.plugin.images(kernel_.schema.sources, backend::device_for("sm_90"));
       } catch (const Error& error) {
         parent.write(error.what(), "the parent process");
       }
@@ -272,19 +276,20 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   const std::string device = check::find_device(config);
 
   Config on_cpu = config;
-  on_cpu.device = "cpu";
+  on_cpu.device = host_device();
   const auto context = std::make_shared<Context>(on_cpu);
   std::deque<KernelCheck> checks;
   const std::vector<registry::KernelEntry*> kernels = kernels_to_check(*context, options);
-  Progress progress(options.progress, kernels.size() + (device == "cpu" ? 0 : 1));
+  Progress progress(options.progress, kernels.size() + (device == host_device() ? 0 : 1));
   for (registry::KernelEntry* kernel : kernels) {
     progress.begin("checking " + kernel->schema.full_name);
     checks.emplace_back(*kernel, options, command).run_on_cpu(context);
   }
 
   CheckReport report;
-  if (device == "cpu") {
-    report.no_gpu_because = config.device == "cpu" ? "the device is set to cpu" : "there is none";
+  if (device == host_device()) {
+    report.no_gpu_because =
+        config.device == host_device() ? "the device is set to cpu" : "there is none";
   } else {
     progress.begin("checking them all on " + device);
     std::vector<Trial> trials;

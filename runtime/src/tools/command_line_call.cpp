@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "bind/bind.hpp"
+#include "bind/binding.hpp"
 #include "bind/left_out.hpp"
 #include "schema/layout.hpp"
 #include "tools/arrays/array_file.hpp"
@@ -153,9 +153,8 @@ void CommandLineCall::add(const schema::Parameter* parameter, Value value) {
 }
 
 std::unique_ptr<bind::Call> CommandLineCall::bind(const Launch& launch, int sms) const {
-  auto call = std::make_unique<bind::Call>();
-  bind::bind_call(kernel_, launch, arguments_, {sms, may_be_absent_, &signature_}, *call);
-  return call;
+  return std::make_unique<bind::Call>(
+      bind::bind_call(kernel_, launch, arguments_, {sms, may_be_absent_, &signature_}));
 }
 
 void CommandLineCall::allocate_outputs(const Launch& launch, int sms) {

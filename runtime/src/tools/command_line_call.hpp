@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "bind/bind.hpp"
+#include "bind/binding.hpp"
 #include "tools/arrays/table.hpp"
 
 namespace kerndock::tools {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "compile/gpu/nvrtc.hpp"
 #include "core/context.hpp"
@@ -13,26 +14,23 @@ std::string what_to_do(const Error& error, const backend::DeviceInfo& device) {
     return "mend its source, or install the compiler that it needs";
   }
   if (error.code() != Code::unsupported) return "rebuild the plugin, or restore its file";
-  if (device.is_cpu()) return "run it on a GPU, or deny it in the deployment";
+  if (!device.can.runs_gpu_code) return "run it on a GPU, or deny it in the deployment";
   return text("rebuild the plugin with --arch sm_{}", device.arch);
 }
 
 void examine_devices(DoctorReport& report) {
-  const Log quiet(LogLevel::off);
-  const auto add = [&](const std::string& name) {
-    const std::unique_ptr<backend::Device> device = backend::open_device(name, quiet);
-    report.devices.push_back({device->info(), device->limits(), device->memory()});
-  };
-  try {
-    add("cuda:0");
-    report.driver = "CUDA " + report.devices.front().info.driver;
-    for (const std::string& name : backend::list_devices()) {
-      if (name != "cuda:0" && name != "cpu") add(name);
+  for (const backend::Backend* kind : backend::backends()) {
+    try {
+      // Opening the first says why, where there is none.
+      for (int number = 0; number == 0 || number < kind->count(); ++number) {
+        const auto device = backend::open_device(kind->device_name(number), Log(LogLevel::off));
+        report.devices.push_back({device->info(), device->limits(), device->memory()});
+        if (!device->info().driver.empty()) report.driver = device->info().driver;
+      }
+    } catch (const Error& error) {
+      report.driver = error.what();
     }
-  } catch (const Error& error) {
-    report.driver = error.what();
   }
-  add("cpu");
 }
 
 std::string examine_cache(const Config& config) {
@@ -60,7 +58,8 @@ void examine_plugins(const Context& context, DoctorReport& report) {
     }
     ++report.plugins.back().kernels;
     try {
-      if (context.device().info().is_cpu() && plugin.plugin().manifest().build.cpu == false) {
+      if (!context.device().info().can.runs_gpu_code &&
+          plugin.plugin().manifest().build.cpu == false) {
         fail(Code::unsupported, "{}: its manifest has cpu = false", kernel->schema.full_name);
       }
       kernel->load_all(context.device());
@@ -86,8 +85,8 @@ DoctorReport diagnose(const Config& config) {
   DoctorReport report;
   examine_devices(report);
   const backend::DeviceInfo& first = report.devices.front().info;
-  const std::optional<compile::NvrtcFiles> nvrtc =
-      compile::find_nvrtc(first.is_cpu() ? compile::JitTarget{}.driver_major : first.driver_major);
+  const std::optional<compile::NvrtcFiles> nvrtc = compile::find_nvrtc(
+      first.driver_major == 0 ? compile::JitTarget{}.driver_major : first.driver_major);
   report.nvrtc = nvrtc ? nvrtc->library.native()
                        : "not found; source plugins need it, or nvcc, to run on a GPU";
   report.cache = examine_cache(config);

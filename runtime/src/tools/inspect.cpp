@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "backend/device.hpp"
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/process.hpp"
 #include "compile/toolchain.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/file.hpp"
 #include "core/context.hpp"
@@ -38,7 +39,7 @@ Subject read_plugin(const registry::LoadedPlugin& loaded, std::span<const std::s
   const registry::Plugin& plugin = loaded.plugin();
   if (is_file(plugin.location())) return read_subject_file(plugin.location());
   backend::DeviceInfo gpu = context.device().info();
-  if (gpu.is_cpu()) gpu = registry::gpu_of(image::Target{90});
+  if (!gpu.can.runs_gpu_code) gpu = backend::device_for("sm_90");
   Subject subject{plugin.location(), plugin.manifest(), {}};
   for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
     const bool is_wanted =

@@ -47,11 +47,15 @@ RunReport run_kernel(const Config& config, const RunOptions& options) {
 
   StreamState stream(context);
   for (auto& [name, values] : read_globals(options, kernel, *context)) {
-    stream.set_global(context->registry.global(name), values.argument());
+    const std::array given{values.argument()};
+    stream.executor().run(
+        command::GlobalWrite(context->registry.global(name), context->device(), given));
   }
-  const std::unique_ptr<bind::Call> call = typed.bind(launch, device.sms);
-  stream.observe(kernel.schema.full_name, [&] { stream.submit(kernel, *call); });
-  stream.timeline().queue().synchronize();
+  command::KernelCall call(kernel, context->device(), typed.arguments(),
+                           {device.sms, bind::Absent::none, &typed.signature()});
+  call.check(launch, typed.arguments());
+  stream.observe(kernel.schema.full_name, [&] { stream.executor().run(call); });
+  stream.timeline().synchronize();
 
   RunReport report{device.name, typed.take_outputs(), typed.warnings()};
   for (const Output& output : report.outputs) {

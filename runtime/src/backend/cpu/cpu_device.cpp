@@ -21,6 +21,7 @@ namespace {
 struct CpuFunction final : Function {
   kerndock_cpu_kernel* kernel = nullptr;
 
+  void prepare_for(const schema::Geometry& /*geometry*/) const override {}
   [[nodiscard]] int resident_blocks(int /*threads*/, std::size_t /*shared*/) const override {
     return 1;
   }
@@ -34,10 +35,11 @@ class CpuModule final : public Module {
 
   std::unique_ptr<Function> function(const image::Symbol& symbol,
                                      const schema::Signature* signature,
-                                     const std::string& /*name*/) override {
+                                     const std::string& name) override {
     if (symbol.cpu_kernel == nullptr || !symbol.parameter_sizes) refuse(symbol);
     if (signature != nullptr) schema::check_parameter_sizes(*signature, *symbol.parameter_sizes);
     auto function = std::make_unique<CpuFunction>();
+    function->name = name;
     function->kernel = symbol.cpu_kernel;
     return function;
   }
@@ -76,15 +78,13 @@ struct Cores {
   SharedMemory unasked;
 };
 
-class CpuMarker final : public Marker {
+class CpuEvent final : public Event {
  public:
-  CpuMarker() { device = "cpu"; }
-
   [[nodiscard]] bool is_reached() const override { return true; }
   void wait() const override {}
-  [[nodiscard]] double milliseconds_since(const Marker& start) const override {
+  [[nodiscard]] double milliseconds_since(const Event& start) const override {
     return std::chrono::duration<double, std::milli>(time_ -
-                                                     static_cast<const CpuMarker&>(start).time_)
+                                                     static_cast<const CpuEvent&>(start).time_)
         .count();
   }
 
@@ -104,21 +104,16 @@ void release_aligned(void* memory) {
   ::operator delete (memory, std::align_val_t{allocation_alignment});
 }
 
-void check_is_none(void* native) {
-  if (native != nullptr) fail(Code::bad_argument, "a CUDA stream can't be used on the CPU");
-}
-
 class CpuQueue final : public Queue {
  public:
   explicit CpuQueue(std::shared_ptr<Cores> cores) : cores_(std::move(cores)) {}
 
   void watch(Watcher& watcher) { watcher_ = &watcher; }
 
-  void launch(const Function& function, const bind::Call& call) override {
-    kerndock_cpu_kernel& kernel = *static_cast<const CpuFunction&>(function).kernel;
-    const auto grid = call.axes(schema::slot::grid);
-    const std::int64_t blocks = grid[0] * grid[1] * grid[2];
-    if (watcher_ != nullptr) return launch_watched(kernel, call, blocks);
+  void launch(const KernelLaunch& launch) override {
+    kerndock_cpu_kernel& kernel = *static_cast<const CpuFunction&>(launch.function).kernel;
+    const std::int64_t blocks = launch.geometry.blocks();
+    if (watcher_ != nullptr) return launch_watched(kernel, launch, blocks);
 
     // Several shares for each core, so that blocks of uneven cost still keep them all busy.
     constexpr std::int64_t shares_per_core = 16;
@@ -126,9 +121,8 @@ class CpuQueue final : public Queue {
     const std::int64_t per_share = schema::ceil_div(blocks, cores * shares_per_core);
     const auto run_share = [&](std::size_t index) {
       const std::int64_t first = static_cast<std::int64_t>(index) * per_share;
-      const auto shared =
-          call.values[schema::slot::shared] != 0 ? cores_->shared.borrow() : nullptr;
-      Share(call, (shared ? *shared : cores_->unasked).bytes.data(), cores_->stacks, nullptr)
+      const auto shared = launch.geometry.shared != 0 ? cores_->shared.borrow() : nullptr;
+      Share(launch, (shared ? *shared : cores_->unasked).bytes.data(), cores_->stacks, nullptr)
           .run_blocks(kernel, first, std::min(per_share, blocks - first));
     };
     cores_->workers.run(schema::ceil_div(blocks, per_share), std::cref(run_share));
@@ -138,7 +132,7 @@ class CpuQueue final : public Queue {
     std::memmove(target, source, bytes);
   }
 
-  void fill(const Fill& fill) override {
+  void fill(const Memset& fill) override {
     for (std::size_t row = 0; row < fill.rows; ++row) {
       void* start = static_cast<std::byte*>(fill.target) + row * fill.pitch;
       if (fill.unit == 1) std::memset(start, static_cast<int>(fill.value), fill.width);
@@ -160,24 +154,19 @@ class CpuQueue final : public Queue {
   void download(void* target, const void* source, std::size_t bytes) override {
     copy(target, source, bytes);
   }
-  Mailbox mailbox() override { return {}; }
+  StagingBuffer staging_buffer() override { return {}; }
 
-  void wait_for(Queue& /*other*/) override {}
-  void wait_for(const Marker& /*marker*/) override {}
-  std::unique_ptr<Marker> mark() override { return std::make_unique<CpuMarker>(); }
+  const Event& mark(std::size_t /*index*/) override { return reached_; }
+  std::unique_ptr<Event> timed_event() override { return std::make_unique<CpuEvent>(); }
+  void wait_for(const Event& /*event*/) override {}
   void synchronize() override {}
   bool is_idle() override { return true; }
-  void follow(void* native) override { check_is_none(native); }
-  void lead(void* native) override { check_is_none(native); }
-  void visit(void* native, bool /*in_order*/) override { check_is_none(native); }
-  void leave(bool /*in_order*/) noexcept override {}
-  bool is_captured() override { return false; }
   void close() noexcept override {}
-  [[nodiscard]] void* native() const override { return nullptr; }
 
  private:
-  void launch_watched(kerndock_cpu_kernel& kernel, const bind::Call& call, std::int64_t blocks) {
-    Share share(call, nullptr, cores_->stacks, watcher_);
+  void launch_watched(kerndock_cpu_kernel& kernel, const KernelLaunch& launch,
+                      std::int64_t blocks) {
+    Share share(launch, nullptr, cores_->stacks, watcher_);
     std::deque<std::uint64_t> left(blocks);
     std::iota(left.begin(), left.end(), 0);
     while (!left.empty()) {
@@ -190,12 +179,14 @@ class CpuQueue final : public Queue {
 
   std::shared_ptr<Cores> cores_;
   Watcher* watcher_ = nullptr;
+  CpuEvent reached_;
 };
 
 class CpuDevice final : public Device {
  public:
   CpuDevice() {
-    info_.name = "cpu";
+    info_.name = cpu_backend.name;
+    info_.can = cpu_backend.can;
     info_.sms = static_cast<int>(cores_->workers.width());
     info_.model = counted(info_.sms, "core");
   }
@@ -206,20 +197,20 @@ class CpuDevice final : public Device {
     return std::make_unique<CpuQueue>(cores_);
   }
 
-  std::unique_ptr<Queue> adopt_queue(void* native) override {
-    check_is_none(native);
-    return make_queue(0);
+  std::unique_ptr<DeviceGraph> make_graph(std::span<const std::vector<std::size_t>> /*after*/,
+                                          const EmitStep& /*emit*/) override {
+    return nullptr;
   }
 
-  std::unique_ptr<DeviceGraph> make_graph() override { return nullptr; }
+  [[nodiscard]] NativeStreams* native_streams() override { return nullptr; }
 
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
     return {allocate_aligned(bytes), release_aligned};
   }
 
-  [[nodiscard]] std::string owner_of(const void* /*address*/,
-                                     std::size_t /*bytes*/) const override {
-    return info_.name;
+  [[nodiscard]] std::int32_t owner_of(const void* /*address*/,
+                                      std::size_t /*bytes*/) const override {
+    return info_.gpu;
   }
 
   [[nodiscard]] MemoryStats memory() const override {
@@ -248,7 +239,12 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_cpu_device() { return std::make_unique<CpuDevice>(); }
+constinit const Backend cpu_backend{
+    "cpu",
+    {.reaches_host_memory = true},
+    false,
+    [] { return 1; },
+    [](int /*number*/) -> std::unique_ptr<Device> { return std::make_unique<CpuDevice>(); }};
 
 void watch(Queue& queue, Watcher& watcher) { dynamic_cast<CpuQueue&>(queue).watch(watcher); }
 

@@ -25,13 +25,12 @@ std::string spell_index(std::uint64_t number, std::span<const std::uint32_t, 3> 
               number / size[0] / size[1]);
 }
 
-Share::Share(const bind::Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher)
+Share::Share(const KernelLaunch& launch, void* dynamic_shared, StackPool& stacks, Watcher* watcher)
     : kerndock_cpu_launch{.size = sizeof(kerndock_cpu_launch),
                           .grid = {},
                           .block = {},
-                          .shared_bytes =
-                              static_cast<std::uint32_t>(call.values[schema::slot::shared]),
-                          .arguments = call.pointers.data(),
+                          .shared_bytes = launch.geometry.shared,
+                          .arguments = launch.slots,
                           .fail = on_fail,
                           .flags = has_x86_64_v3() ? std::uint64_t{KERNDOCK_CPU_X86_64_V3} : 0,
                           .shared = dynamic_shared,
@@ -39,11 +38,11 @@ Share::Share(const bind::Call& call, void* dynamic_shared, StackPool& stacks, Wa
                           .wait = on_wait,
                           .finish_block = on_finish_block,
                           .note = on_note},
-      call_(call),
+      kernel_name_(launch.function.name),
       stacks_(stacks),
       watcher_(watcher) {
-  std::copy_n(call.axes(schema::slot::grid).begin(), 3, std::begin(grid));
-  std::copy_n(call.axes(schema::slot::block).begin(), 3, std::begin(block));
+  std::copy_n(launch.geometry.grid.begin(), 3, std::begin(grid));
+  std::copy_n(launch.geometry.block.begin(), 3, std::begin(block));
   if (watcher != nullptr) {
     flags |= KERNDOCK_CPU_WATCHED;
     shared = watcher->begin_launch(*this);
@@ -54,7 +53,7 @@ void Share::run_blocks(kerndock_cpu_kernel& kernel, std::uint64_t first, std::ui
   const std::int32_t status = kernel(this, first, count);
   if (status == KERNDOCK_CPU_DONE) return;
   if (scheduler_ && scheduler_->deadlock()) failure_ = describe(*scheduler_->deadlock());
-  kerndock::fail(code_of(status), "{}: {}", call_.kernel->full_name,
+  kerndock::fail(code_of(status), "{}: {}", kernel_name_,
                  failure_.empty() ? "it failed, and gave no reason" : failure_);
 }
 

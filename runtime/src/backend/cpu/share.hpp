@@ -1,20 +1,22 @@
 #pragma once
 
+// One worker's part of a launch on the CPU.
+
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "backend/cpu/scheduler.hpp"
-#include "bind/call.hpp"
+#include "backend/work.hpp"
 #include "kerndock/abi/cpu.h"
 
 namespace kerndock::backend {
 
-/// One worker's part of a launch: the ABI's struct, with what its callbacks need behind it.
+/// The ABI's struct, with what its callbacks need behind it.
 class Share : kerndock_cpu_launch {
  public:
   /// `watcher` may be null.
-  Share(const bind::Call& call, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
+  Share(const KernelLaunch& launch, void* dynamic_shared, StackPool& stacks, Watcher* watcher);
 
   /// Throws if the kernel fails.
   void run_blocks(kerndock_cpu_kernel& kernel, std::uint64_t first, std::uint64_t count);
@@ -39,7 +41,7 @@ class Share : kerndock_cpu_launch {
                                                std::uint32_t vote) noexcept;
   [[nodiscard]] std::string describe(const Scheduler::Deadlock& deadlock) const;
 
-  const bind::Call& call_;
+  const std::string& kernel_name_;
   StackPool& stacks_;
   Watcher* watcher_;
   std::optional<Scheduler> scheduler_;

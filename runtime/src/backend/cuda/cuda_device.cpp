@@ -3,6 +3,7 @@
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/cuda_queue.hpp"
+#include "backend/cuda/cuda_streams.hpp"
 #include "base/fail.hpp"
 
 namespace kerndock::backend {
@@ -13,8 +14,10 @@ using cuda::Entered;
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal)
-      : gpu_(std::make_shared<const cuda::Gpu>(ordinal)),
-        staging_(std::make_shared<cuda::Staging>(gpu_)) {}
+      : gpu_(std::make_shared<const cuda::Gpu>(
+            DeviceInfo{cuda_backend.device_name(ordinal), "", cuda_backend.can, ordinal})),
+        staging_(std::make_shared<cuda::Staging>(gpu_)),
+        streams_(cuda::make_native_streams(gpu_, staging_)) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return gpu_->info(); }
 
@@ -22,11 +25,12 @@ class CudaDevice final : public Device {
     return cuda::make_queue(gpu_, staging_, priority);
   }
 
-  std::unique_ptr<Queue> adopt_queue(void* native) override {
-    return cuda::adopt_queue(gpu_, staging_, static_cast<CUstream>(native));
+  std::unique_ptr<DeviceGraph> make_graph(std::span<const std::vector<std::size_t>> after,
+                                          const EmitStep& emit) override {
+    return cuda::make_graph(gpu_, after, emit);
   }
 
-  std::unique_ptr<DeviceGraph> make_graph() override { return cuda::make_graph(gpu_); }
+  [[nodiscard]] NativeStreams* native_streams() override { return streams_.get(); }
 
   std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     return cuda::load_module(gpu_, images);
@@ -40,7 +44,7 @@ class CudaDevice final : public Device {
             }};
   }
 
-  [[nodiscard]] std::string owner_of(const void* address, std::size_t bytes) const override {
+  [[nodiscard]] std::int32_t owner_of(const void* address, std::size_t bytes) const override {
     const Entered entered(*gpu_);
     const cuda::Gpu::Pointer pointer = gpu_->look_up(address);
     if (!pointer.is_known) {
@@ -51,7 +55,7 @@ class CudaDevice final : public Device {
       fail(Code::bad_argument, "it takes {} bytes, but its allocation ends after {}", bytes,
            pointer.bytes_left);
     }
-    return pointer.is_host ? info().name : text("cuda:{}", pointer.ordinal);
+    return pointer.is_host ? info().gpu : pointer.ordinal;
   }
 
   [[nodiscard]] MemoryStats memory() const override {
@@ -79,18 +83,19 @@ class CudaDevice final : public Device {
  private:
   std::shared_ptr<const cuda::Gpu> gpu_;
   std::shared_ptr<cuda::Staging> staging_;
+  std::unique_ptr<NativeStreams> streams_;
 };
 
-}  // namespace
+std::unique_ptr<Device> open_gpu(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
 
-std::unique_ptr<Device> open_cuda_device(int ordinal) {
-  return std::make_unique<CudaDevice>(ordinal);
-}
-
-int count_cuda_devices() {
+int count_gpus() {
   int count = 0;
   cuda::open_driver().cuDeviceGetCount(&count);
   return count;
 }
+
+}  // namespace
+
+constinit const Backend cuda_backend{"cuda", cuda_capabilities, true, count_gpus, open_gpu};
 
 }  // namespace kerndock::backend

@@ -1,15 +1,13 @@
 #pragma once
 
-#include <memory>
+// The CUDA back end's entry in the table.
 
 #include "backend/device.hpp"
 
 namespace kerndock::backend {
 
-/// Throws `no_device` where there is no driver or no such GPU, and `driver` where it is broken.
-std::unique_ptr<Device> open_cuda_device(int ordinal);
+inline constexpr Capabilities cuda_capabilities{.runs_gpu_code = true, .has_graphs = true};
 
-/// Throws as that does, if there is no driver.
-int count_cuda_devices();
+extern const Backend cuda_backend;
 
 }  // namespace kerndock::backend

@@ -1,5 +1,7 @@
 #pragma once
 
+// The driver's events.
+
 #include <memory>
 #include <utility>
 
@@ -7,33 +9,30 @@
 
 namespace kerndock::backend::cuda {
 
-/// An event that can be timed. The context must be current while one is made.
-class CudaMarker final : public Marker {
+class CudaEvent final : public Event {
  public:
-  explicit CudaMarker(std::shared_ptr<const Gpu> gpu)
-      : gpu_(std::move(gpu)), event_(gpu_->make_event(CU_EVENT_DEFAULT)) {
-    device = gpu_->info().name;
+  CudaEvent(std::shared_ptr<const Gpu> gpu, unsigned flags) : gpu_(std::move(gpu)) {
+    const Current current(*gpu_);
+    event_ = gpu_->make_event(flags);
   }
 
-  [[nodiscard]] CUevent event() const { return event_.get(); }
+  [[nodiscard]] CUevent handle() const { return event_.get(); }
 
   [[nodiscard]] bool is_reached() const override {
     const Entered entered(*gpu_);
-    const CUresult result = gpu_->driver.cuEventQuery(event());
-    if (result != CUDA_ERROR_NOT_READY) gpu_->check(result, "asking after an event");
-    return result == CUDA_SUCCESS;
+    return gpu_->is_reached(handle());
   }
 
   void wait() const override {
     const Entered entered(*gpu_);
-    gpu_->check(gpu_->driver.cuEventSynchronize(event()), "waiting for an event");
+    gpu_->check(gpu_->driver.cuEventSynchronize(handle()), "waiting for an event");
   }
 
-  [[nodiscard]] double milliseconds_since(const Marker& start) const override {
+  [[nodiscard]] double milliseconds_since(const Event& start) const override {
     const Entered entered(*gpu_);
     float time = 0;
     gpu_->check(gpu_->driver.cuEventElapsedTime(
-                    &time, static_cast<const CudaMarker&>(start).event(), event()),
+                    &time, static_cast<const CudaEvent&>(start).handle(), handle()),
                 "timing two events");
     return time;
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "backend/cuda/cuda_launch.hpp"
 #include "backend/cuda/cuda_module.hpp"
@@ -10,57 +9,86 @@
 namespace kerndock::backend::cuda {
 namespace {
 
-class CudaGraph final : public DeviceGraph {
+/// As a sink it adds nodes to a step until it is instantiated, and after that changes them.
+class CudaGraph final : public DeviceGraph, Sink {
  public:
-  explicit CudaGraph(std::shared_ptr<const Gpu> gpu) : gpu_(std::move(gpu)), driver_(gpu_->driver) {
+  CudaGraph(std::shared_ptr<const Gpu> gpu, std::span<const std::vector<std::size_t>> after,
+            const EmitStep& emit)
+      : gpu_(std::move(gpu)), driver_(gpu_->driver) {
     const Entered entered(*gpu_);
     graph_ = gpu_->make(
         "creating a graph", [&](CUgraph* graph) { return driver_.cuGraphCreate(graph, 0); },
         driver_.cuGraphDestroy);
+    steps_.reserve(after.size());
+    for (const std::vector<std::size_t>& earlier : after) {
+      step_ = &steps_.emplace_back(Step{{}, ends_of(earlier)});
+      emit(steps_.size() - 1, *this);
+    }
+    executable_ = gpu_->make(
+        "instantiating a graph",
+        [&](CUgraphExec* made) {
+          return driver_.cuGraphInstantiateWithFlags(made, graph_.get(), 0);
+        },
+        driver_.cuGraphExecDestroy);
   }
 
-  void add_step(std::span<const std::size_t> after) override {
+  bool update(std::span<const std::size_t> steps, const EmitStep& emit) override {
+    const Entered entered(*gpu_);
+    for (const std::size_t step : steps) {
+      step_ = &steps_[step];
+      visited_ = 0;
+      emit(step, *this);
+      if (spoilt_ || visited_ != step_->nodes.size()) return false;
+    }
+    return true;
+  }
+
+  std::span<const char* const> run(CUstream stream) const {
+    gpu_->check(driver_.cuGraphLaunch(executable_.get(), stream), "replaying a graph");
+    return names_;
+  }
+
+ private:
+  /// What can't be changed about a node, once the graph is instantiated.
+  struct Form {
+    CUgraphNodeType type;
+    schema::Geometry::Axes cluster{};
+    bool cooperative = false;
+
+    friend bool operator==(const Form&, const Form&) = default;
+  };
+  struct Step {
+    std::vector<std::pair<Form, CUgraphNode>> nodes;  ///< Each waits for the one before.
+    std::vector<CUgraphNode> ends;  ///< Its last node; or if it has none, those that it waits for.
+  };
+
+  [[nodiscard]] std::vector<CUgraphNode> ends_of(std::span<const std::size_t> steps) const {
     std::vector<CUgraphNode> ends;
-    for (const std::size_t earlier : after) {
-      ends.insert(ends.end(), steps_[earlier].ends.begin(), steps_[earlier].ends.end());
+    for (const std::size_t step : steps) {
+      ends.insert(ends.end(), steps_[step].ends.begin(), steps_[step].ends.end());
     }
     std::sort(ends.begin(), ends.end());
     ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
-    step_ = &steps_.emplace_back(Step{{}, std::move(ends)});
+    return ends;
   }
 
-  void revisit(std::size_t step) override {
-    end_visit();
-    step_ = &steps_[step];
-  }
-
-  void launch(const Function& function, const bind::Call& call) override {
-    const auto& kernel = static_cast<const CudaFunction&>(function);
-    kernel.allow_shared(call.values[schema::slot::shared]);
-    kernel.check_cooperative(call);
-    if (std::count(names_.begin(), names_.end(), kernel.name()) == 0) {
-      names_.push_back(kernel.name());
-    }
-    const CUDA_KERNEL_NODE_PARAMS parameters{kernel.handle(),
-                                             slot_of(call, schema::slot::grid),
-                                             slot_of(call, schema::slot::grid + 1),
-                                             slot_of(call, schema::slot::grid + 2),
-                                             slot_of(call, schema::slot::block),
-                                             slot_of(call, schema::slot::block + 1),
-                                             slot_of(call, schema::slot::block + 2),
-                                             slot_of(call, schema::slot::shared),
-                                             parameters_of(call),
-                                             nullptr,
-                                             nullptr,
-                                             nullptr};
-    const auto cluster = call.axes(schema::slot::cluster);
-    const Form form{
-        CU_GRAPH_NODE_TYPE_KERNEL, {cluster[0], cluster[1], cluster[2]}, call.variant->cooperative};
-    CUgraphNode added = put(form, driver_.cuGraphAddKernelNode,
-                            driver_.cuGraphExecKernelNodeSetParams, &parameters);
+  void launch(const KernelLaunch& launch) override {
+    const auto& kernel = static_cast<const CudaFunction&>(launch.function);
+    const auto& [grid, block, cluster, shared, cooperative] = launch.geometry;
+    const CUDA_KERNEL_NODE_PARAMS parameters{
+        kernel.handle(), grid[0],  grid[1],
+        grid[2],         block[0], block[1],
+        block[2],        shared,   const_cast<void**>(launch.slots),
+        nullptr,         nullptr,  nullptr};
+    CUgraphNode added =
+        put({CU_GRAPH_NODE_TYPE_KERNEL, cluster, cooperative}, driver_.cuGraphAddKernelNode,
+            driver_.cuGraphExecKernelNodeSetParams, &parameters);
+    // A step's kernel keeps its name through any change.
+    if (added == nullptr) return;
+    if (named_.insert(kernel.lasting_name()).second) names_.push_back(kernel.lasting_name());
 
     Attributes attributes{};
-    for (unsigned i = added != nullptr ? fill_attributes(call, attributes) : 0; i-- > 0;) {
+    for (unsigned i = fill_attributes(launch.geometry, attributes); i-- > 0;) {
       gpu_->check(
           driver_.cuGraphKernelNodeSetAttribute(added, attributes[i].id, &attributes[i].value),
           "adding to a graph");
@@ -78,7 +106,7 @@ class CudaGraph final : public DeviceGraph {
         driver_.cuGraphExecMemcpyNodeSetParams, &parameters, gpu_->context());
   }
 
-  void fill(const Fill& fill) override {
+  void fill(const Memset& fill) override {
     const CUDA_MEMSET_NODE_PARAMS parameters{
         to_device(fill.target),           fill.pitch, fill.value,
         static_cast<unsigned>(fill.unit), fill.width, fill.rows};
@@ -86,45 +114,9 @@ class CudaGraph final : public DeviceGraph {
         driver_.cuGraphExecMemsetNodeSetParams, &parameters, gpu_->context());
   }
 
-  bool finish() override {
-    if (executable_) {
-      end_visit();
-      return !spoilt_;
-    }
-    step_ = nullptr;
-    const Entered entered(*gpu_);
-    executable_ = gpu_->make(
-        "instantiating a graph",
-        [&](CUgraphExec* made) {
-          return driver_.cuGraphInstantiateWithFlags(made, graph_.get(), 0);
-        },
-        driver_.cuGraphExecDestroy);
-    return true;
-  }
-
-  std::span<const char* const> run(CUstream stream) const {
-    gpu_->check(driver_.cuGraphLaunch(executable_.get(), stream), "replaying a graph");
-    return names_;
-  }
-
- private:
-  /// What can't be changed about a node, once the graph is instantiated.
-  struct Form {
-    CUgraphNodeType type;
-    std::array<std::int64_t, 3> cluster{};
-    bool cooperative = false;
-
-    friend bool operator==(const Form&, const Form&) = default;
-  };
-  struct Step {
-    std::vector<std::pair<Form, CUgraphNode>> nodes;  ///< Each waits for the one before.
-    std::vector<CUgraphNode> ends;  ///< Its last node; or if it has none, those that it waits for.
-  };
-
-  /// Adds a node and returns it, or else changes the next one of the step that is being revisited.
+  /// Adds a node and returns it, or else changes the step's next one.
   template <class Add, class Change, class... Parameters>
   CUgraphNode put(const Form& form, Add add, Change change, Parameters... parameters) {
-    const Entered entered(*gpu_);
     CUgraphNode node = nullptr;
     if (!executable_) {
       gpu_->check(add(&node, graph_.get(), step_->ends.data(), step_->ends.size(), parameters...),
@@ -140,18 +132,13 @@ class CudaGraph final : public DeviceGraph {
     return nullptr;
   }
 
-  void end_visit() {
-    if (step_ != nullptr && visited_ != step_->nodes.size()) spoilt_ = true;
-    step_ = nullptr;
-    visited_ = 0;
-  }
-
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
   Owned<CUgraph> graph_;
   Owned<CUgraphExec> executable_;
   std::vector<Step> steps_;
-  std::vector<const char*> names_;
+  std::vector<const char*> names_;  ///< In the order of their first launches.
+  std::set<const char*> named_;
   Step* step_ = nullptr;
   std::size_t visited_ = 0;
   bool spoilt_ = false;
@@ -159,8 +146,10 @@ class CudaGraph final : public DeviceGraph {
 
 }  // namespace
 
-std::unique_ptr<DeviceGraph> make_graph(std::shared_ptr<const Gpu> gpu) {
-  return std::make_unique<CudaGraph>(std::move(gpu));
+std::unique_ptr<DeviceGraph> make_graph(std::shared_ptr<const Gpu> gpu,
+                                        std::span<const std::vector<std::size_t>> after,
+                                        const EmitStep& emit) {
+  return std::make_unique<CudaGraph>(std::move(gpu), after, emit);
 }
 
 std::span<const char* const> launch_graph(const DeviceGraph& graph, CUstream stream) {

@@ -1,12 +1,19 @@
 #pragma once
 
+// A graph's steps as one of the driver's graphs.
+
 #include <memory>
+#include <set>
+#include <span>
+#include <vector>
 
 #include "backend/cuda/gpu.hpp"
 
 namespace kerndock::backend::cuda {
 
-std::unique_ptr<DeviceGraph> make_graph(std::shared_ptr<const Gpu> gpu);
+std::unique_ptr<DeviceGraph> make_graph(std::shared_ptr<const Gpu> gpu,
+                                        std::span<const std::vector<std::size_t>> after,
+                                        const EmitStep& emit);
 
 /// `graph` is from `make_graph`. Returns the names of its kernels, from `lasting_name`.
 std::span<const char* const> launch_graph(const DeviceGraph& graph, CUstream stream);

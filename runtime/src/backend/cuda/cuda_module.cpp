@@ -39,7 +39,7 @@ class CudaModule final : public Module {
     check_image(driver_.cuLibraryLoadData(&library, image_.data.data(), options_.data(),
                                           option_values_.data(), options_.size(), nullptr, nullptr,
                                           0));
-    library_ = Owned<CUlibrary>(library, {&driver_.cuLibraryUnload});
+    library_ = Owned<CUlibrary>(library, {&driver_, &driver_.cuLibraryUnload});
     // The driver looks at an image only when a kernel is asked for.
     const auto kernel =
         std::find_if(image_.symbols.begin(), image_.symbols.end(),
@@ -47,9 +47,10 @@ class CudaModule final : public Module {
     if (kernel != image_.symbols.end()) find_kernel(*kernel);
   }
 
+  // Unloading waits for the kernels that are queued. To wait for them here, by synchronizing the
+  // context, would spoil any capture that is under way.
   ~CudaModule() override {
     const Entered entered(*gpu_, std::nothrow);
-    driver_.cuCtxSynchronize();  // Its kernels may still be queued.
     library_.reset();
   }
 
@@ -153,8 +154,9 @@ class CudaModule final : public Module {
 
 }  // namespace
 
-CudaFunction::CudaFunction(const Gpu& gpu, CUfunction handle, const std::string& name)
-    : handle_(handle), name_(lasting_name(name)), gpu_(gpu) {
+CudaFunction::CudaFunction(const Gpu& gpu, CUfunction handle, const std::string& kernel)
+    : handle_(handle), lasting_name_(cuda::lasting_name(kernel)), gpu_(gpu) {
+  name = kernel;
   limits = gpu.limits();
   limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   limits.static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
@@ -168,7 +170,8 @@ int CudaFunction::attribute(CUfunction_attribute attribute) const {
   return value;
 }
 
-void CudaFunction::opt_in() const {
+void CudaFunction::allow_shared(std::int64_t bytes) const {
+  if (bytes <= shared_allowed_.load(std::memory_order_acquire)) return;
   // Always to the most there is, so that threads which race here agree.
   const Entered entered(gpu_);
   const auto most = static_cast<int>(limits.shared - limits.static_shared);
@@ -188,16 +191,16 @@ int CudaFunction::resident_blocks(int threads, std::size_t shared) const {
   return blocks;
 }
 
-void CudaFunction::check_cooperative(const bind::Call& call) const {
-  if (!call.variant->cooperative) return;
-  const auto block = call.axes(schema::slot::block);
-  const auto grid = call.axes(schema::slot::grid);
-  const int limit = gpu_.info().sms *
-                    resident_blocks(static_cast<int>(block[0] * block[1] * block[2]),
-                                    static_cast<std::size_t>(call.values[schema::slot::shared]));
-  if (grid[0] * grid[1] * grid[2] <= limit) return;
-  call.refuse_launch("a cooperative grid of {} blocks must all run at once, but the limit is {}",
-                     schema::spell_axes(grid), limit);
+void CudaFunction::prepare_for(const schema::Geometry& geometry) const {
+  allow_shared(geometry.shared);
+  if (!geometry.cooperative) return;
+  const int limit =
+      gpu_.info().sms *
+      resident_blocks(static_cast<int>(geometry.threads_per_block()), geometry.shared);
+  if (geometry.blocks() <= limit) return;
+  fail(Code::bad_launch,
+       "{}: a cooperative grid of {} blocks must all run at once, but the limit is {}", name,
+       schema::spell_axes(geometry.grid), limit);
 }
 
 std::unique_ptr<Module> load_module(const std::shared_ptr<const Gpu>& gpu,

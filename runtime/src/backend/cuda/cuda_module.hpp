@@ -1,5 +1,7 @@
 #pragma once
 
+// Loading an image through the driver, and the kernels that it then has.
+
 #include <atomic>
 #include <memory>
 #include <span>
@@ -11,27 +13,22 @@ namespace kerndock::backend::cuda {
 
 class CudaFunction final : public Function {
  public:
-  CudaFunction(const Gpu& gpu, CUfunction handle, const std::string& name);
+  CudaFunction(const Gpu& gpu, CUfunction handle, const std::string& kernel);
 
   [[nodiscard]] CUfunction handle() const { return handle_; }
-  /// From `lasting_name`.
-  [[nodiscard]] const char* name() const { return name_; }
+  /// Its name, from `lasting_name`.
+  [[nodiscard]] const char* lasting_name() const { return lasting_name_; }
 
-  /// Opts in to large shared memory, if `bytes` of dynamic shared memory need that.
-  void allow_shared(std::int64_t bytes) const {
-    if (bytes > shared_allowed_.load(std::memory_order_acquire)) opt_in();
-  }
-
+  void prepare_for(const schema::Geometry& geometry) const override;
   [[nodiscard]] int resident_blocks(int threads, std::size_t shared) const override;
-  /// Refuses a cooperative call whose blocks can't all run at once.
-  void check_cooperative(const bind::Call& call) const;
 
  private:
   [[nodiscard]] int attribute(CUfunction_attribute attribute) const;
-  void opt_in() const;
+  /// Opts in to large shared memory, if `bytes` of dynamic shared memory need that.
+  void allow_shared(std::int64_t bytes) const;
 
   CUfunction handle_;
-  const char* name_;
+  const char* lasting_name_;
   mutable std::atomic<std::int64_t> shared_allowed_{0};
   const Gpu& gpu_;
 };

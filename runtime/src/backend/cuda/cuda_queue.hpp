@@ -1,5 +1,7 @@
 #pragma once
 
+// A queue on one of the driver's streams, which is its own or another library's.
+
 #include <memory>
 
 #include "backend/cuda/gpu.hpp"
@@ -10,8 +12,11 @@ namespace kerndock::backend::cuda {
 std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
                                   int priority);
 
-/// A queue on someone else's stream. It is not touched after the queue's `close`.
+/// A queue on someone else's stream.
 std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
                                    CUstream stream);
+
+/// `queue` is from one of those.
+CUstream stream_of(const Queue& queue);
 
 }  // namespace kerndock::backend::cuda

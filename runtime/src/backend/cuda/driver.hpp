@@ -27,11 +27,13 @@ inline constexpr int api_version = 12040;
   X(cuDevicePrimaryCtxRelease, 11000)         \
   X(cuCtxPushCurrent, 4000)                   \
   X(cuCtxPopCurrent, 4000)                    \
-  X(cuCtxSynchronize, 2000)                   \
+  X(cuCtxGetCurrent, 4000)                    \
   X(cuThreadExchangeStreamCaptureMode, 10010) \
   X(cuStreamCreateWithPriority, 5050)         \
   X(cuStreamGetCtx, 9020)                     \
   X(cuStreamIsCapturing, 10000)               \
+  X(cuStreamGetCaptureInfo, 12030)            \
+  X(cuStreamGetId, 12000)                     \
   X(cuStreamDestroy, 4000)                    \
   X(cuStreamSynchronize, 2000)                \
   X(cuStreamQuery, 2000)                      \
@@ -74,6 +76,9 @@ inline constexpr int api_version = 12040;
   X(cuGraphExecMemcpyNodeSetParams, 10020)    \
   X(cuGraphExecMemsetNodeSetParams, 10020)    \
   X(cuGraphLaunch, 10000)                     \
+  X(cuGraphRetainUserObject, 11030)           \
+  X(cuUserObjectCreate, 11030)                \
+  X(cuUserObjectRelease, 11030)               \
   X(cuLibraryLoadData, 12000)                 \
   X(cuLibraryUnload, 12000)                   \
   X(cuLibraryGetKernel, 12000)                \
@@ -96,6 +101,21 @@ struct Driver {
   [[nodiscard]] std::string describe(CUresult result) const;
   /// `13.0`.
   [[nodiscard]] std::string version_name() const;
+};
+
+/// Keeps this thread's calls from spoiling a capture that another library has under way.
+class Relaxed {
+ public:
+  explicit Relaxed(const Driver& driver) : driver_(driver) {
+    driver_.cuThreadExchangeStreamCaptureMode(&mode_);
+  }
+  Relaxed(const Relaxed&) = delete;
+  Relaxed& operator=(const Relaxed&) = delete;
+  ~Relaxed() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  const Driver& driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 /// Opens and initialises the driver. It stays open until the process ends, since handles may be

@@ -13,7 +13,9 @@ namespace {
 
 struct GpuRecord {
   std::vector<const InFlight*> queues;
-  std::vector<std::string> left_behind;  ///< By the last queue to go while it had work.
+  /// By the last queue to go while it had work. One that followed it may yet see that finish.
+  std::vector<InFlight::Launched> left_behind;
+  std::shared_ptr<Progress> its_progress;
   std::string fault;
 };
 
@@ -53,26 +55,38 @@ const char* lasting_name(const std::string& name) {
   return records().names.insert(name).first->c_str();
 }
 
-InFlight::InFlight(int ordinal) : ordinal_(ordinal) {
+InFlight::InFlight(const Driver& driver, int ordinal, std::shared_ptr<Progress> progress)
+    : progress_(std::move(progress)), driver_(driver), ordinal_(ordinal) {
   const std::lock_guard lock(records().mutex);
   records().gpus[ordinal_].queues.push_back(this);
 }
 
 InFlight::~InFlight() {
+  std::vector<Launched> left = unfinished();
   const std::lock_guard lock(records().mutex);
   GpuRecord& gpu = records().gpus[ordinal_];
   std::erase(gpu.queues, this);
-  if (count_ != 0) gpu.left_behind = names();
+  if (left.empty()) return;
+  gpu.left_behind = std::move(left);
+  gpu.its_progress = progress_;
 }
 
-std::vector<std::string> InFlight::names() const {
-  const std::size_t count = count_.load(std::memory_order_acquire);
-  std::vector<std::string> names;
-  if (count > names_.size()) names.emplace_back("earlier ones");
-  for (std::size_t i = count - std::min(count, names_.size()); i < count; ++i) {
-    names.emplace_back(names_[i % names_.size()].load(std::memory_order_relaxed));
+std::vector<InFlight::Launched> InFlight::unfinished() const {
+  const Tick marked = last_marked_.load(std::memory_order_acquire);
+  if (!progress_->has_finished(marked)) {
+    const Relaxed relaxed(driver_);
+    if (driver_.cuEventQuery(last_mark_) == CUDA_SUCCESS) progress_->note_finished(marked);
   }
-  return names;
+  const std::size_t count = count_.load(std::memory_order_acquire);
+  const std::size_t oldest = count - std::min(count, entries_.size());
+  std::vector<Launched> launched;
+  for (std::size_t i = oldest; i < count; ++i) {
+    const Entry& entry = entries_[i % entries_.size()];
+    if (progress_->has_finished(entry.tick)) continue;
+    if (i == oldest && i != 0) launched.push_back({"earlier ones", entry.tick});
+    launched.push_back({entry.name, entry.tick});
+  }
+  return launched;
 }
 
 std::string describe_fault(int ordinal, const std::string& cause) {
@@ -81,13 +95,15 @@ std::string describe_fault(int ordinal, const std::string& cause) {
   if (!gpu.fault.empty()) return gpu.fault;
 
   std::vector<std::string> suspects;
-  const auto suspect = [&](const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      if (std::count(suspects.begin(), suspects.end(), name) == 0) suspects.push_back(name);
-    }
+  const auto suspect = [&](const char* name) {
+    if (std::count(suspects.begin(), suspects.end(), name) == 0) suspects.emplace_back(name);
   };
-  suspect(gpu.left_behind);
-  for (const InFlight* queue : gpu.queues) suspect(queue->names());
+  for (const auto& [name, tick] : gpu.left_behind) {
+    if (!gpu.its_progress->has_finished(tick)) suspect(name);
+  }
+  for (const InFlight* queue : gpu.queues) {
+    for (const InFlight::Launched& launched : queue->unfinished()) suspect(launched.name);
+  }
   gpu.fault = text(
       "a kernel crashed on cuda:{} with {}. In flight: {}. The process must restart to "
       "use this GPU again",

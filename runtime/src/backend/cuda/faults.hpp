@@ -3,13 +3,15 @@
 // After a kernel crashes, every call on its GPU fails until the process ends. The driver says only
 // that something crashed, so this keeps track of what could have.
 
-#include <cuda.h>
-
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "backend/cuda/driver.hpp"
+#include "backend/queue.hpp"
 
 namespace kerndock::backend::cuda {
 
@@ -19,33 +21,54 @@ bool is_fault(CUresult result);
 /// A copy of `name` that lasts until the process ends.
 const char* lasting_name(const std::string& name);
 
-/// The kernels that one queue has launched since it was last known to be idle.
+/// The latest kernels that one queue has launched, and whether they are known to have finished.
 class InFlight {
  public:
-  explicit InFlight(int ordinal);
+  struct Launched {
+    const char* name;
+    Tick tick;
+  };
+
+  InFlight(const Driver& driver, int ordinal, std::shared_ptr<Progress> progress);
   InFlight(const InFlight&) = delete;
   InFlight& operator=(const InFlight&) = delete;
-  /// What is still noted stays under suspicion.
+  /// What has not finished stays under suspicion.
   ~InFlight();
 
   /// `name` is from `lasting_name`.
   void note(const char* name) {
-    const std::size_t count = count_.load(std::memory_order_relaxed);
-    if (count != 0 && names_[(count - 1) % names_.size()].load(std::memory_order_relaxed) == name) {
-      return;
+    std::size_t count = count_.load(std::memory_order_relaxed);
+    if (name != last_name_) {
+      entries_[count++ % entries_.size()].name.store(last_name_ = name, std::memory_order_relaxed);
+      count_.store(count, std::memory_order_release);
     }
-    names_[count % names_.size()].store(name, std::memory_order_relaxed);
-    count_.store(count + 1, std::memory_order_release);
+    entries_[(count - 1) % entries_.size()].tick.store(progress_->current(),
+                                                       std::memory_order_relaxed);
   }
 
-  void clear() { count_.store(0, std::memory_order_relaxed); }
+  /// Says that `event`, which outlives this, has just been recorded after the work up to `tick`.
+  /// The driver goes on telling of events that anyone had seen reached before a crash.
+  void note_mark(CUevent event, Tick tick) {
+    last_mark_.store(event, std::memory_order_relaxed);
+    last_marked_.store(tick, std::memory_order_release);
+  }
 
   /// Oldest first. Any thread may ask.
-  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::vector<Launched> unfinished() const;
 
  private:
+  struct Entry {
+    std::atomic<const char*> name{nullptr};
+    std::atomic<Tick> tick{0};  ///< Of the last of a run of launches.
+  };
+
+  std::shared_ptr<Progress> progress_;
+  const char* last_name_ = nullptr;
   std::atomic<std::size_t> count_{0};
-  std::array<std::atomic<const char*>, 32> names_{};
+  std::array<Entry, 32> entries_{};
+  std::atomic<CUevent> last_mark_{nullptr};
+  std::atomic<Tick> last_marked_{0};
+  const Driver& driver_;
   int ordinal_;
 };
 

@@ -8,11 +8,10 @@
 
 namespace kerndock::backend::cuda {
 
-Gpu::Gpu(int ordinal) : driver(open_driver()), context_(nullptr, {}) {
-  info_.ordinal = ordinal;
+Gpu::Gpu(DeviceInfo info) : driver(open_driver()), info_(std::move(info)), context_(nullptr, {}) {
+  const int ordinal = info_.gpu;
   info_.driver_major = driver.version / 1000;
-  info_.driver = driver.version_name();
-  info_.name = text("cuda:{}", ordinal);
+  info_.driver = "CUDA " + driver.version_name();
   int count = 0;
   check(driver.cuDeviceGetCount(&count), "counting the GPUs");
   if (ordinal >= count) fail(Code::no_device, "the CUDA driver finds {}", counted(count, "GPU"));
@@ -57,7 +56,7 @@ void Gpu::create_pool() {
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties.location.id = info_.ordinal;
+  properties.location.id = info_.gpu;
   pool_ = make(
       "creating a memory pool",
       [&](CUmemoryPool* pool) { return driver.cuMemPoolCreate(pool, &properties); },
@@ -66,6 +65,19 @@ void Gpu::create_pool() {
   cuuint64_t keep = std::numeric_limits<cuuint64_t>::max();
   check(driver.cuMemPoolSetAttribute(pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
         "setting up the memory pool");
+}
+
+bool Gpu::is_captured(CUstream stream) const noexcept {
+  const Current current(*this, stream, std::nothrow);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = driver.cuStreamIsCapturing(stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE || result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
+bool Gpu::is_reached(CUevent event) const {
+  const CUresult result = driver.cuEventQuery(event);
+  if (result != CUDA_ERROR_NOT_READY) check(result, "asking after an event");
+  return result == CUDA_SUCCESS;
 }
 
 Owned<CUevent> Gpu::make_event(unsigned flags) const {
@@ -98,7 +110,7 @@ Gpu::Pointer Gpu::look_up(const void* address) const {
 void Gpu::refuse(CUresult result, std::string_view action) const {
   check_not_forked(driver);
   const std::string cause = driver.describe(result);
-  if (is_fault(result)) fail(Code::device_fault, "{}", describe_fault(info_.ordinal, cause));
+  if (is_fault(result)) fail(Code::device_fault, "{}", describe_fault(info_.gpu, cause));
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Code::out_of_memory : Code::driver,
        "{} failed on {}: {}", action, info_.name, cause);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// One GPU as the rest of this folder uses it: its context, its errors and its handles.
+
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -10,14 +12,19 @@
 
 namespace kerndock::backend::cuda {
 
-/// Destroys a driver handle. A failure then means that the driver has gone, or that the GPU has
-/// faulted, and there is nothing left to do about either.
+/// Destroys a driver handle, which may be at any time: a garbage collector may do it in the midst
+/// of someone's capture. A failure means that the driver has gone, or that the GPU has faulted, and
+/// there is nothing left to do about either.
 template <class Handle>
 struct Destroy {
+  const Driver* driver = nullptr;
   /// Its place in the `Driver`, which a fork overwrites.
   CUresult (*const* function)(Handle) = nullptr;
 
-  void operator()(Handle handle) const { (*function)(handle); }
+  void operator()(Handle handle) const {
+    const Relaxed relaxed(*driver);
+    (*function)(handle);
+  }
 };
 
 template <class Handle>
@@ -26,7 +33,8 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle>>;
 /// A GPU's primary context and a memory pool on it. Queues and modules share and keep it.
 class Gpu {
  public:
-  explicit Gpu(int ordinal);
+  /// `info` has its name, its number and its capabilities.
+  explicit Gpu(DeviceInfo info);
 
   const Driver& driver;
 
@@ -51,10 +59,14 @@ class Gpu {
                      CUresult (*const& destroy)(Handle)) const {
     Handle handle = nullptr;
     check(create(&handle), action);
-    return Owned<Handle>(handle, {&destroy});
+    return Owned<Handle>(handle, {&driver, &destroy});
   }
 
-  // These three need the context to be current.
+  /// Whether it runs nothing, since another library is capturing it, or one that it waits for.
+  [[nodiscard]] bool is_captured(CUstream stream) const noexcept;
+
+  // These need the context to be current.
+  [[nodiscard]] bool is_reached(CUevent event) const;
   [[nodiscard]] Owned<CUevent> make_event(unsigned flags) const;
   [[nodiscard]] Owned<void*> pin(std::size_t bytes) const;
   struct Pointer {
@@ -85,31 +97,51 @@ class Gpu {
   Owned<CUmemoryPool> pool_;
 };
 
-/// Makes a GPU's context current on this thread, and puts back the one that was. Meanwhile it also
-/// keeps the thread's calls from spoiling a capture that another library has under way.
-class Entered {
+/// Whether it stands for a stream of whichever context is current.
+inline bool is_default(CUstream stream) {
+  return stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+/// Makes a GPU's context current on this thread, and puts back the one that was.
+class Current {
  public:
-  explicit Entered(const Gpu& gpu) : Entered(gpu, std::nothrow) {
+  explicit Current(const Gpu& gpu) : Current(gpu, nullptr) {}
+  /// For work on `stream`. Only a default stream needs a context, so for others it does nothing.
+  Current(const Gpu& gpu, CUstream stream) : Current(gpu, stream, std::nothrow) {
     gpu.check(result_, "making the context current");
   }
-  /// For destructors, which go on whether it worked or not.
-  Entered(const Gpu& gpu, std::nothrow_t /*quiet*/)
-      : driver_(gpu.driver), result_(driver_.cuCtxPushCurrent(gpu.context())) {
-    driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
+  /// For callers that go on whether it worked or not.
+  Current(const Gpu& gpu, CUstream stream, std::nothrow_t /*quiet*/) : driver_(gpu.driver) {
+    if (!is_default(stream)) return;
+    CUcontext current = nullptr;
+    if (driver_.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == gpu.context()) return;
+    result_ = driver_.cuCtxPushCurrent(gpu.context());
+    has_pushed_ = result_ == CUDA_SUCCESS;
   }
-  Entered(const Entered&) = delete;
-  Entered& operator=(const Entered&) = delete;
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
 
-  ~Entered() {
-    driver_.cuThreadExchangeStreamCaptureMode(&capture_mode_);
+  ~Current() {
     CUcontext ours = nullptr;
-    if (result_ == CUDA_SUCCESS) driver_.cuCtxPopCurrent(&ours);
+    if (has_pushed_) driver_.cuCtxPopCurrent(&ours);
   }
 
  private:
   const Driver& driver_;
-  CUresult result_;
-  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+  CUresult result_ = CUDA_SUCCESS;
+  bool has_pushed_ = false;
+};
+
+/// `Current` and `Relaxed` at once, which any of the driver's functions can be called under.
+class Entered {
+ public:
+  explicit Entered(const Gpu& gpu) : current_(gpu), relaxed_(gpu.driver) {}
+  Entered(const Gpu& gpu, std::nothrow_t quiet)
+      : current_(gpu, nullptr, quiet), relaxed_(gpu.driver) {}
+
+ private:
+  Current current_;
+  Relaxed relaxed_;
 };
 
 inline CUdeviceptr to_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }

@@ -1,3 +1,5 @@
+// A profiler's ranges, through NVTX.
+
 #include <nvtx3/nvToolsExt.h>
 
 #include "backend/profiler_range.hpp"

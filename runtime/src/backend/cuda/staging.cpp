@@ -48,20 +48,28 @@ Staging::Lane::Lane(const Gpu& gpu)
     : memory(gpu.pin(2 * chunk_bytes)),
       moved{gpu.make_event(CU_EVENT_DISABLE_TIMING), gpu.make_event(CU_EVENT_DISABLE_TIMING)} {}
 
-Staging::MailboxMemory::MailboxMemory(const Gpu& gpu) : host(gpu.pin(Mailbox::bytes)) {
+Staging::BufferMemory::BufferMemory(const Gpu& gpu) : host(gpu.pin(StagingBuffer::bytes)) {
   CUdeviceptr address = 0;
-  gpu.check(gpu.driver.cuMemAlloc(&address, Mailbox::bytes), "allocating for host arguments");
-  device = {from_device(address),
-            [&gpu](std::byte* memory) { gpu.driver.cuMemFree(to_device(memory)); }};
+  gpu.check(gpu.driver.cuMemAlloc(&address, StagingBuffer::bytes), "allocating for host arguments");
+  device = {from_device(address), [&gpu](std::byte* memory) {
+              const Relaxed relaxed(gpu.driver);
+              gpu.driver.cuMemFree(to_device(memory));
+            }};
 }
 
 /// Calls `work` on each thread, with a function that gives it its next chunk.
 template <class Work>
-void Staging::share_out(std::size_t bytes, const Work& work) {
+void Staging::share_out(std::size_t bytes, CUstream stream, const Work& work) {
   std::atomic<std::size_t> taken{0};
   workers_.run(std::min(workers_.width(), bytes / chunk_bytes), [&](std::size_t /*thread*/) {
     const Entered entered(*gpu_);
-    const ObjectPool<Lane>::Loan lane = lanes_.borrow(*gpu_);
+    // An upload that another stream has yet to reach holds its lane for as long as that takes.
+    const auto is_free = [&](const Lane& kept) {
+      return kept.last_stream == stream ||
+             (gpu_->is_reached(kept.moved[0].get()) && gpu_->is_reached(kept.moved[1].get()));
+    };
+    const ObjectPool<Lane>::Loan lane = lanes_.borrow_if(is_free, *gpu_);
+    lane->last_stream = stream;
     std::size_t half = 0;
     work([&] {
       half ^= 1;
@@ -69,7 +77,7 @@ void Staging::share_out(std::size_t bytes, const Work& work) {
       const Chunk chunk{offset, std::min(chunk_bytes, bytes - offset),
                         static_cast<std::byte*>(lane->memory.get()) + half * chunk_bytes,
                         lane->moved[half].get()};
-      // An upload from it may still be under way, on any stream.
+      // An upload from it may still be under way.
       if (chunk.bytes != 0) {
         gpu_->check(gpu_->driver.cuEventSynchronize(chunk.moved), "waiting for a copy");
       }
@@ -81,7 +89,7 @@ void Staging::share_out(std::size_t bytes, const Work& work) {
 void Staging::upload(std::byte* target, const std::byte* source, std::size_t bytes,
                      CUstream stream) {
   const Driver& driver = gpu_->driver;
-  share_out(bytes, [&](const auto& next) {
+  share_out(bytes, stream, [&](const auto& next) {
     for (Chunk chunk = next(); chunk.bytes != 0; chunk = next()) {
       std::memcpy(chunk.pinned, source + chunk.offset, chunk.bytes);
       gpu_->check(driver.cuMemcpyHtoDAsync(to_device(target + chunk.offset), chunk.pinned,
@@ -103,7 +111,7 @@ void Staging::download(std::byte* target, const std::byte* source, std::size_t b
     gpu_->check(driver.cuEventRecord(chunk.moved, stream), "copying from the GPU");
     return chunk;
   };
-  share_out(bytes, [&](const auto& next) {
+  share_out(bytes, stream, [&](const auto& next) {
     for (Chunk coming = request(next()); coming.bytes != 0;) {
       const Chunk chunk = std::exchange(coming, request(next()));
       gpu_->check(driver.cuEventSynchronize(chunk.moved), "copying from the GPU");

@@ -27,14 +27,14 @@ class Staging {
   /// Returns when `target` is filled.
   void download(std::byte* target, const std::byte* source, std::size_t bytes, CUstream stream);
 
-  /// Made and kept outside the pool.
-  struct MailboxMemory {
-    explicit MailboxMemory(const Gpu& gpu);
+  /// What a `StagingBuffer` points to. It is made and kept outside the pool.
+  struct BufferMemory {
+    explicit BufferMemory(const Gpu& gpu);
 
     Owned<void*> host;
     std::shared_ptr<std::byte> device;
   };
-  ObjectPool<MailboxMemory>::Loan borrow_mailbox() { return mailboxes_.borrow(*gpu_); }
+  ObjectPool<BufferMemory>::Loan borrow_buffer() { return buffers_.borrow(*gpu_); }
 
  private:
   /// One thread's two chunks: it copies one while the bus moves the other.
@@ -43,15 +43,16 @@ class Staging {
 
     Owned<void*> memory;
     std::array<Owned<CUevent>, 2> moved;
+    CUstream last_stream = nullptr;
   };
 
   template <class Work>
-  void share_out(std::size_t bytes, const Work& work);
+  void share_out(std::size_t bytes, CUstream stream, const Work& work);
 
   std::shared_ptr<const Gpu> gpu_;
   WorkerPool workers_;
   ObjectPool<Lane> lanes_;
-  ObjectPool<MailboxMemory> mailboxes_;
+  ObjectPool<BufferMemory> buffers_;
 };
 
 }  // namespace kerndock::backend::cuda

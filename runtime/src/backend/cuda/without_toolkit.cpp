@@ -6,11 +6,11 @@
 
 namespace kerndock::backend {
 
-std::unique_ptr<Device> open_cuda_device(int /*ordinal*/) {
-  fail(Code::no_device, "this Kerndock was built without the CUDA toolkit");
-}
-
-int count_cuda_devices() { return 0; }
+constinit const Backend cuda_backend{"cuda", cuda_capabilities, true, [] { return 0; },
+                                     [](int /*ordinal*/) -> std::unique_ptr<Device> {
+                                       fail(Code::no_device,
+                                            "this Kerndock was built without the CUDA toolkit");
+                                     }};
 
 bool ProfilerRange::is_wanted() { return false; }
 ProfilerRange::ProfilerRange(const std::string& /*name*/) {}

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "bind/bind.hpp"
+#include "bind/binding.hpp"
 #include "bind/limits.hpp"
 #include "tools/check/sizes.hpp"
 #include "tools/check/values.hpp"
@@ -289,10 +289,7 @@ void note_variants_left_out(const schema::KernelSchema& kernel, Cases& cases) {
 }  // namespace
 
 std::unique_ptr<bind::Call> Case::bind() const {
-  auto call = std::make_unique_for_overwrite<bind::Call>();
-  bind::bind_call(*kernel, launch, arguments,
-                  {multiprocessors, bind::Absent::any_buffer, signature}, *call);
-  return call;
+  return std::make_unique<bind::Call>(bind::bind_call(*kernel, launch, arguments, settings()));
 }
 
 Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,

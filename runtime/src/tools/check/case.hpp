@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "bind/call.hpp"
+#include "bind/binding.hpp"
 #include "manifest/check_hints.hpp"
 #include "manifest/manifest.hpp"
 #include "tools/arrays/array.hpp"
@@ -32,7 +32,10 @@ struct Case {
   std::map<std::string, Array> globals;   ///< By their full names.
   std::map<std::string, Array> expected;  ///< For an example.
 
-  /// Throws if the schema refuses the call. The result refers to this case.
+  [[nodiscard]] bind::Settings settings() const {
+    return {multiprocessors, bind::Absent::any_buffer, signature};
+  }
+  /// Throws if the schema refuses the call.
   [[nodiscard]] std::unique_ptr<bind::Call> bind() const;
 };
 

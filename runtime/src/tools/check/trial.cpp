@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "backend/backends.hpp"
 #include "backend/cpu/cpu_device.hpp"
 #include "base/child.hpp"
 #include "base/fail.hpp"
@@ -35,18 +36,20 @@ class Run {
   Run(const Trial& trial, const std::shared_ptr<Context>& context)
       : case_(*trial.subject),
         plan_(trial.plan),
-        on_cpu_(context->device().info().is_cpu()),
+        on_cpu_(context->device().info().can.reaches_host_memory),
         conductor_(plan_.order, plan_.poison, case_.description.size()),
         stream_(context),
-        kernel_(context->registry.kernel(case_.kernel->full_name)),
-        call_(case_.bind()),
-        callable_(kernel_.callable(stream_.device(), *call_->signature, *call_->variant)) {
+        command_(context->registry.kernel(case_.kernel->full_name), context->device(),
+                 case_.arguments, case_.settings()) {
+    command_.check(case_.launch, case_.arguments);
     for (const schema::Parameter& parameter : case_.signature->parameters) place(parameter);
     if (on_cpu_) backend::watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
     for (const auto& [name, values] : case_.globals) {
-      stream_.set_global(context->registry.global(name),
-                         Argument::host(values.type, values.bytes.data(), values.size(), false));
+      const std::array given{
+          Argument::host(values.type, values.bytes.data(), values.size(), false)};
+      stream_.executor().run(
+          command::GlobalWrite(context->registry.global(name), context->device(), given));
     }
   }
 
@@ -57,19 +60,16 @@ class Run {
     }
     for (const auto& [index, which] : memory_of_) {
       const Guarded& memory = memories_[which];
-      // With no argument behind it, the runtime takes the address as it is.
-      static constexpr Argument none{};
-      call_->bound[index].argument = &none;
-      call_->bound[index].data =
-          addresses[which] + (memory.buffer().data() - memory.pages().data());
+      command_.place(case_.signature->parameters[index],
+                     addresses[which] + (memory.buffer().data() - memory.pages().data()));
     }
     Child::limit_time(seconds);
-    stream_.submit(kernel_, *call_);
+    stream_.executor().run(command_);
     for (std::size_t i = 0; i < memories_.size() && !on_cpu_; ++i) {
       queue().download(memories_[i].pages().data(), addresses[i], memories_[i].pages().size());
       queue().release(addresses[i]);
     }
-    queue().synchronize();
+    stream_.timeline().synchronize();
     Child::limit_time(0);
     return inspect();
   }
@@ -94,7 +94,7 @@ class Run {
   }
 
   void place(const schema::Parameter& buffer) {
-    if (!buffer.is_buffer() || call_->bound[buffer.index].argument->kind == Argument::Kind::null) {
+    if (!buffer.is_buffer() || command_.call().bound[buffer.index].kind == Argument::Kind::null) {
       return;
     }
     if (plan_.in_place && buffer.index == (*plan_.in_place)[1]) return;
@@ -102,10 +102,10 @@ class Run {
                                      ? (*plan_.in_place)[1]
                                      : buffer.index;
     memory_of_[buffer.index] = memory_of_[source] = memories_.size();
-    Guarded& memory =
-        memories_.emplace_back(Guarded::Shape{buffer.name, call_->layout_of(buffer),
-                                              buffer.type.size, callable_.alignment_of(buffer)},
-                               plan_.place, plan_.poison, case_.contents[source]);
+    Guarded& memory = memories_.emplace_back(
+        Guarded::Shape{buffer.name, command_.call().layout_of(buffer), buffer.type.size,
+                       command_.callable().alignment_of(buffer)},
+        plan_.place, plan_.poison, case_.contents[source]);
     if (!buffer.is_written()) {
       memory.make_read_only(on_cpu_);
     } else if (plan_.finds_races &&
@@ -141,9 +141,7 @@ class Run {
   const bool on_cpu_;
   Conductor conductor_;
   StreamState stream_;
-  registry::KernelEntry& kernel_;
-  const std::unique_ptr<bind::Call> call_;
-  const registry::Callable& callable_;
+  command::KernelCall command_;
   std::deque<Guarded> memories_;
   std::map<std::uint16_t, std::size_t> memory_of_;  ///< By parameter.
 };

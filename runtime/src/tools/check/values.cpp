@@ -45,8 +45,7 @@ std::optional<schema::Range> integers_in(const std::array<schema::CheckHints::En
 std::int64_t index_limit(const schema::Parameter& input, const bind::Call& call) {
   std::int64_t limit = 256;
   for (const schema::Parameter& other : call.signature->parameters) {
-    const bool is_there =
-        other.is_buffer() && call.bound[other.index].argument->kind != Argument::Kind::null;
+    const bool is_there = other.is_buffer() && call.bound[other.index].kind != Argument::Kind::null;
     if (!is_there || &other == &input) continue;
     const Layout layout = call.layout_of(other);
     for (std::size_t axis = 0; axis < layout.shape().size(); ++axis) {

@@ -22,7 +22,7 @@ enum {
   KERNDOCK_VALUE_CONST_BUFFER = 3, /* The same, read-only. */
   KERNDOCK_VALUE_ARRAY = 4, /* Memory in any place, with any shape, that a kernel may write. */
   KERNDOCK_VALUE_CONST_ARRAY = 5, /* The same, read-only. */
-  KERNDOCK_VALUE_TYPE = 6         /* Reserved for a type alone, named as in the kernel's `types`. */
+  KERNDOCK_VALUE_TYPE = 6         /* A type alone, under its name in the kernel's `types`. */
 };
 
 /* Where an array's memory is. */

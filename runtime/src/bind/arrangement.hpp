@@ -1,0 +1,50 @@
+#pragma once
+
+// Which argument of a call is for which parameter, going by their order and their names.
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <span>
+
+#include "bind/call.hpp"
+
+namespace kerndock::bind {
+
+/// It holds for all of a kernel's overloads, which differ only in their types.
+class Arrangement {
+ public:
+  static constexpr std::uint16_t nowhere = 0xffff;
+
+  /// What a positional call that is too short means.
+  enum class IfShort : std::uint8_t {
+    refuse,
+    omit,  ///< It leaves out its last outputs and optional buffers, as `CallPlan` describes.
+  };
+
+  /// Refuses a list of the wrong length, or with a name that is unknown or comes twice.
+  Arrangement(const KernelSchema& kernel, std::span<const Argument> arguments,
+              IfShort if_short = IfShort::refuse);
+
+  /// Where in the list the parameter's argument is, or `nowhere`.
+  [[nodiscard]] std::uint16_t place_of(const Parameter& parameter) const {
+    return places_[parameter.index] == omitted ? nowhere : places_[parameter.index];
+  }
+  /// Whether the call was short, and this is one of those that it leaves out.
+  [[nodiscard]] bool omits(const Parameter& parameter) const {
+    return places_[parameter.index] == omitted;
+  }
+
+ private:
+  static constexpr std::uint16_t omitted = 0xfffe;
+
+  void place_named(const KernelSchema& kernel, std::span<const Argument> arguments,
+                   std::size_t first);
+  void omit_last(const Signature& signature, std::size_t positional);
+  [[nodiscard]] bool is_open(const Parameter& parameter, bool with_inferable) const;
+  [[nodiscard]] std::size_t count_open(const Signature& signature, bool with_inferable) const;
+  [[noreturn]] void refuse_count(const KernelSchema& kernel, std::size_t given) const;
+
+  boost::container::small_vector<std::uint16_t, 24> places_;  ///< By parameter.
+};
+
+}  // namespace kerndock::bind

@@ -1,0 +1,197 @@
+#include "bind/binding.hpp"
+
+#include <utility>
+
+#include "bind/extents.hpp"
+#include "bind/overlap.hpp"
+#include "bind/overload.hpp"
+#include "bind/variant.hpp"
+
+namespace kerndock::bind {
+namespace {
+
+[[noreturn]] void refuse_missing(const Parameter& parameter, const Call& call) {
+  call.refuse("{} is missing ({})", parameter.name, parameter.spelling);
+}
+
+void check_may_be_absent(const Parameter& buffer, Absent may_be_absent, const Call& call) {
+  if (buffer.role == Role::scratch) return;
+  const Absent needed = buffer.role == Role::out ? Absent::outputs : Absent::any_buffer;
+  if (may_be_absent < needed) refuse_missing(buffer, call);
+  if (buffer.dimensions.empty()) {
+    call.refuse("{} must be given, since its size is not in the schema", buffer.name);
+  }
+}
+
+void check_is_its_kind(const Parameter& buffer, const Argument& argument, const Call& call) {
+  const std::string& name = buffer.name;
+  if (!argument.is_buffer()) {
+    call.refuse("{} is {}, but must be a buffer ({})", name, describe(argument), buffer.spelling);
+  }
+  if (schema::group_size(argument.type, buffer.type) == 0) {
+    call.refuse("{} holds {}, but must hold {} (wrong dtype)", name, to_string(argument.type),
+                to_string(buffer.type));
+  }
+  if (buffer.is_written() && !argument.writable) {
+    call.refuse("{} is read-only (const, immutable or a temporary), but the kernel writes it ({})",
+                name, buffer.spelling);
+  }
+}
+
+bool is_same(const Dim3& a, const Dim3& b) {
+  return a.axes == b.axes && a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+}  // namespace
+
+Binding::Binding(const KernelSchema& kernel, std::span<const Argument> arguments,
+                 const Settings& settings)
+    : form_(arguments),
+      arrangement_(kernel, arguments),
+      call_(kernel,
+            settings.signature != nullptr ? *settings.signature
+                                          : choose_overload(kernel, arguments, arrangement_),
+            settings.sms) {
+  add_scalars(arguments);
+  // Where a scalar and a buffer have changed places, the scalar's is the plainer complaint.
+  take_scalars(arguments.data());
+  add_buffers(arguments, settings.may_be_absent);
+  for (Slot slot = slot::first_name; slot < call_.signature->scope.size(); ++slot) {
+    if (call_.signature->is_inferable(slot) && call_.origins[slot] == origin::unknown) {
+      unknown_.push_back(slot);
+    }
+  }
+}
+
+void Binding::add_scalars(std::span<const Argument> arguments) {
+  const Signature& signature = *call_.signature;
+  const auto add = [&](std::size_t place, Slot slot, std::uint32_t word, ScalarTarget target) {
+    scalars_.push_back({static_cast<std::uint16_t>(place), slot != slot::none, word, target});
+    if (slot != slot::none) call_.origins[slot] = origin::given;
+  };
+  for (const Parameter& parameter : signature.parameters) {
+    if (parameter.role != Role::scalar) continue;
+    const std::uint16_t place = arrangement_.place_of(parameter);
+    if (place != Arrangement::nowhere && arguments[place].kind != Kind::absent) {
+      add(place, parameter.slot, parameter.word,
+          {parameter.type, parameter.range, parameter.in_formula, parameter.name});
+    } else if (!parameter.inferable) {
+      refuse_missing(parameter, call_);
+    }
+  }
+  for (std::size_t place = 0; place < arguments.size(); ++place) {
+    const std::string_view name = arguments[place].name;
+    const Slot slot = signature.scope.find(name).value_or(slot::none);
+    if (!signature.is_inferable(slot) || signature.find(name) != nullptr) continue;
+    add(place, slot, slot, {type_of<std::int64_t>, {}, true, signature.scope.name(slot)});
+  }
+}
+
+void Binding::add_buffers(std::span<const Argument> arguments, Absent may_be_absent) {
+  for (const std::uint16_t index : call_.signature->buffers) {
+    const Parameter& parameter = call_.signature->parameters[index];
+    const std::uint16_t place = arrangement_.place_of(parameter);
+    const Argument argument = place != Arrangement::nowhere ? arguments[place] : Argument{};
+    call_.bound[index].kind = argument.kind;
+    if (argument.kind == Kind::null && parameter.optional) continue;
+    if (argument.kind == Kind::absent) {
+      check_may_be_absent(parameter, may_be_absent, call_);
+      views_.emplace_back(parameter, argument);
+      continue;
+    }
+    check_is_its_kind(parameter, argument, call_);
+    const View& view = views_.emplace_back(parameter, argument);
+    const auto rank = static_cast<std::uint8_t>(view.flat ? 0 : Form::rank_of(argument));
+    buffers_.push_back({place, index, static_cast<std::uint16_t>(views_.size() - 1), rank,
+                        parameter.is_written(), parameter.alignment - 1});
+    sizes_.resize(sizes_.size() + 1 + 2 * std::size_t{rank});
+  }
+}
+
+inline bool Binding::take_launch(const Launch& launch) {
+  if (!says_anything(launch) && !says_anything(launch_)) [[likely]] {
+    return false;
+  }
+  const Launch last = std::exchange(launch_, launch);
+  return !is_same(last.grid, launch.grid) || !is_same(last.block, launch.block) ||
+         last.shared != launch.shared;
+}
+
+[[gnu::always_inline]] inline bool Binding::take_scalars(const Argument* arguments) {
+  bool differs = false;
+  for (const Scalar& scalar : scalars_) {
+    std::int64_t& word = call_.values[scalar.word];
+    if (scalar.is_integer) {
+      const std::int64_t value = read_integer(scalar.target, arguments[scalar.place], call_);
+      differs = (std::exchange(word, value) != value && scalar.target.in_formula) || differs;
+    } else {
+      read_scalar(scalar.target, arguments[scalar.place], &word, call_);
+    }
+  }
+  return differs;
+}
+
+[[gnu::always_inline]] inline bool Binding::take_buffers(const Argument* arguments) {
+  std::int64_t differences = 0;
+  std::int64_t* last = sizes_.data();
+  const auto take_size = [&](std::int64_t size) {
+    differences |= std::exchange(*last++, size) ^ size;
+  };
+  for (const Buffer& buffer : buffers_) {
+    const Argument& argument = arguments[buffer.place];
+    if ((reinterpret_cast<std::uintptr_t>(argument.data) & buffer.misaligned) != 0) [[unlikely]] {
+      check_alignment(call_.signature->parameters[buffer.parameter], argument,
+                      buffer.misaligned + 1, call_);
+    }
+    call_.bound[buffer.parameter].data = argument.data;
+    take_size(argument.count);
+    for (std::size_t axis = 0; axis < buffer.rank; ++axis) {
+      take_size(argument.layout->shape()[axis]);
+      take_size(argument.layout->strides()[axis]);
+    }
+  }
+  return differences != 0;
+}
+
+[[gnu::noinline]] void Binding::work_out_sizes(const Launch& launch, const Argument* arguments) {
+  for (const Slot slot : unknown_) call_.origins[slot] = origin::unknown;
+  for (const Buffer& buffer : buffers_) views_[buffer.view].look_at(arguments[buffer.place], call_);
+  try {
+    infer_extents(views_, unknown_.size(), call_);
+    choose_variant(launch, call_);
+    check_extents(views_, call_);
+  } catch (const Expression::Undefined& undefined) {
+    const Expression& expression = *undefined.expression;
+    call_.refuse("{} {}{}{}", expression.source(), undefined.reason,
+                 expression.inputs().empty() ? "" : ", with ", call_.explain(expression.inputs()));
+  }
+}
+
+bool Binding::bind(const Launch& launch, std::span<const Argument> arguments) {
+  bool is_new = !std::exchange(has_sizes_, false);
+  is_new |= take_launch(launch);
+  is_new |= take_scalars(arguments.data());
+  is_new |= take_buffers(arguments.data());
+  if (is_new) work_out_sizes(launch, arguments.data());
+  check_overlap(call_);
+  has_sizes_ = true;
+  return is_new;
+}
+
+void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,
+                     const Call& call) {
+  const auto excess = reinterpret_cast<std::uintptr_t>(argument.data) % alignment;
+  if (argument.kind == Kind::device && excess != 0 && argument.count != 0) {
+    call.refuse("{} must be aligned to {} bytes, but its address is {} past such a boundary",
+                parameter.name, alignment, excess);
+  }
+}
+
+Call bind_call(const KernelSchema& kernel, const Launch& launch,
+               std::span<const Argument> arguments, const Settings& settings) {
+  Binding binding(kernel, arguments, settings);
+  binding.bind(launch, arguments);
+  return std::move(binding.call());
+}
+
+}  // namespace kerndock::bind

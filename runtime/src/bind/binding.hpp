@@ -1,0 +1,109 @@
+#pragma once
+
+// Checking calls against a kernel's schema. The rules fall into three stages, by what they read:
+//
+// 1. The form: which argument is for which parameter, the overload, and each buffer's kind and
+// type.
+// 2. The sizes: extents, the variant, requirements, geometry and computed scalars.
+// 3. The values: scalars' conversions, and buffers' alignment and overlap.
+//
+// A binding runs the first when it is made, the second when a size differs from the last call's,
+// and the third for every call. So a call that repeats is quick, and no rule is written twice.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "bind/arrangement.hpp"
+#include "bind/call.hpp"
+#include "bind/form.hpp"
+#include "bind/scalars.hpp"
+#include "bind/view.hpp"
+#include "kerndock/launch.hpp"
+
+namespace kerndock::bind {
+
+/// The buffers that a call may leave out, for a caller that wants to learn their layouts.
+enum class Absent : std::uint8_t { none, outputs, any_buffer };
+
+/// What binding needs to know besides the call.
+struct Settings {
+  /// The value of `device.sms`.
+  std::int64_t sms = 1;
+  Absent may_be_absent = Absent::none;
+  /// If set, it is used whatever the arguments' types would choose.
+  const Signature* signature = nullptr;
+};
+
+/// Binds calls of one kernel that have one form. Its errors name the kernel, the parameter and the
+/// values.
+class Binding {
+ public:
+  /// A buffer that the caller gives.
+  struct Buffer {
+    std::uint16_t place;      ///< Among the arguments.
+    std::uint16_t parameter;  ///< Its index.
+    std::uint16_t view;
+    std::uint8_t rank;  ///< Of the layout that is read. It is 0 where only the count matters.
+    bool written;
+    std::uint32_t misaligned;  ///< The bits that its address must not have.
+  };
+
+  /// Refuses a form that the kernel can't take.
+  Binding(const KernelSchema& kernel, std::span<const Argument> arguments,
+          const Settings& settings);
+
+  [[nodiscard]] bool fits(std::span<const Argument> arguments) const {
+    return form_.is_form_of(arguments);
+  }
+
+  /// Checks a call that `fits`, and allocates nothing unless it throws. Returns whether its sizes
+  /// were worked out anew.
+  bool bind(const Launch& launch, std::span<const Argument> arguments);
+
+  /// The last that was bound. After a refusal it means nothing until another is.
+  [[nodiscard]] const Call& call() const { return call_; }
+  [[nodiscard]] Call& call() { return call_; }
+  [[nodiscard]] std::span<const Buffer> buffers() const { return buffers_; }
+  [[nodiscard]] const Arrangement& arrangement() const { return arrangement_; }
+
+ private:
+  /// A scalar that the caller gives.
+  struct Scalar {
+    std::uint16_t place;
+    bool is_integer;
+    std::uint32_t word;
+    ScalarTarget target;
+  };
+
+  void add_scalars(std::span<const Argument> arguments);
+  void add_buffers(std::span<const Argument> arguments, Absent may_be_absent);
+  // These return whether a size differs from the last call's.
+  bool take_launch(const Launch& launch);
+  bool take_scalars(const Argument* arguments);
+  bool take_buffers(const Argument* arguments);
+  void work_out_sizes(const Launch& launch, const Argument* arguments);
+
+  Form form_;
+  std::vector<Scalar> scalars_;
+  std::vector<Buffer> buffers_;
+  /// Of the last call's buffers: each one's count, and then its extents and strides.
+  std::vector<std::int64_t> sizes_;
+  bool has_sizes_ = false;  ///< Whether `call_` has what follows from them.
+  Launch launch_;
+  Arrangement arrangement_;
+  Call call_;
+  std::vector<View> views_;
+  std::vector<Slot> unknown_;  ///< The inferable slots that the caller doesn't give.
+};
+
+/// Refuses device memory whose address is not a multiple of `alignment`. Host memory needs no
+/// alignment: it is copied to where the kernel can use it.
+void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,
+                     const Call& call);
+
+/// Binds just one call.
+Call bind_call(const KernelSchema& kernel, const Launch& launch,
+               std::span<const Argument> arguments, const Settings& settings);
+
+}  // namespace kerndock::bind

@@ -1,0 +1,106 @@
+#include "bind/variant.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "schema/geometry.hpp"
+
+namespace kerndock::bind {
+namespace {
+
+/// Puts the caller's geometry where the schema leaves room for it.
+[[gnu::noinline]] void take_launch(const Variant& variant, const Launch& launch, Call& call) {
+  if (!variant.declares_grid) {
+    schema::store(launch.grid, &call.values[slot::grid]);
+    if (!variant.declares_block)
+      schema::store(schema::default_block(launch.grid.axes), &call.values[slot::block]);
+  }
+  if (launch.block.axes != 0 && (!variant.declares_block || variant.tunable)) {
+    schema::store(launch.block, &call.values[slot::block]);
+  }
+  if (launch.shared && !variant.declares_shared) call.values[slot::shared] = *launch.shared;
+}
+
+/// Refuses geometry that the caller had to give and didn't, or gave against the schema's.
+[[gnu::noinline]] void check_launch(const Launch& launch, const Call& call) {
+  if (!call.variant->declares_grid && launch.grid.axes == 0) {
+    call.refuse_launch("its schema has no threads or grid, so the caller must give a grid");
+  }
+  const auto check = [&](std::string_view name, const Dim3& wanted, Slot first) {
+    const std::array<std::int64_t, 3> axes{wanted.x, wanted.y, wanted.z};
+    if (wanted.axes != 0 && !std::equal(axes.begin(), axes.end(), call.axes(first).begin())) {
+      call.refuse_launch("the {} can't be {}: its schema fixes it at {}", name,
+                         schema::spell_axes(axes), schema::spell_axes(call.axes(first)));
+    }
+  };
+  check("block", launch.block, slot::block);
+  check("grid", launch.grid, slot::grid);
+  if (launch.shared && *launch.shared != call.values[slot::shared]) {
+    call.refuse_launch("shared memory can't be {} bytes: its schema fixes it at {}", *launch.shared,
+                       call.values[slot::shared]);
+  }
+}
+
+[[noreturn, gnu::cold]] void refuse_threads(const Expression& threads, const Call& call) {
+  call.refuse("threads can't be negative: {}", call.explain(threads));
+}
+
+/// How many blocks, in whole clusters, hold `threads` along the axis that `step` is for.
+std::int64_t blocks_for(std::int64_t threads, const Step& step, const Call& call) {
+  const int axis = step.target - slot::grid;
+  const std::int64_t block = call.values[slot::block + axis];
+  const std::int64_t cluster = call.values[slot::cluster + axis];
+  if (threads < 0) refuse_threads(step.expression, call);
+  if (threads == 0) return 0;
+  if (block < 1) return 1;  // The block is refused along with the other limits.
+  const std::int64_t blocks = schema::ceil_div(threads, block);
+  const bool round_up = cluster > 1 && cluster <= INT32_MAX && blocks <= INT32_MAX;
+  return round_up ? schema::ceil_div(blocks, cluster) * cluster : blocks;
+}
+
+[[noreturn, gnu::cold]] void refuse_condition(const Expression& condition, const Call& call) {
+  if (condition.inputs().empty()) call.refuse("requires {}", condition.source());
+  call.refuse("requires {}, but {}", condition.source(), call.explain(condition.inputs()));
+}
+
+/// Works out computed scalars and geometry. Returns false if the variant's `when` doesn't hold.
+bool run_steps(const Variant& variant, const Launch& launch, Call& call) {
+  for (const Step& step : variant.steps) {
+    if (step.kind == Step::Kind::block && variant.tunable && launch.block.axes != 0) continue;
+    const std::int64_t value = step.expression.evaluate(call.values.data());
+    if (step.kind == Step::Kind::cover) {
+      call.values[step.target] = blocks_for(value, step, call);
+    } else if (step.target != slot::none) {
+      call.values[step.target] = value;
+    } else if (value == 0) {
+      if (step.kind == Step::Kind::when) return false;
+      refuse_condition(step.expression, call);
+    }
+  }
+  return true;
+}
+
+[[noreturn, gnu::cold]] void refuse_range(const Parameter& parameter, const Call& call) {
+  call.refuse("{}, which doesn't fit in {}", call.explain(parameter.slot),
+              to_string(parameter.type));
+}
+
+}  // namespace
+
+void choose_variant(const Launch& launch, Call& call) {
+  const Signature& signature = *call.signature;
+  const bool caller_chooses = says_anything(launch);
+  for (const Variant& variant : signature.variants) {
+    std::memcpy(call.values.data(), variant.initial.data(), sizeof variant.initial);
+    if (caller_chooses) take_launch(variant, launch, call);
+    call.variant = &variant;
+    if (run_steps(variant, launch, call)) break;
+  }
+  if (caller_chooses || !call.variant->declares_grid) check_launch(launch, call);
+  for (const std::uint16_t index : signature.derived) {
+    const Parameter& parameter = signature.parameters[index];
+    if (!parameter.range.holds(call.values[parameter.slot])) refuse_range(parameter, call);
+  }
+}
+
+}  // namespace kerndock::bind

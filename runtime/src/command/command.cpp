@@ -1,0 +1,73 @@
+#include "command/command.hpp"
+
+#include <algorithm>
+#include <concepts>
+
+#include "base/fail.hpp"
+
+namespace kerndock::command {
+
+const registry::KernelEntry* Command::kernel() const {
+  const auto* call = std::get_if<KernelCall>(&work_);
+  return call != nullptr ? &call->kernel() : nullptr;
+}
+
+registry::LoadedPlugin* Command::plugin() const {
+  if (const auto* write = std::get_if<GlobalWrite>(&work_)) return &write->plugin();
+  return kernel() != nullptr ? &kernel()->plugin : nullptr;
+}
+
+std::span<const std::string_view> Command::fixed_names() const {
+  if (std::holds_alternative<Copy>(work_)) return Copy::argument_names;
+  if (std::holds_alternative<Fill>(work_)) return Fill::argument_names;
+  return GlobalWrite::argument_names;
+}
+
+std::optional<std::size_t> Command::place_of(std::string_view name) const {
+  if (const auto* call = std::get_if<KernelCall>(&work_)) {
+    const schema::Parameter* parameter = call->call().signature->find(name);
+    const std::size_t place = parameter != nullptr ? call->arrangement().place_of(*parameter)
+                                                   : bind::Arrangement::nowhere;
+    return place != bind::Arrangement::nowhere ? std::optional(place) : std::nullopt;
+  }
+  const std::span<const std::string_view> names = fixed_names();
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) {
+    fail(Code::bad_argument, "{}: it has no argument called '{}'", this->name(), name);
+  }
+  return found - names.begin();
+}
+
+std::string_view Command::name_at(std::size_t place) const {
+  const auto* call = std::get_if<KernelCall>(&work_);
+  if (call == nullptr) return fixed_names()[place];
+  const std::vector<schema::Parameter>& parameters = call->call().signature->parameters;
+  return std::find_if(parameters.begin(), parameters.end(),
+                      [&](const schema::Parameter& parameter) {
+                        return call->arrangement().place_of(parameter) == place;
+                      })
+      ->name;
+}
+
+void Command::check(std::span<const Argument> arguments) {
+  visit([&]<class Kind>(Kind& work) {
+    if constexpr (std::same_as<Kind, KernelCall>) {
+      if (!work.fits(arguments)) work = KernelCall(work.kernel(), work.device(), arguments);
+      work.check(launch_, arguments);
+    } else {
+      work.check(arguments);
+    }
+  });
+}
+
+void Command::emit(backend::Sink& sink, std::byte* scratch) {
+  visit([&]<class Kind>(Kind& work) {
+    if constexpr (std::same_as<Kind, KernelCall>) {
+      work.emit(sink, scratch);
+    } else if constexpr (!std::same_as<Kind, GlobalWrite>) {
+      work.emit(sink);
+    }
+  });
+}
+
+}  // namespace kerndock::command

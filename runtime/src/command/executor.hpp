@@ -1,0 +1,121 @@
+#pragma once
+
+// Running commands on one stream, in order with the work of others.
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/log.hpp"
+#include "command/command.hpp"
+#include "command/form_cache.hpp"
+#include "memory/scratch.hpp"
+#include "memory/timeline.hpp"
+
+namespace kerndock::command {
+
+/// One thread at a time may use it.
+class Executor {
+ public:
+  /// `log` must outlive it.
+  Executor(std::shared_ptr<memory::Timeline> timeline, const Log& log);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  /// Closes the timeline.
+  ~Executor();
+
+  [[nodiscard]] memory::Timeline& timeline() const { return *timeline_; }
+  [[nodiscard]] backend::Device& device() const { return device_; }
+  [[nodiscard]] backend::Queue& queue() const { return queue_; }
+
+  /// Checks a call, in storage of its own that lasts until the next.
+  KernelCall& check(registry::KernelEntry& kernel, const Launch& launch,
+                    std::span<const Argument> arguments) {
+    FormCache<KernelCall>& calls = depth_ == 0 ? calls_ : inner_calls();
+    KernelCall& call = calls.find(kernel.serial, arguments, [&kernel, this, arguments] {
+      return KernelCall(kernel, device_, arguments);
+    });
+    call.check(launch, arguments);
+    return call;
+  }
+
+  /// If a buffer is in the host's memory, this returns when the call is done.
+  void run(KernelCall& call) {
+    if (!call.is_one_launch()) [[unlikely]] {
+      return run_with_memory(call);
+    }
+    order(call.effects().touches, timeline_->begin_step(), call);
+    call.launch(queue_);
+    end_step();
+  }
+  void run(const Copy& copy);
+  void run(const Fill& fill);
+  void run(const GlobalWrite& write);
+  void run(Command& command);
+
+  /// Has what `work` queues, whether through this or not, be one step that does `touches`. `user`
+  /// is for messages.
+  template <class Work>
+  void step(std::span<const memory::Touch> touches, std::string_view user, const Work& work) {
+    order(touches, timeline_->begin_step(), Named{user});
+    ++depth_;
+    try {
+      work();
+    } catch (...) {
+      abandon_step();
+      throw;
+    }
+    --depth_;
+    end_step();
+  }
+
+  /// `bytes` is not 0.
+  std::shared_ptr<Allocation> allocate(std::size_t bytes);
+  /// Counts as a write of it all, by work that is yet to come and that we won't see.
+  void claim(Allocation& allocation);
+
+  /// Refuses `what` while another library captures the stream.
+  void check_is_not_captured(std::string_view what) const;
+
+ private:
+  struct Named {
+    std::string_view text;
+
+    [[nodiscard]] std::string_view name() const { return text; }
+  };
+
+  template <class User>
+  void order(std::span<const memory::Touch> touches, memory::Tick tick, const User& user) {
+    for (const memory::Touch& touch : touches) {
+      if (touch.allocation == nullptr) continue;
+      try {
+        touch.allocation->order(*timeline_, tick, touch.range, touch.access);
+      } catch (const Error& error) {
+        refuse_order(error, user.name(), touch.name);
+      }
+    }
+  }
+  [[noreturn]] static void refuse_order(const Error& error, std::string_view user,
+                                        std::string_view buffer);
+
+  void end_step() {
+    if (depth_ == 0) timeline_->end_step();
+  }
+  void abandon_step() noexcept;
+  void run_with_memory(KernelCall& call);
+  void run_on_device(KernelCall& call);
+  FormCache<KernelCall>& inner_calls();
+
+  std::shared_ptr<memory::Timeline> timeline_;
+  backend::Queue& queue_;
+  std::size_t depth_ = 0;  ///< How many steps are under way, each inside another.
+  backend::Device& device_;
+  const Log& log_;
+  std::unique_ptr<memory::ScratchStack> scratch_;
+  /// By depth, for the calls of host functions, whose own are still in use.
+  std::vector<std::unique_ptr<FormCache<KernelCall>>> inner_calls_;
+  FormCache<KernelCall> calls_;
+};
+
+}  // namespace kerndock::command

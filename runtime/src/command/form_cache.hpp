@@ -1,0 +1,57 @@
+#pragma once
+
+// What a stream keeps of its latest calls, so that the next of the same form is quick.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include "kerndock/argument.hpp"
+
+namespace kerndock::command {
+
+/// One `Item` for each kernel and form of call. It holds a few thousand, and then drops the oldest.
+/// An item for a kernel that has gone is never found again, so it must own nothing of that one.
+template <class Item>
+class FormCache {
+ public:
+  /// The one that `fits` the arguments; or else `make()`, which it keeps. `kernel` is a serial
+  /// number. The result lasts until the next call.
+  template <class Make>
+  Item& find(std::uint64_t kernel, std::span<const Argument> arguments, const Make& make) {
+    std::unique_ptr<Entry>& first = buckets_[kernel % buckets_.size()];
+    for (Entry* entry = first.get(); entry != nullptr; entry = entry->next.get()) {
+      if (entry->kernel == kernel && entry->item.fits(arguments)) [[likely]] {
+        return entry->item;
+      }
+    }
+    return add(first, kernel, make);
+  }
+
+ private:
+  static constexpr int most_in_bucket = 16;
+
+  struct Entry {
+    std::uint64_t kernel;
+    std::unique_ptr<Entry> next;
+    Item item;
+  };
+
+  template <class Make>
+  [[gnu::noinline]] static Item& add(std::unique_ptr<Entry>& first, std::uint64_t kernel,
+                                     const Make& make) {
+    auto added = std::make_unique<Entry>(Entry{kernel, nullptr, make()});
+    added->next = std::move(first);
+    first = std::move(added);
+    Entry* last = first.get();
+    for (int count = 1; count < most_in_bucket && last->next; ++count) last = last->next.get();
+    last->next.reset();
+    return first->item;
+  }
+
+  std::array<std::unique_ptr<Entry>, 256> buckets_;
+};
+
+}  // namespace kerndock::command

@@ -1,0 +1,22 @@
+#pragma once
+
+// Running a plugin's host function, through the ABI's struct.
+
+#include <functional>
+#include <span>
+
+#include "base/log.hpp"
+#include "command/kernel_call.hpp"
+#include "memory/timeline.hpp"
+
+namespace kerndock::command {
+
+/// Checks and queues a call that a host function makes.
+using Dispatch = std::function<void(registry::KernelEntry& kernel, const Launch& launch,
+                                    std::span<const Argument> arguments)>;
+
+/// `call` has been emitted, so its buffers are in the device's memory.
+void call_host_function(const KernelCall& call, memory::Timeline& timeline, const Log& log,
+                        const Dispatch& dispatch);
+
+}  // namespace kerndock::command

@@ -1,0 +1,140 @@
+#include "command/kernel_call.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "bind/limits.hpp"
+#include "schema/layout.hpp"
+
+namespace kerndock::command {
+namespace {
+
+std::size_t padded(std::size_t bytes) { return bytes + -bytes % backend::allocation_alignment; }
+
+/// A struct may hold pointers.
+bool takes_a_struct(const schema::Signature& signature) {
+  return std::any_of(signature.parameters.begin(), signature.parameters.end(), [](const auto& p) {
+    return !p.is_buffer() && p.type.element == Element::bytes;
+  });
+}
+
+}  // namespace
+
+KernelCall::KernelCall(registry::KernelEntry& kernel, backend::Device& device,
+                       std::span<const Argument> arguments, const bind::Settings& settings)
+    : binding_(kernel.schema, arguments, settings),
+      device_info_(&device.info()),
+      packing_(*binding_.call().signature),
+      kernel_(&kernel),
+      device_(&device) {
+  effects_.is_device_work = !kernel.schema.host;
+  for (const std::uint16_t index : call().signature->buffers) {
+    const schema::Parameter& buffer = call().signature->parameters[index];
+    if (buffer.zeroed || buffer.role == Role::scratch) prepared_.push_back(index);
+    if (call().bound[index].kind == Argument::Kind::device) {
+      const auto access = buffer.is_written() ? memory::Access::write : memory::Access::read;
+      effects_.touches.push_back({nullptr, {}, access, buffer.name});
+    } else if (call().bound[index].kind == Argument::Kind::host && effects_.host_buffer.empty()) {
+      effects_.host_buffer = buffer.name;
+    }
+  }
+}
+
+void KernelCall::check(const Launch& launch, std::span<const Argument> arguments) {
+  const bool had_geometry = std::exchange(has_geometry_, false);
+  if (binding_.bind(launch, arguments) || !had_geometry) check_against_code();
+  has_geometry_ = true;
+
+  const bind::Call& bound = call();
+  memory::Touch* touch = effects_.touches.data();
+  for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
+    const Argument& argument = arguments[buffer.place];
+    if (argument.kind != Argument::Kind::device) continue;
+    if (!is_on(*device_info_, argument))
+      refuse_device(*device_info_, argument, name(), touch->name);
+    touch->allocation = argument.allocation;
+    touch->range = memory::ByteRange::of(argument.data, bound.bound[buffer.parameter].bytes);
+    ++touch;
+  }
+  if (!has_struct_buffers_) [[likely]] {
+    return;
+  }
+  for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
+    const schema::Parameter& parameter = bound.signature->parameters[buffer.parameter];
+    bind::check_alignment(parameter, arguments[buffer.place], callable_->alignment_of(parameter),
+                          bound);
+  }
+}
+
+[[gnu::noinline]] void KernelCall::check_against_code() {
+  const bind::Call& bound = call();
+  if (bound.variant != variant_) {
+    callable_ = &kernel_->callable(*device_, *bound.signature, *bound.variant);
+    variant_ = bound.variant;
+    function_ = callable_->function.get();
+    has_struct_buffers_ = !callable_->alignments.empty();
+    effects_.is_barrier = kernel_->schema.host || kernel_->schema.barrier ||
+                          callable_->has_writable_globals || takes_a_struct(*bound.signature);
+  }
+  if (function_ != nullptr) {
+    geometry_ = bind::check_limits(bound, function_->limits);
+    if (geometry_.shared != 0 || geometry_.cooperative) function_->prepare_for(geometry_);
+  }
+  work_out_effects();
+}
+
+void KernelCall::work_out_effects() {
+  effects_.scratch_bytes = 0;
+  is_one_launch_ = geometry_.blocks() != 0 && effects_.host_buffer.empty();
+  for (const std::uint16_t index : prepared_) {
+    const bind::Bound& buffer = call().bound[index];
+    if (buffer.kind == Argument::Kind::absent) {
+      // Scratch of no bytes is null, and not wherever it was for the last call.
+      binding_.call().bound[index].data = nullptr;
+      if (buffer.bytes != 0) effects_.scratch_bytes = padded(effects_.scratch_bytes) + buffer.bytes;
+    }
+    is_one_launch_ = is_one_launch_ && buffer.bytes == 0;
+  }
+}
+
+void KernelCall::place(const schema::Parameter& buffer, const void* memory) {
+  bind::Call& bound = binding_.call();
+  bound.bound[buffer.index].kind = Argument::Kind::device;
+  bound.bound[buffer.index].data = memory;
+  const auto is_host = [](const bind::Bound& some) { return some.kind == Argument::Kind::host; };
+  if (std::none_of(bound.bound.begin(), bound.bound.end(), is_host)) effects_.host_buffer = {};
+  work_out_effects();
+}
+
+void KernelCall::emit_zeroing(const schema::Parameter& buffer, backend::Sink& sink) const {
+  const bind::Bound& bound = call().bound[buffer.index];
+  if (!buffer.is_strided()) {
+    return sink.fill(
+        {.target = writable(bound.data), .width = static_cast<std::size_t>(bound.bytes)});
+  }
+  const std::size_t size = buffer.type.size;
+  const auto clear_rows = [&](const schema::Rows& rows) {
+    sink.fill({writable(bound.data) + rows.offset * size, 0, 1, rows.width * size,
+               rows.pitch * size, static_cast<std::size_t>(rows.count)});
+  };
+  schema::for_each_rows(call().layout_of(buffer), std::cref(clear_rows));
+}
+
+void KernelCall::emit(backend::Sink& sink, std::byte* scratch) {
+  std::size_t offset = 0;
+  for (const std::uint16_t index : prepared_) {
+    bind::Bound& bound = binding_.call().bound[index];
+    if (bound.bytes == 0) continue;
+    if (bound.kind == Argument::Kind::absent) {
+      bound.data = scratch + offset;
+      offset += padded(bound.bytes);
+    }
+    const schema::Parameter& buffer = call().signature->parameters[index];
+    if (buffer.zeroed) emit_zeroing(buffer, sink);
+  }
+  if (function_ == nullptr) return packing_.pack(call());
+  if (geometry_.blocks() != 0) launch(sink);
+}
+
+}  // namespace kerndock::command

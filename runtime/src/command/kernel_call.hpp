@@ -1,0 +1,82 @@
+#pragma once
+
+// A call of a kernel or of a host function, as a command.
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "backend/device.hpp"
+#include "bind/binding.hpp"
+#include "command/effects.hpp"
+#include "command/packing.hpp"
+#include "registry/loaded_plugin.hpp"
+
+namespace kerndock::command {
+
+/// It can become any other call of the same form, for little more than the cost of what differs.
+/// It refers to no argument, and doesn't keep its kernel or its buffers alive.
+class KernelCall {
+ public:
+  /// Checks only the form. `check` must come before all else.
+  KernelCall(registry::KernelEntry& kernel, backend::Device& device,
+             std::span<const Argument> arguments, const bind::Settings& settings);
+  KernelCall(registry::KernelEntry& kernel, backend::Device& device,
+             std::span<const Argument> arguments)
+      : KernelCall(kernel, device, arguments, {.sms = device.info().sms}) {}
+
+  [[nodiscard]] bool fits(std::span<const Argument> arguments) const {
+    return binding_.fits(arguments);
+  }
+  /// Checks a call that `fits` against the schema, the code and the device, and becomes it. It
+  /// loads the code if need be. After a refusal it means nothing until another call is checked.
+  void check(const Launch& launch, std::span<const Argument> arguments);
+
+  [[nodiscard]] std::string_view name() const { return kernel_->schema.full_name; }
+  [[nodiscard]] const Effects& effects() const { return effects_; }
+  [[nodiscard]] registry::KernelEntry& kernel() const { return *kernel_; }
+  [[nodiscard]] backend::Device& device() const { return *device_; }
+  [[nodiscard]] const registry::Callable& callable() const { return *callable_; }
+  [[nodiscard]] const bind::Arrangement& arrangement() const { return binding_.arrangement(); }
+  [[nodiscard]] const bind::Call& call() const { return binding_.call(); }
+
+  /// Has the kernel find a host buffer at `copy`, until the next `check`.
+  void redirect(const schema::Parameter& buffer, const void* copy) {
+    binding_.call().bound[buffer.index].data = copy;
+  }
+  /// Gives any buffer, even scratch, memory of the device's that is the caller's to order.
+  void place(const schema::Parameter& buffer, const void* memory);
+
+  /// Whether `launch` is all that it needs.
+  [[nodiscard]] bool is_one_launch() const { return is_one_launch_; }
+  void launch(backend::Sink& sink) {
+    packing_.pack(call());
+    sink.launch({*function_, geometry_, packing_.block(), packing_.slots()});
+  }
+  /// Clears what is `zeroed`, and launches. For a host function it only clears, and packs `slots`.
+  /// `scratch` has as many bytes as the effects say.
+  void emit(backend::Sink& sink, std::byte* scratch);
+  [[nodiscard]] const void* const* slots() const { return packing_.slots(); }
+
+ private:
+  void check_against_code();
+  void work_out_effects();
+  void emit_zeroing(const schema::Parameter& buffer, backend::Sink& sink) const;
+
+  bind::Binding binding_;
+  bool has_geometry_ = false;  ///< Whether what follows is for the binding's sizes.
+  bool is_one_launch_ = false;
+  bool has_struct_buffers_ = false;
+  const backend::Function* function_ = nullptr;  ///< The callable's.
+  const backend::DeviceInfo* device_info_;
+  schema::Geometry geometry_;
+  Effects effects_;
+  Packing packing_;
+  registry::KernelEntry* kernel_;
+  backend::Device* device_;
+  const registry::Callable* callable_ = nullptr;
+  const schema::Variant* variant_ = nullptr;  ///< The one that `callable_` is for.
+  std::vector<std::uint16_t> prepared_;       ///< The buffers that are scratch or `zeroed`.
+};
+
+}  // namespace kerndock::command

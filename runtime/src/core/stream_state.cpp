@@ -1,0 +1,80 @@
+#include "core/stream_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "bind/left_out.hpp"
+#include "core/monitor.hpp"
+
+namespace kerndock {
+
+StreamState::StreamState(std::shared_ptr<Context> context, std::shared_ptr<memory::Pool> pool,
+                         std::unique_ptr<backend::Queue> queue, Owner owner)
+    : context_(std::move(context)),
+      reader_(context_->registry.rcu().add_reader()),
+      is_watched_(context_->monitor || owner != Owner::runtime),
+      executor_(std::make_shared<memory::Timeline>(std::move(pool), std::move(queue), owner),
+                context_->log) {}
+
+StreamState::StreamState(const std::shared_ptr<Context>& context, const StreamOptions& options)
+    : StreamState(
+          context, context->devices.get(options.device),
+          context->devices.get(options.device)->device().make_queue(std::max(options.priority, 0)),
+          Owner::runtime) {}
+
+void StreamState::dispatch_slow_path(const KernelSlot& slot, Launch launch,
+                                     std::span<const Argument> arguments) {
+  registry::KernelEntry& kernel = slot.current();
+  launch = slot.tuned(launch, device());
+  const auto work = [&] { submit(executor_.check(kernel, launch, arguments), arguments, launch); };
+  observe(kernel.schema.full_name, std::cref(work));
+  if (timeline().was_captured()) context_->registry.keep(kernel.plugin);
+}
+
+CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
+                           std::span<const Argument> arguments) {
+  std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
+  std::vector<Argument> named = bind::spell_out(kernel->schema, arguments);
+  if (!plans_) plans_ = std::make_unique<command::FormCache<bind::Binding>>();
+  bind::Binding& binding = plans_->find(kernel->serial, named, [&] {
+    return bind::Binding(kernel->schema, named, {device().sms, bind::Absent::outputs});
+  });
+  binding.bind(slot.tuned(launch, device()), named);
+  std::vector<CallPlan::Output> outputs = bind::outputs_left_out(named, binding.call());
+  return {std::move(named), std::move(outputs), std::move(kernel)};
+}
+
+std::vector<graph::Node> StreamState::record(const std::function<void()>& calls) {
+  check_is_running("record");
+  std::vector<graph::Node> nodes;
+  recording_ = &nodes;
+  try {
+    calls();
+  } catch (...) {
+    recording_ = nullptr;
+    throw;
+  }
+  recording_ = nullptr;
+  return nodes;
+}
+
+void StreamState::observe(const std::string& name, const std::function<void()>& work) {
+  if (!context_->monitor || recording_ != nullptr) return work();
+  context_->monitor->observe(name, timeline(), work);
+}
+
+void StreamState::check_is_not_recording(std::string_view what) const {
+  if (recording_ == nullptr) return;
+  fail(Code::not_recordable,
+       "{} can't be recorded: a graph holds dispatches, copies and fills of one device's buffers, "
+       "and set_global",
+       what);
+}
+
+void StreamState::check_is_running(std::string_view what) const {
+  check_is_not_recording(what);
+  executor_.check_is_not_captured(what);
+}
+
+}  // namespace kerndock

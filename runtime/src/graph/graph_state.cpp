@@ -1,0 +1,181 @@
+#include "graph/graph_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.hpp"
+
+namespace kerndock {
+namespace {
+
+/// Calls `visit` with each run of edits that are for one call.
+template <class Edit, class Visit>
+void for_each_call(std::span<const Edit> edits, const Visit& visit) {
+  while (!edits.empty()) {
+    std::size_t count = 1;
+    while (count < edits.size() && edits[count].call == edits.front().call) ++count;
+    visit(edits.first(count));
+    edits = edits.subspan(count);
+  }
+}
+
+}  // namespace
+
+GraphState::GraphState(std::shared_ptr<const void> runtime, std::vector<graph::Node> nodes,
+                       command::Executor& executor)
+    : runtime_(std::move(runtime)),
+      device_(executor.device()),
+      nodes_(std::move(nodes)),
+      lowering_(nodes_.size()) {
+  for (std::size_t call = 0; call < nodes_.size(); ++call) {
+    const command::Command& command = nodes_[call].command;
+    schedule_.add(command.effects());
+    calls_by_name_[std::string(command.name())].push_back(call);
+    if (command.kernel() != nullptr) calls_by_name_[command.kernel()->schema.name].push_back(call);
+  }
+  lowering_.prepare(nodes_, schedule_, executor);
+}
+
+void GraphState::check_has_call(std::size_t call) const {
+  if (call < size()) return;
+  fail(Code::bad_argument, "the graph has {}, so there is no call {}",
+       counted(static_cast<std::int64_t>(size()), "call"), call);
+}
+
+void GraphState::replay(command::Executor& executor) {
+  const std::lock_guard lock(mutex_);
+  lowering_.prepare(nodes_, schedule_, executor);
+  lowering_.replay(nodes_, schedule_, executor);
+}
+
+void GraphState::for_each_node(const std::function<void(graph::Node&)>& visit) {
+  const std::lock_guard lock(mutex_);
+  std::for_each(nodes_.begin(), nodes_.end(), visit);
+}
+
+void GraphState::look(
+    const std::function<void(std::span<const graph::Node>, const graph::Dependencies&)>& visit) {
+  const std::lock_guard lock(mutex_);
+  visit(nodes_, schedule_.dependencies());
+}
+
+void GraphState::set(std::size_t call, std::span<const Argument> values) {
+  check_has_call(call);
+  const std::lock_guard lock(mutex_);
+  edits_.clear();
+  add_edits(call, values);
+  apply_edits();
+}
+
+void GraphState::set(std::string_view kernel, std::span<const Argument> values) {
+  const auto calls = calls_by_name_.find(kernel);
+  if (calls == calls_by_name_.end()) fail(Code::not_found, "the graph has no call of '{}'", kernel);
+  const std::lock_guard lock(mutex_);
+  edits_.clear();
+  for (const std::size_t call : calls->second) add_edits(call, values);
+  apply_edits();
+}
+
+void GraphState::replace(const Argument& old, const Argument& replacement) {
+  const std::size_t bytes = command::check_device_side(old, memory::Access::read, "replace");
+  if (command::check_device_side(replacement, memory::Access::read, "replace") != bytes ||
+      old.type != replacement.type) {
+    fail(Code::bad_argument, "replace: the old buffer has {} {}, but the new one has {} {}",
+         old.count, to_string(old.type), replacement.count, to_string(replacement.type));
+  }
+  if (bytes == 0) return;
+  const memory::ByteRange whole = graph::range_of(old);
+  const std::lock_guard lock(mutex_);
+  edits_.clear();
+  for (const std::size_t call : buffer_index().calls_at(whole)) {
+    const graph::Node& node = nodes_[call];
+    for (std::size_t place = 0; place < node.arguments.list().size(); ++place) {
+      Argument argument = node.arguments.list()[place];
+      const memory::ByteRange range = graph::range_of(argument);
+      if (!range.overlaps(whole)) continue;
+      if (!whole.contains(range)) {
+        fail(Code::bad_argument, "replace: only part of {}'s {} lies in the buffer",
+             node.command.name(), node.command.name_at(place));
+      }
+      argument.data = command::writable(replacement.data) + (range.start - whole.start);
+      argument.allocation = replacement.allocation;
+      argument.writable = argument.writable && replacement.writable;
+      edits_.push_back({call, place, argument});
+    }
+  }
+  if (edits_.empty()) fail(Code::bad_argument, "replace: no call of the graph uses that buffer");
+  apply_edits();
+}
+
+graph::BufferIndex& GraphState::buffer_index() {
+  if (buffer_index_) return *buffer_index_;
+  graph::BufferIndex index;
+  for (std::size_t call = 0; call < size(); ++call) index.add(call, nodes_[call].arguments.list());
+  return buffer_index_.emplace(std::move(index));
+}
+
+void GraphState::add_edits(std::size_t call, std::span<const Argument> values) {
+  const graph::Node& node = nodes_[call];
+  const std::span<const Argument> kept = node.arguments.list();
+  std::size_t end = kept.size();
+  for (const Argument& value : values) {
+    if (value.name.empty()) {
+      fail(Code::bad_argument, "{}: a graph's arguments are set by name", node.command.name());
+    }
+    if (std::any_of(values.data(), &value,
+                    [&](const Argument& a) { return a.name == value.name; })) {
+      fail(Code::bad_argument, "{}: {} is given twice", node.command.name(), value.name);
+    }
+    std::optional<std::size_t> place = node.command.place_of(value.name);
+    if (!place) {
+      const auto named = std::find_if(kept.begin(), kept.end(),
+                                      [&](const Argument& a) { return a.name == value.name; });
+      place = named != kept.end() ? static_cast<std::size_t>(named - kept.begin()) : end++;
+    }
+    edits_.push_back({call, *place, value});
+  }
+}
+
+void GraphState::try_edits(std::span<const Edit> edits) {
+  graph::Node& node = nodes_[edits.front().call];
+  trial_.assign(node.arguments.list().begin(), node.arguments.list().end());
+  for (const Edit& edit : edits) {
+    if (edit.place == trial_.size()) trial_.push_back(edit.argument);
+    const std::string_view name = std::exchange(trial_[edit.place], edit.argument).name;
+    trial_[edit.place].name = name;
+  }
+  node.try_arguments(trial_);
+}
+
+void GraphState::keep_edits(std::span<const Edit> edits) {
+  const std::size_t call = edits.front().call;
+  graph::Node& node = nodes_[call];
+  const bool reindexes = buffer_index_ && std::any_of(edits.begin(), edits.end(), [](auto& edit) {
+                           return edit.argument.kind != Argument::Kind::scalar;
+                         });
+  if (reindexes) buffer_index_->remove(call, node.arguments.list());
+  for (const Edit& edit : edits) node.arguments.put(edit.place, edit.argument);
+  if (reindexes) buffer_index_->add(call, node.arguments.list());
+  schedule_.change(call, node.command.effects());
+  lowering_.note_change(call);
+}
+
+void GraphState::apply_edits() {
+  const std::span<const Edit> all(edits_);
+  std::size_t tried = 0;
+  try {
+    for_each_call(all, [&](std::span<const Edit> edits) {
+      tried += edits.size();
+      try_edits(edits);
+    });
+  } catch (...) {
+    for_each_call(all.first(tried), [&](std::span<const Edit> edits) {
+      graph::Node& node = nodes_[edits.front().call];
+      node.try_arguments(node.arguments.list());
+    });
+    throw;
+  }
+  for_each_call(all, [&](std::span<const Edit> edits) { keep_edits(edits); });
+}
+
+}  // namespace kerndock

@@ -1,0 +1,77 @@
+#pragma once
+
+// What a `Graph` refers to: recorded calls, which can be changed and replayed.
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "command/executor.hpp"
+#include "graph/buffer_index.hpp"
+#include "graph/lowering.hpp"
+#include "graph/node.hpp"
+#include "graph/schedule.hpp"
+
+namespace kerndock {
+
+/// Any thread may use it. A change that is refused leaves it as it was.
+class GraphState {
+ public:
+  /// `runtime` keeps the executor's device alive.
+  GraphState(std::shared_ptr<const void> runtime, std::vector<graph::Node> nodes,
+             command::Executor& executor);
+
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] const void* runtime() const { return runtime_.get(); }
+  [[nodiscard]] const backend::Device& device() const { return device_; }
+
+  /// `executor` is of its device.
+  void replay(command::Executor& executor);
+  /// For a replay inside another graph, ours or not, whose calls these become.
+  void for_each_node(const std::function<void(graph::Node&)>& visit);
+  void look(
+      const std::function<void(std::span<const graph::Node>, const graph::Dependencies&)>& visit);
+
+  void set(std::size_t call, std::span<const Argument> values);
+  void set(std::string_view kernel, std::span<const Argument> values);
+  void replace(const Argument& old, const Argument& replacement);
+
+  void check_has_call(std::size_t call) const;
+
+ private:
+  /// An argument for a place in a call's list, or for one past its end.
+  struct Edit {
+    std::size_t call;
+    std::size_t place;
+    Argument argument;
+  };
+
+  // The caller holds the mutex for these.
+  void add_edits(std::size_t call, std::span<const Argument> values);
+  void apply_edits();
+  void try_edits(std::span<const Edit> edits);
+  void keep_edits(std::span<const Edit> edits);
+  graph::BufferIndex& buffer_index();
+
+  const std::shared_ptr<const void> runtime_;
+  const backend::Device& device_;
+  std::mutex mutex_;
+  std::vector<graph::Node> nodes_;
+  graph::Schedule schedule_;
+  graph::Lowering lowering_;
+  /// By each name that `set` takes for them.
+  std::map<std::string, std::vector<std::size_t>, std::less<>> calls_by_name_;
+  std::optional<graph::BufferIndex> buffer_index_;  ///< From the first `replace` on.
+
+  // Room to work in.
+  std::vector<Edit> edits_;  ///< In the order of their calls.
+  std::vector<Argument> trial_;
+};
+
+}  // namespace kerndock

@@ -1,0 +1,45 @@
+#pragma once
+
+// A recorded call's arguments, kept so that any one of them can be changed later.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kerndock/argument.hpp"
+#include "memory/allocation.hpp"
+
+namespace kerndock::graph {
+
+/// It has copies of their names, layouts and host values, and shares in their buffers. They have
+/// been checked, so any host memory among them is contiguous.
+class KeptArguments {
+ public:
+  explicit KeptArguments(std::span<const Argument> arguments);
+  KeptArguments(const KeptArguments& other) : KeptArguments(other.list()) {}
+  KeptArguments(KeptArguments&&) = default;
+  KeptArguments& operator=(const KeptArguments&) = delete;
+  KeptArguments& operator=(KeptArguments&&) = default;
+  ~KeptArguments() = default;
+
+  /// They refer to this object.
+  [[nodiscard]] std::span<const Argument> list() const { return list_; }
+
+  /// Replaces one but for its name; or at the end of the list, adds one.
+  void put(std::size_t place, const Argument& argument);
+
+ private:
+  struct Owned {
+    std::string bytes;
+    std::shared_ptr<Allocation> allocation;
+    std::string name;
+    std::unique_ptr<Layout> layout;
+  };
+
+  std::vector<Argument> list_;
+  std::vector<std::unique_ptr<Owned>> owned_;
+};
+
+}  // namespace kerndock::graph

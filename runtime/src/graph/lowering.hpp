@@ -1,0 +1,64 @@
+#pragma once
+
+// A graph's calls as what really runs: the device's own graphs, and the host's work between them.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "command/executor.hpp"
+#include "graph/node.hpp"
+#include "graph/schedule.hpp"
+
+namespace kerndock::graph {
+
+class Lowering {
+ public:
+  explicit Lowering(std::size_t nodes) : is_changed_(nodes), scratch_(nodes) {}
+
+  void note_change(std::size_t node) {
+    if (!is_changed_[node]) changed_.push_back(node);
+    is_changed_[node] = true;
+  }
+
+  /// Brings it up to date: in place if it can, and otherwise anew. Scratch comes from `executor`.
+  void prepare(std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
+  /// It has been prepared.
+  void replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) const;
+
+ private:
+  /// Nodes that the device replays at once. With no `graph`, they are run one by one.
+  struct Part {
+    std::size_t first;
+    std::size_t end;
+    std::unique_ptr<backend::DeviceGraph> graph;
+  };
+
+  struct Scratch {
+    std::shared_ptr<Allocation> allocation;
+    std::size_t touch = 0;  ///< Its place in `scratch_touches_`.
+  };
+
+  void reserve_scratch(std::size_t index, const Node& node, command::Executor& executor);
+  void split_into_parts(std::span<Node> nodes, const Dependencies& dependencies,
+                        backend::Device& device);
+  void update(std::span<Node> nodes, const Dependencies& dependencies, backend::Device& device);
+  void build(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
+             backend::Device& device) const;
+  [[nodiscard]] auto emitter(const Part& part, std::span<Node> nodes) const;
+
+  std::vector<Part> parts_;
+  bool is_built_ = false;
+  std::uint64_t schedule_version_ = 0;
+  std::vector<std::size_t> changed_;
+  std::vector<bool> is_changed_;
+  std::vector<std::size_t> steps_;  ///< Room to work in.
+
+  /// By node. Those that run side by side can't share any.
+  std::vector<Scratch> scratch_;
+  std::vector<memory::Touch> scratch_touches_;
+};
+
+}  // namespace kerndock::graph

@@ -1,0 +1,26 @@
+#pragma once
+
+// One call of a graph: a command, and all that it needs kept alive.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "command/command.hpp"
+#include "graph/kept_arguments.hpp"
+
+namespace kerndock::graph {
+
+struct Node {
+  /// `checked` was made from `given`. Refuses what no graph can keep.
+  Node(command::Command checked, std::span<const Argument> given);
+
+  /// Checks the command with other arguments, which it doesn't keep.
+  void try_arguments(std::span<const Argument> others);
+
+  command::Command command;
+  KeptArguments arguments;
+  std::shared_ptr<registry::LoadedPlugin> plugin;  ///< The version that it was recorded with.
+};
+
+}  // namespace kerndock::graph

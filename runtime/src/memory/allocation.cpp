@@ -1,0 +1,118 @@
+#include "memory/allocation.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kerndock/error.hpp"
+
+namespace kerndock {
+namespace {
+
+using LastUse = memory::Ordering::LastUse;
+
+/// What is left of an allocation that has gone.
+struct Remains {
+  memory::Pool::Block block;
+  std::shared_ptr<memory::Pool> pool;  ///< Null for someone else's.
+  std::shared_ptr<const void> owner;
+  std::vector<LastUse> uses;
+};
+
+struct Postponed {
+  std::atomic<bool> any{false};
+  std::mutex mutex;
+  std::vector<Remains> remains;
+  std::vector<std::shared_ptr<Allocation>> allocations;
+};
+
+Postponed& postponed() {
+  // Never destroyed: a static Buffer may outlive any static of ours.
+  static Postponed& kept = *std::make_unique<Postponed>().release();
+  return kept;
+}
+
+std::vector<memory::Point> points_after(std::span<const LastUse> uses) {
+  std::vector<memory::Point> points;
+  for (const auto& [timeline, tick] : uses) {
+    if (!timeline->has_finished(tick)) points.push_back(timeline->point_after(tick));
+  }
+  return points;
+}
+
+/// A free holds up no stream: it goes on one that is behind all the others already, or on none.
+void release_on_device(const Remains& remains) {
+  for (const LastUse& candidate : remains.uses) {
+    const bool is_last = std::all_of(
+        remains.uses.begin(), remains.uses.end(),
+        [&](const auto& use) { return candidate.timeline->is_behind(*use.timeline, use.tick); });
+    if (is_last && candidate.timeline->try_release(*remains.pool, remains.block)) return;
+  }
+  remains.pool->release_after(points_after(remains.uses), remains.block);
+}
+
+void release_after_waiting(const Remains& remains) {
+  for (const memory::Point& point : points_after(remains.uses)) point.wait();
+  if (remains.pool) remains.pool->release_after({}, remains.block);
+}
+
+/// If neither way works, the device has faulted or the driver has gone, and memory that may be in
+/// use is best left alone.
+void release(Remains remains) noexcept {
+  for (const bool on_device : {remains.pool != nullptr, false}) {
+    try {
+      return on_device ? release_on_device(remains) : release_after_waiting(remains);
+    } catch (const Error& error) {
+      if (error.code() != Code::not_recordable) continue;
+      const std::lock_guard lock(postponed().mutex);
+      postponed().remains.push_back(std::move(remains));
+      postponed().any = true;
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Allocation::Allocation(memory::Timeline& timeline, std::size_t bytes, bool is_kept)
+    : gpu_(timeline.device().info().gpu) {
+  release_postponed();
+  // The memory exists from this point of the stream on, as if it had been written here.
+  ordering_.order(timeline, timeline.begin_step(), memory::ByteRange::everything(),
+                  memory::Access::write);
+  block_ = timeline.pool()->allocate(timeline.queue(), bytes, is_kept);
+  pool_ = timeline.pool();
+}
+
+Allocation::Allocation(std::int32_t gpu, void* data, std::shared_ptr<const void> owner)
+    : gpu_(gpu), has_owner_(owner != nullptr), block_{data}, owner_(std::move(owner)) {}
+
+Allocation::~Allocation() {
+  if (!pool_ && !owner_) return;
+  release({block_, std::move(pool_), std::move(owner_), ordering_.last_uses()});
+}
+
+void Allocation::release_if_finished() {
+  for (const auto& [timeline, tick] : ordering_.last_uses()) {
+    if (!timeline->has_finished(tick)) return;
+  }
+  pool_->release_now(block_);
+  pool_.reset();
+}
+
+void Allocation::postpone(std::shared_ptr<Allocation> allocation) {
+  const std::lock_guard lock(postponed().mutex);
+  postponed().allocations.push_back(std::move(allocation));
+  postponed().any = true;
+}
+
+void Allocation::release_postponed() noexcept {
+  if (!postponed().any.load(std::memory_order_relaxed)) return;
+  std::unique_lock lock(postponed().mutex);
+  std::vector<Remains> remains = std::exchange(postponed().remains, {});
+  const auto allocations = std::exchange(postponed().allocations, {});
+  postponed().any = false;
+  lock.unlock();
+  for (Remains& each : remains) release(std::move(each));
+}
+
+}  // namespace kerndock

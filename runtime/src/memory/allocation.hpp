@@ -1,0 +1,59 @@
+#pragma once
+
+// Memory that a device can reach. It is let go after the work that uses it, on whichever streams.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "memory/ordering.hpp"
+#include "memory/timeline.hpp"
+
+namespace kerndock {
+
+class Allocation : public std::enable_shared_from_this<Allocation> {
+ public:
+  /// From the timeline's pool, as part of its current step.
+  Allocation(memory::Timeline& timeline, std::size_t bytes, bool is_kept = false);
+  /// Someone else's. If there is an `owner`, the destructor waits for the work before dropping it.
+  Allocation(std::int32_t gpu, void* data, std::shared_ptr<const void> owner);
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation();
+
+  [[nodiscard]] void* data() const { return block_.data; }
+  /// 0 for someone else's.
+  [[nodiscard]] std::size_t bytes() const { return block_.bytes; }
+  /// Whose memory it is, as `DeviceInfo::gpu` says it.
+  [[nodiscard]] std::int32_t gpu() const { return gpu_; }
+
+  /// Has `timeline` wait for the work that conflicts with an access, and notes that at `tick`.
+  void order(memory::Timeline& timeline, memory::Tick tick, memory::ByteRange range,
+             memory::Access access) {
+    if (!ordering_.try_note(timeline, tick, range, access)) [[unlikely]] {
+      ordering_.order(timeline, tick, range, access);
+    }
+    // The host will wait for this step, and mustn't then wait for later ones.
+    if (has_owner_) timeline.mark_this_step();
+  }
+
+  /// For one of the pool's that will be used no more: frees it at once, if its work is known to be
+  /// done.
+  void release_if_finished();
+
+  /// Keeps it until `release_postponed`. This doesn't use the device.
+  static void postpone(std::shared_ptr<Allocation> allocation);
+  /// Frees what had to be put off, if it now can be: nothing can wait for a stream while another
+  /// library captures it.
+  static void release_postponed() noexcept;
+
+ private:
+  std::int32_t gpu_;
+  bool has_owner_ = false;
+  memory::Ordering ordering_;
+  memory::Pool::Block block_;
+  std::shared_ptr<memory::Pool> pool_;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace kerndock
