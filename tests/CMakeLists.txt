@@ -93,8 +93,11 @@ target_compile_definitions(portable_tests PRIVATE KERNDOCK_PORTABLE_FIBERS)
 kerndock_add_tests(portable none fibers)
 
 file(GLOB sources CONFIGURE_DEPENDS conformance/*.cpp)
+if(NOT KERNDOCK_WITH_CUDA)
+  list(FILTER sources EXCLUDE REGEX /gpu_their_graphs.cpp$)
+endif()
 kerndock_add_suite(conformance SOURCES ${sources} LIBRARIES test_device_main kerndock::runtime
-                   kerndock_dependency::dlpack)
+                   kerndock_dependency::dlpack $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
 target_compile_definitions(conformance_tests PRIVATE KERNDOCK_HAS_CUBLAS=$<TARGET_EXISTS:kerndock_cublas>)
 set(on_gpu ${sources})
 list(FILTER on_gpu EXCLUDE REGEX "/cpu_[a-z_]*.cpp$")
@@ -184,9 +187,8 @@ if(KERNDOCK_WITH_CUDA)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 
-  set(sources fake_driver/call_order.cpp fake_driver/errors.cpp fake_driver/images.cpp
-              fake_driver/injection.cpp fake_driver/ordering.cpp fake_driver/the_fake.cpp
-              fake_driver/threads.cpp fake_driver/visits.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS fake_driver/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/fake_[a-z]*.cpp$")
   kerndock_add_suite(fake_driver SOURCES ${sources} LIBRARIES test_main kerndock_internals fake_driver)
   # An old-style run path comes before LD_LIBRARY_PATH, where the real driver may be.
   target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)

@@ -45,11 +45,16 @@ __device__ T fold_block(T value, Combine combine) {
 }
 
 /// Each block leaves its share in `partials`, and the last to finish folds those into `result`.
-/// `finished` starts at zero, and `neutral` is a value that changes no result.
+/// `finished` starts at zero, and `neutral` is a value that changes no result. A lone block uses
+/// neither buffer, which spares a small call the clearing of `finished`.
 template <class T, class Combine>
 __device__ void fold_grid(T value, Combine combine, T neutral, T* result, T* partials,
                           unsigned* finished) {
   value = fold_block(value, combine);
+  if (gridDim.x == 1) {
+    if (threadIdx.x == 0) *result = value;
+    return;
+  }
   bool is_last = false;
   if (threadIdx.x == 0) {
     partials[blockIdx.x] = value;

@@ -31,6 +31,10 @@ const ArrayKind& kind_of(nb::handle type) {
       .makes_arrays = nb::cast<bool>(library.attr("makes_arrays")),
       .has_streams = nb::cast<bool>(library.attr("has_streams"))};
   if (kind.has_streams) kind.exchange = find_exchange_api(type);
+  if (const nb::object makers = library.attr("quick_makers")(); !makers.is_none()) {
+    kind.empty_like = nb::object(makers[0]).release();
+    kind.new_empty = nb::object(makers[1]).release();
+  }
   kind.library = library.release();
   return kinds.emplace(type.inc_ref().ptr(), kind).first->second;
 }
@@ -107,6 +111,21 @@ void read_by_exchange_api(Array& array) {
   if (may_be_lazy) array.kind->library.attr("check")(array.source);
 }
 
+nb::object make_quickly(const Array& like, const Shape& shape) {
+  if (like.view.layout.contiguous() && like.view.layout.shape() == shape) {
+    return like.kind->empty_like(like.source);
+  }
+  std::array<nb::object, max_rank> extents;
+  std::array<PyObject*, 1 + max_rank> values{like.source.ptr()};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    values[1 + axis] = (extents[axis] = nb::int_(shape[axis])).ptr();
+  }
+  PyObject* made =
+      PyObject_Vectorcall(like.kind->new_empty.ptr(), values.data(), 1 + shape.size(), nullptr);
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
 }  // namespace
 
 void* ArrayKind::current_stream(std::int32_t gpu) const {
@@ -134,10 +153,15 @@ std::optional<Array> read_array(nb::handle value) {
 }
 
 Array make_array(const Array* like, Type type, const Shape& shape) {
-  const nb::object library =
-      like != nullptr ? nb::borrow(like->kind->library) : helper("_arrays", "NUMPY");
-  const nb::object made = library.attr("make")(like != nullptr ? like->source : nb::none(),
-                                               to_str(to_string(type)), to_tuple(shape));
+  nb::object made;
+  if (like != nullptr && like->kind->new_empty && type == like->view.type && shape.size() != 0) {
+    made = make_quickly(*like, shape);
+  } else {
+    const nb::object library =
+        like != nullptr ? nb::borrow(like->kind->library) : helper("_arrays", "NUMPY");
+    made = library.attr("make")(like != nullptr ? like->source : nb::none(),
+                                to_str(to_string(type)), to_tuple(shape));
+  }
   Array array = read_array(made).value();
   array.view = {type, array.view.data, Layout(shape), array.view.gpu, true};
   return array;

@@ -16,7 +16,11 @@ namespace kerndock::python {
 struct ArrayKind {
   nb::handle library{};                   ///< An `_arrays.Library`.
   const ExchangeApi* exchange = nullptr;  ///< Null if it has none.
-  bool by_dlpack = false;                 ///< Or else by the buffer protocol.
+  /// Where the library has them: `empty_like(array)` and `new_empty(array, *shape)`, which make a
+  /// contiguous array of the same type with no Python in between.
+  nb::handle empty_like{};
+  nb::handle new_empty{};
+  bool by_dlpack = false;  ///< Or else by the buffer protocol.
   bool is_immutable = false;
   bool makes_arrays = false;  ///< Of its own kind, on the device of one of them.
   /// Whether its library orders its work, and the reuse of its memory, on a current stream.

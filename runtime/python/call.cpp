@@ -6,6 +6,7 @@
 #include <span>
 
 #include "convert.hpp"
+#include "fast_method.hpp"
 #include "objects.hpp"
 #include "recording.hpp"
 #include "their_streams.hpp"
@@ -67,8 +68,8 @@ class PythonCall {
           [&](const Argument& argument) { return argument.layout == &array.view.layout; });
       if (place == values_.arguments().end()) continue;
       refuse_argument(place - values_.arguments().begin(),
-                      "wrong device: it is on the CPU, but others are on cuda:" +
-                          std::to_string(found->view.gpu));
+                      "wrong device: it is on the CPU, but others are on " +
+                          ArrayView::device_of(found->view.gpu));
     }
   }
 
@@ -87,7 +88,7 @@ class PythonCall {
     if (gpu() == shared_->gpu) [[likely]] {
       return action(shared_->runtime.thread_stream());
     }
-    Stream other = shared_->runtime.stream({"cuda:" + std::to_string(gpu())});
+    Stream other = shared_->runtime.stream({ArrayView::device_of(gpu())});
     return action(other);
   }
 
@@ -120,33 +121,34 @@ class PythonCall {
   [[gnu::noinline]] nb::object run_with_outputs() {
     CallPlan plan = use_stream(
         [&](Stream& stream) { return stream.plan(callee_.kernel, *launch_, values_.arguments()); });
-    nb::list outputs;
+    boost::container::small_vector<nb::object, 4> outputs;
     for (const auto& [index, type, shape] : plan.outputs) {
       const std::string_view name = plan.arguments[index].name;
-      plan.arguments[index] = allocate(type, shape, outputs);
+      plan.arguments[index] = allocate(type, shape, outputs.emplace_back());
       plan.arguments[index].name = name;
     }
     queue(plan.arguments);
-    if (outputs.size() > 1) return nb::tuple(outputs);
-    return outputs.size() == 1 ? nb::borrow(outputs[0]) : nb::none();
+    if (outputs.size() <= 1) return outputs.empty() ? nb::none() : outputs.front();
+    nb::list all;
+    for (const nb::object& output : outputs) all.append(output);
+    return nb::tuple(all);
   }
 
   /// Of the kind of the first argument on a GPU, or else of the first that is an array.
-  Argument allocate(Type type, const Shape& shape, nb::list& outputs) {
+  Argument allocate(Type type, const Shape& shape, nb::object& output) {
     const Array* like = gpu_array_;
     if (like == nullptr && !values_.has_buffer) {
       const auto found = std::find_if(values_.arrays.begin(), values_.arrays.end(),
                                       [](const Array& array) { return array.kind->makes_arrays; });
       like = found != values_.arrays.end() ? &*found : nullptr;
     } else if (like == nullptr || !like->kind->makes_arrays) {
-      const nb::object made = nb::cast(use_stream([&](Stream& stream) {
+      output = nb::cast(use_stream([&](Stream& stream) {
         return BufferObject{shared_, stream.allocate(type, shape), stream.device()};
       }));
-      outputs.append(made);
-      return Argument::device(nb::inst_ptr<BufferObject>(made)->buffer);
+      return Argument::device(nb::inst_ptr<BufferObject>(output)->buffer);
     }
     const Array& made = values_.arrays.emplace_back(make_array(like, type, shape));
-    outputs.append(made.source);
+    output = made.source;
     return Argument::array(made.view);
   }
 
@@ -158,29 +160,6 @@ class PythonCall {
   const Array* gpu_array_ = nullptr;
   Values values_;
 };
-
-/// Turns what `action` throws into Python's exception.
-template <class Call>
-PyObject* at_boundary(const Call& action) noexcept {
-  try {
-    return action().release().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const Error& error) {
-    raise_error(error);
-  } catch (const std::bad_alloc&) {
-    PyErr_NoMemory();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-  }
-  return nullptr;
-}
-
-template <class Object>
-Object& ready(nb::handle self) {
-  if (!nb::inst_ready(self)) refuse("this object has not been initialised");
-  return *nb::inst_ptr<Object>(self);
-}
 
 const Callee& find_callee(SharedRuntime& shared, nb::handle kernel) {
   if (PyUnicode_Check(kernel.ptr())) return *shared.find(text_of(kernel));
@@ -212,20 +191,11 @@ PyObject* dispatch(PyObject* self, PyObject* const* values, Py_ssize_t count,
   });
 }
 
-template <class Object>
-PyMethodDef* methods(const char* doc) {
-  // By way of a plain function type, which the compiler takes for a deliberate cast.
-  const auto function =
-      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(dispatch<Object>));
-  static std::array<PyMethodDef, 2> table{
-      {{"dispatch", function, METH_FASTCALL | METH_KEYWORDS, doc}, {}}};
-  return table.data();
-}
-
 }  // namespace
 
 PyMethodDef* runtime_methods() {
-  return methods<RuntimeObject>(
+  return method_table<dispatch<RuntimeObject>>(
+      "dispatch",
       "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
       "Checks a call against the kernel's schema, queues it, and returns the outputs that it left "
       "out.\n\n"
@@ -234,7 +204,8 @@ PyMethodDef* runtime_methods() {
 }
 
 PyMethodDef* stream_methods() {
-  return methods<StreamObject>(
+  return method_table<dispatch<StreamObject>>(
+      "dispatch",
       "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
       "As Runtime.dispatch, on this stream, in order with the current streams of its arrays' "
       "libraries.");

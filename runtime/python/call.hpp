@@ -1,7 +1,6 @@
 #pragma once
 
-// The three ways to call a kernel. They use Python's own calling conventions, since a binding's
-// would cost more than all the checks do.
+// The three ways to call a kernel.
 
 #include "gil.hpp"
 

@@ -77,10 +77,4 @@ Dim3 to_axes(nb::handle value) {
 
 Type to_type(nb::handle dtype) { return type_named(text_of(helper("_dtypes", "spell")(dtype))); }
 
-std::int32_t gpu_of(std::string_view device) {
-  constexpr std::string_view prefix = "cuda:";
-  return device.starts_with(prefix) ? std::stoi(std::string(device.substr(prefix.size())))
-                                    : ArrayView::on_host;
-}
-
 }  // namespace kerndock::python

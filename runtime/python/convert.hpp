@@ -34,7 +34,4 @@ Dim3 to_axes(nb::handle value);
 /// From a manifest's spelling, or any library's dtype.
 Type to_type(nb::handle dtype);
 
-/// N for `cuda:N`, or `ArrayView::on_host`.
-std::int32_t gpu_of(std::string_view device);
-
 }  // namespace kerndock::python

@@ -69,7 +69,7 @@ void order_with(nb::handle stream, Loan<Tensor>& loan, const BufferObject& sourc
   if (!stream.is_none() && !nb::try_cast(stream, handle)) {
     refuse("stream must be an integer or None, but is " + describe(stream));
   }
-  if (source.device == "cpu" || handle == unordered) return;
+  if (device_of(source).device_type == kDLCPU || handle == unordered) return;
   loan.stream_owner = share(helper("_arrays", "owner_of")(handle));
   const WithoutGil released;
   void* native = reinterpret_cast<void*>(handle);  // NOLINT(performance-no-int-to-ptr)
@@ -105,7 +105,7 @@ nb::object lend(const BufferObject& source, nb::handle stream) {
 }  // namespace
 
 DLDevice device_of(const BufferObject& buffer) {
-  const std::int32_t gpu = gpu_of(buffer.device);
+  const std::int32_t gpu = ArrayView::gpu_of(buffer.device);
   return gpu == ArrayView::on_host ? DLDevice{kDLCPU, 0} : DLDevice{kDLCUDA, gpu};
 }
 

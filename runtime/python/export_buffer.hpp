@@ -1,5 +1,7 @@
 #pragma once
 
+// Lending a buffer to another library, by DLPack.
+
 #include "objects.hpp"
 
 namespace kerndock::python {

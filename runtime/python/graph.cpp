@@ -1,8 +1,10 @@
+// Python's Graph, and a Stream's recording and replaying.
+
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include "convert.hpp"
+#include "fast_method.hpp"
 #include "objects.hpp"
 #include "recording.hpp"
 #include "their_streams.hpp"
@@ -36,24 +38,48 @@ void replay(StreamObject& self, const GraphObject& graph) {
   self.use([&](Stream& stream) { theirs.around(stream, [&] { stream.replay(graph.graph); }); });
 }
 
-void set(GraphObject& self, const std::variant<std::size_t, std::string>& call,
-         const nb::kwargs& changes) {
-  Values values(changes.size());
-  std::map<std::string, Array> arrays;
-  const std::string subject(text_of(nb::str(nb::cast(call))));
-  for (const auto [name, value] : changes) {
-    values.add(value, text_of(name));
-    if (values.problem) {
-      refuse("set: " + std::string(text_of(name)) + ": " + values.problem->message);
+/// Has the graph keep the other libraries' arrays that `set` has just put in it.
+void keep_arrays(GraphObject& self, nb::handle call, const Values& values) {
+  for (const Array& array : values.arrays) {
+    for (const Argument& argument : values.arguments()) {
+      if (!array.is_on_gpu() || argument.layout != &array.view.layout) continue;
+      self.changed[std::string(text_of(nb::str(call))) + " " + std::string(argument.name)] = array;
     }
-    if (values.arguments().back().gpu == ArrayView::on_host) continue;
-    arrays[subject + " " + std::string(text_of(name))] = values.arrays.back();
   }
-  without_gil([&] {
-    std::visit([&](const auto& which) { self.graph.set_list(which, values.arguments()); }, call);
+}
+
+void set_values(GraphObject& self, nb::handle call, PyObject* const* given, PyObject* keywords) {
+  const Py_ssize_t count = keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0;
+  Values values(count);
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    const std::string_view name = text_of(PyTuple_GET_ITEM(keywords, i));
+    values.add(given[i], name);
+    if (values.problem) refuse("set: " + std::string(name) + ": " + values.problem->message);
+  }
+  const auto change = [&](auto which) {
+    without_gil([&] { self.graph.set_list(which, values.arguments()); });
+  };
+  if (std::size_t index = 0; nb::try_cast(call, index)) {
+    change(index);
+  } else if (PyUnicode_Check(call.ptr())) {
+    change(text_of(call));
+  } else {
+    PyErr_SetString(PyExc_TypeError, "set takes a call's number, from 0, or a kernel's name");
+    throw nb::python_error();
+  }
+  keep_arrays(self, call, values);
+}
+
+PyObject* set(PyObject* self, PyObject* const* values, Py_ssize_t count,
+              PyObject* keywords) noexcept {
+  if (count != 1) {
+    PyErr_SetString(PyExc_TypeError, "set takes one call or kernel, and then values by keyword");
+    return nullptr;
+  }
+  return at_boundary([&]() -> nb::object {
+    set_values(ready<GraphObject>(self), values[0], values + 1, keywords);
+    return nb::none();
   });
-  arrays.merge(self.changed);
-  self.changed = std::move(arrays);
 }
 
 }  // namespace
@@ -61,11 +87,15 @@ void set(GraphObject& self, const std::variant<std::size_t, std::string>& call,
 void bind_graph(nb::module_& module) {
   using Self = GraphObject&;
   const nb::call_guard<WithoutGil> unlocked;
-  nb::class_<GraphObject>(module, "Graph", nb::is_final(), nb::is_weak_referenceable(),
+  PyMethodDef* const methods = method_table<set>(
+      "set",
+      "set($self, call, /, **values)\n--\n\n"
+      "Changes arguments of one call, counted from 0, or of every call of a kernel.");
+  static std::array<PyType_Slot, 2> slots{{{Py_tp_methods, methods}, {}}};
+  nb::class_<GraphObject>(module, "Graph", nb::type_slots(slots.data()), nb::is_final(),
+                          nb::is_weak_referenceable(),
                           "Calls that Stream.record has checked. It keeps their arrays alive.")
       .def("__len__", [](Self self) { return self.graph.size(); })
-      .def("set", set, nb::arg(), "values"_a,
-           "Changes arguments of one call, counted from 0, or of every call of a kernel.")
       .def(
           "replace",
           [](Self self, const BufferObject& old, const BufferObject& fresh) {

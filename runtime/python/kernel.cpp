@@ -1,3 +1,5 @@
+// Python's Kernel and Launch.
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -36,6 +38,7 @@ nb::object axes_of(const Dim3& size) {
 /// Python finds an object's vectorcall function at a fixed offset, which nanobind has no way to
 /// declare. Every Kernel is held by value, and none can be made from Python, so each has one there.
 void enable_vectorcall(nb::handle type) {
+  KernelObject::entry = call_kernel;
   const nb::object sample = nb::cast(KernelObject{});
   auto* raw = reinterpret_cast<PyTypeObject*>(type.ptr());
   raw->tp_vectorcall_offset = reinterpret_cast<char*>(&nb::inst_ptr<KernelObject>(sample)->call) -

@@ -1,3 +1,5 @@
+// The extension module, which gathers the classes.
+
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 

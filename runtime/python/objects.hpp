@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "arrays.hpp"
-#include "call.hpp"
 #include "gil.hpp"
 #include "kerndock/kerndock.hpp"
 #include "turnstile.hpp"
@@ -59,9 +58,12 @@ struct RuntimeObject {
 };
 
 struct KernelObject {
+  /// What Python calls each one through.
+  static inline vectorcallfunc entry = nullptr;
+
   std::shared_ptr<SharedRuntime> shared;
   std::shared_ptr<const Callee> callee;
-  vectorcallfunc call = call_kernel;
+  vectorcallfunc call = entry;
 };
 
 struct BufferObject {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Which graph, if any, the calling thread is recording.
+
 #include <utility>
 
 #include "objects.hpp"

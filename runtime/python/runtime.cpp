@@ -1,3 +1,5 @@
+// Python's Runtime.
+
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -18,15 +20,26 @@ using namespace nb::literals;
 using Texts = std::map<std::string, std::string>;
 using DeviceName = std::optional<std::string>;
 
+void end_runtime(SharedRuntime* shared) noexcept {
+  std::unique_ptr<SharedRuntime> owned(shared);
+  if (Py_IsInitialized() == 0 || PyGILState_Check() == 0) return;
+  const nb::error_scope pending;
+  try {
+    const nb::capsule kept(owned.release(), [](void* ended) noexcept {
+      // Its end waits for the device.
+      without_gil(
+          [&] { std::unique_ptr<SharedRuntime>(static_cast<SharedRuntime*>(ended)).reset(); });
+    });
+    helper("_ending", "keep_if_capturing")(kept);
+  } catch (const nb::python_error&) {
+    // A library that can't tell, for want of a GPU or at exit, is capturing nothing.
+  }
+}
+
 void start(RuntimeObject* self, nb::handle given, const nb::kwargs& settings) {
   const Config config = to_config(helper("_config", "combine")(given, settings));
-  // Its end waits for the device.
-  const auto end = [](SharedRuntime* shared) {
-    std::unique_ptr<SharedRuntime> owned(shared);
-    if (Py_IsInitialized() != 0 && PyGILState_Check() != 0) without_gil([&] { owned.reset(); });
-  };
   auto shared = without_gil([&] { return std::make_unique<SharedRuntime>(config); });
-  std::construct_at(self, RuntimeObject{{shared.release(), end}});
+  std::construct_at(self, RuntimeObject{{shared.release(), end_runtime}});
 }
 
 std::vector<KernelObject> objects_for(const RuntimeObject& self,
@@ -96,7 +109,7 @@ nb::list stats(const RuntimeObject& self) {
 
 }  // namespace
 
-std::int32_t SharedRuntime::gpu_of_runtime() const { return gpu_of(runtime.device()); }
+std::int32_t SharedRuntime::gpu_of_runtime() const { return ArrayView::gpu_of(runtime.device()); }
 
 const std::shared_ptr<const Callee>& SharedRuntime::find(std::string_view name) {
   if (const auto known = by_name_.find(name); known != by_name_.end()) return *known->second;

@@ -1,3 +1,5 @@
+// Python's Stream and Event.
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -90,7 +92,7 @@ void bind_event(nb::module_& module) {
 StreamObject::StreamObject(std::shared_ptr<SharedRuntime> runtime, Stream stream, nb::object owner)
     : shared(std::move(runtime)),
       device(stream.device()),
-      gpu(gpu_of(device)),
+      gpu(ArrayView::gpu_of(device)),
       owner_(std::move(owner)),
       stream_(std::move(stream)) {}
 

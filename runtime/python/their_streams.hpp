@@ -1,9 +1,10 @@
 #pragma once
 
+// Ordering work with the streams that other libraries' arrays are used on.
+
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <utility>
-#include <vector>
 
 #include "arrays.hpp"
 
@@ -37,7 +38,7 @@ class TheirStreams {
   }
 
  private:
-  std::vector<void*> streams_;
+  boost::container::small_vector<void*, 2> streams_;
   const ArrayKind* last_kind_ = nullptr;
   /// Some library may free or read its array at any time, on a stream that we can't know.
   bool must_wait_ = false;

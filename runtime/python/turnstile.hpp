@@ -1,5 +1,7 @@
 #pragma once
 
+// How Python's threads share a stream.
+
 #include <atomic>
 #include <cstdint>
 #include <thread>

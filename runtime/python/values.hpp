@@ -1,5 +1,7 @@
 #pragma once
 
+// Python's values as a call's arguments.
+
 #include <array>
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
@@ -40,6 +42,9 @@ class Values {
       has_buffer = true;
     } else if (PyFloat_CheckExact(value.ptr())) {
       arguments_.push_back(number(PyFloat_AS_DOUBLE(value.ptr())));
+    } else if (std::int64_t small = 0;
+               PyLong_CheckExact(value.ptr()) && nb::try_cast(value, small)) {
+      arguments_.push_back(number(small));
     } else {
       add_other(value);
     }

@@ -6,28 +6,6 @@
 namespace kerndock::test {
 namespace {
 
-struct WithTheirStream : OnDevice {
-  void* theirs = nullptr;
-
-  WithTheirStream() {
-    void* primary = nullptr;
-    call_driver("cuDevicePrimaryCtxRetain", &primary, 0);
-    call_driver("cuCtxSetCurrent", primary);
-    call_driver("cuStreamCreate", &theirs, 1U);
-  }
-
-  /// Captures in the global mode, which forbids the most. Returns the executable graph.
-  [[nodiscard]] void* capture(const std::function<void()>& calls) const {
-    void* graph = nullptr;
-    void* executable = nullptr;
-    call_driver("cuStreamBeginCapture_v2", theirs, 0);
-    calls();
-    call_driver("cuStreamEndCapture", theirs, &graph);
-    call_driver("cuGraphInstantiateWithFlags", &executable, graph, 0ULL);
-    return executable;
-  }
-};
-
 TEST_CASE_FIXTURE(WithTheirStream, "calls are captured, a kernel's first among them") {
   Stream adopted = runtime.adopt_stream(theirs);
   const Buffer<float> x = stream.upload(Floats{1, 2, 3});

@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(OnFakeDriver, "a wrong call, or an empty one, never reaches th
         }) == Names{});
 }
 
-TEST_CASE_FIXTURE(OnFakeDriver, "streams wait for each other only where one writes or frees") {
+TEST_CASE_FIXTURE(OnFakeDriver, "streams wait for each other only where one writes") {
   const Runtime runtime(config);
   Stream first = runtime.stream();
   Stream second = runtime.stream();
@@ -74,20 +74,24 @@ TEST_CASE_FIXTURE(OnFakeDriver, "streams wait for each other only where one writ
   const Buffer<float> yours = second.allocate<float>(4);
   first.dispatch("saxpy", 1, shared, shared, mine);
 
-  const Names waits{"cuEventRecord", "cuStreamWaitEvent", "cuLaunchKernelEx"};
+  const auto waits_in = [&](const auto& action) {
+    const Names calls = calls_in(action);
+    return std::count(calls.begin(), calls.end(), "cuStreamWaitEvent");
+  };
   const auto read_on_second = [&] { second.dispatch("saxpy", 1, shared, shared, yours); };
   const auto read_on_first = [&] { first.dispatch("saxpy", 1, shared, shared, mine); };
-  CHECK(calls_in(read_on_second) == waits);
-  CHECK(calls_in(read_on_second) == Names{"cuLaunchKernelEx"});
-  CHECK(calls_in(read_on_first) == Names{"cuLaunchKernelEx"});
-  CHECK(calls_in([&] { first.dispatch("saxpy", 1, mine, mine, shared); }) == waits);
-  CHECK(calls_in(read_on_second) == waits);
+  CHECK(waits_in(read_on_second) == 1);
+  CHECK(waits_in(read_on_second) == 0);
+  CHECK(waits_in(read_on_first) == 0);
+  CHECK(waits_in([&] { first.dispatch("saxpy", 1, mine, mine, shared); }) == 1);
+  CHECK(waits_in(read_on_second) == 1);
   // The last writer reads again, so the reader must wait for it once more before it may write.
-  CHECK(calls_in(read_on_first) == Names{"cuLaunchKernelEx"});
-  CHECK(calls_in([&] { second.dispatch("saxpy", 1, yours, yours, shared); }) == waits);
-  CHECK(calls_in(read_on_first) == waits);
-  CHECK(calls_in([&] { shared = {}; }) ==
-        Names{"cuEventRecord", "cuStreamWaitEvent", "cuMemFreeAsync"});
+  CHECK(waits_in(read_on_first) == 0);
+  CHECK(waits_in([&] { second.dispatch("saxpy", 1, yours, yours, shared); }) == 1);
+  CHECK(waits_in(read_on_first) == 1);
+  // The first is behind the second already, so the free goes there.
+  CHECK(calls_in([&] { shared = {}; }) == Names{"cuMemFreeAsync"});
+  CHECK(fake.work.back().after.size() == fake.work.size() - 1);
 }
 
 TEST_CASE_FIXTURE(OnFakeDriver, "a long-lived input doesn't keep the streams that have read it") {

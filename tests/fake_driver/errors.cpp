@@ -107,10 +107,11 @@ TEST_CASE_FIXTURE(OnFakeDriver, "handles destroyed after the driver has gone sta
   Buffer<float> x = runtime->stream().upload(Floats{1});
   Floats out(1);
   runtime->dispatch("saxpy", 1, x, x, out);
+  for (int i = 0; i < 2; ++i) runtime->stream().copy(x, runtime->stream().allocate<float>(1));
   fake.sticky = fake.failures["cuCtxPushCurrent"] = CUDA_ERROR_DEINITIALIZED;
   CHECK_NOTHROW(runtime.reset());
   CHECK_NOTHROW(x = {});
-  CHECK(fake.live.size() == 1);  // The buffer, whose reader could not be waited for.
+  CHECK(fake.live.size() == 1);  // The buffer, whose readers could not be waited for.
   fake.live.clear();
 }
 

@@ -81,11 +81,28 @@ void use_graphs(const Runtime& runtime) {
   finish();
 }
 
+void use_their_streams(const Runtime& runtime) {
+  const std::shared_ptr<void> theirs = make_their_stream();
+  Stream stream = runtime.adopt_stream(theirs.get());
+  const Buffer<float> x = stream.allocate<float>(100'000);
+  const Buffer<float> total = stream.allocate<float>(1);
+  runtime.dispatch_on(theirs.get(), 0, runtime.kernel("sum"), {},
+                      std::array{Argument::device(x), Argument::device(total)});
+  stream.dispatch("sum", x, total);
+  begin_capture(theirs.get());
+  {
+    const std::shared_ptr<void> ends_it(theirs.get(), end_capture);
+    stream.dispatch("sum", x, total);
+  }
+  finish();
+}
+
 /// Whether a failure of this function may pass in silence: it undoes something, its answer is a
 /// hint, or the graph that it would have changed is built anew. A free pushes the context too.
 bool may_go_unreported(const std::string& function) {
-  const std::array parts{"Destroy", "Free",   "Unload",      "Push",
-                         "Pop",     "Captur", "StreamQuery", "NodeSetParams"};
+  const std::array parts{
+      "Destroy",           "Free",   "Unload",      "Push",         "Pop", "GetCurrent",
+      "UserObjectRelease", "Captur", "StreamQuery", "NodeSetParams"};
   return std::any_of(parts.begin(), parts.end(),
                      [&](const char* part) { return contains(function, part); });
 }
@@ -121,7 +138,8 @@ struct Injecting : OnFakeDriver {
 };
 
 TEST_CASE_FIXTURE(Injecting, "any driver call may fail: there is a clear error, and no leak") {
-  for (const auto program : {use_host_data, use_memory_and_events, use_staging, use_graphs}) {
+  for (const auto program :
+       {use_host_data, use_memory_and_events, use_staging, use_graphs, use_their_streams}) {
     for (int number = 0; fail_call(number, program);) ++number;
   }
 

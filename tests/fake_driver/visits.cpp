@@ -24,11 +24,13 @@ struct WithTheirs : OnFakeDriver {
   }
 };
 
-TEST_CASE_FIXTURE(WithTheirs, "a call on their arrays and their stream is one launch") {
+TEST_CASE_FIXTURE(WithTheirs,
+                  "a call on their arrays and their stream is one launch and its mark") {
   const Stream theirs = runtime.stream();
   visit(theirs.native(), Argument::array(array));
-  CHECK(calls_in([&] { visit(theirs.native(), Argument::array(array)); }) ==
-        Names{"cuLaunchKernelEx"});
+  Names calls = calls_in([&] { visit(theirs.native(), Argument::array(array)); });
+  std::erase(calls, "cuEventCreate");
+  CHECK(calls == Names{"cuLaunchKernelEx", "cuEventRecord"});
   CHECK(fake.behind[theirs.native()].size() == 2);
 }
 

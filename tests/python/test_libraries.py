@@ -90,3 +90,16 @@ def test_other_libraries_take_a_buffer_with_no_copy(stream, torch, jax):
     tensor = torch.from_dlpack(buffer)
     assert (tensor.data_ptr(), tensor.tolist()) == (buffer.data, [1, 2, 3])
     assert jax.numpy.from_dlpack(buffer).tolist() == [1, 2, 3]
+
+
+def test_an_output_is_made_afresh_whatever_the_first_tensor_is_like(runtime, torch):
+    device = runtime.device
+    x = torch.arange(6.0, device=device, requires_grad=True).reshape(2, 3)
+    same_shape = runtime.dispatch("saxpy", 1, x.flatten(), x.flatten())
+    other_shape = runtime.dispatch("sum", x)
+    other_type = runtime.dispatch("histogram", x, 0, 8, bins=8)
+    assert same_shape.tolist() == [0, 2, 4, 6, 8, 10]
+    assert other_shape.tolist() == [15]
+    assert other_type.tolist() == [1] * 6 + [0, 0]
+    for made in same_shape, other_shape, other_type:
+        assert (made.device, made.requires_grad, made.is_contiguous()) == (x.device, False, True)

@@ -5,8 +5,11 @@ Each test holds a stream up first, so that work on any other would run ahead and
 
 import gc
 
+import numpy as np
 import pytest
 
+import kerndock
+from kerndock import _ending
 from support import OnlyDlpack, floats, refused
 
 pytestmark = pytest.mark.usefixtures("on_gpu")
@@ -167,6 +170,37 @@ def test_calls_are_captured_by_pytorch_even_the_first(runtime, stream, torch):
         x.fill_(value)
         graph.replay()
         assert total.item() == (2 * value + 3) * SIZE + 1
+
+
+@pytest.mark.parametrize("kernel", ["saxpy", "cublas.gemm"])
+def test_what_is_collected_during_a_capture_does_not_spoil_it(on_gpu, torch, kernel):
+    def in_use():
+        runtime = kerndock.Runtime()
+        stream = runtime.stream()
+        x = stream.upload(np.ones((1024, 1024), np.float32))
+        graph = stream.record(lambda: stream.dispatch("saxpy", 1, x, x, x))
+        stream.replay(graph)
+        if kernel == "saxpy":
+            runtime.dispatch("saxpy", 1, x, x)
+        elif any(known.name == kernel for known in runtime.kernels()):
+            stream.dispatch(kernel, x, x)
+        else:
+            pytest.skip("it was built without cuBLAS")
+        return [runtime, stream, graph, stream.event(), x]
+
+    garbage = in_use()
+    y = torch.zeros(4, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y += 1
+        while garbage:
+            garbage.pop()
+            gc.collect()
+        y += 1
+    graph.replay()
+    gc.collect()
+    assert y.tolist() == [2] * 4
+    assert not _ending._waiting
 
 
 def test_calls_are_captured_by_cupy(saxpy, cupy):

@@ -93,6 +93,11 @@ def test_a_graph_is_replayed_and_changed(runtime, stream):
     assert "blas.saxpy" in step.to_graphviz()
     with refused("bad_argument", "a: it is a str"):
         step.set("saxpy", a="2")
+    with refused("bad_argument", "call 9"):
+        step.set(9, a=2)
+    for wrong in (), (0, 2), (1.5,), (-1,):
+        with pytest.raises(TypeError, match="set takes"):
+            step.set(*wrong, a=2)
 
 
 def test_a_recording_that_raises_leaves_the_stream_usable(stream):

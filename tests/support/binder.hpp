@@ -7,6 +7,7 @@
 
 #include "bind/binding.hpp"
 #include "manifest/manifest.hpp"
+#include "schema/geometry.hpp"
 
 namespace kerndock::test {
 

@@ -35,6 +35,14 @@ class Library:
         except TypeError:
             return array.__dlpack__(**options)
 
+    def quick_makers(self) -> tuple[object, object] | None:
+        """Its own `empty_like(array)` and `new_empty(array, *shape)`, if it has both."""
+        return None
+
+    def is_capturing(self) -> bool:
+        """Whether the library, if it is loaded, is capturing this thread's current stream."""
+        return False
+
     def make(self, like: Any, spelling: str, shape: tuple[int, ...]) -> object:
         """A new array on the device of `like`."""
         dtype, lanes = _dtypes.split(spelling)
@@ -68,6 +76,15 @@ class PyTorch(Library):
     def export(self, array: Any) -> object:
         return super().export(array.detach())
 
+    def quick_makers(self) -> tuple[object, object] | None:
+        import torch
+
+        return torch.empty_like, torch.Tensor.new_empty
+
+    def is_capturing(self) -> bool:
+        cuda = sys.modules.get("torch.cuda")
+        return cuda is not None and cuda.is_initialized() and cuda.is_current_stream_capturing()
+
     def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
         return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
 
@@ -81,6 +98,11 @@ class CuPy(Library):
 
     def export(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
+
+    def is_capturing(self) -> bool:
+        cuda = sys.modules.get("cupy.cuda")
+        stream = cuda.get_current_stream() if cuda else None
+        return stream is not None and stream.ptr != 0 and stream.is_capturing()
 
     def _empty(self, like: Any, dtype: str, shape: tuple[int, ...]) -> object:
         import cupy
@@ -113,6 +135,10 @@ _BY_PACKAGE = {"numpy": NUMPY, "torch": PyTorch(), "cupy": CuPy(), "jax": Jax()}
 def library_of(array_type: type) -> Library:
     packages = (base.__module__.partition(".")[0] for base in array_type.__mro__)
     return next((_BY_PACKAGE[name] for name in packages if name in _BY_PACKAGE), _OTHER)
+
+
+def any_is_capturing() -> bool:
+    return any(library.is_capturing() for library in _BY_PACKAGE.values())
 
 
 def from_list(values: list[Any] | tuple[Any, ...]) -> object:

@@ -1,3 +1,5 @@
+"""The types of the extension module."""
+
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypeVar, final, overload

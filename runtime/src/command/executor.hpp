@@ -33,7 +33,7 @@ class Executor {
   KernelCall& check(registry::KernelEntry& kernel, const Launch& launch,
                     std::span<const Argument> arguments) {
     FormCache<KernelCall>& calls = depth_ == 0 ? calls_ : inner_calls();
-    KernelCall& call = calls.find(kernel.serial, arguments, [&kernel, this, arguments] {
+    KernelCall& call = calls.find(kernel, arguments, [&kernel, this, arguments] {
       return KernelCall(kernel, device_, arguments);
     });
     call.check(launch, arguments);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kerndock/argument.hpp"
+#include "registry/loaded_plugin.hpp"
 
 namespace kerndock::command {
 
@@ -17,13 +18,14 @@ namespace kerndock::command {
 template <class Item>
 class FormCache {
  public:
-  /// The one that `fits` the arguments; or else `make()`, which it keeps. `kernel` is a serial
-  /// number. The result lasts until the next call.
+  /// The one that `fits` the arguments; or else `make()`, which it keeps. The result
+  /// lasts until the next call.
   template <class Make>
-  Item& find(std::uint64_t kernel, std::span<const Argument> arguments, const Make& make) {
-    std::unique_ptr<Entry>& first = buckets_[kernel % buckets_.size()];
+  Item& find(const registry::KernelEntry& kernel, std::span<const Argument> arguments,
+             const Make& make) {
+    std::unique_ptr<Entry>& first = buckets_[kernel.name_hash % buckets_.size()];
     for (Entry* entry = first.get(); entry != nullptr; entry = entry->next.get()) {
-      if (entry->kernel == kernel && entry->item.fits(arguments)) [[likely]] {
+      if (entry->serial == kernel.serial && entry->item.fits(arguments)) [[likely]] {
         return entry->item;
       }
     }
@@ -34,20 +36,29 @@ class FormCache {
   static constexpr int most_in_bucket = 16;
 
   struct Entry {
-    std::uint64_t kernel;
+    std::uint64_t serial;
+    std::size_t name_hash;
     std::unique_ptr<Entry> next;
     Item item;
   };
 
   template <class Make>
-  [[gnu::noinline]] static Item& add(std::unique_ptr<Entry>& first, std::uint64_t kernel,
-                                     const Make& make) {
-    auto added = std::make_unique<Entry>(Entry{kernel, nullptr, make()});
+  [[gnu::noinline]] static Item& add(std::unique_ptr<Entry>& first,
+                                     const registry::KernelEntry& kernel, const Make& make) {
+    auto added = std::make_unique<Entry>(Entry{kernel.serial, kernel.name_hash, nullptr, make()});
     added->next = std::move(first);
     first = std::move(added);
-    Entry* last = first.get();
-    for (int count = 1; count < most_in_bucket && last->next; ++count) last = last->next.get();
-    last->next.reset();
+    int count = 1;
+    for (std::unique_ptr<Entry>* link = &first->next; *link;) {
+      Entry& entry = **link;
+      const bool is_superseded =
+          entry.name_hash == kernel.name_hash && entry.serial < kernel.serial;
+      if (is_superseded || ++count > most_in_bucket) {
+        *link = std::exchange(entry.next, nullptr);
+      } else {
+        link = &entry.next;
+      }
+    }
     return first->item;
   }
 

@@ -37,7 +37,7 @@ CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
   std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
   std::vector<Argument> named = bind::spell_out(kernel->schema, arguments);
   if (!plans_) plans_ = std::make_unique<command::FormCache<bind::Binding>>();
-  bind::Binding& binding = plans_->find(kernel->serial, named, [&] {
+  bind::Binding& binding = plans_->find(*kernel, named, [&] {
     return bind::Binding(kernel->schema, named, {device().sms, bind::Absent::outputs});
   });
   binding.bind(slot.tuned(launch, device()), named);

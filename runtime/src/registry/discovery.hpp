@@ -1,5 +1,7 @@
 #pragma once
 
+// Finding the plugins that a config offers, without running any.
+
 #include <memory>
 #include <string>
 #include <vector>

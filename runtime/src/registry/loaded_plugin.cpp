@@ -30,7 +30,11 @@ const image::Symbol& find_host_symbol(std::span<const image::Image> images,
 }  // namespace
 
 KernelEntry::KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel)
-    : schema(kernel), plugin(owner), serial(next_serial()), loaded_(kernel.variant_count()) {}
+    : schema(kernel),
+      plugin(owner),
+      serial(next_serial()),
+      name_hash(std::hash<std::string>()(kernel.full_name)),
+      loaded_(kernel.variant_count()) {}
 
 const Callable& KernelEntry::load(backend::Device& device, const schema::Signature& signature,
                                   const schema::Variant& variant) {

@@ -47,6 +47,8 @@ class KernelEntry {
   LoadedPlugin& plugin;
   /// No other in the process ever has it, as one may have its address.
   const std::uint64_t serial;
+  /// Of its name, so every version has the same.
+  const std::size_t name_hash;
 
   /// Loads the variant if this is its first use on the device. After that it takes no lock.
   const Callable& callable(backend::Device& device, const schema::Signature& signature,

@@ -1,5 +1,7 @@
 #pragma once
 
+// What every kind of plugin is to the registry.
+
 #include <map>
 #include <memory>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Naming kernels and globals, and replacing them on a reload.
+
 #include <atomic>
 #include <cstdint>
 #include <deque>

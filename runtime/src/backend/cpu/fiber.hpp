@@ -1,5 +1,7 @@
 #pragma once
 
+// Switching between stacks, so that a block's threads can wait for each other on one core.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Deciding which of a block's threads runs next, when one waits.
+
 #include <array>
 #include <cstdint>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The stacks that fibers run on, kept between launches.
+
 #include <condition_variable>
 #include <cstddef>
 #include <memory>

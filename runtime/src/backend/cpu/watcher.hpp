@@ -1,5 +1,7 @@
 #pragma once
 
+// The hooks by which `kerndock check` steers and observes a launch on the CPU.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
