@@ -1,5 +1,7 @@
 #pragma once
 
+// A call's arguments, and how C++ values are erased into them.
+
 #include <array>
 #include <concepts>
 #include <cstddef>

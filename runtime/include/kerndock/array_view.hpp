@@ -1,5 +1,7 @@
 #pragma once
 
+// Passing other libraries' arrays to kernels.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

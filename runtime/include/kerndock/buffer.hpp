@@ -1,5 +1,7 @@
 #pragma once
 
+// Handles to device memory, and views of it.
+
 #include <cstddef>
 #include <memory>
 #include <string>

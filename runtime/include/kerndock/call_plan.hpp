@@ -1,5 +1,7 @@
 #pragma once
 
+// Calls that leave buffers out, and what a stream supplies for them.
+
 #include <cstddef>
 #include <memory>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A runtime's settings, from code, the environment or a deployment file.
+
 #include <cstdint>
 #include <filesystem>
 #include <functional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The one exception that the library throws, and its codes.
+
 #include <stdexcept>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Waiting for a point in a stream's work, and timing between two.
+
 #include <chrono>
 #include <memory>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Recorded calls, which can be changed and replayed.
+
 #include <array>
 #include <cstddef>
 #include <memory>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Passing the host's memory to kernels, flat or with a shape.
+
 #include <cstddef>
 #include <iterator>
 #include <span>

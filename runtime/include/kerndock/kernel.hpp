@@ -1,5 +1,7 @@
 #pragma once
 
+// A handle to a kernel, and what it tells of its schema.
+
 #include <memory>
 #include <span>
 #include <string>

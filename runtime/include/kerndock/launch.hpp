@@ -1,5 +1,7 @@
 #pragma once
 
+// The grid, block and shared memory that a caller may give.
+
 #include <concepts>
 #include <cstdint>
 #include <optional>

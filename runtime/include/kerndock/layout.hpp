@@ -1,5 +1,7 @@
 #pragma once
 
+// The shapes and strides of arrays.
+
 #include <array>
 #include <concepts>
 #include <cstddef>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A memory pool's figures, and pinned host memory.
+
 #include <cstddef>
 #include <cstdint>
 #include <utility>

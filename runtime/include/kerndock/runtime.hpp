@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a host starts: the runtime, which has the plugins and the devices.
+
 #include <map>
 #include <memory>
 #include <span>

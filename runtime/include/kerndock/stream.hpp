@@ -1,5 +1,7 @@
 #pragma once
 
+// Queueing calls, copies and graphs on a device.
+
 #include <cstddef>
 #include <functional>
 #include <iterator>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The types of scalars and elements, and which of them each C++ type is.
+
 #include <array>
 #include <complex>
 #include <concepts>

@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock bench`: timing one call.
+
 #include <cstdint>
 #include <optional>
 #include <string>

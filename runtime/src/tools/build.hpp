@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock build`: compiling a plugin's folder into a library or an object.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock cache`: listing, clearing and warming the cache of compiled code.
+
 #include <cstdint>
 #include <string>
 #include <vector>

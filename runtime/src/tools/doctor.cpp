@@ -1,3 +1,5 @@
+// `kerndock doctor`: whether a deployment can run on this machine, and if not, why.
+
 #include <algorithm>
 
 #include "backend/backends.hpp"

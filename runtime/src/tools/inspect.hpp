@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock inspect`: a plugin's or a file's schemas, images and functions.
+
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock list`: the plugins on offer.
+
 #include <string>
 #include <vector>
 

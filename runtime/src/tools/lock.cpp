@@ -1,3 +1,5 @@
+// `kerndock lock`: writing the sums of the plugins that a deployment admits.
+
 #include "base/fail.hpp"
 #include "registry/discovery.hpp"
 #include "tools/deployment.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock new`: starting a plugin, from the template or from existing kernels.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// `kerndock run`: making one call.
+
 #include <map>
 #include <string>
 #include <vector>

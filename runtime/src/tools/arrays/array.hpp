@@ -1,5 +1,7 @@
 #pragma once
 
+// Arrays of any type in the host's memory, and reading them from a command line's words.
+
 #include <cstddef>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The calls that a kernel is checked with: its examples, and seeded ones.
+
 #include <cstdint>
 #include <map>
 #include <memory>

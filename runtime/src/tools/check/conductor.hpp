@@ -1,5 +1,7 @@
 #pragma once
 
+// Ordering a kernel's blocks and threads on the CPU, and watching what they do.
+
 #include <array>
 #include <optional>
 #include <set>

@@ -1,5 +1,7 @@
 #pragma once
 
+// What `check` can find wrong with a kernel.
+
 #include <cstdint>
 #include <optional>
 #include <string>

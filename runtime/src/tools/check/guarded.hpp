@@ -1,5 +1,7 @@
 #pragma once
 
+// Buffers between guard pages and poison, which show an access outside them.
+
 #include <cstddef>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finding elements that several of a kernel's threads write.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

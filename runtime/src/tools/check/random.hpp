@@ -1,5 +1,7 @@
 #pragma once
 
+// Seeded random numbers.
+
 #include <cstdint>
 
 namespace kerndock::tools::check {

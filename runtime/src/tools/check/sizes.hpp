@@ -1,5 +1,7 @@
 #pragma once
 
+// Choosing the sizes at which a kernel is likeliest to go wrong.
+
 #include <cstdint>
 #include <functional>
 #include <string_view>
