@@ -12,6 +12,7 @@
 #include "core/context.hpp"
 #include "tools/check/case.hpp"
 #include "tools/check/conductor.hpp"
+#include "tools/check/outcome.hpp"
 
 namespace kerndock::tools::check {
 
@@ -27,15 +28,6 @@ struct Plan {
   bool finds_races = false;
   /// An output and an input, by index, that are given the same memory.
   std::optional<std::array<std::uint16_t, 2>> in_place{};
-};
-
-struct Outcome {
-  std::optional<Fault> fault{};
-  /// Set where the device won't run the case, and says so: then it is not the kernel's fault.
-  std::optional<Code> declined{};
-  std::string reason{};
-  /// By parameter: the elements of each `out` and `inout`.
-  std::vector<std::string> outputs{};
 };
 
 struct Trial {

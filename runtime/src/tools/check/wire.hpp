@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "tools/check/trial.hpp"
+#include "tools/check/outcome.hpp"
 
 namespace kerndock::tools::check {
 
