@@ -4,6 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "list.hpp"
+#include "manifest/describe.hpp"
 #include "print.hpp"
 
 namespace kerndock::cli {
@@ -48,19 +50,6 @@ Json to_json(const tools::Array& array) {
     }
   }
   return values;
-}
-
-Json to_json(const schema::KernelSchema& kernel) {
-  Json json{{"name", kernel.full_name}, {"doc", kernel.doc}, {"params", Json::array()}};
-  for (const schema::Parameter& parameter : kernel.signatures.front().parameters) {
-    json["params"].push_back(parameter.spelling);
-  }
-  for (const schema::Signature& signature : kernel.signatures) {
-    Json bindings;
-    for (const auto& [name, type] : signature.scope.types()) bindings[name] = to_string(type);
-    if (!bindings.is_null()) json["types"].push_back(bindings);
-  }
-  return json;
 }
 
 const char* kind_of(const image::Image& image) {
@@ -121,21 +110,8 @@ void print_json(const tools::RunReport& report, std::ostream& out) {
   write(json, out);
 }
 
-void print_json(const std::vector<tools::Listing>& plugins, std::ostream& out) {
-  Json kernels = Json::array();
-  Json globals = Json::array();
-  for (const auto& [manifest, location] : plugins) {
-    for (const schema::KernelSchema& kernel : manifest.kernels) {
-      kernels.push_back(to_json(kernel));
-      kernels.back().update(
-          {{"plugin", manifest.name}, {"version", manifest.version}, {"path", location}});
-    }
-    for (const manifest::GlobalSchema& global : manifest.globals) {
-      globals.push_back(
-          {{"name", global.full_name}, {"type", to_string(global.type)}, {"count", global.count}});
-    }
-  }
-  write({{"kernels", kernels}, {"globals", globals}}, out);
+void print_json(const std::vector<PluginInfo>& plugins, std::ostream& out) {
+  write(listing_to_json(plugins), out);
 }
 
 void print_json(const tools::BuildReport& report, std::ostream& out) {
@@ -277,7 +253,7 @@ void print_json(const tools::InspectReport& report, std::ostream& out) {
   }
   if (report.manifest) {
     for (const schema::KernelSchema& kernel : report.manifest->kernels) {
-      json["schemas"].push_back(to_json(kernel));
+      json["schemas"].push_back(schema_to_json(manifest::describe(kernel)));
     }
   }
   if (report.ptx) json["ptx"] = *report.ptx;

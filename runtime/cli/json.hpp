@@ -5,20 +5,20 @@
 #include <ostream>
 #include <vector>
 
+#include "kerndock/plugin_info.hpp"
 #include "tools/bench.hpp"
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
 #include "tools/check.hpp"
 #include "tools/deployment.hpp"
 #include "tools/inspect.hpp"
-#include "tools/list.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
 
 namespace kerndock::cli {
 
 void print_json(const tools::RunReport& report, std::ostream& out);
-void print_json(const std::vector<tools::Listing>& plugins, std::ostream& out);
+void print_json(const std::vector<PluginInfo>& plugins, std::ostream& out);
 void print_json(const tools::BuildReport& report, std::ostream& out);
 void print_json(const tools::CacheReport& report, std::ostream& out);
 void print_json(const tools::CheckReport& report, std::ostream& out);

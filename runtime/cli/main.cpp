@@ -13,8 +13,11 @@
 #include "base/system.hpp"
 #include "json.hpp"
 #include "kerndock/error.hpp"
+#include "kerndock/runtime.hpp"
+#include "list.hpp"
 #include "print.hpp"
 #include "progress_line.hpp"
+#include "schema/geometry.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -170,7 +173,7 @@ class CommandLine {
 
   void add_list() {
     add_command(app_, "list", "List the kernels on offer", "  kerndock list --plugins build",
-                [this] { return tools::list_plugins(config()); });
+                [this] { return Runtime::list_plugins(config()); });
   }
 
   void add_inspect() {

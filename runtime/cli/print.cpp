@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "list.hpp"
+#include "manifest/describe.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock::cli {
@@ -29,18 +31,6 @@ void print_axis(const tools::Array& array, std::size_t axis, std::size_t offset,
     print_axis(array, axis + 1, offset + i * array.layout.strides()[axis], out);
   }
   out << ']';
-}
-
-void print_schema(const manifest::Manifest& manifest, const std::string& location,
-                  std::ostream& out) {
-  out << text("{} {}  {}\n", manifest.name, manifest.version, location);
-  for (const schema::KernelSchema& kernel : manifest.kernels) {
-    out << text("  {}{}\n", kernel.full_name, kernel.parameter_list());
-    if (!kernel.doc.empty()) out << "      " << split(trim(kernel.doc), '\n').front() << '\n';
-  }
-  for (const manifest::GlobalSchema& global : manifest.globals) {
-    out << text("  {}: global {}[{}]\n", global.full_name, to_string(global.type), global.count);
-  }
 }
 
 void print_function(const tools::FunctionReport& function, std::ostream& out) {
@@ -107,10 +97,6 @@ void print(const tools::RunReport& report, std::ostream& out) {
   }
 }
 
-void print(const std::vector<tools::Listing>& plugins, std::ostream& out) {
-  for (const auto& [manifest, location] : plugins) print_schema(manifest, location, out);
-}
-
 void print(const tools::BuildReport& report, std::ostream& out) {
   out << text("{}: {}\n", report.file.native(), join(report.contents, ", "));
 }
@@ -168,7 +154,7 @@ void print(const tools::InspectReport& report, std::ostream& out) {
     out << *report.ptx;
     return;
   }
-  report.manifest ? print_schema(*report.manifest, report.location, out)
+  report.manifest ? print(manifest::describe(*report.manifest, report.location), out)
                   : void(out << report.location << '\n');
   for (const tools::ImageReport& image : report.images) print_image(image, out);
   if (!report.extracted.empty()) out << '\n';

@@ -14,14 +14,12 @@
 #include "tools/check.hpp"
 #include "tools/deployment.hpp"
 #include "tools/inspect.hpp"
-#include "tools/list.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
 
 namespace kerndock::cli {
 
 void print(const tools::RunReport& report, std::ostream& out);
-void print(const std::vector<tools::Listing>& plugins, std::ostream& out);
 void print(const tools::BuildReport& report, std::ostream& out);
 void print(const tools::CacheReport& report, std::ostream& out);
 void print(const tools::CheckReport& report, std::ostream& out);

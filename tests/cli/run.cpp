@@ -41,6 +41,24 @@ TEST_CASE_FIXTURE(Sandbox, "run reads and writes .npy files") {
   CHECK_MENTIONS(kerndock("run saxpy a=2 x=@gone.npy y=1").err, "x: can't open gone.npy");
 }
 
+TEST_CASE_FIXTURE(Sandbox,
+                  "a type is chosen by name, or else by the first file that has one of them") {
+  tools::write_array_file(*this / "i64.npy", tools::parse_values("1", type_of<std::int64_t>));
+  tools::write_array_file(*this / "f32.npy", tools::parse_values("1", type_of<float>));
+  tools::write_array_file(*this / "f64.npy", tools::parse_values("1", type_of<double>));
+  const auto chosen = [&](const std::string& values) {
+    succeed("run axpy out=@out.npy " + values);
+    return to_string(tools::parse_npy(read("out.npy")).type);
+  };
+  CHECK(chosen("a=1 x=1 y=1") == "f32");
+  CHECK(chosen("a=1 y=@f64.npy x=@f32.npy") == "f64");
+  CHECK(chosen("a=1 x=@i64.npy y=@f64.npy") == "f64");
+  CHECK(chosen("a=@f64.npy x=@f32.npy y=1") == "f64");
+  CHECK(chosen("a=1 x=@f64.npy y=1 T=f16") == "f16");
+  CHECK_MENTIONS(kerndock("run axpy a=1 x=1 y=1 T=i32").err, "T = i32 is not among its types");
+  CHECK_MENTIONS(kerndock(saxpy + " out=null").err, "out: it is null, but is not optional");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "run reads text and raw files, and writes CSV") {
   write("x.CSV", "a;b\r\n1,5;2\r\n3;4\r\n");
   write("y.bin", tools::parse_values("10,20,30,40", type_of<float>).bytes);

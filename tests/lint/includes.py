@@ -46,6 +46,9 @@ CONFINED = {
 PURE = {"image", "ptx", "schema", "manifest", "bind"}
 INPUT_AND_OUTPUT = r"base/(file|process|system|library|log)\.hpp|(f|io|i|o)stream|cstdio"
 PUBLIC = ("runtime/include/", "runtime/python/", "sdk/", "plugins/", "examples/")
+# `run`, `bench` and `list` can do only what a host can. They may also use each other's headers.
+AS_HOSTS = r"runtime/(src/tools/(run|bench|command_line_call)|cli/list)\.[ch]pp"
+FOR_HOSTS = r"(base|tools/arrays)/.*|(tools/(run|bench|command_line_call)|list)\.hpp"
 
 # The headers that stand in for the standard library's have no suffix.
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".c", ".h", ".py", ".pyi", ""}
@@ -67,6 +70,9 @@ def complaint(file, header):
     if file.startswith("runtime/include/") and target not in (None, "kerndock"):
         is_for_dlpack = file.endswith("/dlpack.hpp") and target == "dlpack"
         return None if is_for_dlpack else "a public header includes only the standard library"
+    is_internal = target in LEVEL_OF or (target in (None, "..") and header.endswith(".hpp"))
+    if re.fullmatch(AS_HOSTS, file) and is_internal and not re.fullmatch(FOR_HOSTS, header):
+        return "this command is built on the public API"
     if folder in PURE and re.fullmatch(INPUT_AND_OUTPUT, header):
         return "this folder does no input or output"
     for pattern, home in CONFINED.items():
@@ -154,6 +160,11 @@ def check_itself():
         is_refused("bind", "base/file.hpp") and is_refused("manifest", "fstream"),
         not is_refused("memory", "backend/b.hpp") and not is_refused("compile", "base/file.hpp"),
         not is_refused("base", "memory"),
+        complaint("runtime/src/tools/run.cpp", "core/context.hpp"),
+        complaint("runtime/src/tools/bench.hpp", "tools/check/case.hpp"),
+        complaint("runtime/cli/list.cpp", "print.hpp"),
+        not complaint("runtime/src/tools/bench.cpp", "tools/run.hpp"),
+        not is_refused("tools", "core/context.hpp"),
         list(unknown_folders({"runtime/src/new/a.cpp": ""})),
         count(cycles, a_hpp="", a_cpp=a + b, b_hpp=a) == 1,
         count(cycles, a_hpp=b, b_hpp=c, c_hpp="", c_cpp='#include "a.hpp"') == 1,

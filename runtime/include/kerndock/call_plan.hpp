@@ -30,4 +30,13 @@ struct CallPlan {
   std::shared_ptr<const void> schema;
 };
 
+/// A call that is ready for `dispatch_list`, from `Stream::sample_call`.
+struct SampleCall {
+  /// All by name. The buffers that were made for it have the type and the layout that the schema
+  /// gives them. The other arguments still refer to the caller's values.
+  std::vector<Argument> arguments;
+  /// Keeps those buffers and the names alive.
+  std::shared_ptr<const void> owner;
+};
+
 }  // namespace kerndock

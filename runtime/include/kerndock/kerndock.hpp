@@ -16,6 +16,7 @@
 #include "kerndock/layout.hpp"
 #include "kerndock/memory.hpp"
 #include "kerndock/parameter_info.hpp"
+#include "kerndock/plugin_info.hpp"
 #include "kerndock/reports.hpp"
 #include "kerndock/runtime.hpp"
 #include "kerndock/stream.hpp"

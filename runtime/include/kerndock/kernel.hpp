@@ -2,6 +2,7 @@
 
 // A handle to a kernel, and what it tells of its schema.
 
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include "kerndock/argument.hpp"
 #include "kerndock/export.hpp"
 #include "kerndock/parameter_info.hpp"
+#include "kerndock/plugin_info.hpp"
 
 namespace kerndock {
 
@@ -32,6 +34,14 @@ class KERNDOCK_API Kernel {
   [[nodiscard]] std::vector<ParameterInfo> parameters() const;
   /// The extents and strides that a call may give by name, though they are not parameters.
   [[nodiscard]] std::vector<std::string> extents() const;
+  /// The combinations of its `types`, in the order of `ParameterInfo::types`.
+  [[nodiscard]] std::vector<OverloadInfo> overloads() const;
+  /// All of the above, from one version of its plugin.
+  [[nodiscard]] KernelInfo info() const;
+
+  /// The index of the overload that a call with these arguments would run. Only their kinds, types
+  /// and names are read, and where all are named, any may be left out. Throws if none fits.
+  [[nodiscard]] std::size_t choose_overload(std::span<const Argument> arguments) const;
   /// The name that each of a call's arguments goes by, for a front end's own messages. Outputs may
   /// be left out, as in a `CallPlan`. Throws if the list has the wrong length or an unknown name.
   [[nodiscard]] std::vector<std::string> names_of(std::span<const Argument> arguments) const;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kerndock/type.hpp"
@@ -24,7 +25,14 @@ struct ParameterInfo {
   std::vector<std::string> extents{};
   bool optional = false;
   bool zeroed = false;
-  bool inferable = false;  ///< A scalar that the buffers' shapes can supply.
+  bool inferable = false;   ///< A scalar that the buffers' shapes can supply.
+  std::string type_name{};  ///< The name in the kernel's `types` that its type follows, if any.
+};
+
+/// One combination of a kernel's `types`. A kernel that has none has one overload, which is empty.
+struct OverloadInfo {
+  /// Each name, and what it stands for.
+  std::vector<std::pair<std::string, Type>> types;
 };
 
 /// One of a plugin's `[globals]`.

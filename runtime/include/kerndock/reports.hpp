@@ -24,6 +24,16 @@ struct Health {
   [[nodiscard]] bool ok() const { return problem.empty(); }
 };
 
+/// What sets a device apart, for a host that would otherwise go by its name.
+struct DeviceReport {
+  std::string name;   ///< `cpu` or `cuda:N`.
+  std::string model;  ///< For people.
+  /// Whether a dispatch may return before its kernel has run.
+  bool asynchronous = false;
+  /// Whether its buffers take up the host's own memory.
+  bool uses_host_memory = false;
+};
+
 /// Totals over one kernel's dispatches. Replays count together, as `(graph)`.
 struct KernelStats {
   std::string name;

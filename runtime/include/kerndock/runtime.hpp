@@ -2,6 +2,7 @@
 
 // Where a host starts: the runtime, which has the plugins and the devices.
 
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <span>
@@ -13,6 +14,7 @@
 #include "kerndock/config.hpp"
 #include "kerndock/export.hpp"
 #include "kerndock/kernel.hpp"
+#include "kerndock/plugin_info.hpp"
 #include "kerndock/reports.hpp"
 #include "kerndock/stream.hpp"
 
@@ -82,6 +84,9 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] std::vector<Kernel> kernels() const;
   /// Looks up `plugin.global`, or a bare `global`.
   [[nodiscard]] GlobalInfo global(std::string_view name) const;
+  /// The plugins that a runtime with `config` would offer, in order of precedence. It opens no
+  /// device and no log file, and runs none of their code.
+  [[nodiscard]] static std::vector<PluginInfo> list_plugins(const Config& config);
 
   /// Offers a source plugin that is held in memory: the text of its manifest, and its files by
   /// their paths. `defines` are added to the manifest's. Each file is compiled by the first call
@@ -91,6 +96,11 @@ class KERNDOCK_API Runtime {
   /// their code. So one source can be added many times, specialised in different ways.
   std::vector<Kernel> add_source(std::string manifest, std::map<std::string, std::string> files,
                                  const std::map<std::string, std::string>& defines = {}) const;
+  /// Offers one kernel of a file that has no manifest, with a schema drafted from its signature as
+  /// `kerndock new` would. So a call gives the grid, and every buffer.
+  Kernel add_file(const std::filesystem::path& file, std::string_view entry) const;
+  /// Whether the file's extension is one that a manifest's `source` may have. It reads nothing.
+  [[nodiscard]] static bool is_source_file(const std::filesystem::path& file);
 
   /// Picks up new and changed plugins. Later calls get the new code, with the globals that the host
   /// had set; queued work and graphs finish on the old. One that is broken, or that changes a
@@ -105,10 +115,10 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] std::string device() const;
   /// Every device that a stream could be on: the GPUs, then the CPU.
   [[nodiscard]] static std::vector<std::string> devices();
+  /// What a device is like: by default, the runtime's own.
+  [[nodiscard]] DeviceReport describe_device(std::string_view device = {}) const;
 
  private:
-  friend const std::shared_ptr<Context>& context_of(const Runtime& runtime);
-
   struct State;
 
   [[nodiscard]] State& state() const;

@@ -3,6 +3,7 @@
 // Queueing calls, copies and graphs on a device.
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <iterator>
 #include <memory>
@@ -66,6 +67,11 @@ class KERNDOCK_API Stream {
   /// Checks a call that leaves outputs out, and says what to allocate for them. It queues nothing.
   [[nodiscard]] CallPlan plan(const Kernel& kernel, const Launch& launch,
                               std::span<const Argument> arguments);
+  /// Makes up a call, to time a kernel or warm it up. It is like `plan`, but inputs may be left out
+  /// too, and get seeded values within the manifest's `check` hints. It allocates what is left out,
+  /// copies buffers from the host to the device, and runs no kernel.
+  [[nodiscard]] SampleCall sample_call(const Kernel& kernel, const Launch& launch,
+                                       std::span<const Argument> arguments, std::uint64_t seed = 1);
 
   /// Device memory from the pool, not initialised: `allocate<float>(n)` or `({rows, cols})`.
   template <class T>

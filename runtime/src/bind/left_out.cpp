@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bind/arrangement.hpp"
+#include "bind/overload.hpp"
 
 namespace kerndock::bind {
 namespace {
@@ -16,6 +17,13 @@ Kind kind_left_out(const Parameter& buffer, Kind given) {
   const bool is_out = buffer.role == Role::out;
   if (is_out == buffer.optional) return given;
   return is_out ? Kind::absent : Kind::null;
+}
+
+/// The contiguous shape that holds an output which a bound call left out.
+Shape shape_to_allocate(const Parameter& output, const Call& call) {
+  const Extents extents = call.extents_of(output);
+  return extents.contiguous ? Shape(std::span(extents.sizes).first(extents.rank))
+                            : Shape{extents.reach};
 }
 
 }  // namespace
@@ -32,6 +40,12 @@ std::vector<std::string_view> name_arguments(const KernelSchema& kernel,
   return names;
 }
 
+std::size_t overload_so_far(const KernelSchema& kernel, std::span<const Argument> arguments) {
+  const Arrangement arrangement(kernel, arguments, Arrangement::IfShort::omit);
+  return static_cast<std::size_t>(&choose_overload(kernel, arguments, arrangement) -
+                                  kernel.signatures.data());
+}
+
 std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argument> arguments) {
   const Arrangement arrangement(kernel, arguments, Arrangement::IfShort::omit);
   const std::vector<Parameter>& parameters = kernel.signatures.front().parameters;
@@ -42,15 +56,16 @@ std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argu
   for (Argument& argument : named) {
     if (is_nothing(argument)) argument.name = {};
   }
-  for (auto at = parameters.rbegin(); at != parameters.rend(); ++at) {
-    const std::uint16_t place = arrangement.place_of(*at);
-    if (place == Arrangement::nowhere && !arrangement.omits(*at)) continue;
+  for (std::size_t index = parameters.size(); index-- > 0;) {
+    const Parameter& parameter = parameters[index];
+    const std::uint16_t place = arrangement.place_of(parameter);
+    if (place == Arrangement::nowhere && !arrangement.omits(parameter)) continue;
     Argument& argument = place != Arrangement::nowhere ? named[place] : named.emplace_back();
     if (is_nothing(argument)) {
-      if (!at->is_buffer()) continue;
-      argument.kind = kind_left_out(*at, argument.kind);
+      if (!parameter.is_buffer()) continue;
+      argument.kind = kind_left_out(parameter, argument.kind);
     }
-    argument.name = at->name;
+    argument.name = parameter.name;
   }
   std::erase_if(named, [](const Argument& argument) { return argument.name.empty(); });
   return named;
@@ -68,12 +83,6 @@ std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> argumen
                        shape_to_allocate(buffer, call)});
   }
   return outputs;
-}
-
-Shape shape_to_allocate(const Parameter& output, const Call& call) {
-  const Extents extents = call.extents_of(output);
-  return extents.contiguous ? Shape(std::span(extents.sizes).first(extents.rank))
-                            : Shape{extents.reach};
 }
 
 }  // namespace kerndock::bind

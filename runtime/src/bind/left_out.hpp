@@ -2,6 +2,7 @@
 
 // Calls that leave out outputs and optional buffers, as `CallPlan` describes.
 
+#include <cstddef>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ namespace kerndock::bind {
 std::vector<std::string_view> name_arguments(const KernelSchema& kernel,
                                              std::span<const Argument> arguments);
 
+/// The index of the overload that the arguments choose, whatever they leave out.
+std::size_t overload_so_far(const KernelSchema& kernel, std::span<const Argument> arguments);
+
 /// The same call, all by name. It has an absent argument for each output that is to be allocated,
 /// and a null one for each other buffer that it may do without.
 std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argument> arguments);
@@ -22,8 +26,5 @@ std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argu
 /// What to allocate for `call`, which was bound from such `arguments`.
 std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> arguments,
                                                const Call& call);
-
-/// The contiguous shape that holds an output which a bound call left out.
-Shape shape_to_allocate(const Parameter& output, const Call& call);
 
 }  // namespace kerndock::bind

@@ -59,9 +59,4 @@ struct Context {
   [[nodiscard]] backend::Device& device() const { return devices.first()->device(); }
 };
 
-class Runtime;
-
-/// For the tools, which see more of a runtime than hosts do.
-const std::shared_ptr<Context>& context_of(const Runtime& runtime);
-
 }  // namespace kerndock

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "bind/left_out.hpp"
 #include "core/context.hpp"
+#include "manifest/describe.hpp"
 
 namespace kerndock {
 namespace {
@@ -28,29 +29,18 @@ std::string Kernel::doc() const { return hold(context_, slot_)->schema.doc; }
 
 std::string Kernel::signature() const { return hold(context_, slot_)->schema.parameter_list(); }
 
-std::vector<ParameterInfo> Kernel::parameters() const {
-  const std::shared_ptr<const registry::KernelEntry> kernel = hold(context_, slot_);
-  const std::vector<schema::Signature>& signatures = kernel->schema.signatures;
-  std::vector<ParameterInfo> all;
-  for (const schema::Parameter& parameter : signatures.front().parameters) {
-    ParameterInfo& info = all.emplace_back(ParameterInfo{.name = parameter.name,
-                                                         .spelling = parameter.spelling,
-                                                         .role = parameter.role,
-                                                         .optional = parameter.optional,
-                                                         .zeroed = parameter.zeroed,
-                                                         .inferable = parameter.inferable});
-    for (const schema::Signature& signature : signatures) {
-      info.types.push_back(signature.parameters[parameter.index].type);
-    }
-    for (const schema::Dimension& dimension : parameter.dimensions) {
-      info.extents.emplace_back(dimension.extent.source());
-    }
-  }
-  return all;
-}
+std::vector<ParameterInfo> Kernel::parameters() const { return info().parameters; }
 
 std::vector<std::string> Kernel::extents() const {
   return hold(context_, slot_)->schema.signatures.front().bare_extents();
+}
+
+std::vector<OverloadInfo> Kernel::overloads() const { return info().overloads; }
+
+KernelInfo Kernel::info() const { return manifest::describe(hold(context_, slot_)->schema); }
+
+std::size_t Kernel::choose_overload(std::span<const Argument> arguments) const {
+  return bind::overload_so_far(hold(context_, slot_)->schema, arguments);
 }
 
 std::vector<std::string> Kernel::names_of(std::span<const Argument> arguments) const {

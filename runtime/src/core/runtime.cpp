@@ -11,10 +11,13 @@
 #include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/serial.hpp"
+#include "config/settings.hpp"
 #include "core/context.hpp"
 #include "core/monitor.hpp"
 #include "core/stream_state.hpp"
 #include "core/visits.hpp"
+#include "manifest/describe.hpp"
+#include "registry/discovery.hpp"
 #include "registry/source_plugin.hpp"
 #include "schema/layout.hpp"
 
@@ -74,10 +77,6 @@ void Runtime::dispatch_on(void* native, int gpu, const Kernel& kernel, const Lau
   visitor.dispatch_list(kernel, launch, arguments);
 }
 
-const std::shared_ptr<Context>& context_of(const Runtime& runtime) {
-  return runtime.state().context;
-}
-
 Stream Runtime::stream(const StreamOptions& options) const {
   return Stream(std::make_shared<StreamState>(state().context, options));
 }
@@ -131,11 +130,23 @@ std::vector<Kernel> Runtime::kernels() const {
 
 GlobalInfo Runtime::global(std::string_view name) const {
   GlobalInfo info;
-  state().context->registry.with_global(name, [&](const registry::GlobalEntry& global) {
-    info = {global.schema.full_name, global.schema.type,
-            static_cast<std::size_t>(global.schema.count)};
-  });
+  state().context->registry.with_global(
+      name, [&](const registry::GlobalEntry& global) { info = manifest::describe(global.schema); });
   return info;
+}
+
+std::vector<PluginInfo> Runtime::list_plugins(const Config& config) {
+  const Log log(parse_log_level(config.log_level), {}, config.log_sink);
+  const registry::Discovered found = registry::discover_plugins(config, log);
+  std::vector<PluginInfo> plugins;
+  for (const auto& [plugin, bundled] : found.plugins) {
+    PluginInfo& info =
+        plugins.emplace_back(manifest::describe(plugin->manifest(), plugin->location()));
+    std::erase_if(info.kernels, [&](const KernelInfo& kernel) {
+      return !config::admits(config, info.name, kernel.name.substr(info.name.size() + 1));
+    });
+  }
+  return plugins;
 }
 
 std::vector<Kernel> Runtime::add_source(std::string manifest,
@@ -146,6 +157,23 @@ std::vector<Kernel> Runtime::add_source(std::string manifest,
   std::vector<Kernel> kernels;
   for (KernelSlot* slot : slots) kernels.push_back({state().context, *slot});
   return kernels;
+}
+
+Kernel Runtime::add_file(const std::filesystem::path& file, std::string_view entry) const {
+  if (!is_source_file(file)) {
+    fail(Code::bad_argument, "'{}' is not a .cu, .ptx, .cubin or .fatbin file", file.native());
+  }
+  Context& context = *state().context;
+  const std::vector<KernelSlot*> added = context.registry.add(registry::draft_plugin(
+      file, std::string(entry), context.device().info(), context.registry.jit()));
+  if (added.empty()) {
+    fail(Code::not_found, "the deployment doesn't allow {}:{}", file.native(), entry);
+  }
+  return {state().context, *added.front()};
+}
+
+bool Runtime::is_source_file(const std::filesystem::path& file) {
+  return manifest::source_kind(file.native()).has_value();
 }
 
 ReloadReport Runtime::reload() const { return state().context->registry.reload(); }
@@ -172,5 +200,13 @@ std::vector<KernelStats> Runtime::stats() const {
 std::string Runtime::device() const { return state().context->device().info().name; }
 
 std::vector<std::string> Runtime::devices() { return backend::list_devices(); }
+
+DeviceReport Runtime::describe_device(std::string_view device) const {
+  const backend::DeviceInfo& info = state().context->devices.get(device)->device().info();
+  return {.name = info.name,
+          .model = info.model,
+          .asynchronous = info.can.runs_gpu_code,
+          .uses_host_memory = info.can.reaches_host_memory};
+}
 
 }  // namespace kerndock

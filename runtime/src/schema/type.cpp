@@ -84,6 +84,10 @@ Type parse_scalar(std::string_view spelling) {
 
 Type scalar_type(Element element) { return {element, 1, facts(element).size}; }
 
+Type lane_type(Type type) {
+  return scalar_type(type.element == Element::bytes ? Element::u8 : type.element);
+}
+
 const TypeBinding* find_binding(std::string_view spelling, const TypeBindings& bindings) {
   take_lanes(spelling);
   const auto found = std::find_if(bindings.begin(), bindings.end(),

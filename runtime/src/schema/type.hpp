@@ -27,6 +27,9 @@ const TypeBinding* find_binding(std::string_view spelling, const TypeBindings& b
 /// One lane of `element`, which is not `bytes`.
 Type scalar_type(Element element);
 
+/// One lane of a vector, or one byte of a struct.
+Type lane_type(Type type);
+
 /// What CUDA aligns the type to. A struct's alignment is not in its schema type, so it gives 1.
 std::uint32_t alignment_of(Type type);
 

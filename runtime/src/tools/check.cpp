@@ -9,7 +9,6 @@
 #include "base/fail.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/check/judge.hpp"
-#include "tools/check/values.hpp"
 
 namespace kerndock::tools {
 namespace {

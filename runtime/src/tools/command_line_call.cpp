@@ -1,13 +1,11 @@
 #include "tools/command_line_call.hpp"
 
 #include <algorithm>
-#include <memory>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "base/fail.hpp"
-#include "bind/binding.hpp"
-#include "bind/left_out.hpp"
-#include "schema/layout.hpp"
 #include "tools/arrays/array_file.hpp"
 
 namespace kerndock::tools {
@@ -23,44 +21,39 @@ Shape with_lanes(const Shape& shape, Type type) {
   return Shape(extents);
 }
 
-/// Keeps the signatures for which `holds` does, unless that would leave none.
-template <class Condition>
-bool narrow(std::vector<const schema::Signature*>& signatures, const Condition& holds) {
-  if (std::none_of(signatures.begin(), signatures.end(), holds)) return false;
-  std::erase_if(signatures, [&](const schema::Signature* signature) { return !holds(signature); });
-  return true;
+bool is_buffer(const ParameterInfo& parameter) {
+  return parameter.role != Role::scalar && parameter.role != Role::computed;
 }
 
-/// Typed numbers have no type of their own, so it is chosen by `T=f64`, else by the files that are
-/// read, and else is the first in the manifest.
-const schema::Signature& choose_signature(const schema::KernelSchema& kernel,
-                                          std::span<const Assignment> assignments) {
-  std::vector<const schema::Signature*> signatures;
-  for (const schema::Signature& signature : kernel.signatures) signatures.push_back(&signature);
-  for (const Assignment& assignment : assignments) {
-    if (schema::find_binding(assignment.name, signatures.front()->scope.types()) == nullptr)
-      continue;
-    const bool offered = narrow(signatures, [&](const schema::Signature* signature) {
-      return to_string(schema::parse_type(assignment.name, signature->scope.types())) ==
-             assignment.value;
-    });
-    if (!offered) {
-      fail(Code::bad_argument, "{}: {} = {} is not among its types", kernel.full_name,
-           assignment.name, assignment.value);
-    }
+bool is_output(const ParameterInfo& parameter) {
+  return parameter.role == Role::out || parameter.role == Role::inout;
+}
+
+/// Null unless callers may pass a parameter of that name.
+const ParameterInfo* passed_parameter(const KernelInfo& kernel, std::string_view name) {
+  for (const ParameterInfo& parameter : kernel.parameters) {
+    const bool is_passed = parameter.role != Role::computed && parameter.role != Role::scratch;
+    if (is_passed && parameter.name == name) return &parameter;
   }
-  for (const Assignment& assignment : assignments) {
-    const schema::Parameter* parameter = signatures.front()->find(assignment.name);
-    if (signatures.size() == 1 || parameter == nullptr || parameter->type_name.empty() ||
-        parameter->role == Role::out || !assignment.value.starts_with('@')) {
-      continue;
-    }
-    const std::optional<Type> type = stored_type(assignment.value.substr(1));
-    narrow(signatures, [&](const schema::Signature* signature) {
-      return lane_type(signature->parameters[parameter->index].type) == type;
-    });
+  return nullptr;
+}
+
+bool names_a_type(const KernelInfo& kernel, std::string_view name) {
+  const auto& types = kernel.overloads.front().types;
+  return std::any_of(types.begin(), types.end(),
+                     [&](const auto& type) { return type.first == name; });
+}
+
+/// Stands in for a file's values, if the parameter can take them with no conversion.
+std::optional<Argument> stand_in_for(const fs::path& file, const ParameterInfo& parameter) {
+  const std::optional<Type> stored = stored_type(file);
+  for (const Type type : parameter.types) {
+    if (lane_type(type) != stored) continue;
+    return Argument{.kind = is_buffer(parameter) ? Argument::Kind::host : Argument::Kind::scalar,
+                    .type = type,
+                    .name = parameter.name};
   }
-  return *signatures.front();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -75,58 +68,78 @@ Array read_array(const std::string& value, const Wanted& wanted) {
   return read_array_file(value.substr(1), wanted);
 }
 
-CommandLineCall::CommandLineCall(const schema::KernelSchema& kernel, const Launch& launch,
-                                 std::span<const Assignment> assignments, int sms,
-                                 bind::Absent may_be_absent)
-    : kernel_(kernel),
-      signature_(choose_signature(kernel, assignments)),
-      may_be_absent_(may_be_absent) {
+CommandLineCall::CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
+                                 const ChooseOverload& choose)
+    : kernel_(std::move(kernel)) {
+  choose_types(assignments, choose);
   for (const Assignment& assignment : assignments) {
-    if (schema::find_binding(assignment.name, signature_.scope.types()) != nullptr) continue;
-    with_context(text("{}: {}", kernel.full_name, assignment.name), [&] { take(assignment); });
+    if (names_a_type(kernel_, assignment.name)) continue;
+    with_context(text("{}: {}", kernel_.name, assignment.name), [&] { take(assignment); });
   }
-  for (const schema::Parameter& parameter : signature_.parameters) {
-    const bool needs_size = parameter.is_written() && parameter.dimensions.empty();
-    if (needs_size && !parameter.optional && find(parameter.name) == nullptr) {
-      fail(Code::bad_argument,
-           "{0}: {1} must be given, since its size is not in the schema; for an "
-           "output, write {1}=zeros:N",
-           kernel.full_name, parameter.name);
-    }
-    if (parameter.optional && parameter.role != Role::out && find(parameter.name) == nullptr) {
-      add(&parameter, {parameter.name, {}, true});
-    }
-  }
-  if (may_be_absent == bind::Absent::outputs) allocate_outputs(launch, sms);
 }
 
-CommandLineCall::Value* CommandLineCall::find(std::string_view name) {
-  const auto found = std::find_if(values_.begin(), values_.end(),
-                                  [&](const Value& value) { return value.name == name; });
-  return found != values_.end() ? &*found : nullptr;
+/// Typed numbers have no type of their own, so the runtime chooses from `T=f64` and the files. Only
+/// the first file counts for each of the kernel's types: the later ones are converted.
+void CommandLineCall::choose_types(std::span<const Assignment> assignments,
+                                   const ChooseOverload& choose) {
+  std::vector<Argument> evidence;
+  std::set<std::string_view> settled;
+  for (const Assignment& assignment : assignments) {
+    if (!names_a_type(kernel_, assignment.name)) continue;
+    const Type type = with_context(text("{}: {}", kernel_.name, assignment.name),
+                                   [&] { return type_named(assignment.value); });
+    const bool is_repeat = std::any_of(evidence.begin(), evidence.end(), [&](const Argument& some) {
+      return some.name == assignment.name && some.type == type;
+    });
+    if (!is_repeat) evidence.push_back(Argument::type_choice(assignment.name, type));
+    settled.insert(assignment.name);
+  }
+  for (const auto& [name, value] : assignments) {
+    const ParameterInfo* parameter = passed_parameter(kernel_, name);
+    if (parameter == nullptr || parameter->role == Role::out || !value.starts_with('@') ||
+        parameter->type_name.empty() || settled.contains(parameter->type_name)) {
+      continue;
+    }
+    if (const std::optional<Argument> file = stand_in_for(value.substr(1), *parameter)) {
+      evidence.push_back(*file);
+      settled.insert(parameter->type_name);
+    }
+  }
+  overload_ = choose(evidence);
+  for (const auto& [name, type] : kernel_.overloads[overload_].types) {
+    arguments_.push_back(Argument::type_choice(name, type));
+  }
+}
+
+bool CommandLineCall::has_argument(std::string_view name) const {
+  return std::any_of(arguments_.begin(), arguments_.end(),
+                     [&](const Argument& argument) { return argument.name == name; });
 }
 
 void CommandLineCall::take(const Assignment& assignment) {
   const auto& [name, value] = assignment;
-  const schema::Parameter* parameter = signature_.find(name);
-  if (parameter == nullptr || !parameter->is_passed()) {
-    // Binding says what is wrong with a name that is not an extent's, whatever its value.
-    const bool is_extent = signature_.scope.find(name).has_value();
-    return add(nullptr, {name, parse_values(is_extent ? value : "0", type_of<std::int64_t>)});
+  const ParameterInfo* parameter = passed_parameter(kernel_, name);
+  if (parameter == nullptr) {
+    // The runtime says what is wrong with a name that is not an extent's, whatever its value.
+    const bool is_extent = std::count(kernel_.extents.begin(), kernel_.extents.end(), name) != 0;
+    return add({name, parse_values(is_extent ? value : "0", type_of<std::int64_t>)}, false);
   }
   const bool is_destination =
       value.starts_with('@') &&
-      (parameter->role == Role::out || (parameter->role == Role::inout && find(name) != nullptr));
+      (parameter->role == Role::out || (parameter->role == Role::inout && has_argument(name)));
   if (is_destination) {
     add_destination(name, value.substr(1));
   } else if (value == "null") {
-    add(parameter, {name, {}, true});
+    if (!parameter->optional) {
+      fail(Code::bad_argument, "it is null, but is not optional ({})", parameter->spelling);
+    }
+    arguments_.push_back({.kind = Argument::Kind::null, .name = name});
   } else {
     const auto warn = [&](const std::string& doubt) {
       warnings_.push_back(assignment.value.substr(1) + ": " + doubt);
     };
-    add(parameter,
-        {name, read_array(value, {parameter->type, parameter->dimensions.size(), warn})});
+    add({name, read_array(value, {parameter->types[overload_], parameter->extents.size(), warn})},
+        is_buffer(*parameter));
   }
 }
 
@@ -141,38 +154,45 @@ void CommandLineCall::add_destination(const std::string& name, const fs::path& f
   destinations_.push_back({name, file});
 }
 
-void CommandLineCall::add(const schema::Parameter* parameter, Value value) {
+void CommandLineCall::add(Value value, bool for_buffer) {
   Value& kept = values_.emplace_back(std::move(value));
   Argument argument = kept.array.argument();
-  if ((parameter == nullptr || !parameter->is_buffer()) && argument.count == 1) {
-    argument = Argument::scalar(argument.type, argument.data);
-  }
-  if (kept.is_null) argument = Argument::null();
+  if (!for_buffer && argument.count == 1) argument = Argument::scalar(argument.type, argument.data);
   argument.name = kept.name;
   arguments_.push_back(argument);
 }
 
-std::unique_ptr<bind::Call> CommandLineCall::bind(const Launch& launch, int sms) const {
-  return std::make_unique<bind::Call>(
-      bind::bind_call(kernel_, launch, arguments_, {sms, may_be_absent_, &signature_}));
+void CommandLineCall::refuse_outputs_without_sizes() const {
+  for (const ParameterInfo& parameter : kernel_.parameters) {
+    if (!is_output(parameter) || !parameter.extents.empty() || parameter.optional ||
+        has_argument(parameter.name)) {
+      continue;
+    }
+    fail(Code::bad_argument,
+         "{0}: {1} must be given, since its size is not in the schema; for an "
+         "output, write {1}=zeros:N",
+         kernel_.name, parameter.name);
+  }
 }
 
-void CommandLineCall::allocate_outputs(const Launch& launch, int sms) {
-  const std::unique_ptr<bind::Call> call = bind(launch, sms);
-
-  for (const schema::Parameter& parameter : signature_.parameters) {
-    if (parameter.role != Role::out || find(parameter.name) != nullptr) continue;
-    const Shape shape = bind::shape_to_allocate(parameter, *call);
-    add(&parameter, {parameter.name,
-                     Array::zeros(lane_type(parameter.type), with_lanes(shape, parameter.type))});
+void CommandLineCall::allocate_outputs(const PlanOutputs& plan) {
+  CallPlan planned = pass_to(plan);
+  arguments_ = std::move(planned.arguments);
+  names_ = std::move(planned.schema);
+  for (const auto& [place, type, shape] : planned.outputs) {
+    Value& kept = values_.emplace_back(
+        Value{arguments_[place].name, Array::zeros(lane_type(type), with_lanes(shape, type))});
+    arguments_[place] = kept.array.argument();
+    arguments_[place].name = kept.name;
   }
 }
 
 std::vector<Output> CommandLineCall::take_outputs() {
   std::vector<Output> outputs;
-  for (const schema::Parameter& parameter : signature_.parameters) {
-    Value* value = parameter.is_written() ? find(parameter.name) : nullptr;
-    if (value == nullptr || value->is_null) continue;
+  for (const ParameterInfo& parameter : kernel_.parameters) {
+    const auto value = std::find_if(values_.begin(), values_.end(),
+                                    [&](const Value& some) { return some.name == parameter.name; });
+    if (!is_output(parameter) || value == values_.end()) continue;
     outputs.push_back({parameter.name, std::move(value->array), {}});
     for (const auto& [name, file] : destinations_) {
       if (name == parameter.name) outputs.back().file = file;

@@ -2,13 +2,18 @@
 
 // A call as it is typed on a command line: `a=2 x=1,2,3 y=@y.npy out=@out.npy`.
 
+#include <cstddef>
 #include <deque>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/file.hpp"
-#include "bind/binding.hpp"
+#include "kerndock/call_plan.hpp"
+#include "kerndock/error.hpp"
+#include "kerndock/plugin_info.hpp"
 #include "tools/arrays/table.hpp"
 
 namespace kerndock::tools {
@@ -29,27 +34,43 @@ struct Output {
 /// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`.
 Array read_array(const std::string& value, const Wanted& wanted);
 
-/// Gives each value its parameter's type, and allocates the outputs that weren't given.
+/// Reads each value as its parameter's type. It is given the runtime's rules as functions, since
+/// `check` has a schema and no `Kernel`.
 class CommandLineCall {
  public:
-  /// `assignments` must outlive it. `sms` is the device's. With `Absent::any_buffer`, it allocates
-  /// nothing, and buffers that weren't given stay absent.
-  CommandLineCall(const schema::KernelSchema& kernel, const Launch& launch,
-                  std::span<const Assignment> assignments, int sms,
-                  bind::Absent may_be_absent = bind::Absent::outputs);
+  /// As `Kernel::choose_overload`.
+  using ChooseOverload = std::function<std::size_t(std::span<const Argument>)>;
+  /// As `Stream::plan`.
+  using PlanOutputs = std::function<CallPlan(std::span<const Argument>)>;
+
+  /// `assignments` must outlive it.
+  CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
+                  const ChooseOverload& choose);
   CommandLineCall(const CommandLineCall&) = delete;
   CommandLineCall& operator=(const CommandLineCall&) = delete;
   ~CommandLineCall() = default;
 
-  /// What the values were read for. They may fit others too, so it must be given to `bind_call`.
-  [[nodiscard]] const schema::Signature& signature() const { return signature_; }
-  /// They refer to this object.
+  /// The one that the values were read for.
+  [[nodiscard]] std::size_t overload() const { return overload_; }
+  /// They refer to this object, and name that overload's types, since the values may fit others.
   [[nodiscard]] std::span<const Argument> arguments() const { return arguments_; }
 
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// The result refers to this object.
-  [[nodiscard]] std::unique_ptr<bind::Call> bind(const Launch& launch, int sms) const;
+  /// Passes the arguments to something that supplies the buffers which they leave out. If that
+  /// refuses them, and one has no size, the error says how to type it.
+  template <class Supply>
+  auto pass_to(const Supply& supply) const {
+    try {
+      return supply(arguments());
+    } catch (const Error&) {
+      refuse_outputs_without_sizes();
+      throw;
+    }
+  }
+
+  /// Completes the arguments, with zeros in the host's memory for each output that they leave out.
+  void allocate_outputs(const PlanOutputs& plan);
 
   /// The `out` and `inout` buffers, in the schema's order. It leaves the arguments spent.
   std::vector<Output> take_outputs();
@@ -59,18 +80,18 @@ class CommandLineCall {
   struct Value {
     std::string_view name;
     Array array;
-    bool is_null = false;
   };
 
+  void choose_types(std::span<const Assignment> assignments, const ChooseOverload& choose);
   void take(const Assignment& assignment);
   void add_destination(const std::string& name, const fs::path& file);
-  void add(const schema::Parameter* parameter, Value value);
-  void allocate_outputs(const Launch& launch, int sms);
-  [[nodiscard]] Value* find(std::string_view name);
+  void add(Value value, bool for_buffer);
+  void refuse_outputs_without_sizes() const;
+  [[nodiscard]] bool has_argument(std::string_view name) const;
 
-  const schema::KernelSchema& kernel_;
-  const schema::Signature& signature_;
-  bind::Absent may_be_absent_;
+  KernelInfo kernel_;
+  std::size_t overload_ = 0;
+  std::shared_ptr<const void> names_;  ///< Keeps alive those that came from a plan.
   std::deque<Value> values_;
   std::vector<Assignment> destinations_;
   std::vector<Argument> arguments_;

@@ -2,13 +2,12 @@
 
 // `kerndock run`: making one call.
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "core/context.hpp"
 #include "kerndock/config.hpp"
 #include "kerndock/launch.hpp"
+#include "kerndock/runtime.hpp"
 #include "tools/command_line_call.hpp"
 
 namespace kerndock::tools {
@@ -29,11 +28,11 @@ struct RunReport {
 };
 
 /// A kernel's name, or `FILE:KERNEL`.
-KernelSlot& find_kernel(const std::string& name, Context& context);
-/// By their full names.
-std::map<std::string, Array> read_globals(const RunOptions& options,
-                                          const registry::KernelEntry& kernel,
-                                          const Context& context);
+Kernel find_kernel(const Runtime& runtime, const std::string& name);
+/// The values, read for `kernel`. It refers to `options`.
+CommandLineCall read_call(const Kernel& kernel, const RunOptions& options);
+void set_globals(const Runtime& runtime, Stream& stream, const Kernel& kernel,
+                 const RunOptions& options);
 
 /// Makes one call, and writes the outputs that were given a file.
 RunReport run_kernel(const Config& config, const RunOptions& options);

@@ -77,10 +77,6 @@ Array Array::zeros(Type type, const Shape& shape) {
   }
 }
 
-Type lane_type(Type type) {
-  return schema::scalar_type(type.element == Element::bytes ? Element::u8 : type.element);
-}
-
 Array convert(Array array, Type type) {
   if (array.type == type) return array;
   Array converted = Array::zeros(type, array.layout.shape());

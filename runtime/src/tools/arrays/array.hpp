@@ -9,6 +9,7 @@
 
 #include "kerndock/argument.hpp"
 #include "schema/number.hpp"
+#include "schema/type.hpp"
 
 namespace kerndock::tools {
 
@@ -32,7 +33,7 @@ struct Array {
 };
 
 /// The type that an `Array` has for elements of `type`.
-Type lane_type(Type type);
+using schema::lane_type;
 
 /// `array` with elements of another one-lane type. Throws if a value doesn't fit.
 Array convert(Array array, Type type);

@@ -6,9 +6,11 @@
 
 #include "base/fail.hpp"
 #include "bind/binding.hpp"
+#include "bind/left_out.hpp"
 #include "bind/limits.hpp"
+#include "bind/seeded_values.hpp"
+#include "manifest/describe.hpp"
 #include "tools/check/sizes.hpp"
-#include "tools/check/values.hpp"
 #include "tools/command_line_call.hpp"
 
 namespace kerndock::tools::check {
@@ -103,8 +105,9 @@ class Maker {
     for (std::size_t i = 0; i < choices_.size(); ++i) {
       if (choices_[i].kind != Choice::Kind::stride) pass(choices_[i], sizes[i]);
     }
-    for (const schema::Parameter& parameter : signature_.parameters)
+    for (const schema::Parameter& parameter : signature_.parameters) {
       pass_the_rest(parameter, twist.nulls);
+    }
 
     std::unique_ptr<bind::Call> call = case_.bind();
     for (const Choice& choice : choices_) {
@@ -119,6 +122,13 @@ class Maker {
     fill(*call);
     case_.description = join(words_, ", ");
     return std::move(case_);
+  }
+
+  Array make_array(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
+                   const std::int64_t* slots) {
+    const Type lane = lane_type(type);
+    return {lane, Layout(count * (type.size / lane.size)),
+            bind::make_values(name, type, count, limit, hints_, slots, random_)};
   }
 
   void add(std::string_view name, Argument argument) {
@@ -153,8 +163,8 @@ class Maker {
       words_.push_back(parameter.name + " = null");
       add(parameter.name, Argument::null());
     } else if (parameter.role == Role::scalar && parameter.slot == schema::slot::none) {
-      const Array& kept = scalars_->emplace_back(
-          make_values(parameter.name, parameter.type, 1, 4, hints_, slots_.data(), random_));
+      const Array& kept =
+          scalars_->emplace_back(make_array(parameter.name, parameter.type, 1, 4, slots_.data()));
       add(parameter.name, Argument::scalar(parameter.type, kept.bytes.data()));
     }
   }
@@ -171,8 +181,8 @@ class Maker {
         });
     if (threads > most_ || too_large) fail(Code::bad_argument, "the call is too large to check");
     for (const schema::Slot slot : ranged_) {
-      const auto range =
-          integers_in(hints_.ranges.find(signature_.scope.name(slot))->second, call.values.data());
+      const auto range = bind::integers_in(hints_.ranges.find(signature_.scope.name(slot))->second,
+                                           call.values.data());
       if (range && range->holds(call.values[slot])) continue;
       fail(Code::bad_argument, "{} is outside its range", call.explain(slot));
     }
@@ -184,18 +194,18 @@ class Maker {
       if (!is_input(parameter)) continue;
       const std::int64_t count = call.bound[parameter.index].bytes / parameter.type.size;
       if (count != 0 && schema::is_integer(parameter.type) &&
-          !hints_.ranges.contains(parameter.name) && index_limit(parameter, call) == 0) {
+          !hints_.ranges.contains(parameter.name) && bind::index_limit(parameter, call) == 0) {
         fail(Code::bad_argument, "{} may hold indices into a buffer that is empty", parameter.name);
       }
       case_.contents[parameter.index] =
-          make_values(parameter.name, parameter.type, count, index_limit(parameter, call), hints_,
-                      call.values.data(), random_)
+          make_array(parameter.name, parameter.type, count, bind::index_limit(parameter, call),
+                     call.values.data())
               .bytes;
     }
     for (const manifest::GlobalSchema& global : manifest_.globals) {
       if (!hints_.ranges.contains(global.name) || signature_.find(global.name) != nullptr) continue;
-      case_.globals[global.full_name] = make_values(global.name, global.type, global.count, 1,
-                                                    hints_, call.values.data(), random_);
+      case_.globals[global.full_name] =
+          make_array(global.name, global.type, global.count, 1, call.values.data());
     }
   }
 
@@ -238,11 +248,18 @@ Case read_example(const manifest::Manifest& manifest, const schema::KernelSchema
   };
   const auto typed = std::make_shared<Typed>();
   typed->assignments = to_assignments(example.call, folder);
-  const CommandLineCall& call =
-      typed->call.emplace(kernel, example.launch, typed->assignments, multiprocessors);
+  CommandLineCall& call = typed->call.emplace(
+      manifest::describe(kernel), typed->assignments,
+      [&](std::span<const Argument> known) { return bind::overload_so_far(kernel, known); });
+  call.allocate_outputs([&](std::span<const Argument> given) {
+    const std::vector<Argument> named = bind::spell_out(kernel, given);
+    const bind::Call planned =
+        bind::bind_call(kernel, example.launch, named, {multiprocessors, bind::Absent::outputs});
+    return CallPlan{named, bind::outputs_left_out(named, planned), nullptr};
+  });
 
   Case made{&kernel,
-            &call.signature(),
+            &kernel.signatures[call.overload()],
             text("the example at line {}", example.line),
             example.launch,
             {call.arguments().begin(), call.arguments().end()},

@@ -8,9 +8,9 @@
 #include <string>
 
 #include "backend/cpu/watcher.hpp"
+#include "base/random.hpp"
 #include "tools/check/guarded.hpp"
 #include "tools/check/races.hpp"
-#include "tools/check/random.hpp"
 
 namespace kerndock::tools::check {
 

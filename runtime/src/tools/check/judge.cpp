@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "tools/check/values.hpp"
 
 namespace kerndock::tools::check {
 namespace {
@@ -71,7 +70,7 @@ class Output {
           buffer_.type.element == Element::bytes && is_all(one.substr(at, 1), quiet_poison);
       if (is_padding || is_close(a, b)) continue;
       const bool may_be_rounding =
-          !holds_integers(lane_) &&
+          !schema::is_integer(lane_) &&
           std::abs(to_complex(a) - to_complex(b)) < 0.05 * std::abs(to_complex(a));
       return fault(kind, at,
                    text(how, schema::spell_number(a, lane_.element),
@@ -93,7 +92,7 @@ class Output {
 
   [[nodiscard]] bool is_close(const schema::Number& one, const schema::Number& other) const {
     if (one == other) return true;
-    if (holds_integers(lane_) && !hints_.tolerance) return false;
+    if (schema::is_integer(lane_) && !hints_.tolerance) return false;
     const std::complex<double> a = to_complex(one);
     const std::complex<double> b = to_complex(other);
     const double scale = std::max({std::abs(a), std::abs(b), 1.0});

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finding elements that several of a kernel's threads write.
+// Finding races between a kernel's threads.
 
 #include <array>
 #include <cstddef>

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "tools/check/values.hpp"
+#include "bind/seeded_values.hpp"
 
 namespace kerndock::tools::check {
 namespace {
@@ -121,7 +121,7 @@ class Search {
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       const auto range = hints_.ranges.find(choices_[i].name);
       if (range == hints_.ranges.end() || choices_[i].slot == schema::slot::none) continue;
-      const std::optional<schema::Range> ends = integers_in(range->second, slots.data());
+      const std::optional<schema::Range> ends = bind::integers_in(range->second, slots.data());
       if (!ends) continue;
       const bool is_size = choices_[i].kind == Choice::Kind::size;
       slots[choices_[i].slot] = sizes[i] = is_size ? std::clamp(sizes[i], ends->min, ends->max)

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/random.hpp"
 #include "manifest/check_hints.hpp"
-#include "tools/check/random.hpp"
 
 namespace kerndock::tools::check {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace kerndock::tools::check {
+namespace kerndock {
 
 /// Gives the same numbers with every compiler, which the standard distributions don't promise.
 class Random {
@@ -34,4 +34,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace kerndock::tools::check
+}  // namespace kerndock

@@ -1,12 +1,13 @@
-#include "tools/check/values.hpp"
+#include "bind/seeded_values.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "schema/layout.hpp"
 
-namespace kerndock::tools::check {
+namespace kerndock::bind {
 namespace {
 
 /// Integers from `range`. Distinct ones are the start of a shuffle of it.
@@ -25,8 +26,6 @@ std::vector<std::int64_t> draw(std::size_t count, schema::Range range, bool dist
 
 }  // namespace
 
-bool holds_integers(Type type) { return schema::is_integer(lane_type(type)); }
-
 std::optional<schema::Range> integers_in(const std::array<schema::CheckHints::End, 2>& range,
                                          const std::int64_t* slots) {
   const auto to_integer = [](double x) {
@@ -42,9 +41,9 @@ std::optional<schema::Range> integers_in(const std::array<schema::CheckHints::En
   return std::nullopt;
 }
 
-std::int64_t index_limit(const schema::Parameter& input, const bind::Call& call) {
+std::int64_t index_limit(const Parameter& input, const Call& call) {
   std::int64_t limit = 256;
-  for (const schema::Parameter& other : call.signature->parameters) {
+  for (const Parameter& other : call.signature->parameters) {
     const bool is_there = other.is_buffer() && call.bound[other.index].kind != Argument::Kind::null;
     if (!is_there || &other == &input) continue;
     const Layout layout = call.layout_of(other);
@@ -58,31 +57,34 @@ std::int64_t index_limit(const schema::Parameter& input, const bind::Call& call)
   return limit;
 }
 
-Array make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
-                  const schema::CheckHints& hints, const std::int64_t* slots, Random& random) {
-  const Type lane = lane_type(type);
-  Array array = Array::zeros(lane, Shape{count * (type.size / lane.size)});
-  if (count == 0) return array;
+std::string make_values(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
+                        const schema::CheckHints& hints, const std::int64_t* slots,
+                        Random& random) {
+  if (count == 0) return {};
+  const Type lane = schema::lane_type(type);
+  const bool holds_integers = schema::is_integer(lane);
+  const std::int64_t size = schema::size_in_bytes(count, type);
+  const std::int64_t lanes = size / lane.size;
   const auto hinted = hints.ranges.find(name);
   const bool has_range = hinted != hints.ranges.end();
   const bool distinct = hints.distinct.contains(name);
 
   // Reals lie on a grid, so that their sums are exact in any order. None is 0, or a range's end.
-  const std::int64_t steps =
-      distinct ? std::max<std::int64_t>(4096, std::ssize(array.bytes)) : 4096;
+  const std::int64_t steps = distinct ? std::max<std::int64_t>(4096, size) : 4096;
   std::optional<schema::Range> range = schema::Range{0, steps - 1};
-  if (holds_integers(type)) {
+  if (holds_integers) {
     const std::int64_t highest =
         std::min(distinct ? std::max(count, limit) - 1 : std::max<std::int64_t>(limit, 1) - 1,
                  schema::range_of(lane.element).max);
     range = has_range ? integers_in(hinted->second, slots) : schema::Range{0, highest};
   }
-  if (!range || (distinct && range->max - range->min < std::ssize(array) - 1)) {
+  if (!range || (distinct && range->max - range->min < lanes - 1)) {
     fail(Code::bad_argument, "the range of {} has too few values for {}", name,
          counted(count, "element"));
   }
 
-  std::vector<std::int64_t> drawn = draw(array.size(), *range, distinct, random);
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  std::vector<std::int64_t> drawn = draw(static_cast<std::size_t>(lanes), *range, distinct, random);
   if (hints.sorted.contains(name)) {
     std::sort(drawn.begin(), drawn.end());
     drawn.back() = range->max;
@@ -96,15 +98,15 @@ Array make_values(std::string_view name, Type type, std::int64_t count, std::int
   };
   for (std::size_t i = 0; i < drawn.size(); ++i) {
     schema::Number number =
-        holds_integers(type) ? schema::Number(drawn[i]) : schema::Number(real(drawn[i]));
+        holds_integers ? schema::Number(drawn[i]) : schema::Number(real(drawn[i]));
     if (lane.element == Element::c64 || lane.element == Element::c128) {
       number = std::complex(real(drawn[i]), real(random.between(0, steps - 1)));
     }
-    if (!schema::store_number(number, lane.element, &array.bytes[i * lane.size])) {
+    if (!schema::store_number(number, lane.element, &bytes[i * lane.size])) {
       fail(Code::bad_argument, "the range of {} doesn't fit in {}", name, to_string(lane));
     }
   }
-  return array;
+  return bytes;
 }
 
-}  // namespace kerndock::tools::check
+}  // namespace kerndock::bind

@@ -1,0 +1,58 @@
+#include "manifest/describe.hpp"
+
+#include <utility>
+
+namespace kerndock::manifest {
+namespace {
+
+ParameterInfo describe_parameter(const schema::Parameter& parameter,
+                                 const schema::KernelSchema& kernel) {
+  ParameterInfo info{.name = parameter.name,
+                     .spelling = parameter.spelling,
+                     .role = parameter.role,
+                     .optional = parameter.optional,
+                     .zeroed = parameter.zeroed,
+                     .inferable = parameter.inferable,
+                     .type_name = parameter.type_name};
+  for (const schema::Signature& signature : kernel.signatures) {
+    info.types.push_back(signature.parameters[parameter.index].type);
+  }
+  for (const schema::Dimension& dimension : parameter.dimensions) {
+    info.extents.emplace_back(dimension.extent.source());
+  }
+  return info;
+}
+
+}  // namespace
+
+KernelInfo describe(const schema::KernelSchema& kernel) {
+  KernelInfo info{.name = kernel.full_name,
+                  .doc = kernel.doc,
+                  .signature = kernel.parameter_list(),
+                  .extents = kernel.signatures.front().bare_extents()};
+  for (const schema::Parameter& parameter : kernel.signatures.front().parameters) {
+    info.parameters.push_back(describe_parameter(parameter, kernel));
+  }
+  for (const schema::Signature& signature : kernel.signatures) {
+    OverloadInfo& overload = info.overloads.emplace_back();
+    for (const auto& [name, type] : signature.scope.types()) {
+      overload.types.emplace_back(name, type);
+    }
+  }
+  return info;
+}
+
+GlobalInfo describe(const GlobalSchema& global) {
+  return {global.full_name, global.type, static_cast<std::size_t>(global.count)};
+}
+
+PluginInfo describe(const Manifest& manifest, std::string path) {
+  PluginInfo info{manifest.name, manifest.version, std::move(path), manifest.doc};
+  for (const schema::KernelSchema& kernel : manifest.kernels) {
+    info.kernels.push_back(describe(kernel));
+  }
+  for (const GlobalSchema& global : manifest.globals) info.globals.push_back(describe(global));
+  return info;
+}
+
+}  // namespace kerndock::manifest
