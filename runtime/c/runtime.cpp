@@ -92,6 +92,13 @@ kerndock_status kerndock_runtime_add_source(const kerndock_runtime* runtime, con
   });
 }
 
+kerndock_status kerndock_runtime_add_file(const kerndock_runtime* runtime, const char* file,
+                                          const char* entry, kerndock_kernel** kernel) {
+  return create(kernel, [&] {
+    return KERNDOCK_NEED(runtime)->value.add_file(KERNDOCK_NEED(file), KERNDOCK_NEED(entry));
+  });
+}
+
 kerndock_status kerndock_runtime_reload(const kerndock_runtime* runtime, kerndock_strings** added,
                                         kerndock_strings** replaced, kerndock_strings** problems) {
   return guard([&] {

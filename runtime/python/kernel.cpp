@@ -29,6 +29,16 @@ nb::tuple parameters_of(const KernelObject& self) {
   return nb::tuple(all);
 }
 
+nb::tuple overloads_of(const KernelObject& self) {
+  nb::list all;
+  for (const OverloadInfo& info : without_gil([&] { return self.callee->kernel.overloads(); })) {
+    const nb::dict types;
+    for (const auto& [name, type] : info.types) types[name.c_str()] = to_string(type);
+    all.append(types);
+  }
+  return nb::tuple(all);
+}
+
 nb::object axes_of(const Dim3& size) {
   const std::array<std::int64_t, 3> axes{size.x, size.y, size.z};
   if (size.axes == 0) return nb::none();
@@ -111,6 +121,7 @@ void bind_kernel(nb::module_& module) {
           [](Self self) { return to_str(without_gil([&] { return self.callee->kernel.doc(); })); },
           "The manifest's doc.")
       .def_prop_ro("parameters", parameters_of, "All of them, in order.")
+      .def_prop_ro("overloads", overloads_of, "For each, what the names in `types` stand for.")
       .def_prop_ro(
           "extents",
           [](Self self) {

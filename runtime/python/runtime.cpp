@@ -1,5 +1,6 @@
 // Python's Runtime.
 
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -62,6 +63,14 @@ std::vector<KernelObject> add_source(const RuntimeObject& self, const std::strin
       [&] { return objects_for(self, self.shared->runtime.add_source(manifest, files, spelled)); });
   self.shared->forget_names();
   return kernels;
+}
+
+KernelObject add_file(const RuntimeObject& self, const std::filesystem::path& file,
+                      const std::string& entry) {
+  auto callee = without_gil(
+      [&] { return std::make_shared<Callee>(self.shared->runtime.add_file(file, entry)); });
+  self.shared->forget_names();
+  return {self.shared, std::move(callee)};
 }
 
 StreamObject adopt_stream(const RuntimeObject& self, nb::handle stream, const DeviceName& device) {
@@ -150,6 +159,9 @@ void bind_runtime(nb::module_& module) {
           unlocked, "Every kernel on offer.")
       .def("add_source", add_source, "manifest"_a, "files"_a, "defines"_a = nb::none(),
            "Offers a plugin from the text of its manifest and its files, and returns its kernels.")
+      .def("add_file", add_file, "file"_a, "entry"_a,
+           "Offers one kernel of a file that has no manifest, with a schema drafted from its "
+           "signature.")
       .def("reload", reload, "Picks up new and changed plugins.")
       .def(
           "stream",

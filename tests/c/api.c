@@ -192,6 +192,14 @@ static void source_and_globals_work(const kerndock_runtime* runtime, kerndock_st
   CHECK(weights[2] == 30);
 }
 
+static void a_file_needs_no_manifest(const kerndock_runtime* runtime) {
+  kerndock_kernel* kernel = NULL;
+  OK(kerndock_runtime_add_file(runtime, KERNDOCK_SOURCE_FOLDER "/tests/plugins/sdk/globals.cu",
+                               "weigh", &kernel));
+  CHECK(kerndock_kernel_parameter_count(kernel) == 1);
+  kerndock_kernel_destroy(kernel);
+}
+
 static void a_runtime_reports_on_itself(const kerndock_runtime* runtime) {
   kerndock_memory memory = {0};
   kerndock_strings* problems = NULL;
@@ -413,6 +421,7 @@ int main(void) {
   types_have_the_names_that_a_manifest_gives_them();
   buffers_events_and_graphs_work(stream);
   source_and_globals_work(runtime, stream);
+  a_file_needs_no_manifest(runtime);
   a_runtime_reports_on_itself(runtime);
   foreign_arrays_are_passed_and_planned(runtime, stream);
   a_graph_is_set_to_a_foreign_array(stream);

@@ -79,6 +79,17 @@ def test_a_name_follows_the_last_source_that_was_added(runtime):
     assert (first().tolist(), runtime.dispatch("answer").tolist()) == ([41], [1])
 
 
+def test_a_file_needs_no_manifest(runtime, tmp_path):
+    (tmp_path / "drafted.cu").write_text("__global__ void seven(int* out) { *out = 7; }")
+    out = np.int32([0])
+    runtime.add_file(tmp_path / "drafted.cu", "seven")(kerndock.Launch(grid=1, block=1), out)
+    assert out.tolist() == [7]
+
+
+def test_a_kernel_lists_its_overloads(runtime):
+    assert runtime.kernel("blas.axpy").overloads == ({"T": "f32"}, {"T": "f64"}, {"T": "f16"})
+
+
 def test_a_folder_of_source_is_compiled_and_reloaded(tmp_path):
     (tmp_path / "plugin.toml").write_text(MANIFEST)
     (tmp_path / "answer.cu").write_text(SOURCE.replace("VALUE", "1"))

@@ -60,6 +60,11 @@ kerndock_status kerndock_runtime_add_source(const kerndock_runtime* runtime, con
                                             const kerndock_named_text* defines,
                                             size_t define_count);
 
+/* Offers one kernel of a .cu, .ptx, .cubin or .fatbin file, with a schema drafted from its
+ * signature. A call of it gives the grid, and every buffer. */
+kerndock_status kerndock_runtime_add_file(const kerndock_runtime* runtime, const char* file,
+                                          const char* entry, kerndock_kernel** kernel);
+
 /* Picks up new and changed plugins, and lists them, and what was wrong with any that was left out.
  * Pass null for a list that isn't wanted. */
 kerndock_status kerndock_runtime_reload(const kerndock_runtime* runtime, kerndock_strings** added,
