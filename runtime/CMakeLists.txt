@@ -38,6 +38,8 @@ target_link_libraries(kerndock_internals
   PRIVATE kerndock_dependency::boost kerndock_dependency::spdlog kerndock_dependency::toml
           kerndock_dependency::crypto kerndock_dependency::lz4 kerndock_dependency::zstd ${CMAKE_DL_LIBS}
           $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
+# So that public functions are inlined into each other.
+target_compile_options(kerndock_internals PRIVATE -fno-semantic-interposition)
 target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
 kerndock_compile_by_folder(kerndock_internals)
 # These two compile fmt in, which has to be said before its first header.

@@ -31,10 +31,6 @@ const ArrayKind& kind_of(nb::handle type) {
       .makes_arrays = nb::cast<bool>(library.attr("makes_arrays")),
       .has_streams = nb::cast<bool>(library.attr("has_streams"))};
   if (kind.has_streams) kind.exchange = find_exchange_api(type);
-  if (const nb::object makers = library.attr("quick_makers")(); !makers.is_none()) {
-    kind.empty_like = nb::object(makers[0]).release();
-    kind.new_empty = nb::object(makers[1]).release();
-  }
   kind.library = library.release();
   return kinds.emplace(type.inc_ref().ptr(), kind).first->second;
 }
@@ -111,19 +107,24 @@ void read_by_exchange_api(Array& array) {
   if (may_be_lazy) array.kind->library.attr("check")(array.source);
 }
 
-nb::object make_quickly(const Array& like, const Shape& shape) {
-  if (like.view.layout.contiguous() && like.view.layout.shape() == shape) {
-    return like.kind->empty_like(like.source);
+nb::handle quick_maker(const ArrayKind& kind, Type type) {
+  for (const auto& [known, maker] : kind.quick_makers) {
+    if (known == type) return maker;
   }
-  std::array<nb::object, max_rank> extents;
-  std::array<PyObject*, 1 + max_rank> values{like.source.ptr()};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    values[1 + axis] = (extents[axis] = nb::int_(shape[axis])).ptr();
-  }
-  PyObject* made =
-      PyObject_Vectorcall(like.kind->new_empty.ptr(), values.data(), 1 + shape.size(), nullptr);
-  if (made == nullptr) throw nb::python_error();
-  return nb::steal(made);
+  nb::object maker = kind.library.attr("quick_maker")(to_str(to_string(type)));
+  return kind.quick_makers.emplace_back(type, maker.release()).second;
+}
+
+/// Empty if its library has no quick way, or its current GPU is not that of `like`.
+std::optional<Array> make_quickly(const Array& like, Type type, const Layout& layout) {
+  const nb::handle maker = like.is_on_gpu() ? quick_maker(*like.kind, type) : nb::none();
+  if (maker.is_none()) return std::nullopt;
+  const nb::handle function = PyTuple_GET_ITEM(maker.ptr(), 0);
+  const nb::handle dtype = PyTuple_GET_ITEM(maker.ptr(), 1);
+  std::optional<Array> made =
+      read_array(function(to_tuple(layout.shape()), to_tuple(layout.strides()), dtype));
+  if (made && made->view.gpu != like.view.gpu) made.reset();
+  return made;
 }
 
 }  // namespace
@@ -153,18 +154,17 @@ std::optional<Array> read_array(nb::handle value) {
 }
 
 Array make_array(const Array* like, Type type, const Shape& shape) {
-  nb::object made;
-  if (like != nullptr && like->kind->new_empty && type == like->view.type && shape.size() != 0) {
-    made = make_quickly(*like, shape);
-  } else {
+  const Layout layout(shape);
+  std::optional<Array> array = like != nullptr ? make_quickly(*like, type, layout) : std::nullopt;
+  if (!array) {
     const nb::object library =
         like != nullptr ? nb::borrow(like->kind->library) : helper("_arrays", "NUMPY");
-    made = library.attr("make")(like != nullptr ? like->source : nb::none(),
-                                to_str(to_string(type)), to_tuple(shape));
+    array = read_array(library.attr("make")(like != nullptr ? like->source : nb::none(),
+                                            to_str(to_string(type)), to_tuple(shape)));
   }
-  Array array = read_array(made).value();
-  array.view = {type, array.view.data, Layout(shape), array.view.gpu, true};
-  return array;
+  Array& made = array.value();
+  made.view = {type, made.view.data, layout, made.view.gpu, true};
+  return std::move(made);
 }
 
 }  // namespace kerndock::python

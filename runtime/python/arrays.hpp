@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "dlpack_abi.hpp"
 #include "gil.hpp"
@@ -16,10 +18,8 @@ namespace kerndock::python {
 struct ArrayKind {
   nb::handle library{};                   ///< An `_arrays.Library`.
   const ExchangeApi* exchange = nullptr;  ///< Null if it has none.
-  /// Where the library has them: `empty_like(array)` and `new_empty(array, *shape)`, which make a
-  /// contiguous array of the same type with no Python in between.
-  nb::handle empty_like{};
-  nb::handle new_empty{};
+  /// What its library's `quick_maker` has said, for each type that it was asked about.
+  mutable std::vector<std::pair<Type, nb::handle>> quick_makers{};
   bool by_dlpack = false;  ///< Or else by the buffer protocol.
   bool is_immutable = false;
   bool makes_arrays = false;  ///< Of its own kind, on the device of one of them.

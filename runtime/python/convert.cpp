@@ -57,9 +57,12 @@ Shape to_shape(nb::handle value) {
 }
 
 nb::tuple to_tuple(const Shape& shape) {
-  nb::list extents;
-  for (const std::int64_t extent : shape) extents.append(extent);
-  return nb::tuple(extents);
+  auto extents = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(shape.size())));
+  if (!extents.is_valid()) throw nb::python_error();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    PyTuple_SET_ITEM(extents.ptr(), axis, nb::int_(shape[axis]).release().ptr());
+  }
+  return extents;
 }
 
 Dim3 to_axes(nb::handle value) {

@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(WithTheirStream, "scratch outlasts a graph that is destroyed b
   Stream adopted = runtime.adopt_stream(theirs);
   const Buffer<int> x = adopted.upload(Ints(large, 1));
   const Buffer<int> out = adopted.allocate<int>(large);
-  const Buffer<int> unrelated = adopted.allocate<int>(1);
+  const Buffer<unsigned> unrelated = adopted.allocate<unsigned>(1);
   void* graph = capture([&] { adopted.dispatch("through_scratch", x, out); });
   adopted.dispatch("slow_fill", unrelated, 1, 100'000'000);
   const Event slow = adopted.event();

@@ -17,6 +17,7 @@ TEST_CASE_FIXTURE(OnFakeDriver, "any handle may be destroyed in the midst of a c
     const PinnedBuffer<float> pinned = stream.allocate_pinned<float>(4);
     Floats out(4);
     for (int i = 0; i < 2; ++i) other.dispatch("saxpy", 1, x.slice(0, 4), pinned.buffer(), out);
+    fake.parameters[0] = {0, 8};  // As `sum` has.
     const Graph graph =
         stream.record([&] { stream.dispatch("sum", x, pinned.buffer().slice(0, 1)); });
     stream.replay(graph);
@@ -32,6 +33,7 @@ TEST_CASE_FIXTURE(OnFakeDriver, "a capture owns its scratch, which goes when its
   Stream stream = runtime.adopt_stream(theirs.get());
   const Buffer<float> x = stream.allocate<float>(100'000);
   const Buffer<float> total = stream.allocate<float>(1);
+  fake.parameters[0] = {0, 8};  // As `sum` has.
   const auto scratch_of_a_call = [&] {
     stream.dispatch("sum", x, total);
     return fake.launches.back().parameters[2];

@@ -107,7 +107,11 @@ TEST_CASE_FIXTURE(OnFakeDriver, "handles destroyed after the driver has gone sta
   Buffer<float> x = runtime->stream().upload(Floats{1});
   Floats out(1);
   runtime->dispatch("saxpy", 1, x, x, out);
-  for (int i = 0; i < 2; ++i) runtime->stream().copy(x, runtime->stream().allocate<float>(1));
+  fake.is_slow = true;
+  for (int i = 0; i < 2; ++i) {
+    Stream reader = runtime->stream();
+    reader.copy(x, reader.allocate<float>(1));
+  }
   fake.sticky = fake.failures["cuCtxPushCurrent"] = CUDA_ERROR_DEINITIALIZED;
   CHECK_NOTHROW(runtime.reset());
   CHECK_NOTHROW(x = {});

@@ -82,6 +82,7 @@ void use_graphs(const Runtime& runtime) {
 }
 
 void use_their_streams(const Runtime& runtime) {
+  fake_driver().parameters[0] = {0, 8};  // As `sum` has.
   const std::shared_ptr<void> theirs = make_their_stream();
   Stream stream = runtime.adopt_stream(theirs.get());
   const Buffer<float> x = stream.allocate<float>(100'000);

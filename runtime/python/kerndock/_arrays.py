@@ -35,8 +35,8 @@ class Library:
         except TypeError:
             return array.__dlpack__(**options)
 
-    def quick_makers(self) -> tuple[object, object] | None:
-        """Its own `empty_like(array)` and `new_empty(array, *shape)`, if it has both."""
+    def quick_maker(self, spelling: str) -> tuple[object, object] | None:
+        """A function of `(shape, strides, dtype)` for the current GPU, and the dtype to give it."""
         return None
 
     def is_capturing(self) -> bool:
@@ -76,10 +76,14 @@ class PyTorch(Library):
     def export(self, array: Any) -> object:
         return super().export(array.detach())
 
-    def quick_makers(self) -> tuple[object, object] | None:
+    def quick_maker(self, spelling: str) -> tuple[object, object] | None:
         import torch
 
-        return torch.empty_like, torch.Tensor.new_empty
+        # It is what torch.compile's own code allocates with, for half the cost of torch.empty.
+        guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+        maker = getattr(guards, "_empty_strided_cuda", None)
+        dtype, lanes = _dtypes.split(spelling)
+        return (maker, getattr(torch, dtype)) if maker and not lanes else None
 
     def is_capturing(self) -> bool:
         cuda = sys.modules.get("torch.cuda")

@@ -16,8 +16,7 @@ namespace kerndock::backend {
 struct KernelLaunch {
   const Function& function;
   const schema::Geometry& geometry;
-  std::span<const std::byte> parameters;  ///< The kernel's slots, one after another.
-  const void* const* slots;               ///< Where in those each starts.
+  const void* const* slots;  ///< Where the value of each of the kernel's parameters is.
 };
 
 /// `rows` runs of `width` units, `pitch` bytes apart, each set to `value`.

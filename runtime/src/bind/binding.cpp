@@ -1,5 +1,6 @@
 #include "bind/binding.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "bind/extents.hpp"
@@ -38,6 +39,14 @@ void check_is_its_kind(const Parameter& buffer, const Argument& argument, const 
   }
 }
 
+bool have_same_extents(const Parameter& a, const Parameter& b) {
+  const auto spelling = [](const Dimension& dimension) {
+    return std::pair(dimension.extent.source(), dimension.stride ? dimension.stride->source() : "");
+  };
+  return a.type.size == b.type.size &&
+         std::ranges::equal(a.dimensions, b.dimensions, {}, spelling, spelling);
+}
+
 bool is_same(const Dim3& a, const Dim3& b) {
   return a.axes == b.axes && a.x == b.x && a.y == b.y && a.z == b.z;
 }
@@ -56,6 +65,9 @@ Binding::Binding(const KernelSchema& kernel, std::span<const Argument> arguments
   // Where a scalar and a buffer have changed places, the scalar's is the plainer complaint.
   take_scalars(arguments.data());
   add_buffers(arguments, settings.may_be_absent);
+  for (std::size_t i = 1; i < views_.size(); ++i) {
+    views_[i].is_like_last = have_same_extents(*views_[i - 1].parameter, *views_[i].parameter);
+  }
   for (Slot slot = slot::first_name; slot < call_.signature->scope.size(); ++slot) {
     if (call_.signature->is_inferable(slot) && call_.origins[slot] == origin::unknown) {
       unknown_.push_back(slot);

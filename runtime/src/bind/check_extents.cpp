@@ -94,21 +94,29 @@ void check_elements_are_distinct(const Parameter& buffer, const Extents& extents
   }
 }
 
-/// Returns how many elements the kernel may reach.
-std::int64_t check_view(const View& view, const Call& call) {
+void check_view(const View& view, const Extents& wanted, const Call& call) {
   const Parameter& buffer = *view.parameter;
-  if (buffer.dimensions.empty()) return view.count;
-  const Extents wanted = call.extents_of(buffer);
   if (view.is_given) view.flat ? check_flat(view, wanted, call) : check_shaped(view, wanted, call);
   if (!wanted.contiguous && buffer.is_written()) check_elements_are_distinct(buffer, wanted, call);
-  return wanted.reach;
 }
 
 }  // namespace
 
 void check_extents(std::span<const View> views, Call& call) {
-  for (const View& view : views) {
-    call.bound[view.parameter->index].bytes = check_view(view, call) * view.parameter->type.size;
+  const auto set_reach = [&](const Parameter& buffer, std::int64_t elements) {
+    call.bound[buffer.index].bytes = elements * buffer.type.size;
+  };
+  for (auto view = views.begin(); view != views.end();) {
+    if (view->parameter->dimensions.empty()) {
+      set_reach(*view->parameter, view->count);
+      ++view;
+      continue;
+    }
+    const Extents wanted = call.extents_of(*view->parameter);
+    do {
+      check_view(*view, wanted, call);
+      set_reach(*view->parameter, wanted.reach);
+    } while (++view != views.end() && view->is_like_last);
   }
 }
 

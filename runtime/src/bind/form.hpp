@@ -17,8 +17,8 @@ class Form {
  public:
   explicit Form(std::span<const Argument> arguments) {
     for (const Argument& argument : arguments) {
-      traits_.push_back(
-          {argument.type, kind_of(argument), static_cast<std::uint32_t>(argument.name.size())});
+      traits_.push_back({argument.type, argument.kind, argument.writable, argument.contiguous,
+                         static_cast<std::uint8_t>(rank_of(argument)), argument.name.size()});
       names_ += argument.name;
     }
   }
@@ -31,32 +31,37 @@ class Form {
   [[nodiscard]] bool is_form_of(std::span<const Argument> arguments) const {
     if (arguments.size() != traits_.size()) return false;
     const Traits* traits = traits_.data();
-    const char* names = names_.data();
     for (const Argument& argument : arguments) {
-      if (std::memcmp(&traits->type, &argument.type, sizeof(Type)) != 0 ||
-          traits->kind != kind_of(argument) || traits->name_size != argument.name.size()) {
-        return false;
-      }
-      // Names are too short for `memcmp` to pay.
-      for (const char letter : argument.name) {
-        if (letter != *names++) return false;
-      }
-      ++traits;
+      if (!(traits++)->are_those_of(argument)) return false;
     }
-    return true;
+    return names_.empty() || has_names_of(arguments);
   }
 
  private:
   struct Traits {
     Type type;
-    std::uint32_t kind;
-    std::uint32_t name_size;
+    Argument::Kind kind;
+    bool writable;
+    bool contiguous;
+    std::uint8_t rank;
+    std::size_t name_size;
+
+    [[nodiscard]] bool are_those_of(const Argument& argument) const {
+      return std::memcmp(&type, &argument.type, sizeof type) == 0 && kind == argument.kind &&
+             writable == argument.writable && contiguous == argument.contiguous &&
+             name_size == argument.name.size() && rank == rank_of(argument);
+    }
   };
 
-  static std::uint32_t kind_of(const Argument& argument) {
-    return static_cast<std::uint32_t>(argument.kind) | std::uint32_t{argument.writable} << 8 |
-           std::uint32_t{argument.contiguous} << 16 |
-           static_cast<std::uint32_t>(rank_of(argument)) << 24;
+  [[nodiscard]] bool has_names_of(std::span<const Argument> arguments) const {
+    const char* names = names_.data();
+    for (const Argument& argument : arguments) {
+      // Names are too short for `memcmp` to pay.
+      for (const char letter : argument.name) {
+        if (letter != *names++) return false;
+      }
+    }
+    return true;
   }
 
   std::vector<Traits> traits_;  ///< By argument.

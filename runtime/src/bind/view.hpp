@@ -25,6 +25,8 @@ struct View {
   [[noreturn]] void refuse_gaps(const Call& call) const;
 
   const Parameter* parameter;
+  /// Whether the schema gives it the extents and strides of the view before.
+  bool is_like_last = false;
   bool is_given;  ///< If not, it is scratch or was left out, and nothing below is set.
   /// Contiguous memory with no shape that matters, for the schema's extents to divide up.
   bool flat = true;

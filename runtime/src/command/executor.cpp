@@ -65,16 +65,18 @@ void Executor::run_on_device(KernelCall& call) {
 
 void Executor::run_with_memory(KernelCall& call) {
   const Effects& effects = call.effects();
-  if (effects.host_buffer.empty()) {
-    return step(effects.touches, call.name(), [&] { run_on_device(call); });
-  }
+  if (!effects.host_buffer.empty()) return run_on_host_data(call);
+  step(effects.touches, call.name(), [&] { run_on_device(call); });
+}
+
+[[gnu::noinline]] void Executor::run_on_host_data(KernelCall& call) {
   if (timeline_->is_captured()) {
     fail(Code::not_recordable,
          "{}: host memory can't be passed while another library is capturing the stream",
          call.name());
   }
   HostCopies copies(call, *timeline_);
-  step(effects.touches, call.name(), [&] {
+  step(call.effects().touches, call.name(), [&] {
     copies.send();
     run_on_device(call);
     copies.fetch();

@@ -30,8 +30,8 @@ class Executor {
   [[nodiscard]] backend::Queue& queue() const { return queue_; }
 
   /// Checks a call, in storage of its own that lasts until the next.
-  KernelCall& check(registry::KernelEntry& kernel, const Launch& launch,
-                    std::span<const Argument> arguments) {
+  [[gnu::always_inline]] KernelCall& check(registry::KernelEntry& kernel, const Launch& launch,
+                                           std::span<const Argument> arguments) {
     FormCache<KernelCall>& calls = depth_ == 0 ? calls_ : inner_calls();
     KernelCall& call = calls.find(kernel, arguments, [&kernel, this, arguments] {
       return KernelCall(kernel, device_, arguments);
@@ -41,7 +41,7 @@ class Executor {
   }
 
   /// If a buffer is in the host's memory, this returns when the call is done.
-  void run(KernelCall& call) {
+  [[gnu::always_inline]] void run(KernelCall& call) {
     if (!call.is_one_launch()) [[unlikely]] {
       return run_with_memory(call);
     }
@@ -87,10 +87,11 @@ class Executor {
 
   template <class User>
   void order(std::span<const memory::Touch> touches, memory::Tick tick, const User& user) {
+    memory::Timeline& timeline = *timeline_;
     for (const memory::Touch& touch : touches) {
       if (touch.allocation == nullptr) continue;
       try {
-        touch.allocation->order(*timeline_, tick, touch.range, touch.access);
+        touch.allocation->order(timeline, tick, touch.range, touch.access);
       } catch (const Error& error) {
         refuse_order(error, user.name(), touch.name);
       }
@@ -104,6 +105,7 @@ class Executor {
   }
   void abandon_step() noexcept;
   void run_with_memory(KernelCall& call);
+  void run_on_host_data(KernelCall& call);
   void run_on_device(KernelCall& call);
   FormCache<KernelCall>& inner_calls();
 

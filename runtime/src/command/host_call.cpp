@@ -17,7 +17,7 @@ constexpr int max_depth = 64;
 /// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
 class HostCall : public kerndock_host_call {
  public:
-  HostCall(const KernelCall& checked, memory::Timeline& timeline, const Log& runtime_log,
+  HostCall(KernelCall& checked, memory::Timeline& timeline, const Log& runtime_log,
            const Dispatch& dispatch_inner)
       : kerndock_host_call{sizeof(kerndock_host_call),
                            timeline.device().info().gpu,
@@ -113,7 +113,7 @@ class HostCall : public kerndock_host_call {
 
 }  // namespace
 
-void call_host_function(const KernelCall& call, memory::Timeline& timeline, const Log& log,
+void call_host_function(KernelCall& call, memory::Timeline& timeline, const Log& log,
                         const Dispatch& dispatch) {
   static thread_local int depth = 0;
   if (depth == max_depth)

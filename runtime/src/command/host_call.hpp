@@ -16,7 +16,7 @@ using Dispatch = std::function<void(registry::KernelEntry& kernel, const Launch&
                                     std::span<const Argument> arguments)>;
 
 /// `call` has been emitted, so its buffers are in the device's memory.
-void call_host_function(const KernelCall& call, memory::Timeline& timeline, const Log& log,
+void call_host_function(KernelCall& call, memory::Timeline& timeline, const Log& log,
                         const Dispatch& dispatch);
 
 }  // namespace kerndock::command

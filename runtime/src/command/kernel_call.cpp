@@ -25,7 +25,6 @@ KernelCall::KernelCall(registry::KernelEntry& kernel, backend::Device& device,
                        std::span<const Argument> arguments, const bind::Settings& settings)
     : binding_(kernel.schema, arguments, settings),
       device_info_(&device.info()),
-      packing_(*binding_.call().signature),
       kernel_(&kernel),
       device_(&device) {
   effects_.is_device_work = !kernel.schema.host;
@@ -41,25 +40,8 @@ KernelCall::KernelCall(registry::KernelEntry& kernel, backend::Device& device,
   }
 }
 
-void KernelCall::check(const Launch& launch, std::span<const Argument> arguments) {
-  const bool had_geometry = std::exchange(has_geometry_, false);
-  if (binding_.bind(launch, arguments) || !had_geometry) check_against_code();
-  has_geometry_ = true;
-
+void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const {
   const bind::Call& bound = call();
-  memory::Touch* touch = effects_.touches.data();
-  for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
-    const Argument& argument = arguments[buffer.place];
-    if (argument.kind != Argument::Kind::device) continue;
-    if (!is_on(*device_info_, argument))
-      refuse_device(*device_info_, argument, name(), touch->name);
-    touch->allocation = argument.allocation;
-    touch->range = memory::ByteRange::of(argument.data, bound.bound[buffer.parameter].bytes);
-    ++touch;
-  }
-  if (!has_struct_buffers_) [[likely]] {
-    return;
-  }
   for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
     const schema::Parameter& parameter = bound.signature->parameters[buffer.parameter];
     bind::check_alignment(parameter, arguments[buffer.place], callable_->alignment_of(parameter),
@@ -133,8 +115,7 @@ void KernelCall::emit(backend::Sink& sink, std::byte* scratch) {
     const schema::Parameter& buffer = call().signature->parameters[index];
     if (buffer.zeroed) emit_zeroing(buffer, sink);
   }
-  if (function_ == nullptr) return packing_.pack(call());
-  if (geometry_.blocks() != 0) launch(sink);
+  if (function_ != nullptr && geometry_.blocks() != 0) launch(sink);
 }
 
 }  // namespace kerndock::command

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "backend/device.hpp"
 #include "bind/binding.hpp"
@@ -30,7 +31,15 @@ class KernelCall {
   }
   /// Checks a call that `fits` against the schema, the code and the device, and becomes it. It
   /// loads the code if need be. After a refusal it means nothing until another call is checked.
-  void check(const Launch& launch, std::span<const Argument> arguments);
+  [[gnu::always_inline]] void check(const Launch& launch, std::span<const Argument> arguments) {
+    const bool had_geometry = std::exchange(has_geometry_, false);
+    if (binding_.bind(launch, arguments) || !had_geometry) check_against_code();
+    has_geometry_ = true;
+    take_touches(arguments);
+    if (has_struct_buffers_) [[unlikely]] {
+      check_struct_buffers(arguments);
+    }
+  }
 
   [[nodiscard]] std::string_view name() const { return kernel_->schema.full_name; }
   [[nodiscard]] const Effects& effects() const { return effects_; }
@@ -49,16 +58,28 @@ class KernelCall {
 
   /// Whether `launch` is all that it needs.
   [[nodiscard]] bool is_one_launch() const { return is_one_launch_; }
-  void launch(backend::Sink& sink) {
-    packing_.pack(call());
-    sink.launch({*function_, geometry_, packing_.block(), packing_.slots()});
-  }
-  /// Clears what is `zeroed`, and launches. For a host function it only clears, and packs `slots`.
+  void launch(backend::Sink& sink) { sink.launch({*function_, geometry_, slots()}); }
+  /// Clears what is `zeroed`, and launches. For a host function it only clears.
   /// `scratch` has as many bytes as the effects say.
   void emit(backend::Sink& sink, std::byte* scratch);
-  [[nodiscard]] const void* const* slots() const { return packing_.slots(); }
+  [[nodiscard]] const void* const* slots() { return packing_.pack(call()); }
 
  private:
+  void take_touches(std::span<const Argument> arguments) {
+    memory::Touch* touch = effects_.touches.data();
+    const bind::Bound* const bound = call().bound.data();
+    for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
+      const Argument& argument = arguments[buffer.place];
+      if (argument.kind != Argument::Kind::device) continue;
+      if (!is_on(*device_info_, argument)) {
+        refuse_device(*device_info_, argument, name(), touch->name);
+      }
+      touch->allocation = argument.allocation;
+      touch->range = memory::ByteRange::of(argument.data, bound[buffer.parameter].bytes);
+      ++touch;
+    }
+  }
+  void check_struct_buffers(std::span<const Argument> arguments) const;
   void check_against_code();
   void work_out_effects();
   void emit_zeroing(const schema::Parameter& buffer, backend::Sink& sink) const;

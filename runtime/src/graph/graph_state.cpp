@@ -59,7 +59,7 @@ void GraphState::look(
   visit(nodes_, schedule_.dependencies());
 }
 
-void GraphState::set(std::size_t call, std::span<const Argument> values) {
+[[gnu::flatten]] void GraphState::set(std::size_t call, std::span<const Argument> values) {
   check_has_call(call);
   const std::lock_guard lock(mutex_);
   edits_.clear();

@@ -1,5 +1,7 @@
 #include "graph/kept_arguments.hpp"
 
+#include <algorithm>
+
 namespace kerndock::graph {
 
 KeptArguments::KeptArguments(std::span<const Argument> arguments) {
@@ -22,7 +24,9 @@ void KeptArguments::put(std::size_t place, const Argument& argument) {
   }
   if (argument.kind == Argument::Kind::scalar || argument.kind == Argument::Kind::host) {
     const std::size_t bytes = argument.count * argument.type.size;
-    kept.data = owned.bytes.assign(static_cast<const char*>(argument.data), bytes).data();
+    if (owned.bytes.size() != bytes) owned.bytes.resize(bytes);
+    std::copy_n(static_cast<const char*>(argument.data), bytes, owned.bytes.data());
+    kept.data = owned.bytes.data();
   }
   if (owned.allocation.get() != argument.allocation) {
     owned.allocation =

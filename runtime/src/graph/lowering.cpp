@@ -24,6 +24,7 @@ auto Lowering::emitter(const Part& part, std::span<Node> nodes) const {
 
 void Lowering::reserve_scratch(std::size_t index, const Node& node, command::Executor& executor) {
   const std::size_t bytes = node.command.effects().scratch_bytes;
+  if (bytes == 0) return;
   Scratch& scratch = scratch_[index];
   const std::size_t held = scratch.allocation ? scratch.allocation->bytes() : 0;
   if (bytes <= held || !goes_in_a_graph(node, executor.device())) return;
@@ -67,7 +68,7 @@ void Lowering::split_into_parts(std::span<Node> nodes, const Dependencies& depen
 
 void Lowering::update(std::span<Node> nodes, const Dependencies& dependencies,
                       backend::Device& device) {
-  std::sort(changed_.begin(), changed_.end());
+  if (!std::ranges::is_sorted(changed_)) std::ranges::sort(changed_);
   auto next = changed_.begin();
   for (Part& part : parts_) {
     steps_.clear();

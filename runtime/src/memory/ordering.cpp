@@ -29,9 +29,10 @@ void Ordering::wait_for(Use& other, Timeline& timeline, ByteRange range, Access 
   const Tick followed = timeline.follow(*other.timeline, other.conflicting(access));
   other.cleared =
       access == Access::write ? Clearance::none : std::min(other.cleared.load(), Clearance::read);
-  if (access != Access::write || !range.contains(other.range)) return;
+  if (access != Access::write) return;
   // Whoever comes later follows this write, and so all of the other's work too.
-  if (other.timeline->is_closed()) return other.make_spare();
+  if (other.timeline->is_closed() && range.contains(other.range)) return other.make_spare();
+  // Another's write ends a claim.
   for (std::atomic<Tick>& tick : other.ticks) {
     Tick expected = still_to_come;
     tick.compare_exchange_strong(expected, followed);
