@@ -13,7 +13,7 @@ TEST_CASE_FIXTURE(WithTheirStream, "calls that were seen to finish aren't blamed
               ".version 7.0\n.target sm_75\n.address_size 64\n.entry crash() { trap; }");
   call_driver("cuModuleGetFunction", &crash, module, "crash");
 
-  // Each is seen in another way: by an event, by a stream that follows, and by their own wait.
+  // One is seen by an event, and one by a stream that follows. Only they see the last.
   const Buffer<float> x = stream.upload(Floats{1});
   Stream second = runtime.stream();
   stream.dispatch("saxpy", 1, x, x, x);

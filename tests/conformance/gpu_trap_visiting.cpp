@@ -6,12 +6,12 @@
 namespace kerndock::test {
 namespace {
 
-TEST_CASE_FIXTURE(WithTheirStream, "a kernel that traps on their stream is blamed") {
+TEST_CASE_FIXTURE(WithTheirStream, "a kernel that traps on their stream is named") {
   const int delay = 200;
   const std::array arguments{detail::erase(delay)};
   runtime.dispatch_on(theirs, 0, runtime.kernel("trap"), {}, arguments);
   CHECK(try_driver("cuStreamSynchronize", theirs) != 0);
-  CHECK_MENTIONS(runtime.health().problem, "In flight: gpu.trap.");
+  CHECK_MENTIONS(runtime.health().problem, "other libraries' streams", ": gpu.trap.");
 }
 
 }  // namespace

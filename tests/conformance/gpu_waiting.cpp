@@ -31,7 +31,8 @@ TEST_CASE_FIXTURE(WithSlowWork, "a read doesn't wait for what came after a write
   SUBCASE("as the host has seen") { stream.synchronize(); }
   SUBCASE("as an event has shown") { stream.event().synchronize(); }
   SUBCASE("or that the reader follows") { other.wait(stream.event()); }
-  SUBCASE("or that was marked, since the two have shared a buffer") {
+  SUBCASE("or that was marked, since the reader has had to wait before") {
+    stream.fill(unrelated, 0);
     std::ignore = other.download(x);
     stream.dispatch("saxpy", 0, x, x, x);
   }

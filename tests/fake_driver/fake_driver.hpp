@@ -65,8 +65,7 @@ struct FakeDriver {
   std::map<std::string, CUresult> rejected_images;
   /// If not negative, this many calls work, the next fails, and later ones work again.
   int calls_until_failure = -1;
-  /// What every call that needs the context returns, as after a trap or at exit. Only a query of
-  /// an event whose work is `finished` still succeeds.
+  /// What every call that needs the context returns, as after a trap or at exit.
   CUresult sticky = CUDA_SUCCESS;
   /// Whether a query finds work that isn't `finished` not ready. If not, the query finishes it.
   bool is_slow = false;

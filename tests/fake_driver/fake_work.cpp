@@ -50,7 +50,6 @@ void wait_for(const WorkSet& work) {
 CUresult query(const WorkSet& work) {
   FakeDriver& fake = fake_driver();
   if (fake.finished.includes(work)) return CUDA_SUCCESS;
-  if (fake.sticky != CUDA_SUCCESS) return fake.sticky;
   if (fake.is_slow) return CUDA_ERROR_NOT_READY;
   fake.finished.insert(work);
   return CUDA_SUCCESS;
@@ -217,14 +216,15 @@ void add_streams(Table& table) {
        result = query(behind(stream)));
   FAKE(cuStreamGetCtx, current_context, (CUstream stream, CUcontext * context),
        *context = context_of_stream(stream));
-  FAKE(cuStreamGetId, nothing, (CUstream stream, unsigned long long* id), *id = id_of(stream));
+  FAKE(cuStreamGetId, nothing, (CUstream stream, unsigned long long* id),
+       check_not_capturing(stream), *id = id_of(stream));
   FAKE(cuStreamWaitEvent, working_gpu, (CUstream stream, CUevent event),
        check_not_capturing(stream), behind(stream).insert(behind(event)));
   FAKE(cuEventCreate, current_context, (CUevent * event), create(event));
   FAKE_UNDO(cuEventDestroy, (CUevent event), destroy(event), fake_driver().behind.erase(event));
   FAKE(cuEventRecord, working_gpu, (CUevent event, CUstream stream), check_not_capturing(stream),
        behind(event) = behind(stream));
-  FAKE(cuEventQuery, nothing, (CUevent event), result = query(behind(event)));
+  FAKE(cuEventQuery, working_gpu, (CUevent event), result = query(behind(event)));
   FAKE(cuEventSynchronize, working_gpu, (CUevent event), wait_for(behind(event)));
   FAKE(cuEventElapsedTime, working_gpu, (float* time), *time = 1);
 }

@@ -52,13 +52,13 @@ TEST_CASE_FIXTURE(ByHand, "slow work is unfinished until the host waits for it")
   CHECK(fake.waited_for.size() == 1);
 }
 
-TEST_CASE_FIXTURE(ByHand, "after a fault, only an event that was reached is still ready") {
+TEST_CASE_FIXTURE(ByHand, "after a fault, not even an event that was reached is ready") {
   fill(stream, 1);
   DRIVER(cuEventRecord, 2000)(event, stream);
-  fake.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
-  CHECK(query() == CUDA_ERROR_ILLEGAL_ADDRESS);
   finish_work();
   CHECK(query() == CUDA_SUCCESS);
+  fake.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
+  CHECK(query() == CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
 TEST_CASE_FIXTURE(ByHand, "a stream's id is its own, even if its handle was another's") {

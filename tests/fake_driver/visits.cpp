@@ -24,13 +24,11 @@ struct WithTheirs : OnFakeDriver {
   }
 };
 
-TEST_CASE_FIXTURE(WithTheirs,
-                  "a call on their arrays and their stream is one launch and its mark") {
+TEST_CASE_FIXTURE(WithTheirs, "a call on their arrays and their stream is one launch") {
   const Stream theirs = runtime.stream();
   visit(theirs.native(), Argument::array(array));
-  Names calls = calls_in([&] { visit(theirs.native(), Argument::array(array)); });
-  std::erase(calls, "cuEventCreate");
-  CHECK(calls == Names{"cuLaunchKernelEx", "cuEventRecord"});
+  CHECK(calls_in([&] { visit(theirs.native(), Argument::array(array)); }) ==
+        Names{"cuLaunchKernelEx"});
   CHECK(fake.behind[theirs.native()].size() == 2);
 }
 
@@ -42,6 +40,19 @@ TEST_CASE_FIXTURE(WithTheirs, "a buffer is ordered through visits to streams tha
   }
   ours.fill(buffer, 0);
   CHECK(last_follows_the_one_before());
+}
+
+TEST_CASE_FIXTURE(WithTheirs,
+                  "a visit is captured, with a buffer that was written on that stream") {
+  const std::shared_ptr<void> theirs = make_their_stream();
+  Stream adopted = runtime.adopt_stream(theirs.get());
+  visit(theirs.get(), Argument::device(buffer));
+  adopted.fill(buffer, 1);
+  begin_capture(theirs.get());
+  visit(theirs.get(), Argument::device(buffer));
+  const Captured captured = end_capture(theirs.get());
+  CHECK(captured.work.size() == 1);
+  CHECK_FALSE(captured.is_spoilt);
 }
 
 TEST_CASE_FIXTURE(WithTheirs, "a stream follows, leads and claims") {

@@ -35,9 +35,10 @@ struct ThreeStreams : OnFakeDriver {
   [[nodiscard]] bool follows(std::size_t later, std::size_t earlier) const {
     return fake.work.at(later).after.contains(earlier);
   }
-  /// Has two streams hand a buffer on, from which they learn to mark their work.
+  /// Has `second` need a step of `first` that is not its last, from which it learns to mark them.
   void introduce(Stream& first, Stream& second) {
     const Buffer<float> once = first.allocate<float>(4);
+    unrelated(first);
     read(second, once);
   }
 };
@@ -75,6 +76,7 @@ TEST_CASE_FIXTURE(ThreeStreams, "an event that is not yet ready shows nothing to
 
 TEST_CASE_FIXTURE(ThreeStreams, "streams that have shared a buffer wait for just the right step") {
   introduce(a, b);
+  introduce(b, a);
   const std::size_t written = write(a, x);
   const std::size_t next = unrelated(a);
   for (int i = 0; i < 900; ++i) unrelated(a);
@@ -102,7 +104,7 @@ TEST_CASE_FIXTURE(ThreeStreams,
 TEST_CASE_FIXTURE(ThreeStreams, "a step whose mark has been used again is still waited for") {
   const std::size_t written = (introduce(a, b), write(a, x));
   for (int i = 0; i < 1500; ++i) {
-    if (i % 500 == 0) read(c, own[0]);
+    if (i % 500 == 0) introduce(a, c);
     unrelated(a);
   }
   CHECK(follows(read(b, x), written));
@@ -110,8 +112,11 @@ TEST_CASE_FIXTURE(ThreeStreams, "a step whose mark has been used again is still 
 
 TEST_CASE_FIXTURE(ThreeStreams, "slices of one buffer are ordered by their bytes") {
   read(b, x);
+  introduce(a, b);
+  introduce(b, a);
   const auto slice = [&](std::size_t index) { return x.slice(4 * index, 4); };
   std::size_t written = write(a, slice(0));
+  std::size_t first_read = 0;
   std::size_t last_read = 0;
   // There are far more than each stream tells apart.
   for (std::size_t i = 0; i < 100; ++i) {
@@ -120,9 +125,9 @@ TEST_CASE_FIXTURE(ThreeStreams, "slices of one buffer are ordered by their bytes
     last_read = read(b, slice(i));
     CHECK(follows(last_read, written));
     CHECK_FALSE(follows(last_read, ahead));
+    if (i == 0) first_read = last_read;
     written = ahead;
   }
-  const std::size_t first_read = 3;
   CHECK(follows(write(c, slice(0)), first_read));
   CHECK(follows(write(c, x), last_read));
 }
@@ -137,6 +142,28 @@ TEST_CASE_FIXTURE(ThreeStreams, "work that is queued after a claim is waited for
   CHECK(follows(write(b, x), theirs));
   const std::size_t later = unrelated(a);
   CHECK_FALSE(follows(read(c, x), later));
+}
+
+TEST_CASE_FIXTURE(ThreeStreams, "streams that only take turns mark nothing but the hand-over") {
+  write(a, x);
+  for (Stream* stream : {&b, &a, &b}) write(*stream, x);
+  CHECK(calls_in([&] { write(b, x); }) == Names{"cuMemsetD32Async"});
+}
+
+TEST_CASE_FIXTURE(ThreeStreams, "a barrier is ordered with the whole of its buffers' allocations") {
+  const std::string manifest = R"(
+    plugin.name = "p"
+    kernels.k = { source = "k.ptx", params = ["in f32 x[4]"], grid = 1, barrier = true })";
+  const std::string ptx =
+      ".version 8.0 .target sm_90 .address_size 64 .visible .entry k(.param .u64 x) { ret; }";
+  fake.parameters = {{0, 8}};
+  std::ignore = runtime.add_source(manifest, {{"k.ptx", ptx}});
+  write(b, x);
+  const std::size_t written = write(a, x.slice(0, 4));
+  const auto call = [&] { b.dispatch("k", x.slice(4, 4)); };
+  SUBCASE("at once") { call(); }
+  SUBCASE("in a graph") { b.replay(b.record(call)); }
+  CHECK(follows(fake.work.size() - 1, written));
 }
 
 TEST_CASE_FIXTURE(ThreeStreams, "a free holds up no stream") {
@@ -207,10 +234,11 @@ TEST_CASE_FIXTURE(OnFakeDriver, "only calls that weren't seen to finish are blam
   const Argument all = Argument::device(x);
   runtime.dispatch_on(theirs.get(), 6, runtime.kernel("saxpy"), {},
                       std::array{detail::erase(factor), all, all, all});
-  finish_work();
-  stream.dispatch("axpy", 1.0F, x, x, x);
+  const Buffer<float> y = stream.allocate<float>(1);
+  stream.dispatch("axpy", 1.0F, y, y, y);
   fake.sticky = CUDA_ERROR_ILLEGAL_ADDRESS;
-  CHECK_MENTIONS(runtime.health().problem, "In flight: blas.axpy.");
+  CHECK_MENTIONS(runtime.health().problem, "In flight: blas.axpy. Not counting",
+                 "may be long done: blas.saxpy.");
   fake.sticky = CUDA_SUCCESS;
 }
 

@@ -20,7 +20,8 @@ class NativeStreams : public Interface {
   /// A queue whose work goes to `stream`, which it doesn't own. Destroying it doesn't touch that.
   virtual std::unique_ptr<Queue> adopt(void* stream, Users users) = 0;
   [[nodiscard]] virtual void* stream_of(const Queue& queue) const = 0;
-  /// A number that no other stream will ever have. A handle may soon be another's.
+  /// A number that no other stream will ever have. A handle may soon be another's. Each
+  /// capture of a stream counts as a stream of its own.
   [[nodiscard]] virtual std::uint64_t identify(void* stream) const = 0;
 
   /// Has the work that `later` is given from now on wait for what `earlier` has been given so far.

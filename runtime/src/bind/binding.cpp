@@ -179,7 +179,7 @@ inline bool Binding::take_launch(const Launch& launch) {
   }
 }
 
-bool Binding::bind(const Launch& launch, std::span<const Argument> arguments) {
+[[gnu::hot]] bool Binding::bind(const Launch& launch, std::span<const Argument> arguments) {
   bool is_new = !std::exchange(has_sizes_, false);
   is_new |= take_launch(launch);
   is_new |= take_scalars(arguments.data());

@@ -17,7 +17,7 @@ struct Effects {
   /// Of the device's memory.
   std::vector<memory::Touch> touches;
   std::size_t scratch_bytes = 0;
-  /// It may touch anything else too.
+  /// It may touch anything else too, so its touches are of whole allocations.
   bool is_barrier = false;
   /// Whether all that it does can be given to a sink. If not, the host has a part in each run.
   bool is_device_work = true;

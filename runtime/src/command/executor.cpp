@@ -55,7 +55,10 @@ void Executor::run_on_device(KernelCall& call) {
     return memory::ScratchStack::Frame(*scratch_, call.effects().scratch_bytes);
   });
   call.emit(queue_, scratch.data());
-  if (call.effects().is_device_work) return;
+  if (!call.effects().is_device_work) run_on_host(call);
+}
+
+[[gnu::noinline]] void Executor::run_on_host(KernelCall& call) {
   const auto dispatch = [this](registry::KernelEntry& kernel, const Launch& launch,
                                std::span<const Argument> arguments) {
     run(check(kernel, launch, arguments));
@@ -63,7 +66,7 @@ void Executor::run_on_device(KernelCall& call) {
   call_host_function(call, *timeline_, log_, dispatch);
 }
 
-void Executor::run_with_memory(KernelCall& call) {
+[[gnu::hot, gnu::flatten]] void Executor::run_with_memory(KernelCall& call) {
   const Effects& effects = call.effects();
   if (!effects.host_buffer.empty()) return run_on_host_data(call);
   step(effects.touches, call.name(), [&] { run_on_device(call); });
@@ -75,7 +78,8 @@ void Executor::run_with_memory(KernelCall& call) {
          "{}: host memory can't be passed while another library is capturing the stream",
          call.name());
   }
-  HostCopies copies(call, *timeline_);
+  // An outer call may be using the staging buffer.
+  HostCopies copies(call, *timeline_, depth_ == 0);
   step(call.effects().touches, call.name(), [&] {
     copies.send();
     run_on_device(call);

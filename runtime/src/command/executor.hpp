@@ -106,6 +106,7 @@ class Executor {
   void abandon_step() noexcept;
   void run_with_memory(KernelCall& call);
   void run_on_host_data(KernelCall& call);
+  void run_on_host(KernelCall& call);
   void run_on_device(KernelCall& call);
   FormCache<KernelCall>& inner_calls();
 

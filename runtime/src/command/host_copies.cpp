@@ -8,8 +8,8 @@
 
 namespace kerndock::command {
 
-HostCopies::HostCopies(KernelCall& call, memory::Timeline& timeline)
-    : call_(call), queue_(timeline.queue()), pool_(*timeline.pool()) {
+HostCopies::HostCopies(KernelCall& call, memory::Timeline& timeline, bool may_stage)
+    : may_stage_(may_stage), call_(call), queue_(timeline.queue()), pool_(*timeline.pool()) {
   // A device that reaches the host's memory uses it where it is, unless that is misaligned.
   bool must_copy = !timeline.device().info().can.reaches_host_memory;
   for (const std::uint16_t index : call.call().signature->buffers) {
@@ -79,7 +79,7 @@ bool HostCopies::can_cross_the_bus() const {
 void HostCopies::send() {
   if (buffers_.empty()) return;
   // The call ends by waiting, so the staging buffer is free again for the next.
-  if (bytes_ <= backend::StagingBuffer::bytes) staging_ = queue_.staging_buffer();
+  if (may_stage_ && bytes_ <= backend::StagingBuffer::bytes) staging_ = queue_.staging_buffer();
   if (staging_.device != nullptr) return send_staged();
 
   block_ = with_context(call_.name(), [&] { return pool_.allocate(queue_, bytes_); });

@@ -16,7 +16,8 @@ namespace kerndock::command {
 /// the pool, to which it goes back, in stream order, with this object.
 class HostCopies {
  public:
-  HostCopies(KernelCall& call, memory::Timeline& timeline);
+  /// With `may_stage`, it may use the queue's staging buffer.
+  HostCopies(KernelCall& call, memory::Timeline& timeline, bool may_stage);
   HostCopies(const HostCopies&) = delete;
   HostCopies& operator=(const HostCopies&) = delete;
   ~HostCopies();
@@ -51,6 +52,7 @@ class HostCopies {
   void send_staged();
   void deliver(const Buffer& buffer, const std::byte* copy) const;
 
+  bool may_stage_;
   KernelCall& call_;
   backend::Queue& queue_;
   memory::Pool& pool_;

@@ -89,7 +89,8 @@ void KernelCall::place(const schema::Parameter& buffer, const void* memory) {
   work_out_effects();
 }
 
-void KernelCall::emit_zeroing(const schema::Parameter& buffer, backend::Sink& sink) const {
+[[gnu::noinline]] void KernelCall::emit_zeroing(const schema::Parameter& buffer,
+                                                backend::Sink& sink) const {
   const bind::Bound& bound = call().bound[buffer.index];
   if (!buffer.is_strided()) {
     return sink.fill(

@@ -78,6 +78,9 @@ class KernelCall {
       touch->range = memory::ByteRange::of(argument.data, bound[buffer.parameter].bytes);
       ++touch;
     }
+    if (effects_.is_barrier) [[unlikely]] {
+      for (memory::Touch& each : effects_.touches) each.range = memory::ByteRange::everything();
+    }
   }
   void check_struct_buffers(std::span<const Argument> arguments) const;
   void check_against_code();

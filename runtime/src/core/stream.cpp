@@ -9,6 +9,15 @@
 
 namespace kerndock {
 
+namespace {
+
+[[noreturn, gnu::cold]] void refuse_other_runtime(const Kernel& kernel, const Stream& stream) {
+  fail(Code::bad_argument, "{}: this Kernel and this Stream, on {}, are from different runtimes",
+       kernel.name(), stream.device());
+}
+
+}  // namespace
+
 Stream::Stream(std::shared_ptr<StreamState> state) : state_(std::move(state)) {}
 
 StreamState& Stream::state() const {
@@ -16,22 +25,21 @@ StreamState& Stream::state() const {
   return *state_;
 }
 
-StreamState& Stream::state_for(const Kernel& kernel) const {
+[[gnu::always_inline]] inline StreamState& Stream::state_for(const Kernel& kernel) const {
   if (kernel.context_ != state().context()) [[unlikely]] {
-    fail(Code::bad_argument, "{}: this Kernel and this Stream, on {}, are from different runtimes",
-         kernel.name(), device());
+    refuse_other_runtime(kernel, *this);
   }
   return *state_;
 }
 
-void Stream::dispatch_list(std::string_view name, const Launch& launch,
-                           std::span<const Argument> arguments) {
+[[gnu::hot]] void Stream::dispatch_list(std::string_view name, const Launch& launch,
+                                        std::span<const Argument> arguments) {
   StreamState& stream = state();
   stream.dispatch(stream.look_up(name), launch, arguments);
 }
 
-void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
-                           std::span<const Argument> arguments) {
+[[gnu::hot]] void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
+                                        std::span<const Argument> arguments) {
   state_for(kernel).dispatch(*kernel.slot_, launch, arguments);
 }
 

@@ -36,7 +36,8 @@ class StreamState {
   KernelSlot& look_up(std::string_view name) { return names_.find(name, context_->registry); }
 
   /// Checks a call of the kernel's current version, and submits it.
-  void dispatch(const KernelSlot& slot, const Launch& launch, std::span<const Argument> arguments) {
+  [[gnu::hot]] void dispatch(const KernelSlot& slot, const Launch& launch,
+                             std::span<const Argument> arguments) {
     const registry::Rcu::ReadGuard guard(*reader_);
     if (is_watched_ || !slot.overrides.empty()) [[unlikely]] {
       return dispatch_slow_path(slot, launch, arguments);
@@ -46,7 +47,8 @@ class StreamState {
 
   /// Runs a command that was checked with `arguments`; or while recording, keeps it.
   template <class Kind>
-  void submit(Kind& checked, std::span<const Argument> arguments, const Launch& launch = {}) {
+  [[gnu::always_inline]] void submit(Kind& checked, std::span<const Argument> arguments,
+                                     const Launch& launch = {}) {
     if (recording_ != nullptr) [[unlikely]] {
       return keep(checked, arguments, launch);
     }

@@ -141,7 +141,8 @@ void GraphState::try_edits(std::span<const Edit> edits) {
   trial_.assign(node.arguments.list().begin(), node.arguments.list().end());
   for (const Edit& edit : edits) {
     if (edit.place == trial_.size()) trial_.push_back(edit.argument);
-    const std::string_view name = std::exchange(trial_[edit.place], edit.argument).name;
+    const std::string_view name = trial_[edit.place].name;
+    trial_[edit.place] = edit.argument;
     trial_[edit.place].name = name;
   }
   node.try_arguments(trial_);

@@ -55,20 +55,24 @@ void release_after_waiting(const Remains& remains) {
   if (remains.pool) remains.pool->release_after({}, remains.block);
 }
 
+/// Returns false if the driver fails. What another library's capture is in the way of is put off.
+bool try_release(Remains& remains, void (*way)(const Remains&)) noexcept {
+  try {
+    way(remains);
+  } catch (const Error& error) {
+    if (error.code() != Code::not_recordable) return false;
+    const std::lock_guard lock(postponed().mutex);
+    postponed().remains.push_back(std::move(remains));
+    postponed().any = true;
+  }
+  return true;
+}
+
 /// If neither way works, the device has faulted or the driver has gone, and memory that may be in
 /// use is best left alone.
 void release(Remains remains) noexcept {
-  for (const bool on_device : {remains.pool != nullptr, false}) {
-    try {
-      return on_device ? release_on_device(remains) : release_after_waiting(remains);
-    } catch (const Error& error) {
-      if (error.code() != Code::not_recordable) continue;
-      const std::lock_guard lock(postponed().mutex);
-      postponed().remains.push_back(std::move(remains));
-      postponed().any = true;
-      return;
-    }
-  }
+  if (remains.pool && try_release(remains, release_on_device)) return;
+  try_release(remains, release_after_waiting);
 }
 
 }  // namespace
@@ -77,8 +81,7 @@ Allocation::Allocation(memory::Timeline& timeline, std::size_t bytes, bool is_ke
     : gpu_(timeline.device().info().gpu) {
   release_postponed();
   // The memory exists from this point of the stream on, as if it had been written here.
-  ordering_.order(timeline, timeline.begin_step(), memory::ByteRange::everything(),
-                  memory::Access::write);
+  order(timeline, timeline.begin_step(), memory::ByteRange::everything(), memory::Access::write);
   block_ = timeline.pool()->allocate(timeline.queue(), bytes, is_kept);
   pool_ = timeline.pool();
 }

@@ -33,8 +33,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
     if (!ordering_.try_note(timeline, tick, range, access)) [[unlikely]] {
       ordering_.order(timeline, tick, range, access);
     }
-    // The host will wait for this step, and mustn't then wait for later ones.
-    if (has_owner_) timeline.mark_this_step();
+    timeline.note_use(has_owner_);
   }
 
   /// For one of the pool's that will be used no more: frees it at once, if its work is known to be

@@ -18,12 +18,6 @@ void Pool::note_peak(std::uint64_t used) {
   }
 }
 
-void Pool::check_room(std::size_t bytes) {
-  const std::uint64_t used = used_;
-  check_limit(used, bytes);
-  note_peak(used + bytes);
-}
-
 void* Pool::take(backend::Queue& queue, std::size_t bytes) {
   try {
     return queue.allocate(bytes);

@@ -36,7 +36,11 @@ class Pool {
   /// Throws `out_of_memory`, with the sizes.
   Block allocate(backend::Queue& queue, std::size_t bytes, bool is_kept = false);
   /// Throws likewise unless a call may use that much of what is kept.
-  void check_room(std::size_t bytes);
+  void check_room(std::size_t bytes) {
+    const std::uint64_t used = used_;
+    if (limit_ != 0) check_limit(used, bytes);
+    if (used + bytes > peak_) note_peak(used + bytes);
+  }
 
   /// Frees it behind the work of `queue`.
   void release(backend::Queue& queue, const Block& block) noexcept;

@@ -21,7 +21,6 @@ Timeline::Timeline(std::shared_ptr<Pool> pool, std::unique_ptr<backend::Queue> q
 
 Tick Timeline::begin_their_step() {
   was_captured_ = is_captured();
-  if (owner_ == Owner::visited) mark_this_step();
   return was_captured_ ? still_to_come : progress_.current();
 }
 
@@ -70,6 +69,16 @@ bool Timeline::is_reachable() const {
   return owner_ == Owner::runtime || (owner_ == Owner::adopted && !closed_);
 }
 
+bool Timeline::shares_stream_with(const Timeline& other) const {
+  return streams_ != nullptr && other.native_ == native_ && other.is_reachable() &&
+         other.device().info().gpu == device().info().gpu;
+}
+
+bool Timeline::has_point_after(Tick tick) const {
+  const std::lock_guard lock(mutex_);
+  return is_reachable() || find_mark(tick) != nullptr;
+}
+
 Point Timeline::point_after(Tick tick) {
   const std::lock_guard lock(mutex_);
   const Mark* mark = find_mark(tick);
@@ -98,9 +107,10 @@ bool Timeline::is_behind(const Timeline& other, Tick tick) const {
 
 Tick Timeline::follow(Timeline& other, Tick tick) {
   if (is_behind(other, tick)) return tick;
+  if (shares_stream_with(other)) return std::min(tick, other.progress_.queued.load());
   const Point point = other.point_after(tick);
   follow(point);
-  if (!other.is_closed()) other.steps_to_mark_ = steps_to_mark_ = marked_steps;
+  if (tick < other.progress_.queued && other.is_reachable()) other.steps_to_mark_ = marked_steps;
   return point.tick;
 }
 

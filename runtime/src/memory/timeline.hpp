@@ -21,15 +21,15 @@ inline constexpr Tick still_to_come = UINT64_MAX;
 /// The part of a stream that the memory it has used keeps alive: work may still be queued on it
 /// after the last `Stream` has gone, and others must be able to wait for that.
 ///
-/// A mark is an event after a step. It costs a tenth of a launch, so a lone stream has none, and
-/// the first to wait for it waits for all that it has. From then on both mark each step, until
-/// neither has waited for the other in `marked_steps`.
+/// A mark is an event after a step. It costs a tenth of a launch, so a stream starts with none, and
+/// to wait for it is to wait for all that it has. Once another needs a step that is not its last,
+/// it marks each of the next `marked_steps`.
 class Timeline : public std::enable_shared_from_this<Timeline> {
  public:
   enum class Owner : std::uint8_t {
     runtime,
     adopted,  ///< Another library's stream, which lasts until `close`.
-    visited,  ///< Another library's, which may end between any two steps. Each step is marked.
+    visited,  ///< Another library's, which may end between any two steps.
   };
 
   static constexpr std::uint32_t marked_steps = backend::Queue::mark_count;
@@ -46,9 +46,11 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   /// Begins a step, or goes on with one. Returns the tick of what that does.
   Tick begin_step() { return owner_ == Owner::runtime ? progress_.current() : begin_their_step(); }
-  /// Has the step marked even on a lone stream.
-  void mark_this_step() {
-    if (steps_to_mark_.load(std::memory_order_relaxed) == 0) {
+  /// Says that the step uses an allocation. It is marked if the host will wait for just that, or if
+  /// it could not be waited for otherwise.
+  void note_use(bool host_will_wait) {
+    if ((host_will_wait || owner_ == Owner::visited) &&
+        steps_to_mark_.load(std::memory_order_relaxed) == 0) {
       steps_to_mark_.store(1, std::memory_order_relaxed);
     }
   }
@@ -83,6 +85,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   [[nodiscard]] bool has_finished(Tick tick) const { return progress_.has_finished(tick); }
   /// Whether its later work is sure to come after a step of `other`.
   [[nodiscard]] bool is_behind(const Timeline& other, Tick tick) const;
+  /// Whether `point_after` covers a step, which on a visited stream takes its mark.
+  [[nodiscard]] bool has_point_after(Tick tick) const;
   /// The earliest that can be had after a step. Throws `not_recordable` if that would have to be in
   /// another library's capture.
   [[nodiscard]] Point point_after(Tick tick);
@@ -102,11 +106,12 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   Tick begin_their_step();
   void mark_step();
+  [[nodiscard]] bool is_reachable() const;
+  [[nodiscard]] bool shares_stream_with(const Timeline& other) const;
   // The caller holds the mutex for these.
   const Mark& add_mark();
   [[nodiscard]] const Mark* find_mark(Tick tick) const;
   [[nodiscard]] const Mark* last_mark() const;
-  [[nodiscard]] bool is_reachable() const;
 
   const std::shared_ptr<Pool> pool_;
   const std::unique_ptr<backend::Queue> queue_;

@@ -17,12 +17,12 @@ class CudaQueue final : public Queue {
  public:
   /// `own` is null, or else holds `stream`.
   CudaQueue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging, CUstream stream,
-            Owned<CUstream> own)
+            Owned<CUstream> own, bool is_visit)
       : gpu_(std::move(gpu)),
         driver_(gpu_->driver),
         stream_(stream),
         own_(std::move(own)),
-        in_flight_(driver_, gpu_->info().gpu, progress),
+        in_flight_(gpu_->info().gpu, progress, is_visit),
         staging_(std::move(staging)) {}
 
   ~CudaQueue() override {
@@ -33,7 +33,7 @@ class CudaQueue final : public Queue {
 
   // On any but a default stream this makes one driver call. Even with no attributes,
   // cuLaunchKernelEx is a little quicker than cuLaunchKernel.
-  void launch(const KernelLaunch& launch) override {
+  [[gnu::hot]] void launch(const KernelLaunch& launch) override {
     const auto& kernel = static_cast<const CudaFunction&>(launch.function);
     const schema::Geometry& shape = launch.geometry;
     CUlaunchConfig config{
@@ -138,9 +138,7 @@ class CudaQueue final : public Queue {
       marks_.reserve(mark_count);
       marks_.emplace_back(gpu_, CU_EVENT_DISABLE_TIMING);
     }
-    const Tick tick = progress->queued;
     record(marks_[index]);
-    in_flight_.note_mark(marks_[index].handle(), tick);
     return marks_[index];
   }
 
@@ -219,12 +217,13 @@ std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_pt
       },
       driver.cuStreamDestroy);
   CUstream stream = own.get();
-  return std::make_unique<CudaQueue>(std::move(gpu), std::move(staging), stream, std::move(own));
+  return std::make_unique<CudaQueue>(std::move(gpu), std::move(staging), stream, std::move(own),
+                                     false);
 }
 
 std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
-                                   CUstream stream) {
-  return std::make_unique<CudaQueue>(std::move(gpu), std::move(staging), stream, nullptr);
+                                   CUstream stream, bool is_visit) {
+  return std::make_unique<CudaQueue>(std::move(gpu), std::move(staging), stream, nullptr, is_visit);
 }
 
 CUstream stream_of(const Queue& queue) { return static_cast<const CudaQueue&>(queue).stream(); }

@@ -14,7 +14,7 @@ std::unique_ptr<Queue> make_queue(std::shared_ptr<const Gpu> gpu, std::shared_pt
 
 /// A queue on someone else's stream.
 std::unique_ptr<Queue> adopt_queue(std::shared_ptr<const Gpu> gpu, std::shared_ptr<Staging> staging,
-                                   CUstream stream);
+                                   CUstream stream, bool is_visit);
 
 /// `queue` is from one of those.
 CUstream stream_of(const Queue& queue);

@@ -28,7 +28,7 @@ class CudaStreams final : public NativeStreams {
       fail(Code::bad_argument, "the stream to adopt is not of {}'s primary context",
            gpu_->info().name);
     }
-    return adopt_queue(gpu_, staging_, typed(stream));
+    return adopt_queue(gpu_, staging_, typed(stream), users == Users::this_thread);
   }
 
   [[nodiscard]] void* stream_of(const Queue& queue) const override {
@@ -37,6 +37,8 @@ class CudaStreams final : public NativeStreams {
 
   [[nodiscard]] std::uint64_t identify(void* stream) const override {
     if (stream == nullptr || stream == CU_STREAM_LEGACY) return UINT64_MAX;
+    // To ask for the stream's own would spoil a capture.
+    if (is_captured(stream)) return identify_capture(stream) | std::uint64_t{1} << 63;
     const Current current(*gpu_, typed(stream));
     unsigned long long id = 0;
     gpu_->check(driver_.cuStreamGetId(typed(stream), &id), "identifying a stream");

@@ -55,8 +55,8 @@ const char* lasting_name(const std::string& name) {
   return records().names.insert(name).first->c_str();
 }
 
-InFlight::InFlight(const Driver& driver, int ordinal, std::shared_ptr<Progress> progress)
-    : progress_(std::move(progress)), driver_(driver), ordinal_(ordinal) {
+InFlight::InFlight(int ordinal, std::shared_ptr<Progress> progress, bool is_visit)
+    : progress_(std::move(progress)), ordinal_(ordinal), is_visit_(is_visit) {
   const std::lock_guard lock(records().mutex);
   records().gpus[ordinal_].queues.push_back(this);
 }
@@ -72,19 +72,14 @@ InFlight::~InFlight() {
 }
 
 std::vector<InFlight::Launched> InFlight::unfinished() const {
-  const Tick marked = last_marked_.load(std::memory_order_acquire);
-  if (!progress_->has_finished(marked)) {
-    const Relaxed relaxed(driver_);
-    if (driver_.cuEventQuery(last_mark_) == CUDA_SUCCESS) progress_->note_finished(marked);
-  }
   const std::size_t count = count_.load(std::memory_order_acquire);
   const std::size_t oldest = count - std::min(count, entries_.size());
   std::vector<Launched> launched;
   for (std::size_t i = oldest; i < count; ++i) {
     const Entry& entry = entries_[i % entries_.size()];
     if (progress_->has_finished(entry.tick)) continue;
-    if (i == oldest && i != 0) launched.push_back({"earlier ones", entry.tick});
-    launched.push_back({entry.name, entry.tick});
+    if (i == oldest && i != 0) launched.push_back({"earlier ones", entry.tick, is_visit_});
+    launched.push_back({entry.name, entry.tick, is_visit_});
   }
   return launched;
 }
@@ -95,19 +90,26 @@ std::string describe_fault(int ordinal, const std::string& cause) {
   if (!gpu.fault.empty()) return gpu.fault;
 
   std::vector<std::string> suspects;
-  const auto suspect = [&](const char* name) {
-    if (std::count(suspects.begin(), suspects.end(), name) == 0) suspects.emplace_back(name);
+  std::vector<std::string> unseen;
+  const auto add = [&](const InFlight::Launched& launched) {
+    std::vector<std::string>& list = launched.is_visit ? unseen : suspects;
+    if (std::count(list.begin(), list.end(), launched.name) == 0) list.emplace_back(launched.name);
   };
-  for (const auto& [name, tick] : gpu.left_behind) {
-    if (!gpu.its_progress->has_finished(tick)) suspect(name);
+  for (const InFlight::Launched& launched : gpu.left_behind) {
+    if (!gpu.its_progress->has_finished(launched.tick)) add(launched);
   }
-  for (const InFlight* queue : gpu.queues) {
-    for (const InFlight::Launched& launched : queue->unfinished()) suspect(launched.name);
+  for (const InFlight* queue : gpu.queues) std::ranges::for_each(queue->unfinished(), add);
+
+  std::string blame = suspects.empty() ? "none of Kerndock's" : join(suspects, ", ");
+  if (!unseen.empty()) {
+    blame +=
+        text(". Not counting what was given to other libraries' streams, and may be long done: {}",
+             join(unseen, ", "));
   }
   gpu.fault = text(
       "a kernel crashed on cuda:{} with {}. In flight: {}. The process must restart to "
       "use this GPU again",
-      ordinal, cause, suspects.empty() ? "none of Kerndock's" : join(suspects, ", "));
+      ordinal, cause, blame);
   return gpu.fault;
 }
 

@@ -27,9 +27,11 @@ class InFlight {
   struct Launched {
     const char* name;
     Tick tick;
+    bool is_visit;
   };
 
-  InFlight(const Driver& driver, int ordinal, std::shared_ptr<Progress> progress);
+  /// With `is_visit`, the stream's owner does the waiting, so we may never hear that work is done.
+  InFlight(int ordinal, std::shared_ptr<Progress> progress, bool is_visit);
   InFlight(const InFlight&) = delete;
   InFlight& operator=(const InFlight&) = delete;
   /// What has not finished stays under suspicion.
@@ -46,13 +48,6 @@ class InFlight {
                                                        std::memory_order_relaxed);
   }
 
-  /// Says that `event`, which outlives this, has just been recorded after the work up to `tick`.
-  /// The driver goes on telling of events that anyone had seen reached before a crash.
-  void note_mark(CUevent event, Tick tick) {
-    last_mark_.store(event, std::memory_order_relaxed);
-    last_marked_.store(tick, std::memory_order_release);
-  }
-
   /// Oldest first. Any thread may ask.
   [[nodiscard]] std::vector<Launched> unfinished() const;
 
@@ -66,10 +61,8 @@ class InFlight {
   const char* last_name_ = nullptr;
   std::atomic<std::size_t> count_{0};
   std::array<Entry, 32> entries_{};
-  std::atomic<CUevent> last_mark_{nullptr};
-  std::atomic<Tick> last_marked_{0};
-  const Driver& driver_;
   int ordinal_;
+  bool is_visit_;
 };
 
 /// The message for a fault on that GPU. Later calls return the one that the first call made.
