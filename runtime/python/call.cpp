@@ -35,7 +35,11 @@ class PythonCall {
   }
 
   void add(nb::handle keyword, nb::handle value) {
-    values_.add(value, callee_.name_for(text_of(keyword)));
+    const std::string_view name = callee_.name_for(text_of(keyword));
+    if (std::find(callee_.types.begin(), callee_.types.end(), name) != callee_.types.end()) {
+      return values_.add_type(name, to_type(value));
+    }
+    values_.add(value, name);
   }
 
   nb::object run() {

@@ -86,6 +86,8 @@ void bind_launch(nb::module_& module) {
 
 Callee::Callee(Kernel found)
     : kernel(std::move(found)), name(kernel.name()), names(kernel.extents()) {
+  const std::vector<OverloadInfo> overloads = kernel.overloads();
+  for (const auto& binding : overloads.front().types) types.push_back(binding.first);
   for (const ParameterInfo& parameter : kernel.parameters()) {
     names.push_back(parameter.name);
     if (parameter.role == Role::computed || parameter.role == Role::scratch) continue;

@@ -28,6 +28,7 @@ struct Callee {
   Kernel kernel;
   std::string name;
   std::vector<std::string> names;
+  std::vector<std::string> types;  ///< The names of its `types`.
   /// How many of its parameters take more than a number. A call with as many leaves none out.
   std::size_t arrays = 0;
 };

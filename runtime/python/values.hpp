@@ -51,6 +51,11 @@ class Values {
     arguments_.back().name = name;
   }
 
+  void add_type(std::string_view name, Type type) {
+    ++numbers;
+    arguments_.push_back(Argument::type_choice(name, type));
+  }
+
   /// Converts one value, and throws what is wrong with it as `subject: ...`.
   const Argument& only(nb::handle value, std::string_view subject);
 
@@ -59,7 +64,7 @@ class Values {
   }
 
   std::list<Array> arrays;
-  std::size_t numbers = 0;
+  std::size_t numbers = 0;  ///< And types.
   bool has_buffer = false;
   bool has_none = false;  ///< Or an ellipsis.
   std::optional<Problem> problem;

@@ -44,8 +44,10 @@ struct Sampling : OnDevice {
     Argument buffer = called(call.arguments, name);
     std::vector<T> values(buffer.count);
     buffer.name = {};
-    const std::array arguments{
-        buffer, Argument::host(type_of<T>, values.data(), values.size(), true), named("rows", 1)};
+    const int rows = 1;
+    const std::array arguments{buffer,
+                               Argument::host(type_of<T>, values.data(), values.size(), true),
+                               named("rows", rows)};
     stream.dispatch_list("blas.transpose", {}, arguments);
     return values;
   }

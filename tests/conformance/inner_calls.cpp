@@ -5,7 +5,7 @@
 namespace kerndock::test {
 namespace {
 
-constexpr const char* manifest = R"(
+constexpr const char* description = R"(
   plugin.name = "inner"
   [kernels.add]
   source = "add.cu"
@@ -39,7 +39,7 @@ constexpr const char* host = R"(
   })";
 
 TEST_CASE_FIXTURE(OnDevice, "an inner call's host data doesn't take the place of the outer's") {
-  std::ignore = runtime.add_source(manifest, {{"add.cu", kernel}, {"host.cpp", host}});
+  std::ignore = runtime.add_source(description, {{"add.cu", kernel}, {"host.cpp", host}});
   for (const float first : {1.0F, 3.0F, 5.0F}) {
     Floats out(2);
     stream.dispatch("add_tens", Floats{first, 2}, out);

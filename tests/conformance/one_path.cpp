@@ -152,8 +152,9 @@ struct OddCalls : OnDevice {
     }
     std::string words;
     for (const int word : stream.download(arena.as<int>())) words += std::to_string(word) + " ";
-    for (const float value : stream.get_global<float>("sdk.weights"))
+    for (const float value : stream.get_global<float>("sdk.weights")) {
       words += std::to_string(value);
+    }
     return words;
   }
 
@@ -245,6 +246,13 @@ TEST_CASE_FIXTURE(OnDevice, "a value with gaps in it is refused, and not read as
   Graph graph = stream.record([&] { stream.dispatch("saxpy", 1, x, x, x); });
   CHECK_REFUSED(graph.set(0, arg("a", view(host, {1'000'000'000}, {0}))), bad_argument,
                 "a is a buffer of 1000000000 f32");
+}
+
+TEST_CASE_FIXTURE(OnDevice, "host memory at a null pointer is refused") {
+  Floats out(2);
+  const std::span<const float> nowhere(static_cast<const float*>(nullptr), 2);
+  CHECK_REFUSED(stream.dispatch("saxpy", 1, nowhere, out, out), bad_argument,
+                "x has 8 bytes of host memory at a null pointer");
 }
 
 TEST_CASE_FIXTURE(OnDevice, "a change that one call refuses is made to none") {

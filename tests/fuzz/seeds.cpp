@@ -35,8 +35,9 @@ void add_manifest(const std::string& source, Seeds& seeds) {
   for (const schema::KernelSchema& kernel : manifest::parse_manifest(source, "seed").kernels) {
     const schema::Signature& signature = kernel.signatures.front();
     Inputs spellings;
-    for (const schema::Parameter& parameter : signature.parameters)
+    for (const schema::Parameter& parameter : signature.parameters) {
       spellings.push_back(parameter.spelling);
+    }
     seeds["parameters"].push_back(join(spellings, "\n"));
     for (const schema::Step& step : signature.variants.front().steps) {
       seeds["expression"].push_back(step.expression.source());

@@ -197,3 +197,11 @@ def test_help_and_parameters_come_from_the_schema(runtime):
 def test_an_error_survives_the_trip_between_processes():
     error = pickle.loads(pickle.dumps(kerndock.Error(kerndock.Code.io, "no")))
     assert (type(error), error.code, str(error)) == (kerndock.Error, kerndock.Code.io, "no")
+
+
+def test_a_type_is_named_by_keyword(runtime):
+    x = floats(1, 2)
+    for dtype in "f32", np.float32:
+        assert runtime.dispatch("axpy", 2, x, x, T=dtype).tolist() == [3, 6]
+    with refused("bad_argument", "x holds f32", "must hold f64"):
+        runtime.dispatch("axpy", 2, x, x, T="f64")

@@ -188,6 +188,7 @@ def test_what_is_collected_during_a_capture_does_not_spoil_it(on_gpu, torch, ker
             pytest.skip("it was built without cuBLAS")
         return [runtime, stream, graph, stream.event(), x]
 
+    gc.collect()  # An earlier test's CUDAGraph would spoil the capture as it went.
     garbage = in_use()
     y = torch.zeros(4, device="cuda")
     graph = torch.cuda.CUDAGraph()

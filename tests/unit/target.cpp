@@ -12,8 +12,9 @@ Names choices(int arch, const Names& cubins, const Names& ptx = {}) {
   for (const std::string& target : ptx) images.push_back({image::ImageKind::ptx, "", target});
   for (const std::string& target : cubins) images.push_back({image::ImageKind::cubin, "", target});
   Names labels;
-  for (const image::Image* image : image::images_for_gpu(images, arch))
+  for (const image::Image* image : image::images_for_gpu(images, arch)) {
     labels.push_back(image->label());
+  }
   return labels;
 }
 

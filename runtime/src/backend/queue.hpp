@@ -28,8 +28,8 @@ struct Progress {
     return tick <= finished.load(std::memory_order_acquire);
   }
   void note_finished(Tick tick) {
-    for (Tick known = finished; known < tick && !finished.compare_exchange_weak(known, tick);) {
-      continue;
+    Tick known = finished;
+    while (known < tick && !finished.compare_exchange_weak(known, tick)) {
     }
   }
 };

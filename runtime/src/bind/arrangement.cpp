@@ -20,6 +20,7 @@ namespace {
   for (const Parameter& parameter : signature.parameters) {
     if (parameter.is_passed()) names.push_back(parameter.name);
   }
+  if (argument.kind == Kind::type) names.clear();
   for (const schema::TypeBinding& type : signature.scope.types()) names.push_back(type.name);
   refuse(kernel, "it has no {} called '{}'{}",
          argument.kind == Kind::type ? "type" : "parameter or extent", name,

@@ -70,9 +70,9 @@ class Binding {
  private:
   /// A scalar that the caller gives.
   struct Scalar {
-    std::uint16_t place;
-    bool is_integer;
-    std::uint32_t word;
+    std::uint16_t place = 0;
+    bool is_integer = false;
+    std::uint32_t word = 0;
     ScalarTarget target;
   };
 

@@ -121,6 +121,12 @@ class Inference {
       }
     }
     if (unknown == nullptr || !is_open(unknown->extent.lone_name())) return;
+    divide_up(buffer, count, others, unknown, last_resort);
+  }
+
+  /// `others` is the product of the buffer's other extents.
+  void divide_up(const Parameter& buffer, std::int64_t count, std::int64_t others,
+                 const Dimension* unknown, bool last_resort) {
     if (has_stride(buffer, false)) {
       // The last row may stop short of its stride.
       const auto stride = stride_of(buffer, 0);

@@ -12,8 +12,9 @@ namespace {
 [[gnu::noinline]] void take_launch(const Variant& variant, const Launch& launch, Call& call) {
   if (!variant.declares_grid) {
     schema::store(launch.grid, &call.values[slot::grid]);
-    if (!variant.declares_block)
+    if (!variant.declares_block) {
       schema::store(schema::default_block(launch.grid.axes), &call.values[slot::block]);
+    }
   }
   if (launch.block.axes != 0 && (!variant.declares_block || variant.tunable)) {
     schema::store(launch.block, &call.values[slot::block]);

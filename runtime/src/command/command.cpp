@@ -49,15 +49,17 @@ std::string_view Command::name_at(std::size_t place) const {
       ->name;
 }
 
-void Command::check(std::span<const Argument> arguments) {
+bool Command::check(std::span<const Argument> arguments) {
+  bool is_resized = true;
   visit([&]<class Kind>(Kind& work) {
     if constexpr (std::same_as<Kind, KernelCall>) {
       if (!work.fits(arguments)) work = KernelCall(work.kernel(), work.device(), arguments);
-      work.check(launch_, arguments);
+      is_resized = work.check(launch_, arguments);
     } else {
       work.check(arguments);
     }
   });
+  return is_resized;
 }
 
 void Command::emit(backend::Sink& sink, std::byte* scratch) {

@@ -41,8 +41,8 @@ class Command {
   [[nodiscard]] std::string_view name_at(std::size_t place) const;
 
   /// Checks the same work with other arguments, by the same rules, and becomes it. After a refusal
-  /// it means nothing until others are checked.
-  void check(std::span<const Argument> arguments);
+  /// it means nothing until others are checked. Returns false if its sizes are as they were.
+  bool check(std::span<const Argument> arguments);
 
   /// Only for what `is_device_work`. `scratch` has as many bytes as the effects say.
   void emit(backend::Sink& sink, std::byte* scratch);

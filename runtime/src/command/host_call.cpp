@@ -116,8 +116,9 @@ class HostCall : public kerndock_host_call {
 void call_host_function(KernelCall& call, memory::Timeline& timeline, const Log& log,
                         const Dispatch& dispatch) {
   static thread_local int depth = 0;
-  if (depth == max_depth)
+  if (depth == max_depth) {
     call.call().refuse("host functions are nested more than {} deep", max_depth);
+  }
   HostCall host_call(call, timeline, log, dispatch);
   std::int32_t status = 0;
   timeline.queue().enter([&] {

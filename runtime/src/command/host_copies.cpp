@@ -20,6 +20,10 @@ HostCopies::HostCopies(KernelCall& call, memory::Timeline& timeline, bool may_st
       call.redirect(parameter, nullptr);
       continue;
     }
+    if (bound.data == nullptr) {
+      call.call().refuse("{} has {} bytes of host memory at a null pointer", parameter.name,
+                         bound.bytes);
+    }
     buffers_.push_back({&parameter, writable(bound.data), static_cast<std::size_t>(bound.bytes)});
     const auto address = reinterpret_cast<std::uintptr_t>(bound.data);
     must_copy = must_copy || address % call.callable().alignment_of(parameter) != 0;

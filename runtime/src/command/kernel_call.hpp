@@ -31,14 +31,17 @@ class KernelCall {
   }
   /// Checks a call that `fits` against the schema, the code and the device, and becomes it. It
   /// loads the code if need be. After a refusal it means nothing until another call is checked.
-  [[gnu::always_inline]] void check(const Launch& launch, std::span<const Argument> arguments) {
+  /// Returns whether its sizes were worked out anew.
+  [[gnu::always_inline]] bool check(const Launch& launch, std::span<const Argument> arguments) {
     const bool had_geometry = std::exchange(has_geometry_, false);
-    if (binding_.bind(launch, arguments) || !had_geometry) check_against_code();
+    const bool is_resized = binding_.bind(launch, arguments) || !had_geometry;
+    if (is_resized) check_against_code();
     has_geometry_ = true;
     take_touches(arguments);
     if (has_struct_buffers_) [[unlikely]] {
       check_struct_buffers(arguments);
     }
+    return is_resized;
   }
 
   [[nodiscard]] std::string_view name() const { return kernel_->schema.full_name; }

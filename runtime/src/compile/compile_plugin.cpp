@@ -119,8 +119,9 @@ class Compilation {
   void collect(const Unit& unit) {
     result_.dependencies.insert(folder_ / unit.source);
     if (unit.kind != manifest::SourceKind::cuda && unit.kind != manifest::SourceKind::host) {
-      for (image::Image& image : read_prebuilt(unit, folder_))
+      for (image::Image& image : read_prebuilt(unit, folder_)) {
         result_.images.push_back(std::move(image));
+      }
       return;
     }
     std::vector<CompilerTask*> tasks;

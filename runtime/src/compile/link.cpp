@@ -94,8 +94,9 @@ class TableWriter {
 
   std::string write_image(const image::Image& image) {
     std::vector<std::string> symbols;
-    for (const image::Symbol& symbol : image.symbols)
+    for (const image::Symbol& symbol : image.symbols) {
       symbols.push_back(write_symbol(symbol, image));
+    }
     const std::string list = write_list("const kerndock_symbol* const", symbols);
     const std::string data = write_data(image);
     const std::string name = fresh_name();

@@ -46,8 +46,9 @@ std::vector<Unit> units_of(const manifest::Manifest& manifest) {
 
 Spelling split_spelling(const std::string& entry) {
   std::string readable = replace_all(image::demangle(entry), "(anonymous namespace)::", "");
-  if (readable.starts_with("void "))
+  if (readable.starts_with("void ")) {
     readable.erase(0, 5);  // A template's name has its return type.
+  }
   if (!readable.ends_with(')')) return {std::string(trim(readable)), ""};
   std::size_t open = readable.size() - 1;
   for (int depth = 1; depth > 0 && open > 0;) {

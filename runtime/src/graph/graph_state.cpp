@@ -10,7 +10,7 @@ namespace {
 
 /// Calls `visit` with each run of edits that are for one call.
 template <class Edit, class Visit>
-void for_each_call(std::span<const Edit> edits, const Visit& visit) {
+void for_each_call(std::span<Edit> edits, const Visit& visit) {
   while (!edits.empty()) {
     std::size_t count = 1;
     while (count < edits.size() && edits[count].call == edits.front().call) ++count;
@@ -132,51 +132,65 @@ void GraphState::add_edits(std::size_t call, std::span<const Argument> values) {
                                       [&](const Argument& a) { return a.name == value.name; });
       place = named != kept.end() ? static_cast<std::size_t>(named - kept.begin()) : end++;
     }
-    edits_.push_back({call, *place, value});
+    edits_.push_back({call, *place, value, *place >= kept.size()});
   }
 }
 
-void GraphState::try_edits(std::span<const Edit> edits) {
+void GraphState::try_edits(std::span<Edit> edits) {
   graph::Node& node = nodes_[edits.front().call];
-  trial_.assign(node.arguments.list().begin(), node.arguments.list().end());
-  for (const Edit& edit : edits) {
-    if (edit.place == trial_.size()) trial_.push_back(edit.argument);
-    const std::string_view name = trial_[edit.place].name;
-    trial_[edit.place] = edit.argument;
-    trial_[edit.place].name = name;
+  bool has_buffers = false;
+  for (Edit& edit : edits) {
+    if (edit.is_addition) node.arguments.add(edit.argument.name);
+    has_buffers = has_buffers || edit.argument.kind != Argument::Kind::scalar;
+    node.arguments.swap(edit.place, edit.argument);
   }
-  node.try_arguments(trial_);
+  edits.front().moves_memory = node.check_again() || has_buffers;
 }
 
-void GraphState::keep_edits(std::span<const Edit> edits) {
+void GraphState::undo_edits(std::span<Edit> edits) {
+  graph::Node& node = nodes_[edits.front().call];
+  for (Edit& edit : edits) node.arguments.swap(edit.place, edit.argument);
+  for (const Edit& edit : edits) {
+    if (edit.is_addition) node.arguments.remove_last();
+  }
+  node.check_again();
+}
+
+void GraphState::keep_edits(std::span<Edit> edits) {
   const std::size_t call = edits.front().call;
   graph::Node& node = nodes_[call];
-  const bool reindexes = buffer_index_ && std::any_of(edits.begin(), edits.end(), [](auto& edit) {
-                           return edit.argument.kind != Argument::Kind::scalar;
-                         });
-  if (reindexes) buffer_index_->remove(call, node.arguments.list());
-  for (const Edit& edit : edits) node.arguments.put(edit.place, edit.argument);
-  if (reindexes) buffer_index_->add(call, node.arguments.list());
-  schedule_.change(call, node.command.effects());
+  if (edits.front().moves_memory) note_move(edits);
+  for (const Edit& edit : edits) node.arguments.keep(edit.place);
   lowering_.note_change(call);
 }
 
+[[gnu::noinline]] void GraphState::note_move(std::span<Edit> edits) {
+  const std::size_t call = edits.front().call;
+  graph::Node& node = nodes_[call];
+  schedule_.change(call, node.command.effects());
+  if (!buffer_index_) return;
+  const auto swap_all = [&] {
+    for (Edit& edit : edits) node.arguments.swap(edit.place, edit.argument);
+  };
+  swap_all();
+  buffer_index_->remove(call, node.arguments.list());
+  swap_all();
+  buffer_index_->add(call, node.arguments.list());
+}
+
 void GraphState::apply_edits() {
-  const std::span<const Edit> all(edits_);
+  const std::span<Edit> all(edits_);
   std::size_t tried = 0;
   try {
-    for_each_call(all, [&](std::span<const Edit> edits) {
+    for_each_call(all, [&](std::span<Edit> edits) {
       tried += edits.size();
       try_edits(edits);
     });
   } catch (...) {
-    for_each_call(all.first(tried), [&](std::span<const Edit> edits) {
-      graph::Node& node = nodes_[edits.front().call];
-      node.try_arguments(node.arguments.list());
-    });
+    for_each_call(all.first(tried), [&](std::span<Edit> edits) { undo_edits(edits); });
     throw;
   }
-  for_each_call(all, [&](std::span<const Edit> edits) { keep_edits(edits); });
+  for_each_call(all, [&](std::span<Edit> edits) { keep_edits(edits); });
 }
 
 }  // namespace kerndock

@@ -47,16 +47,21 @@ class GraphState {
  private:
   /// An argument for a place in a call's list, or for one past its end.
   struct Edit {
-    std::size_t call;
-    std::size_t place;
-    Argument argument;
+    std::size_t call = 0;
+    std::size_t place = 0;
+    Argument argument;  ///< Once it has been tried, the one that was there.
+    bool is_addition = false;
+    /// Whether the call may now touch other bytes. A call's first edit says it for all of them.
+    bool moves_memory = false;
   };
 
   // The caller holds the mutex for these.
   void add_edits(std::size_t call, std::span<const Argument> values);
   void apply_edits();
-  void try_edits(std::span<const Edit> edits);
-  void keep_edits(std::span<const Edit> edits);
+  void try_edits(std::span<Edit> edits);
+  void undo_edits(std::span<Edit> edits);
+  void keep_edits(std::span<Edit> edits);
+  void note_move(std::span<Edit> edits);
   graph::BufferIndex& buffer_index();
 
   const std::shared_ptr<const void> runtime_;
@@ -69,9 +74,7 @@ class GraphState {
   std::map<std::string, std::vector<std::size_t>, std::less<>> calls_by_name_;
   std::optional<graph::BufferIndex> buffer_index_;  ///< From the first `replace` on.
 
-  // Room to work in.
-  std::vector<Edit> edits_;  ///< In the order of their calls.
-  std::vector<Argument> trial_;
+  std::vector<Edit> edits_;  ///< Of the change under way, in the order of their calls.
 };
 
 }  // namespace kerndock

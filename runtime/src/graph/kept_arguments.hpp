@@ -6,6 +6,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kerndock/argument.hpp"
@@ -27,8 +29,17 @@ class KeptArguments {
   /// They refer to this object.
   [[nodiscard]] std::span<const Argument> list() const { return list_; }
 
-  /// Replaces one but for its name; or at the end of the list, adds one.
-  void put(std::size_t place, const Argument& argument);
+  /// Exchanges one with `argument`, but for its name, and takes no copy of what it refers to. Each
+  /// swap must be undone by another, or made good by `keep`.
+  void swap(std::size_t place, Argument& argument) {
+    std::swap(list_[place], argument);
+    std::swap(list_[place].name, argument.name);
+  }
+  void keep(std::size_t place);
+
+  /// Adds an absent one at the end, to be swapped for another.
+  void add(std::string_view name);
+  void remove_last();
 
  private:
   struct Owned {

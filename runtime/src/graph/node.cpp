@@ -22,9 +22,10 @@ Node::Node(command::Command checked, std::span<const Argument> given)
       arguments(given),
       plugin(command.plugin() != nullptr ? command.plugin()->shared_from_this() : nullptr) {}
 
-void Node::try_arguments(std::span<const Argument> others) {
-  command.check(others);
-  check_can_be_kept(command);
+bool Node::check_again() {
+  const bool is_resized = command.check(arguments.list());
+  if (is_resized) check_can_be_kept(command);
+  return is_resized;
 }
 
 }  // namespace kerndock::graph

@@ -15,8 +15,9 @@ struct Node {
   /// `checked` was made from `given`. Refuses what no graph can keep.
   Node(command::Command checked, std::span<const Argument> given);
 
-  /// Checks the command with other arguments, which it doesn't keep.
-  void try_arguments(std::span<const Argument> others);
+  /// Checks the command with its arguments as they are now. Returns false if its sizes are as
+  /// before.
+  bool check_again();
 
   command::Command command;
   KeptArguments arguments;

@@ -62,8 +62,9 @@ std::span<const memory::Touch> Schedule::touches() {
   touches_.clear();
   for (const auto& [allocation, shares] : shares_) {
     const auto& [read, written] = shares;
-    if (written.count != 0)
+    if (written.count != 0) {
       touches_.push_back({allocation, written.hull, Access::write, "a buffer"});
+    }
     if (read.count != 0 && (written.count == 0 || !written.hull.contains(read.hull))) {
       touches_.push_back({allocation, read.hull, Access::read, "a buffer"});
     }

@@ -21,8 +21,9 @@ void VectorClock::raise(const std::shared_ptr<backend::Progress>& queue, Tick ti
 
 void VectorClock::merge(const VectorClock& other) {
   for (const Entry& entry : other.entries_) {
-    if (const std::shared_ptr<backend::Progress> queue = entry.queue.lock())
+    if (const std::shared_ptr<backend::Progress> queue = entry.queue.lock()) {
       raise(queue, entry.tick);
+    }
   }
 }
 

@@ -13,8 +13,8 @@ void Pool::check_limit(std::uint64_t used, std::size_t bytes) const {
 }
 
 void Pool::note_peak(std::uint64_t used) {
-  for (std::uint64_t peak = peak_; peak < used && !peak_.compare_exchange_weak(peak, used);) {
-    continue;
+  std::uint64_t peak = peak_;
+  while (peak < used && !peak_.compare_exchange_weak(peak, used)) {
   }
 }
 

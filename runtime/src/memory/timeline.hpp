@@ -99,8 +99,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
  private:
   struct Mark {
-    const backend::Event* event;
-    Tick tick;
+    const backend::Event* event = nullptr;
+    Tick tick = 0;
     std::shared_ptr<const VectorClock> follows;
   };
 

@@ -45,8 +45,9 @@ std::vector<image::Image> compile(const manifest::Manifest& manifest,
   std::vector<image::Image> images;
   for (const compile::Unit& unit : compile::units_of(manifest)) {
     if (std::find(sources.begin(), sources.end(), unit.source) == sources.end()) continue;
-    for (image::Image& image : compile(unit, folder, device, jit))
+    for (image::Image& image : compile(unit, folder, device, jit)) {
       images.push_back(std::move(image));
+    }
   }
   return images;
 }

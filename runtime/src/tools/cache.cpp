@@ -66,8 +66,9 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
     registry::Plugin& plugin = *entry.plugin;
     if (!is_folder(plugin.location())) continue;
     for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
-      for (const backend::DeviceInfo& device : devices)
+      for (const backend::DeviceInfo& device : devices) {
         jobs.push_back({&plugin, unit.source, &device});
+      }
     }
   }
   if (jobs.empty()) fail(Code::not_found, "{} holds no source plugin", options.plugins.native());

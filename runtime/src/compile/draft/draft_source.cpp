@@ -182,8 +182,9 @@ Probe probe_for_gpu(const Unit& unit, const fs::path& folder, image::Target targ
                     const GpuCompiler& compiler) {
   const GpuCode code = compile_for_gpu(unit, folder, target, compiler);
   Probe probe{code.records, {}};
-  for (const image::PtxKernel& kernel : image::parse_ptx(code.ptx).kernels)
+  for (const image::PtxKernel& kernel : image::parse_ptx(code.ptx).kernels) {
     probe.kernels.push_back(kernel.name);
+  }
   return probe;
 }
 

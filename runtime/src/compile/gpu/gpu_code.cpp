@@ -170,8 +170,9 @@ GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, image::Target 
 
 std::vector<image::Image> images_of(const Unit& unit, GpuCode code) {
   std::set<std::string> kernels;
-  for (const image::PtxKernel& kernel : image::parse_ptx(code.ptx).kernels)
+  for (const image::PtxKernel& kernel : image::parse_ptx(code.ptx).kernels) {
     kernels.insert(kernel.name);
+  }
   std::vector<image::Symbol> symbols;
   for (std::size_t i = 0; i < unit.entries.size(); ++i) {
     const Entry& entry = unit.entries[i];
