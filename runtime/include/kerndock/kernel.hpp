@@ -40,7 +40,8 @@ class KERNDOCK_API Kernel {
   [[nodiscard]] KernelInfo info() const;
 
   /// The index of the overload that a call with these arguments would run. Only their kinds, types
-  /// and names are read, and where all are named, any may be left out. Throws if none fits.
+  /// and names are read, and where all are named, any may be left out. Throws if none fits, but a
+  /// type that is named settles it, and a buffer that disagrees is left for the call to refuse.
   [[nodiscard]] std::size_t choose_overload(std::span<const Argument> arguments) const;
   /// The name that each of a call's arguments goes by, for a front end's own messages. Outputs may
   /// be left out, as in a `CallPlan`. Throws if the list has the wrong length or an unknown name.
