@@ -16,7 +16,7 @@ namespace kerndock::backend {
 using Tick = std::uint64_t;
 
 /// How far a queue has come. Any thread may use it.
-struct Progress {
+struct QueueProgress {
   /// The last piece that has been given in full. Only the thread that gives it work sets this.
   std::atomic<Tick> queued{0};
   /// The last that the host has seen finish.
@@ -65,7 +65,7 @@ class Queue : public Sink {
   /// How many events `mark` has.
   static constexpr std::size_t mark_count = 1024;
 
-  const std::shared_ptr<Progress> progress = std::make_shared<Progress>();
+  const std::shared_ptr<QueueProgress> progress = std::make_shared<QueueProgress>();
 
   /// Runs `action` now, with the device made current for it.
   virtual void enter(const std::function<void()>& action) = 0;

@@ -12,7 +12,7 @@ using memory::Touch;
 
 /// Calls are put in chains. A set of calls with all that they wait for is then, for each chain, how
 /// many from its start are in the set.
-using VectorClock = std::vector<std::uint32_t>;
+using ChainClock = std::vector<std::uint32_t>;
 
 void merge(std::span<std::uint32_t> into, std::span<const std::uint32_t> from) {
   for (std::size_t i = 0; i < into.size(); ++i) into[i] = std::max(into[i], from[i]);
@@ -24,7 +24,7 @@ class SegmentTree {
   SegmentTree(std::size_t spans, std::size_t width)
       : spans_(spans), width_(width), all_(2 * spans * width), any_(all_.size()) {}
 
-  void raise(std::size_t first, std::size_t end, const VectorClock& clock) {
+  void raise(std::size_t first, std::size_t end, const ChainClock& clock) {
     walk(
         first, end,
         [&](std::size_t node) {
@@ -34,7 +34,7 @@ class SegmentTree {
         [&](std::size_t node) { merge(of(any_, node), clock); });
   }
 
-  void read(std::size_t first, std::size_t end, VectorClock& into) {
+  void read(std::size_t first, std::size_t end, ChainClock& into) {
     walk(
         first, end, [&](std::size_t node) { merge(into, of(any_, node)); },
         [&](std::size_t node) { merge(into, of(all_, node)); });
@@ -88,7 +88,7 @@ class Planner {
         used_(bounds_.size(), width) {}
 
   std::vector<std::size_t> add(const Footprint& call) {
-    VectorClock after = barrier_;
+    ChainClock after = barrier_;
     for (std::size_t i = 0; i < chains_.size() && call.is_barrier; ++i) {
       after[i] = chains_[i].size();
     }
@@ -126,7 +126,7 @@ class Planner {
   /// Best is one that the call must follow anyway, then a new one, and then one that it follows in
   /// part. Of equals, the shortest; but a chain that is followed in full is better the newer its
   /// end.
-  [[nodiscard]] std::size_t choose_chain(const VectorClock& after) const {
+  [[nodiscard]] std::size_t choose_chain(const ChainClock& after) const {
     const auto cost = [&](std::size_t i) {
       const std::size_t length = chains_[i].size();
       if (length == 0) return std::pair(1, length);
@@ -141,7 +141,7 @@ class Planner {
   }
 
   /// The calls in the set that no other in it waits for.
-  [[nodiscard]] std::vector<std::size_t> latest_of(const VectorClock& set) const {
+  [[nodiscard]] std::vector<std::size_t> latest_of(const ChainClock& set) const {
     std::vector<std::size_t> latest;
     for (std::size_t i = 0; i < chains_.size(); ++i) {
       bool is_covered = set[i] == 0;
@@ -155,8 +155,8 @@ class Planner {
   }
 
   std::vector<std::vector<std::size_t>> chains_;
-  std::vector<VectorClock> clocks_;  ///< By call, itself included.
-  VectorClock barrier_;
+  std::vector<ChainClock> clocks_;  ///< By call, itself included.
+  ChainClock barrier_;
   std::vector<std::uintptr_t> bounds_;
   /// By span: the calls up to its last write, and up to its last use.
   SegmentTree written_;

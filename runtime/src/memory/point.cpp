@@ -4,16 +4,16 @@
 
 namespace kerndock::memory {
 
-bool VectorClock::covers(const backend::Progress& queue, Tick tick) const {
+bool VectorClock::covers(const backend::QueueProgress& queue, Tick tick) const {
   return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
     return entry.address == &queue && entry.tick >= tick;
   });
 }
 
-void VectorClock::raise(const std::shared_ptr<backend::Progress>& queue, Tick tick) {
+void VectorClock::raise(const std::shared_ptr<backend::QueueProgress>& queue, Tick tick) {
   if (covers(*queue, tick)) return;
   std::erase_if(entries_, [&](const Entry& entry) {
-    const std::shared_ptr<backend::Progress> other = entry.queue.lock();
+    const std::shared_ptr<backend::QueueProgress> other = entry.queue.lock();
     return !other || other == queue || other->has_finished(entry.tick);
   });
   if (!queue->has_finished(tick)) entries_.push_back({queue.get(), queue, tick});
@@ -21,7 +21,7 @@ void VectorClock::raise(const std::shared_ptr<backend::Progress>& queue, Tick ti
 
 void VectorClock::merge(const VectorClock& other) {
   for (const Entry& entry : other.entries_) {
-    if (const std::shared_ptr<backend::Progress> queue = entry.queue.lock()) {
+    if (const std::shared_ptr<backend::QueueProgress> queue = entry.queue.lock()) {
       raise(queue, entry.tick);
     }
   }
@@ -29,7 +29,7 @@ void VectorClock::merge(const VectorClock& other) {
 
 void VectorClock::note_finished() const {
   for (const Entry& entry : entries_) {
-    if (const std::shared_ptr<backend::Progress> queue = entry.queue.lock()) {
+    if (const std::shared_ptr<backend::QueueProgress> queue = entry.queue.lock()) {
       queue->note_finished(entry.tick);
     }
   }

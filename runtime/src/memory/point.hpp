@@ -15,10 +15,10 @@ using backend::Tick;
 class VectorClock {
  public:
   /// Whether it has that tick of the queue, or a later one.
-  [[nodiscard]] bool covers(const backend::Progress& queue, Tick tick) const;
+  [[nodiscard]] bool covers(const backend::QueueProgress& queue, Tick tick) const;
 
   /// These two also forget what has finished.
-  void raise(const std::shared_ptr<backend::Progress>& queue, Tick tick);
+  void raise(const std::shared_ptr<backend::QueueProgress>& queue, Tick tick);
   void merge(const VectorClock& other);
 
   /// Says that the host has seen all of it finish.
@@ -26,8 +26,8 @@ class VectorClock {
 
  private:
   struct Entry {
-    const backend::Progress* address;  ///< No other has it while `queue` is held.
-    std::weak_ptr<backend::Progress> queue;
+    const backend::QueueProgress* address;  ///< No other has it while `queue` is held.
+    std::weak_ptr<backend::QueueProgress> queue;
     Tick tick;
   };
 
@@ -37,7 +37,7 @@ class VectorClock {
 /// Any thread may use it.
 struct Point {
   const backend::Event* event = nullptr;  ///< Null if there is nothing to wait for.
-  std::shared_ptr<backend::Progress> queue;
+  std::shared_ptr<backend::QueueProgress> queue;
   Tick tick = 0;                               ///< The last that comes before it.
   std::shared_ptr<const VectorClock> follows;  ///< It may be null.
 

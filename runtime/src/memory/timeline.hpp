@@ -115,7 +115,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   const std::shared_ptr<Pool> pool_;
   const std::unique_ptr<backend::Queue> queue_;
-  backend::Progress& progress_;
+  backend::QueueProgress& progress_;
   const Owner owner_;
   bool was_captured_ = false;
   std::atomic<bool> closed_{false};

@@ -15,7 +15,7 @@ struct GpuRecord {
   std::vector<const InFlight*> queues;
   /// By the last queue to go while it had work. One that followed it may yet see that finish.
   std::vector<InFlight::Launched> left_behind;
-  std::shared_ptr<Progress> its_progress;
+  std::shared_ptr<QueueProgress> its_progress;
   std::string fault;
 };
 
@@ -55,7 +55,7 @@ const char* lasting_name(const std::string& name) {
   return records().names.insert(name).first->c_str();
 }
 
-InFlight::InFlight(int ordinal, std::shared_ptr<Progress> progress, bool is_visit)
+InFlight::InFlight(int ordinal, std::shared_ptr<QueueProgress> progress, bool is_visit)
     : progress_(std::move(progress)), ordinal_(ordinal), is_visit_(is_visit) {
   const std::lock_guard lock(records().mutex);
   records().gpus[ordinal_].queues.push_back(this);

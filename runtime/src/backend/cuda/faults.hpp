@@ -31,7 +31,7 @@ class InFlight {
   };
 
   /// With `is_visit`, the stream's owner does the waiting, so we may never hear that work is done.
-  InFlight(int ordinal, std::shared_ptr<Progress> progress, bool is_visit);
+  InFlight(int ordinal, std::shared_ptr<QueueProgress> progress, bool is_visit);
   InFlight(const InFlight&) = delete;
   InFlight& operator=(const InFlight&) = delete;
   /// What has not finished stays under suspicion.
@@ -57,7 +57,7 @@ class InFlight {
     std::atomic<Tick> tick{0};  ///< Of the last of a run of launches.
   };
 
-  std::shared_ptr<Progress> progress_;
+  std::shared_ptr<QueueProgress> progress_;
   const char* last_name_ = nullptr;
   std::atomic<std::size_t> count_{0};
   std::array<Entry, 32> entries_{};
