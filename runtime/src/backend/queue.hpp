@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "backend/work.hpp"
+#include "base/atomic_max.hpp"
 
 namespace kerndock::backend {
 
@@ -27,11 +28,7 @@ struct QueueProgress {
   [[nodiscard]] bool has_finished(Tick tick) const {
     return tick <= finished.load(std::memory_order_acquire);
   }
-  void note_finished(Tick tick) {
-    Tick known = finished;
-    while (known < tick && !finished.compare_exchange_weak(known, tick)) {
-    }
-  }
+  void note_finished(Tick tick) { raise_to(finished, tick); }
 };
 
 /// A point in a queue's work. Any thread may use it.

@@ -12,12 +12,6 @@ void Pool::check_limit(std::uint64_t used, std::size_t bytes) const {
        device_->info().name, bytes, used, limit_);
 }
 
-void Pool::note_peak(std::uint64_t used) {
-  std::uint64_t peak = peak_;
-  while (peak < used && !peak_.compare_exchange_weak(peak, used)) {
-  }
-}
-
 void* Pool::take(backend::Queue& queue, std::size_t bytes) {
   try {
     return queue.allocate(bytes);
@@ -39,7 +33,7 @@ Pool::Block Pool::allocate(backend::Queue& queue, std::size_t bytes, bool is_kep
     const Block block{take(queue, bytes), bytes, is_kept};
     if (is_kept) kept_ += bytes;
     ++allocations_;
-    note_peak(before + counted);
+    raise_to(peak_, before + counted);
     return block;
   } catch (const Error& error) {
     used_ -= counted;

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "backend/device.hpp"
+#include "base/atomic_max.hpp"
 #include "memory/point.hpp"
 
 namespace kerndock::memory {
@@ -39,7 +40,7 @@ class Pool {
   void check_room(std::size_t bytes) {
     const std::uint64_t used = used_;
     if (limit_ != 0) check_limit(used, bytes);
-    if (used + bytes > peak_) note_peak(used + bytes);
+    raise_to(peak_, used + bytes);
   }
 
   /// Frees it behind the work of `queue`.
@@ -61,7 +62,6 @@ class Pool {
   void* take(backend::Queue& queue, std::size_t bytes);
   void reclaim_kept();
   void check_limit(std::uint64_t used, std::size_t bytes) const;
-  void note_peak(std::uint64_t used);
 
   std::unique_ptr<backend::Device> device_;
   std::uint64_t limit_;
