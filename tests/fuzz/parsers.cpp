@@ -107,7 +107,7 @@ void elf(std::string_view bytes) {
   image::read_tables_from_file(bytes);
   const std::string summed = image::with_checksum(bytes);
   expect(image::with_checksum(summed) == summed, "a checksum takes the place of the last");
-  image::verify_checksum(bytes);
+  image::verify_checksum(ByteSource::of(bytes));
 }
 
 void cubin(std::string_view bytes) {

@@ -28,8 +28,10 @@ void backdate(const fs::path& file, std::chrono::hours age) {
   fs::last_write_time(file, fs::file_time_type::clock::now() - age);
 }
 
-TEST_CASE("SHA-256 gives the standard's example") {
+TEST_CASE("SHA-256 gives the standard's examples") {
   CHECK(sha256("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  CHECK(sha256(std::string(1000000, 'a')) ==
+        "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
 TEST_CASE_FIXTURE(WithCache,

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -13,6 +14,8 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "base/byte_source.hpp"
 
 namespace kerndock {
 
@@ -55,6 +58,10 @@ class InputFile {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// The caller keeps the range within `size()`.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t count) const;
+  /// This file must outlive it, and stay where it is.
+  [[nodiscard]] ByteSource bytes() const {
+    return {size_, std::bind_front(&InputFile::read, this)};
+  }
 
  private:
   InputFile() = default;

@@ -5,17 +5,25 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
 
 namespace kerndock {
 
-std::string sha256(std::string_view bytes) {
+std::string sha256(std::string_view bytes) { return sha256(ByteSource::of(bytes)); }
+
+std::string sha256(const ByteSource& bytes) {
+  // Small enough that each piece reuses the last one's memory. New pages cost more than the sum.
+  constexpr std::uint64_t piece_size = 32768;
   SHA256_CTX state;
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Init(&state);
-  SHA256_Update(&state, bytes.data(), bytes.size());
+  for (std::uint64_t at = 0; at < bytes.size; at += piece_size) {
+    const std::string piece = bytes.read(at, std::min(piece_size, bytes.size - at));
+    SHA256_Update(&state, piece.data(), piece.size());
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Final(digest.data(), &state);
   std::string digits;
   for (const unsigned char byte : digest) digits += text("{:02x}", byte);

@@ -1,8 +1,6 @@
 #include "image/checksum.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <vector>
 
 #include "base/hash.hpp"
@@ -22,8 +20,9 @@ constexpr std::string_view checksum_mark = "kerndock sum 1\n";
 constexpr std::size_t digit_count = 64;
 constexpr std::size_t trailer_size = sizeof(RunPath) + digit_count + checksum_mark.size();
 
-bool has_checksum(std::string_view library) {
-  return library.size() >= trailer_size && library.ends_with(checksum_mark);
+bool has_checksum(const ByteSource& library) {
+  return library.size >= trailer_size &&
+         library.read(library.size - checksum_mark.size(), checksum_mark.size()) == checksum_mark;
 }
 
 bool is_run_path(const Elf64_Dyn& entry) {
@@ -50,31 +49,51 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-/// Of the library as it would be with that run path removed.
-std::string sum_without(const RunPath& path, std::string_view library) {
+/// Bytes that take the place of as many in a file.
+struct Edit {
+  void apply_to(std::string& piece, std::uint64_t piece_offset) const {
+    const std::uint64_t start = std::max(offset, piece_offset);
+    const std::uint64_t end = std::min(offset + bytes.size(), piece_offset + piece.size());
+    if (start < end) bytes.copy(&piece[start - piece_offset], end - start, start - offset);
+  }
+
+  std::uint64_t offset = 0;
+  std::string bytes;
+};
+
+std::vector<Edit> edits_to_remove(const RunPath& path, const ByteSource& library) {
   const Elf elf(library);
   const Elf64_Shdr& dynamic = dynamic_section(elf);
-  std::string plain(library);
-  if (path.size != 0) {
-    const std::vector<Elf64_Dyn> entries = dynamic_entries(elf);
-    std::string kept;
-    for (const Elf64_Dyn& entry : entries) {
-      if (entry.d_tag == DT_NULL) break;
-      if (!is_run_path(entry) || entry.d_un.d_val != path.index) kept += bytes_of(entry);
-    }
-    kept.resize(entries.size() * sizeof(Elf64_Dyn));
-    const std::uint64_t start = elf.section(dynamic.sh_link).sh_offset + path.index;
-    check_within(plain.size(), dynamic.sh_offset, kept.size(), "its dynamic section");
-    check_within(plain.size(), start, path.size, "its run path");
-    plain.replace(dynamic.sh_offset, kept.size(), kept).replace(start, path.size, path.size, '\0');
+  if (path.size == 0) return {};
+  const std::vector<Elf64_Dyn> entries = dynamic_entries(elf);
+  std::string kept;
+  for (const Elf64_Dyn& entry : entries) {
+    if (entry.d_tag == DT_NULL) break;
+    if (!is_run_path(entry) || entry.d_un.d_val != path.index) kept += bytes_of(entry);
   }
-  return sha256(plain += bytes_of(path));
+  kept.resize(entries.size() * sizeof(Elf64_Dyn));
+  const std::uint64_t start = elf.section(dynamic.sh_link).sh_offset + path.index;
+  check_within(library.size, start, path.size, "its run path");
+  return {{dynamic.sh_offset, kept}, {start, std::string(path.size, '\0')}};
+}
+
+/// `file` is a library and then a `RunPath`. It is summed as it would be with that path removed.
+std::string sum_of(const ByteSource& file) {
+  const ByteSource library{file.size - sizeof(RunPath), file.read};
+  const auto path = value_at<RunPath>(file.read(library.size, sizeof(RunPath)), 0, "its checksum");
+  const std::vector<Edit> edits = edits_to_remove(path, library);
+  const auto read_edited = [&](std::uint64_t offset, std::size_t count) {
+    std::string piece = file.read(offset, count);
+    for (const Edit& edit : edits) edit.apply_to(piece, offset);
+    return piece;
+  };
+  return sha256(ByteSource{file.size, read_edited});
 }
 
 }  // namespace
 
 std::string with_checksum(std::string_view library) {
-  if (has_checksum(library)) library.remove_suffix(trailer_size);
+  if (has_checksum(ByteSource::of(library))) library.remove_suffix(trailer_size);
   const Elf elf(library);
   const std::string strings = elf.contents(elf.section(dynamic_section(elf).sh_link));
   RunPath path;
@@ -82,15 +101,14 @@ std::string with_checksum(std::string_view library) {
     if (!is_run_path(entry)) continue;
     path = {entry.d_un.d_val, string_at(strings, entry.d_un.d_val, "its run path").size()};
   }
-  return text("{}{}{}{}", library, bytes_of(path), sum_without(path, library), checksum_mark);
+  const std::string summed = text("{}{}", library, bytes_of(path));
+  return text("{}{}{}", summed, sum_of(ByteSource::of(summed)), checksum_mark);
 }
 
-void verify_checksum(std::string_view library) {
+void verify_checksum(const ByteSource& library) {
   if (!has_checksum(library)) return;
-  const std::string_view trailer = library.substr(library.size() - trailer_size);
-  library.remove_suffix(trailer_size);
-  const auto path = value_at<RunPath>(trailer, 0, "its checksum");
-  if (sum_without(path, library) == trailer.substr(sizeof path, digit_count)) return;
+  const ByteSource summed{library.size - digit_count - checksum_mark.size(), library.read};
+  if (sum_of(summed) == library.read(summed.size, digit_count)) return;
   fail(Code::bad_plugin,
        "it is damaged: its checksum is wrong. If a tool changed it on purpose, run `kerndock "
        "checksum` on it");

@@ -5,13 +5,8 @@
 
 namespace kerndock::image {
 
-Elf::Elf(std::string_view bytes)
-    : Elf(bytes.size(), [bytes](std::uint64_t offset, std::size_t count) {
-        return std::string(bytes.substr(offset, count));
-      }) {}
-
-Elf::Elf(std::uint64_t size, Reader reader) : size_(size), reader_(std::move(reader)) {
-  const std::string start = reader_(0, std::min<std::uint64_t>(size_, sizeof header_));
+Elf::Elf(ByteSource file) : file_(std::move(file)) {
+  const std::string start = file_.read(0, std::min<std::uint64_t>(file_.size, sizeof header_));
   if (!is_elf(start)) fail(Code::bad_plugin, "it is not an ELF file");
   header_ = value_at<Elf64_Ehdr>(start, 0, "the ELF header");
   if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB) {
@@ -28,9 +23,9 @@ Elf::Elf(std::uint64_t size, Reader reader) : size_(size), reader_(std::move(rea
 }
 
 std::string Elf::read(std::uint64_t offset, std::uint64_t count, std::string_view what) const {
-  check_within(size_, offset, count, what);
+  check_within(file_.size, offset, count, what);
   allowance_.spend(count);
-  return reader_(offset, count);
+  return file_.read(offset, count);
 }
 
 const Elf64_Shdr& Elf::section(std::size_t index) const {

@@ -6,11 +6,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/byte_source.hpp"
 #include "image/bytes.hpp"
 
 namespace kerndock::image {
@@ -19,17 +19,14 @@ namespace kerndock::image {
 /// that are asked for, and throws if one is damaged.
 class Elf {
  public:
-  /// Returns bytes of the file. The range has been checked against its size.
-  using Reader = std::function<std::string(std::uint64_t offset, std::size_t count)>;
-
   struct Symbol {
     std::string name;
     Elf64_Sym entry;
   };
 
-  Elf(std::uint64_t size, Reader reader);
+  explicit Elf(ByteSource file);
   /// `bytes` must outlive it.
-  explicit Elf(std::string_view bytes);
+  explicit Elf(std::string_view bytes) : Elf(ByteSource::of(bytes)) {}
 
   static bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 
@@ -49,9 +46,8 @@ class Elf {
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t count,
                                  std::string_view what) const;
 
-  std::uint64_t size_;
-  mutable Allowance allowance_{size_};
-  Reader reader_;
+  ByteSource file_;
+  mutable Allowance allowance_{file_.size};
   Elf64_Ehdr header_{};
   std::vector<Elf64_Shdr> sections_;
   std::string section_names_;

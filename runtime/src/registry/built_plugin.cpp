@@ -17,8 +17,7 @@ namespace kerndock::registry {
 namespace {
 
 std::optional<std::string> manifest_in(const InputFile& file) {
-  return image::read_manifest_section(image::Elf(
-      file.size(), [&](std::uint64_t at, std::size_t count) { return file.read(at, count); }));
+  return image::read_manifest_section(image::Elf(file.bytes()));
 }
 
 class BuiltPlugin : public Plugin {
@@ -66,7 +65,7 @@ class LibraryPlugin final : public BuiltPlugin {
   [[nodiscard]] std::unique_ptr<Plugin> frozen() const override {
     const InputFile copy = checked_copy();
     return std::make_unique<LibraryPlugin>(manifest(), location(),
-                                           Sums{{"library", sha256(copy.read(0, copy.size()))}});
+                                           Sums{{"library", sha256(copy.bytes())}});
   }
 
  private:
@@ -89,12 +88,11 @@ class LibraryPlugin final : public BuiltPlugin {
     const bool is_fresh = std::chrono::system_clock::now().time_since_epoch() -
                               std::chrono::nanoseconds(before.changed) <
                           std::chrono::seconds(2);
-    const std::string bytes = copy.read(0, copy.size());
-    const std::string sum = is_fresh || !locked().empty() ? sha256(bytes) : "";
+    const std::string sum = is_fresh || !locked().empty() ? sha256(copy.bytes()) : "";
     if (!locked().empty() && sum != locked().begin()->second) {
       fail(Code::bad_plugin, "its SHA-256 is no longer the one in the lock file");
     }
-    image::verify_checksum(bytes);
+    image::verify_checksum(copy.bytes());
     std::vector<image::Image> images = load_library(copy);
     stamp_ = before.stamp();
     sum_ = sum;
