@@ -61,18 +61,31 @@ TEST_CASE("a library is summed as if it had no run path, wherever that lies") {
 
     std::string damaged = linked + trailer;
     damaged[offset + run_path_index + run_path.size()] = 'x';
-    CHECK_THROWS_AS(image::verify_checksum(ByteSource::of(damaged)), Error);
+    CHECK_REFUSED(image::verify_checksum(ByteSource::of(damaged)), bad_plugin, "checksum is wrong");
   }
 }
 
-TEST_CASE("verifying a library never holds more than a small piece of it") {
+TEST_CASE("a checksum whose run path lies outside the library is refused") {
+  using Place = std::array<std::uint64_t, 2>;
+  constexpr std::uint64_t huge = std::uint64_t{1} << 40;
+  for (const Place& place : {Place{run_path_index, huge}, Place{huge, run_path.size()}}) {
+    const std::string library = text("{}{}{}kerndock sum 1\n", library_at(4096, true),
+                                     bytes_of(place), std::string(64, '0'));
+    CHECK_REFUSED(image::verify_checksum(ByteSource::of(library)), bad_plugin, "its run path");
+  }
+}
+
+TEST_CASE("a library is verified whole, and read in small pieces") {
   const std::string library = image::with_checksum(library_at(std::size_t{8} << 20, true));
   std::size_t largest = 0;
+  std::size_t total = 0;
   image::verify_checksum({library.size(), [&](std::uint64_t offset, std::size_t count) {
                             largest = std::max(largest, count);
+                            total += count;
                             return library.substr(offset, count);
                           }});
   CHECK(largest <= 65536);
+  CHECK(total >= library.size());
 }
 
 }  // namespace

@@ -61,6 +61,7 @@ struct Edit {
   std::string bytes;
 };
 
+/// In the order to apply them. What is not a library is refused, even with no path to remove.
 std::vector<Edit> edits_to_remove(const RunPath& path, const ByteSource& library) {
   const Elf elf(library);
   const Elf64_Shdr& dynamic = dynamic_section(elf);
@@ -73,6 +74,7 @@ std::vector<Edit> edits_to_remove(const RunPath& path, const ByteSource& library
   }
   kept.resize(entries.size() * sizeof(Elf64_Dyn));
   const std::uint64_t start = elf.section(dynamic.sh_link).sh_offset + path.index;
+  check_within(library.size, dynamic.sh_offset, kept.size(), "its dynamic section");
   check_within(library.size, start, path.size, "its run path");
   return {{dynamic.sh_offset, kept}, {start, std::string(path.size, '\0')}};
 }
