@@ -7,20 +7,17 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "image/bytes.hpp"
 #include "support/checks.hpp"
 
 namespace kerndock::test {
 namespace {
 
 using namespace std::string_literals;
+using image::bytes_of;
 
 constexpr std::string_view run_path = "/opt/a/folder/of/libraries";
 constexpr std::uint64_t run_path_index = 10;
-
-template <class T>
-std::string bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 /// The least of a library. Its strings start at `offset`, and its dynamic section follows them.
 std::string library_at(std::size_t offset, bool has_run_path) {
@@ -43,12 +40,12 @@ std::string library_at(std::size_t offset, bool has_run_path) {
   header.e_ident[EI_DATA] = ELFDATA2LSB;
   header.e_shoff = sections[1].sh_offset + sizeof entries;
   header.e_shnum = sections.size();
-  return bytes_of(header) + std::string(offset - sizeof header, 'x') + strings + bytes_of(entries) +
-         bytes_of(sections);
+  return text("{}{}{}{}{}", bytes_of(header), std::string(offset - sizeof header, 'x'), strings,
+              bytes_of(entries), bytes_of(sections));
 }
 
 TEST_CASE("a library is summed as if it had no run path, wherever that lies") {
-  const std::string place = bytes_of(std::array<std::uint64_t, 2>{run_path_index, run_path.size()});
+  const std::string place(bytes_of(std::array<std::uint64_t, 2>{run_path_index, run_path.size()}));
   // A file is summed in pieces, and these offsets cut the path and its entry at every byte.
   for (std::size_t offset = 65536 - 100; offset <= 65536; ++offset) {
     CAPTURE(offset);

@@ -48,6 +48,12 @@ T value_at(std::string_view bytes, std::uint64_t offset, std::string_view what) 
   return value;
 }
 
+/// What `value_at` reads back. `value` must outlive it.
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 /// The string at `offset`, up to a NUL or the end.
 inline std::string_view string_at(std::string_view bytes, std::uint64_t offset,
                                   std::string_view what) {

@@ -44,11 +44,6 @@ std::vector<Elf64_Dyn> dynamic_entries(const Elf& elf) {
   return entries;
 }
 
-template <class T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
 /// Bytes that take the place of as many in a file.
 struct Edit {
   void apply_to(std::string& piece, std::uint64_t piece_offset) const {

@@ -5,9 +5,7 @@
 namespace kerndock::image {
 namespace {
 
-void put_number(std::string& bytes, std::uint64_t number) {
-  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
-}
+void put_number(std::string& bytes, std::uint64_t number) { bytes += bytes_of(number); }
 
 void put_string(std::string& bytes, std::string_view string) {
   put_number(bytes, string.size());
