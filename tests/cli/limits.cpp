@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "base/text.hpp"
+#include "image/bytes.hpp"
 #include "image/elf.hpp"
 #include "support/checks.hpp"
 #include "support/fatbin.hpp"
@@ -148,9 +149,7 @@ TEST_CASE_FIXTURE(Capped, "sizes in an ELF or a .npy file are held against the f
   Elf64_Shdr section{};
   section.sh_offset = sizeof(Elf64_Ehdr);
   section.sh_size = mebibyte;
-  for (int i = 0; i < 60000; ++i) {
-    overlaps.append(reinterpret_cast<char*>(&section), sizeof section);
-  }
+  for (int i = 0; i < 60000; ++i) overlaps += image::bytes_of(section);
   CHECK_MENTIONS(of_image(overlaps), "overlap many times");
 
   const std::string header = "{'descr': '<f4', 'fortran_order': True, 'shape': (65536, 65536)}";
