@@ -98,8 +98,12 @@ std::string with_checksum(std::string_view library) {
     if (!is_run_path(entry)) continue;
     path = {entry.d_un.d_val, string_at(strings, entry.d_un.d_val, "its run path").size()};
   }
-  const std::string summed = text("{}{}", library, bytes_of(path));
-  return text("{}{}{}", summed, sum_of(ByteSource::of(summed)), checksum_mark);
+  std::string file;
+  file.reserve(library.size() + trailer_size);
+  file.append(library).append(bytes_of(path));
+  const std::string sum = sum_of(ByteSource::of(file));
+  file.append(sum).append(checksum_mark);
+  return file;
 }
 
 void verify_checksum(const ByteSource& library) {
