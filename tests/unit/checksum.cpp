@@ -72,6 +72,17 @@ TEST_CASE("a checksum whose run path lies outside the library is refused") {
   }
 }
 
+TEST_CASE("a checksum whose dynamic section lies outside the library is refused") {
+  std::string library = image::with_checksum(library_at(4096, true));
+  const std::uint64_t at =
+      image::value_at<Elf64_Ehdr>(library, 0, "the header").e_shoff + sizeof(Elf64_Shdr);
+  auto dynamic = image::value_at<Elf64_Shdr>(library, at, "the section");
+  dynamic.sh_type = SHT_NOBITS;  // Any other kind is refused sooner, when it is read.
+  dynamic.sh_offset = std::uint64_t{1} << 40;
+  library.replace(at, sizeof dynamic, bytes_of(dynamic));
+  CHECK_REFUSED(image::verify_checksum(ByteSource::of(library)), bad_plugin, "its dynamic section");
+}
+
 TEST_CASE("a library is verified whole, and read in small pieces") {
   const std::string library = image::with_checksum(library_at(std::size_t{8} << 20, true));
   std::size_t largest = 0;
