@@ -1,0 +1,56 @@
+#pragma once
+
+// The keys of a deployment file that each set one field of a `Config`.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "kerndock/config.hpp"
+
+namespace kerndock::config {
+
+struct Key {
+  std::string_view table;  ///< Empty at the top level.
+  std::string_view name;
+  std::variant<std::string Config::*, bool Config::*, std::uint64_t Config::*, fs::path Config::*,
+               std::vector<std::string> Config::*, std::vector<fs::path> Config::*>
+      member;
+
+  [[nodiscard]] std::string spelling() const {
+    return table.empty() ? std::string(name) : text("{}.{}", table, name);
+  }
+};
+
+inline constexpr std::array keys{
+    Key{"", "device", &Config::device},
+    Key{"", "sync", &Config::synchronous},
+    Key{"plugins", "paths", &Config::plugin_paths},
+    Key{"plugins", "bundled", &Config::bundled_plugins},
+    Key{"plugins", "preload", &Config::preload},
+    Key{"plugins", "allow", &Config::allow},
+    Key{"plugins", "deny", &Config::deny},
+    Key{"plugins", "lock", &Config::lock_file},
+    Key{"plugins", "allow_world_writable", &Config::allow_world_writable},
+    Key{"memory", "limit", &Config::memory_limit},
+    Key{"jit", "enabled", &Config::jit},
+    Key{"jit", "cache", &Config::cache_folder},
+    Key{"jit", "cache_limit", &Config::cache_limit},
+    Key{"log", "level", &Config::log_level},
+    Key{"log", "file", &Config::log_file},
+    Key{"log", "trace", &Config::trace_file},
+    Key{"log", "stats", &Config::stats},
+};
+
+/// Reads `1048576`, `8GiB` or `1.5 GB`.
+std::uint64_t parse_size(std::string_view key, const std::string& spelling);
+
+/// Throws if the device or the log's level is not one that there is.
+void check_names(const Config& config);
+
+}  // namespace kerndock::config

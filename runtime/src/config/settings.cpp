@@ -1,0 +1,59 @@
+#include "config/settings.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "config/keys.hpp"
+
+namespace kerndock::config {
+namespace {
+
+std::string spell(const std::string& value) { return json_string(value); }
+std::string spell(const fs::path& value) { return spell(value.native()); }
+std::string spell(bool value) { return value ? "true" : "false"; }
+std::string spell(std::uint64_t value) { return std::to_string(value); }
+template <class Item>
+std::string spell(const std::vector<Item>& items) {
+  std::vector<std::string> words;
+  for (const Item& item : items) words.push_back(spell(item));
+  return "[" + join(words, ", ") + "]";
+}
+
+}  // namespace
+
+std::string key_of(const KernelOverride& tuning) {
+  return text("kernels.{}{}{}.block", spell(tuning.kernel), tuning.arch.empty() ? "" : ".",
+              tuning.arch);
+}
+
+std::string origin_of(const Config& config, const std::string& key) {
+  return config.origins.contains(key) ? config.origins.at(key) : key;
+}
+
+std::vector<Setting> list_settings(const Config& config) {
+  std::vector<Setting> settings;
+  const auto add = [&](const std::string& key, std::string value) {
+    settings.push_back(
+        {key, std::move(value), config.origins.contains(key) ? config.origins.at(key) : "default"});
+  };
+  for (const Key& key : keys) {
+    std::visit([&](auto member) { add(key.spelling(), spell(config.*member)); }, key.member);
+  }
+  for (const auto& [alias, kernel] : config.aliases) add("aliases." + alias, spell(kernel));
+  for (const KernelOverride& tuning : config.overrides) {
+    add(key_of(tuning), text("[{}, {}, {}]", tuning.block.x, tuning.block.y, tuning.block.z));
+  }
+  return settings;
+}
+
+bool admits(const Config& config, std::string_view plugin, std::string_view kernel) {
+  const auto any_matches = [&](const std::vector<std::string>& patterns) {
+    return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+      return matches(pattern, std::string(plugin)) ||
+             matches(pattern, text("{}.{}", plugin, kernel));
+    });
+  };
+  return (config.allow.empty() || any_matches(config.allow)) && !any_matches(config.deny);
+}
+
+}  // namespace kerndock::config
