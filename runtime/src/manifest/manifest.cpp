@@ -63,17 +63,33 @@ GlobalSchema read_global(const TomlValue& table, const std::string& plugin) {
   return global;
 }
 
+void check_plugin_name(const std::string& name, const TomlValue& at) {
+  if (is_plugin_name(name)) return;
+  at.refuse(text("'{:.128}' can't name a plugin: use up to {} letters, digits, '_' and '-'", name,
+                 max_name_length));
+}
+
+void read_requirements(const TomlValue& table, Manifest& manifest) {
+  if (table.members().size() > max_requirements) {
+    table.refuse(text("a plugin requires at most {} others, not {}", max_requirements,
+                      table.members().size()));
+  }
+  for (const TomlValue& entry : table.members()) {
+    check_plugin_name(entry.key(), entry);
+    const std::string& range = entry.string();
+    manifest.requirements.push_back(
+        {entry.key(), entry.blame([&] { return VersionRange(range); }), entry.line()});
+  }
+}
+
 void read_header(const TomlValue& plugin, Manifest& manifest) {
-  plugin.allow_only({"name", "version", "doc"});
+  plugin.allow_only({"name", "version", "doc", "requires"});
   manifest.name = plugin.at("name").string();
   const TomlValue* version = plugin.find("version");
   manifest.version = version != nullptr ? read_line(*version) : "0.0.0";
   manifest.doc = string_or(plugin, "doc", "");
-  if (!is_plugin_name(manifest.name)) {
-    plugin.at("name").refuse(
-        text("'{:.128}' can't name a plugin: use up to {} letters, digits, '_' and '-'",
-             manifest.name, max_name_length));
-  }
+  check_plugin_name(manifest.name, plugin.at("name"));
+  if (const TomlValue* table = plugin.find("requires")) read_requirements(*table, manifest);
 }
 
 }  // namespace

@@ -11,12 +11,21 @@
 #include "manifest/build_settings.hpp"
 #include "manifest/linked_files.hpp"
 #include "manifest/source_kind.hpp"
+#include "manifest/version.hpp"
 #include "schema/schema.hpp"
 
 namespace kerndock::manifest {
 
 inline constexpr std::string_view manifest_file_name = "plugin.toml";
 inline constexpr std::size_t max_kernels = 4096;
+inline constexpr std::size_t max_requirements = 64;
+
+/// Another plugin that this one calls, and the versions of it that will do.
+struct Requirement {
+  std::string plugin;
+  VersionRange range;
+  int line = 0;
+};
 
 /// A `__constant__` or `__device__` variable that a host may set and read.
 struct GlobalSchema {
@@ -38,6 +47,7 @@ struct Manifest {
   std::string name;
   std::string version;
   std::string doc;
+  std::vector<Requirement> requirements;
   std::vector<schema::KernelSchema> kernels;
   std::vector<GlobalSchema> globals;
   BuildSettings build;
