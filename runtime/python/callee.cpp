@@ -41,7 +41,7 @@ Callee::Callee(Kernel found) : kernel(std::move(found)), name(kernel.name()) {
       return std::any_of(parameter.types.begin(), parameter.types.end(), is);
     };
     places_.push_back({parameter.name, parameter.role, has(is_integral)});
-    if (parameter.role == Role::computed || parameter.role == Role::scratch) continue;
+    if (!is_passed(parameter.role)) continue;
     if (!parameter.inferable) ++required;
     if (parameter.role != Role::scalar ||
         has([](Type type) { return type.lanes > 1 || type.element == Element::bytes; })) {

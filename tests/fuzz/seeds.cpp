@@ -45,8 +45,8 @@ void add_manifest(const std::string& source, Seeds& seeds) {
       if (formal.is_struct) spellings.emplace_back("]");
     }
     seeds["parameters"].push_back(join(spellings, "\n"));
-    for (const schema::Step& step : signature.variants.front().steps) {
-      seeds["expression"].push_back(step.expression.source());
+    for (const schema::Clause& clause : signature.variants.front().clauses) {
+      seeds["expression"].push_back(clause.expression.source());
     }
   }
 }

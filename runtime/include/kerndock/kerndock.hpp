@@ -16,6 +16,7 @@
 #include "kerndock/launch.hpp"
 #include "kerndock/layout.hpp"
 #include "kerndock/memory.hpp"
+#include "kerndock/meta.hpp"
 #include "kerndock/parameter_info.hpp"
 #include "kerndock/plugin_info.hpp"
 #include "kerndock/reports.hpp"

@@ -8,12 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include "kerndock/meta.hpp"
 #include "kerndock/type.hpp"
 
 namespace kerndock {
 
-/// The values are stable. Callers never pass `computed` scalars or `scratch` buffers.
-enum class Role : std::uint8_t { scalar, computed, in, out, inout, scratch };
+/// The values are stable.
+enum class Role : std::uint8_t { scalar, computed, in, out, inout, scratch, state };
+
+/// Whether callers may pass such a parameter. The runtime supplies the others.
+constexpr bool is_passed(Role role) {
+  return role != Role::computed && role != Role::scratch && role != Role::state;
+}
 
 struct ParameterInfo {
   std::string name;
@@ -31,6 +37,16 @@ struct ParameterInfo {
   bool texture = false;
   bool tensor_map = false;
   bool member = false;  ///< Of a struct.
+
+  // What the kernel's `args` say of it. Each may be nothing.
+  std::string doc{};
+  Meta meta{};
+  Meta default_value{};  ///< A number or a bool; for a vector, a list of them.
+  Meta min{};
+  Meta max{};
+  Meta choices{};  ///< A table of numbers.
+  /// A reload added it, so it is passed only by name.
+  bool by_name = false;
 };
 
 /// One combination of a kernel's `types`. A kernel that has none has one overload, which is empty.

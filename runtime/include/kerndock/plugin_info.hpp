@@ -3,13 +3,14 @@
 // What manifests say of plugins and their kernels. These are copies, which no reload changes.
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kerndock/parameter_info.hpp"
 
 namespace kerndock {
 
-/// Each field is what the `Kernel` method of that name gives.
+/// Where `Kernel` has a method with a field's name, they give the same.
 struct KernelInfo {
   std::string name;  ///< `plugin.kernel`.
   std::string doc{};
@@ -18,6 +19,11 @@ struct KernelInfo {
   std::vector<std::string> extents{};
   std::vector<OverloadInfo> overloads{};
   bool overridable = false;  ///< Whether a caller's grid takes the place of the schema's geometry.
+  std::vector<std::string> implements{};  ///< The interfaces that it claims.
+  // These two are tables, as the manifest has them. Each parameter has its own part of `args` too.
+  Meta meta{};
+  Meta args{};
+  std::vector<std::string> steps{};  ///< Empty unless it is made of other kernels.
 };
 
 /// A plugin that is on offer.
@@ -26,9 +32,12 @@ struct PluginInfo {
   std::string version{};
   std::string path{};  ///< Of its library or its folder; or else, where it came from.
   std::string doc{};
-  /// Those that the deployment allows, in the manifest's order.
+  /// Those that aren't private and that the deployment allows, in the manifest's order.
   std::vector<KernelInfo> kernels{};
   std::vector<GlobalInfo> globals{};
+  Meta meta{};  ///< A table.
+  /// Its `requires`: each plugin's name, and the range of its versions.
+  std::vector<std::pair<std::string, std::string>> requirements{};
 };
 
 }  // namespace kerndock

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <locale>
+#include <sstream>
 #include <tuple>
 
 #include "base/fail.hpp"
@@ -109,14 +111,26 @@ class TomlReader {
     } else if (const auto* boolean = node.as_boolean()) {
       value.kind_ = TomlValue::Kind::boolean;
       value.integer_ = boolean->get() ? 1 : 0;
+    } else if (const auto* real = node.as_floating_point()) {
+      value.kind_ = TomlValue::Kind::real;
+      value.real_ = real->get();
     } else {
-      value.kind_ = node.is_floating_point() ? TomlValue::Kind::real : TomlValue::Kind::date;
-      value.real_ = node.value_or(0.0);
+      value.kind_ = TomlValue::Kind::date;
+      value.string_ = spell_date(node);
     }
     return value;
   }
 
  private:
+  static std::string spell_date(const toml::node& node) {
+    std::ostringstream spelling;
+    spelling.imbue(std::locale::classic());
+    if (const auto* date = node.as_date()) spelling << date->get();
+    if (const auto* time = node.as_time()) spelling << time->get();
+    if (const auto* both = node.as_date_time()) spelling << both->get();
+    return spelling.str();
+  }
+
   static void read_members(const toml::table& table, TomlValue& value) {
     value.children_.reserve(table.size());
     for (const auto& [key, member] : table) {
@@ -173,6 +187,11 @@ double TomlValue::number() const {
 bool TomlValue::boolean() const {
   expect(Kind::boolean);
   return integer_ != 0;
+}
+
+const std::string& TomlValue::date() const {
+  expect(Kind::date);
+  return string_;
 }
 
 std::span<const TomlValue> TomlValue::members() const {

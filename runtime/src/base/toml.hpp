@@ -38,6 +38,8 @@ class TomlValue {
   /// An integer or a real.
   [[nodiscard]] double number() const;
   [[nodiscard]] bool boolean() const;
+  /// A date, a time or both, as text.
+  [[nodiscard]] const std::string& date() const;
   /// A table's members, in the order of the file.
   [[nodiscard]] std::span<const TomlValue> members() const;
   [[nodiscard]] std::span<const TomlValue> items() const;

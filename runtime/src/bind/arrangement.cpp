@@ -34,6 +34,16 @@ bool chooses_a_type(const Signature& signature, const Argument& argument) {
                      [&](const schema::TypeBinding& type) { return type.name == argument.name; });
 }
 
+/// Whether a number isn't in a buffer's place, nor an array in a number's.
+bool may_be_for(const Argument& argument, const Parameter& parameter) {
+  if (parameter.is_buffer()) return argument.kind != Kind::scalar;
+  if (argument.kind != Kind::host) return argument.kind != Kind::device;
+  if (parameter.type.element == Element::bytes) return true;
+  const bool is_0d = argument.layout != nullptr && argument.layout->shape().size() == 0;
+  return parameter.type.lanes == 1 ? is_0d
+                                   : argument.count * argument.type.lanes == parameter.type.lanes;
+}
+
 }  // namespace
 
 Arrangement::Arrangement(const KernelSchema& kernel, std::span<const Argument> arguments,
@@ -44,16 +54,32 @@ Arrangement::Arrangement(const KernelSchema& kernel, std::span<const Argument> a
   while (positional < arguments.size() && arguments[positional].name.empty()) ++positional;
   if (positional > schema::max_parameters) refuse_count(kernel, positional);
   place_named(kernel, arguments, positional);
-  if (if_short == IfShort::omit) omit_last(signature, positional);
+  Arrangement without_defaults = *this;
+  const auto read = [&](Arrangement& reading, bool defaults) {
+    if (if_short == IfShort::omit) reading.omit_last(signature, positional, {defaults});
+    // With nothing passed by position, what is left out is reported parameter by parameter.
+    return positional == 0 || reading.place_in_order(signature, positional, {defaults, false}) ||
+           reading.place_in_order(signature, positional, {defaults, true});
+  };
+  const bool has_defaults = read(*this, true);
+  if (has_defaults && (!omits_any() || kinds_agree(signature, arguments))) return;
+  // A count that is short may be so for want of an output, or of the scalars that have defaults.
+  if (read(without_defaults, false) &&
+      (!has_defaults || without_defaults.kinds_agree(signature, arguments))) {
+    *this = std::move(without_defaults);
+  } else if (!has_defaults) {
+    refuse_count(kernel, positional);
+  }
+}
 
-  // With nothing passed by position, what is left out is reported parameter by parameter.
-  if (positional == 0) return;
-  const bool with_inferable = positional != count_open(signature, false);
-  if (with_inferable && positional != count_open(signature, true)) refuse_count(kernel, positional);
+/// Returns false, and places nothing, if the count is wrong.
+bool Arrangement::place_in_order(const Signature& signature, std::size_t positional, Given given) {
+  if (positional != count_open(signature, given)) return false;
   std::uint16_t next = 0;
   for (const Parameter& parameter : signature.parameters) {
-    if (is_open(parameter, with_inferable)) places_[parameter.index] = next++;
+    if (is_open(parameter, given)) places_[parameter.index] = next++;
   }
+  return true;
 }
 
 void Arrangement::place_named(const KernelSchema& kernel, std::span<const Argument> arguments,
@@ -77,45 +103,68 @@ void Arrangement::place_named(const KernelSchema& kernel, std::span<const Argume
   }
 }
 
-void Arrangement::omit_last(const Signature& signature, std::size_t positional) {
-  std::size_t open = count_open(signature, false);
+void Arrangement::omit_last(const Signature& signature, std::size_t positional, Given given) {
+  std::size_t open = count_open(signature, given);
   for (auto at = signature.parameters.rbegin();
        at != signature.parameters.rend() && open > positional; ++at) {
-    if (!is_open(*at, false) || (at->role != Role::out && !at->optional)) continue;
+    if (!is_open(*at, given) || (at->role != Role::out && !at->optional)) continue;
     places_[at->index] = omitted;
     --open;
   }
 }
 
+bool Arrangement::omits_any() const { return std::ranges::count(places_, omitted) != 0; }
+
+bool Arrangement::kinds_agree(const Signature& signature,
+                              std::span<const Argument> arguments) const {
+  return std::ranges::all_of(signature.parameters, [&](const Parameter& parameter) {
+    return place_of(parameter) == nowhere || may_be_for(arguments[place_of(parameter)], parameter);
+  });
+}
+
 /// Whether `parameter` takes one of the positional arguments.
-bool Arrangement::is_open(const Parameter& parameter, bool with_inferable) const {
-  return parameter.is_passed() && (with_inferable || !parameter.inferable) &&
+bool Arrangement::is_open(const Parameter& parameter, Given given) const {
+  const bool has_position =
+      parameter.position == schema::Position::always ||
+      (parameter.position == schema::Position::with_defaults && given.defaults);
+  return parameter.is_passed() && has_position && (given.inferable || !parameter.inferable) &&
          places_[parameter.index] == nowhere;
 }
 
-std::size_t Arrangement::count_open(const Signature& signature, bool with_inferable) const {
-  return static_cast<std::size_t>(
-      std::count_if(signature.parameters.begin(), signature.parameters.end(),
-                    [&](const Parameter& some) { return is_open(some, with_inferable); }));
+std::size_t Arrangement::count_open(const Signature& signature, Given given) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      signature.parameters, [&](const Parameter& some) { return is_open(some, given); }));
 }
 
 void Arrangement::refuse_count(const KernelSchema& kernel, std::size_t given) const {
   std::vector<std::string> required;
+  std::vector<std::string> defaulted;
   std::vector<std::string> inferable;
+  std::vector<std::string> named;
   for (const Parameter& parameter : kernel.signatures.front().parameters) {
-    if (!is_open(parameter, true)) continue;
-    (parameter.inferable ? inferable : required).push_back(parameter.name);
+    if (parameter.position == schema::Position::never) named.push_back(parameter.name);
+    if (!is_open(parameter, {true, true})) continue;
+    const bool has_default = parameter.position == schema::Position::with_defaults;
+    (parameter.inferable ? inferable
+     : has_default       ? defaulted
+                         : required)
+        .push_back(parameter.name);
   }
   std::string message = text("takes {}", counted(std::ssize(required), "positional argument"));
   if (!required.empty()) message += text(" ({})", join(required, ", "));
-  if (!inferable.empty()) {
-    message +=
-        text(", or {} with {}", required.size() + inferable.size(), list_of(inferable, "and"));
+  std::size_t count = required.size();
+  for (const std::vector<std::string>* more : {&defaulted, &inferable}) {
+    if (more->empty()) continue;
+    const char* too = count != required.size() ? " too" : "";
+    message += text(", or {} with {}{}", count += more->size(), list_of(*more, "and"), too);
   }
   message += text(", but got {}", given);
   if (given < required.size()) {
     const auto missing = std::span(required).subspan(given);
     message += text(": {} {} missing", list_of(missing, "and"), missing.size() > 1 ? "are" : "is");
+  }
+  if (!named.empty()) {
+    message += text("; pass {} by name, since a reload added that", list_of(named, "and"));
   }
   refuse(kernel, "{}", message);
 }

@@ -37,11 +37,21 @@ class Arrangement {
  private:
   static constexpr std::uint16_t omitted = 0xfffe;
 
+  /// Which of the scalars that it may leave out a positional call gives.
+  struct Given {
+    bool defaults = true;
+    bool inferable = false;
+  };
+
   void place_named(const KernelSchema& kernel, std::span<const Argument> arguments,
                    std::size_t first);
-  void omit_last(const Signature& signature, std::size_t positional);
-  [[nodiscard]] bool is_open(const Parameter& parameter, bool with_inferable) const;
-  [[nodiscard]] std::size_t count_open(const Signature& signature, bool with_inferable) const;
+  bool place_in_order(const Signature& signature, std::size_t positional, Given given);
+  void omit_last(const Signature& signature, std::size_t positional, Given given);
+  [[nodiscard]] bool omits_any() const;
+  [[nodiscard]] bool kinds_agree(const Signature& signature,
+                                 std::span<const Argument> arguments) const;
+  [[nodiscard]] bool is_open(const Parameter& parameter, Given given) const;
+  [[nodiscard]] std::size_t count_open(const Signature& signature, Given given) const;
   [[noreturn]] void refuse_count(const KernelSchema& kernel, std::size_t given) const;
 
   boost::container::small_vector<std::uint16_t, 24> places_;  ///< By parameter.

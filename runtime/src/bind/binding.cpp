@@ -17,7 +17,7 @@ namespace {
 }
 
 void check_may_be_absent(const Parameter& buffer, Absent may_be_absent, const Call& call) {
-  if (buffer.role == Role::scratch) return;
+  if (!buffer.is_passed()) return;
   const Absent needed = buffer.role == Role::out ? Absent::outputs : Absent::any_buffer;
   if (may_be_absent < needed) refuse_missing(buffer, call);
   if (buffer.dimensions.empty()) {
@@ -85,12 +85,21 @@ void Binding::add_scalars(std::span<const Argument> arguments) {
   for (const Parameter& parameter : signature.parameters) {
     if (parameter.role != Role::scalar) continue;
     const std::uint16_t place = arrangement_.place_of(parameter);
-    if (place != Arrangement::nowhere && arguments[place].kind != Kind::absent) {
-      add(place, parameter.slot, parameter.word,
-          {parameter.type, parameter.range, parameter.in_formula, parameter.name});
+    const ScalarTarget target{parameter.type, parameter.range, parameter.in_formula,
+                              parameter.name};
+    const bool is_given = place != Arrangement::nowhere && arguments[place].kind != Kind::absent;
+    if (is_given) {
+      add(place, parameter.slot, parameter.word, target);
+    } else if (!parameter.default_value.empty()) {
+      // It is taken once, since every call of this form leaves it out.
+      add(place, parameter.slot, parameter.word, target);
+      take_scalar(scalars_.back(),
+                  Argument::scalar(parameter.type, parameter.default_value.data()));
+      scalars_.pop_back();
     } else if (!parameter.inferable) {
       refuse_missing(parameter, call_);
     }
+    if (parameter.allowed && is_given) limited_.push_back(&parameter);
   }
   for (std::size_t place = 0; place < arguments.size(); ++place) {
     const std::string_view name = arguments[place].name;
@@ -181,6 +190,7 @@ inline bool Binding::take_launch(const Launch& launch) {
   bool is_new = !std::exchange(has_sizes_, false);
   is_new |= take_launch(launch);
   is_new |= take_scalars(arguments.data());
+  for (const Parameter* scalar : limited_) check_is_allowed(*scalar, call_);
   is_new |= take_buffers(arguments.data());
   if (is_new) work_out_sizes(launch, arguments.data());
   check_overlap(call_);

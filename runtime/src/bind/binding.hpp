@@ -5,11 +5,12 @@
 // 1. The form: which argument is for which parameter, the overload, and each buffer's kind and
 // type.
 // 2. The sizes: extents, the variant, requirements, geometry and computed scalars.
-// 3. The values: scalars' conversions, and buffers' alignment and overlap.
+// 3. The values: scalars' conversions and limits, and buffers' alignment and overlap.
 //
 // A binding runs the first when it is made, the second when a size differs from the last call's,
 // and the third for every call. So a call that repeats is quick, and no rule is written twice.
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -71,13 +72,14 @@ class Binding {
   bool bind(const Launch& launch, std::span<const Argument> arguments);
 
   /// The scalar that `value` names, if no rule has anything to say of that value: it is of the
-  /// parameter's own type, and no expression reads it. Otherwise null.
+  /// parameter's own type, no expression reads it, and `args` set it no limit. Otherwise null.
   [[nodiscard]] const Scalar* find_free_scalar(const Argument& value) const {
     for (const Scalar& scalar : scalars_) {
       if (scalar.target.name != value.name) continue;
       const bool is_as_given =
           value.kind == Kind::scalar && value.count == 1 && value.type == scalar.target.type;
-      return is_as_given && !scalar.target.in_formula ? &scalar : nullptr;
+      const bool is_limited = std::ranges::count(limited_, scalar.word, &Parameter::word) != 0;
+      return is_as_given && !scalar.target.in_formula && !is_limited ? &scalar : nullptr;
     }
     return nullptr;
   }
@@ -109,6 +111,7 @@ class Binding {
 
   Form form_;
   std::vector<Scalar> scalars_;
+  std::vector<const Parameter*> limited_;  ///< Those of them that `args` limit.
   std::vector<Buffer> buffers_;
   /// Of the last call's buffers: each one's count, and then its extents and strides.
   std::vector<std::int64_t> sizes_;

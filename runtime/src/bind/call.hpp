@@ -16,13 +16,13 @@
 namespace kerndock::bind {
 
 namespace slot = schema::slot;
+using schema::Clause;
 using schema::Dimension;
 using schema::Expression;
 using schema::KernelSchema;
 using schema::Parameter;
 using schema::Signature;
 using schema::Slot;
-using schema::Step;
 using schema::Variant;
 using Kind = Argument::Kind;
 

@@ -172,7 +172,12 @@ class Inference {
     });
     for (const Parameter& parameter : signature_.parameters) need(parameter.slot);
     for (const Variant& variant : signature_.variants) {
-      for (const Step& step : variant.steps) need_inputs(step.expression);
+      for (const Clause& clause : variant.clauses) need_inputs(clause.expression);
+    }
+    for (const schema::Step& step : signature_.steps) {
+      for (const schema::Step::Operand& operand : step.operands) {
+        if (const auto* value = std::get_if<Expression>(&operand.value)) need_inputs(*value);
+      }
     }
   }
 

@@ -40,6 +40,13 @@ void convert_lanes(const ScalarTarget& target, const Argument& argument, std::by
 
 }  // namespace
 
+void check_is_allowed(const Parameter& scalar, const Call& call) {
+  // An integer's word starts with its own bytes.
+  const std::string objection =
+      scalar.allowed->objection(scalar.name, scalar.type, &call.values[scalar.word]);
+  if (!objection.empty()) call.refuse("{}", objection);
+}
+
 std::int64_t convert_integer(const ScalarTarget& target, const Argument& argument,
                              const Call& call) {
   std::array<std::byte, 8> converted{};

@@ -26,6 +26,9 @@ std::int64_t convert_integer(const ScalarTarget& target, const Argument& argumen
 void convert_scalar(const ScalarTarget& target, const Argument& argument, void* result,
                     const Call& call);
 
+/// Refuses the value that the call has for `scalar`, unless its `args` allow that. It has some.
+void check_is_allowed(const Parameter& scalar, const Call& call);
+
 template <class T>
 T load(const Argument& scalar) {
   T value;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "bind/scalars.hpp"
 #include "schema/geometry.hpp"
 
 namespace kerndock::bind {
@@ -25,17 +26,17 @@ namespace {
   }
 }
 
-/// Whether `step` is for a part of the geometry that an overriding launch gives, or is a
+/// Whether `clause` is for a part of the geometry that an overriding launch gives, or is a
 /// requirement on the geometry, which that caller answers for.
-[[gnu::noinline]] bool is_overridden(const Step& step, const Launch& launch) {
-  if (step.kind == Step::Kind::require) {
-    const std::vector<Slot>& inputs = step.expression.inputs();
+[[gnu::noinline]] bool is_overridden(const Clause& clause, const Launch& launch) {
+  if (clause.kind == Clause::Kind::require) {
+    const std::vector<Slot>& inputs = clause.expression.inputs();
     return std::any_of(inputs.begin(), inputs.end(),
                        [](Slot input) { return input < slot::cluster; });
   }
-  if (step.target == slot::shared) return launch.shared.has_value();
-  if (step.kind == Step::Kind::block) return launch.block.axes != 0;
-  return step.target >= slot::grid && step.target < slot::grid + 3;
+  if (clause.target == slot::shared) return launch.shared.has_value();
+  if (clause.kind == Clause::Kind::block) return launch.block.axes != 0;
+  return clause.target >= slot::grid && clause.target < slot::grid + 3;
 }
 
 /// Refuses geometry that the caller had to give and didn't, or gave against the schema's.
@@ -63,12 +64,12 @@ namespace {
   call.refuse("threads can't be negative: {}", call.explain(threads));
 }
 
-/// How many blocks, in whole clusters, hold `threads` along the axis that `step` is for.
-std::int64_t blocks_for(std::int64_t threads, const Step& step, const Call& call) {
-  const int axis = step.target - slot::grid;
+/// How many blocks, in whole clusters, hold `threads` along the axis that `clause` is for.
+std::int64_t blocks_for(std::int64_t threads, const Clause& clause, const Call& call) {
+  const int axis = clause.target - slot::grid;
   const std::int64_t block = call.values[slot::block + axis];
   const std::int64_t cluster = call.values[slot::cluster + axis];
-  if (threads < 0) refuse_threads(step.expression, call);
+  if (threads < 0) refuse_threads(clause.expression, call);
   if (threads == 0) return 0;
   if (block < 1) return 1;  // The block is refused along with the other limits.
   const std::int64_t blocks = schema::ceil_div(threads, block);
@@ -88,18 +89,18 @@ std::int64_t blocks_for(std::int64_t threads, const Step& step, const Call& call
 }
 
 /// Works out computed scalars and geometry. Returns false if the variant's `when` doesn't hold.
-bool run_steps(const Variant& variant, const Launch& launch, Call& call) {
-  for (const Step& step : variant.steps) {
-    if (step.kind == Step::Kind::block && variant.tunable && launch.block.axes != 0) continue;
-    if (call.is_overridden && is_overridden(step, launch)) continue;
-    const std::int64_t value = step.expression.evaluate(call.values.data());
-    if (step.kind == Step::Kind::cover) {
-      call.values[step.target] = blocks_for(value, step, call);
-    } else if (step.target != slot::none) {
-      call.values[step.target] = value;
+bool run_clauses(const Variant& variant, const Launch& launch, Call& call) {
+  for (const Clause& clause : variant.clauses) {
+    if (clause.kind == Clause::Kind::block && variant.tunable && launch.block.axes != 0) continue;
+    if (call.is_overridden && is_overridden(clause, launch)) continue;
+    const std::int64_t value = clause.expression.evaluate(call.values.data());
+    if (clause.kind == Clause::Kind::cover) {
+      call.values[clause.target] = blocks_for(value, clause, call);
+    } else if (clause.target != slot::none) {
+      call.values[clause.target] = value;
     } else if (value == 0) {
-      if (step.kind == Step::Kind::when) return false;
-      refuse_condition(step.expression, call);
+      if (clause.kind == Clause::Kind::when) return false;
+      refuse_condition(clause.expression, call);
     }
   }
   return true;
@@ -120,12 +121,13 @@ void choose_variant(const Launch& launch, Call& call) {
     std::memcpy(call.values.data(), variant.initial.data(), sizeof variant.initial);
     if (caller_chooses) take_launch(variant, launch, call);
     call.variant = &variant;
-    if (run_steps(variant, launch, call)) break;
+    if (run_clauses(variant, launch, call)) break;
   }
   if (caller_chooses || !call.variant->declares_grid) check_launch(launch, call);
   for (const std::uint16_t index : signature.derived) {
     const Parameter& parameter = signature.parameters[index];
     if (!parameter.range.holds(call.values[parameter.slot])) refuse_range(parameter, call);
+    if (parameter.allowed) check_is_allowed(parameter, call);
   }
 }
 

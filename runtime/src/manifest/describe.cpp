@@ -5,6 +5,16 @@
 namespace kerndock::manifest {
 namespace {
 
+void describe_setting(const Meta& arg, ParameterInfo& info) {
+  info.doc = arg["doc"].text().value_or("");
+  info.meta = arg["meta"];
+  info.min = arg["min"];
+  info.max = arg["max"];
+  info.choices = arg["choices"];
+  const std::optional<std::string> choice = arg["default"].text();
+  info.default_value = choice ? info.choices[*choice] : arg["default"];
+}
+
 ParameterInfo describe_parameter(const schema::Parameter& parameter,
                                  const schema::KernelSchema& kernel) {
   ParameterInfo info{.name = parameter.name,
@@ -15,7 +25,9 @@ ParameterInfo describe_parameter(const schema::Parameter& parameter,
                      .inferable = parameter.inferable,
                      .type_name = parameter.type_name,
                      .texture = parameter.passing == schema::Passing::texture,
-                     .tensor_map = parameter.passing == schema::Passing::tensor_map};
+                     .tensor_map = parameter.passing == schema::Passing::tensor_map,
+                     .by_name = parameter.position == schema::Position::never};
+  describe_setting(kernel.args[parameter.name], info);
   for (const schema::Signature& signature : kernel.signatures) {
     info.types.push_back(signature.parameters[parameter.index].type);
   }
@@ -32,7 +44,13 @@ KernelInfo describe(const schema::KernelSchema& kernel) {
                   .doc = kernel.doc,
                   .signature = kernel.parameter_list(),
                   .extents = kernel.signatures.front().bare_extents(),
-                  .overridable = kernel.overridable};
+                  .overridable = kernel.overridable,
+                  .implements = kernel.implements,
+                  .meta = kernel.meta,
+                  .args = kernel.args};
+  for (const schema::Step& step : kernel.signatures.front().steps) {
+    info.steps.push_back(step.spelling);
+  }
   for (const schema::Parameter& parameter : kernel.signatures.front().parameters) {
     info.parameters.push_back(describe_parameter(parameter, kernel));
   }
@@ -56,8 +74,12 @@ GlobalInfo describe(const GlobalSchema& global) {
 
 PluginInfo describe(const Manifest& manifest, std::string path) {
   PluginInfo info{manifest.name, manifest.version, std::move(path), manifest.doc};
+  info.meta = manifest.meta;
+  for (const Requirement& requirement : manifest.requirements) {
+    info.requirements.emplace_back(requirement.plugin, requirement.range.spelling());
+  }
   for (const schema::KernelSchema& kernel : manifest.kernels) {
-    info.kernels.push_back(describe(kernel));
+    if (!kernel.is_private) info.kernels.push_back(describe(kernel));
   }
   for (const GlobalSchema& global : manifest.globals) info.globals.push_back(describe(global));
   return info;

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/toml.hpp"
 #include "manifest/keys.hpp"
+#include "manifest/meta.hpp"
 #include "manifest/read_build.hpp"
 #include "manifest/read_kernel.hpp"
 #include "manifest/read_variant.hpp"
@@ -19,7 +20,9 @@ namespace {
 void link_sources(const TomlValue& kernels, Manifest& manifest) {
   const auto for_each_cuda = [&](const auto& action) {
     const auto visit = [&](auto& item) {
-      if (source_kind(item.sources.front()) == SourceKind::cuda) action(item);
+      if (!item.sources.empty() && source_kind(item.sources.front()) == SourceKind::cuda) {
+        action(item);
+      }
     };
     for (schema::KernelSchema& kernel : manifest.kernels) visit(kernel);
     for (GlobalSchema& global : manifest.globals) visit(global);
@@ -83,16 +86,39 @@ void read_requirements(const TomlValue& table, Manifest& manifest) {
 }
 
 void read_header(const TomlValue& plugin, Manifest& manifest) {
-  plugin.allow_only({"name", "version", "doc", "requires"});
+  plugin.allow_only({"name", "version", "doc", "requires", "meta"});
   manifest.name = plugin.at("name").string();
   const TomlValue* version = plugin.find("version");
   manifest.version = version != nullptr ? read_line(*version) : "0.0.0";
   manifest.doc = string_or(plugin, "doc", "");
+  manifest.meta = read_table(plugin, "meta");
   check_plugin_name(manifest.name, plugin.at("name"));
   if (const TomlValue* table = plugin.find("requires")) read_requirements(*table, manifest);
 }
 
 }  // namespace
+
+Manifest parse_pipelines(std::string source, std::string origin) {
+  const TomlValue root = TomlValue::parse(source, origin, Code::bad_config);
+  const TomlValue& pipelines = root.at(pipelines_name);
+  if (pipelines.members().size() > max_kernels) {
+    pipelines.refuse(text("a deployment has at most {} pipelines, not {}", max_kernels,
+                          pipelines.members().size()));
+  }
+  check_spelled_out_size(pipelines);
+  Manifest manifest;
+  manifest.name = pipelines_name;
+  manifest.version = "0.0.0";
+  manifest.doc = "The deployment's pipelines.";
+  manifest.meta = {Meta::Table()};
+  for (const TomlValue& pipeline : pipelines.members()) {
+    std::ignore = pipeline.at("steps");
+    manifest.kernels.push_back(read_kernel(pipeline, manifest.name, {}));
+  }
+  manifest.source = std::move(source);
+  manifest.origin = std::move(origin);
+  return manifest;
+}
 
 bool is_plugin_name(std::string_view name) {
   return !name.empty() && name.size() <= max_name_length && name.front() != '-' &&

@@ -47,6 +47,7 @@ struct Manifest {
   std::string name;
   std::string version;
   std::string doc;
+  Meta meta;
   std::vector<Requirement> requirements;
   std::vector<schema::KernelSchema> kernels;
   std::vector<GlobalSchema> globals;
@@ -59,6 +60,13 @@ struct Manifest {
 
 /// Throws `ORIGIN:LINE: ...` at the first thing that is wrong.
 Manifest parse_manifest(std::string source, std::string origin);
+
+/// What a deployment's pipelines are the kernels of.
+inline constexpr std::string_view pipelines_name = "pipelines";
+
+/// The `[pipelines]` of a deployment file, whose other keys it doesn't read. They require nothing,
+/// since they may call any plugin.
+Manifest parse_pipelines(std::string source, std::string origin);
 
 /// Whether `name` can be a plugin's: letters, digits, `_` and `-`.
 bool is_plugin_name(std::string_view name);

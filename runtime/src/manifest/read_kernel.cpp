@@ -6,7 +6,10 @@
 
 #include "manifest/check_hints.hpp"
 #include "manifest/keys.hpp"
+#include "manifest/meta.hpp"
+#include "manifest/read_args.hpp"
 #include "manifest/read_signature.hpp"
+#include "manifest/read_steps.hpp"
 #include "manifest/read_variant.hpp"
 #include "manifest/source_kind.hpp"
 #include "manifest/spelled_out.hpp"
@@ -117,6 +120,58 @@ std::vector<schema::Expectation> read_expects(const TomlValue& list,
   return expects;
 }
 
+std::vector<std::string> read_interfaces(const TomlValue& list) {
+  constexpr std::size_t max_interfaces = 64;
+  if (list.one_or_more().size() > max_interfaces) {
+    list.refuse(text("a kernel implements at most {} interfaces", max_interfaces));
+  }
+  std::vector<std::string> names;
+  for (const TomlValue& item : list.one_or_more()) {
+    const std::string& name = item.string();
+    const auto is_visible = [](unsigned char c) { return c > ' ' && c != 0x7f; };
+    if (name.empty() || name.size() > max_name_length || !std::ranges::all_of(name, is_visible)) {
+      item.refuse(text("'{:.128}' can't name an interface: use up to {} characters, and no spaces",
+                       name, max_name_length));
+    }
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+void read_what_hosts_learn(const TomlValue& table, schema::KernelSchema& kernel) {
+  kernel.is_private = is_set(table, "private");
+  kernel.meta = read_table(table, "meta");
+  kernel.args = read_table(table, "args");
+  if (const TomlValue* interfaces = table.find("implements")) {
+    kernel.implements = read_interfaces(*interfaces);
+    if (kernel.is_private && !kernel.implements.empty()) {
+      interfaces->refuse("no host can find a private kernel, so it implements nothing");
+    }
+  }
+}
+
+void read_signatures(const TomlValue& table, schema::KernelSchema& kernel) {
+  const std::vector<const TomlValue*> variants = list_variants(table);
+  std::size_t count = 0;
+  for (const schema::TypeBindings& types : read_types(table.find("types"))) {
+    schema::Signature signature =
+        read_signature(table.at("params"), types, is_set(table, "may_overlap"));
+    if (const TomlValue* args = table.find("args")) read_args(*args, signature);
+    if (const TomlValue* steps = table.find("steps")) read_steps(*steps, signature);
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      if (count == max_functions) {
+        table.refuse(text("types and variants make more than {} functions", max_functions));
+      }
+      schema::Variant variant = read_variant(table, variants[i], signature);
+      variant.index = count++;
+      variant.symbol = symbol_name(kernel.name, types, variants[i] != nullptr ? i + 1 : 0);
+      variant.declares_grid = variant.declares_grid || kernel.host || !signature.steps.empty();
+      signature.variants.push_back(std::move(variant));
+    }
+    kernel.signatures.push_back(std::move(signature));
+  }
+}
+
 }  // namespace
 
 schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plugin,
@@ -125,7 +180,8 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   table.allow_only({"doc",      "source",      "entry",   "params",  "threads",     "grid",
                     "block",    "tunable",     "shared",  "require", "types",       "variants",
                     "in_place", "may_overlap", "barrier", "cluster", "cooperative", "overridable",
-                    "host",     "check",       "expects"});
+                    "host",     "check",       "expects", "args",    "meta",        "implements",
+                    "private",  "steps"});
   schema::KernelSchema kernel;
   kernel.name = table.key();
   kernel.full_name = plugin + "." + kernel.name;
@@ -135,30 +191,16 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   kernel.barrier = is_set(table, "barrier");
   kernel.overridable = is_set(table, "overridable");
   kernel.host = read_host(table);
-  kernel.sources = read_sources(table.at("source"), kernel.host);
+  if (!is_made_of_steps(table)) kernel.sources = read_sources(table.at("source"), kernel.host);
+  read_what_hosts_learn(table, kernel);
 
-  const std::vector<const TomlValue*> variants = list_variants(table);
-  std::size_t count = 0;
-  for (const schema::TypeBindings& types : read_types(table.find("types"))) {
-    schema::Signature signature =
-        read_signature(table.at("params"), types, is_set(table, "may_overlap"));
-    for (std::size_t i = 0; i < variants.size(); ++i) {
-      if (count == max_functions) {
-        table.refuse(text("types and variants make more than {} functions", max_functions));
-      }
-      schema::Variant variant = read_variant(table, variants[i], signature);
-      variant.index = count++;
-      variant.symbol = symbol_name(kernel.name, types, variants[i] != nullptr ? i + 1 : 0);
-      variant.declares_grid = variant.declares_grid || kernel.host;
-      signature.variants.push_back(std::move(variant));
-    }
-    kernel.signatures.push_back(std::move(signature));
-  }
+  read_signatures(table, kernel);
   check_types_are_used(table.find("types"), kernel.signatures.front());
-  if (kernel.host && !kernel.signatures.front().descriptors.empty()) {
+  if (!kernel.is_launched() && !kernel.signatures.front().descriptors.empty()) {
     table.at("params").refuse(
-        "a host function can't take a texture or a tensor map: have it take the buffer, and pass "
-        "that to a kernel that does");
+        text("{} can't take a texture or a tensor map: have it take the buffer, and pass that to a "
+             "kernel that does",
+             kernel.host ? "a host function" : "a kernel with steps"));
   }
   if (const TomlValue* expects = table.find("expects")) {
     kernel.expects = read_expects(*expects, globals);

@@ -11,35 +11,35 @@
 namespace kerndock::manifest {
 namespace {
 
-/// Orders steps so that each comes after those that give it its inputs.
-class StepOrder {
+/// Orders clauses so that each comes after those that give it its inputs.
+class ClauseOrder {
  public:
-  StepOrder(std::vector<schema::Step> steps, const schema::Scope& scope)
-      : steps_(std::move(steps)), placed_(steps_.size()), scope_(scope) {
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      if (steps_[i].target != schema::slot::none) providers_.emplace(steps_[i].target, i);
+  ClauseOrder(std::vector<schema::Clause> clauses, const schema::Scope& scope)
+      : clauses_(std::move(clauses)), placed_(clauses_.size()), scope_(scope) {
+    for (std::size_t i = 0; i < clauses_.size(); ++i) {
+      if (clauses_[i].target != schema::slot::none) providers_.emplace(clauses_[i].target, i);
     }
   }
 
   /// Keeps the given order as far as it can, so conditions listed first are tested first.
-  std::vector<schema::Step> sorted() && {
-    for (std::size_t i = 0; i < steps_.size(); ++i) place(i);
+  std::vector<schema::Clause> sorted() && {
+    for (std::size_t i = 0; i < clauses_.size(); ++i) place(i);
     return std::move(sorted_);
   }
 
  private:
   void place(std::size_t index) {
     if (placed_[index]) return;
-    const schema::Step& step = steps_[index];
-    path_.push_back(step.target);
-    for (const schema::Slot input : step.expression.inputs()) provide(input);
-    if (step.kind == schema::Step::Kind::cover) {
-      provide(step.target - schema::slot::grid + schema::slot::block);
-      provide(step.target - schema::slot::grid + schema::slot::cluster);
+    const schema::Clause& clause = clauses_[index];
+    path_.push_back(clause.target);
+    for (const schema::Slot input : clause.expression.inputs()) provide(input);
+    if (clause.kind == schema::Clause::Kind::cover) {
+      provide(clause.target - schema::slot::grid + schema::slot::block);
+      provide(clause.target - schema::slot::grid + schema::slot::cluster);
     }
     path_.pop_back();
     placed_[index] = true;
-    sorted_.push_back(step);
+    sorted_.push_back(clause);
   }
 
   void provide(int slot) {
@@ -52,12 +52,12 @@ class StepOrder {
     for (auto [at, end] = providers_.equal_range(slot); at != end; ++at) place(at->second);
   }
 
-  std::vector<schema::Step> steps_;
+  std::vector<schema::Clause> clauses_;
   std::multimap<int, std::size_t> providers_;
   std::vector<bool> placed_;
   const schema::Scope& scope_;
   std::vector<schema::Slot> path_;
-  std::vector<schema::Step> sorted_;
+  std::vector<schema::Clause> sorted_;
 };
 
 class VariantReader {
@@ -70,15 +70,15 @@ class VariantReader {
     variant_.tunable = flag("tunable");
     variant_.cooperative = flag("cooperative");
 
-    add_conditions(find("when"), schema::Step::Kind::when);
-    add_conditions(find("require"), schema::Step::Kind::require);
+    add_conditions(find("when"), schema::Clause::Kind::when);
+    add_conditions(find("require"), schema::Clause::Kind::require);
     read_geometry();
     for (const schema::Parameter& parameter : signature_.parameters) {
       if (parameter.role != Role::computed || parameter.is_constant()) continue;
-      steps_.push_back({schema::Step::Kind::assign, parameter.slot, parameter.formula});
+      clauses_.push_back({schema::Clause::Kind::assign, parameter.slot, parameter.formula});
     }
-    variant_.steps = (overrides_ != nullptr ? *overrides_ : kernel_).blame([&] {
-      return StepOrder(std::move(steps_), signature_.scope).sorted();
+    variant_.clauses = (overrides_ != nullptr ? *overrides_ : kernel_).blame([&] {
+      return ClauseOrder(std::move(clauses_), signature_.scope).sorted();
     });
     return std::move(variant_);
   }
@@ -126,18 +126,18 @@ class VariantReader {
     }
   }
 
-  void add_conditions(const TomlValue* conditions, schema::Step::Kind kind) {
+  void add_conditions(const TomlValue* conditions, schema::Clause::Kind kind) {
     if (conditions == nullptr) return;
     for (const TomlValue& condition : conditions->one_or_more()) {
-      steps_.push_back({kind, schema::slot::none, compile(condition)});
+      clauses_.push_back({kind, schema::slot::none, compile(condition)});
     }
   }
 
-  /// Adds a step for `target`, or, where the value is constant, works it out now.
-  void define(schema::Slot target, const TomlValue& value, schema::Step::Kind kind) {
+  /// Adds a clause for `target`, or, where the value is constant, works it out now.
+  void define(schema::Slot target, const TomlValue& value, schema::Clause::Kind kind) {
     schema::Expression expression = compile(value);
-    if (!expression.inputs().empty() || kind == schema::Step::Kind::cover) {
-      steps_.push_back({kind, target, std::move(expression)});
+    if (!expression.inputs().empty() || kind == schema::Clause::Kind::cover) {
+      clauses_.push_back({kind, target, std::move(expression)});
       return;
     }
     try {
@@ -153,7 +153,7 @@ class VariantReader {
   }
 
   /// Returns how many axes there are.
-  int define_axes(schema::Slot first, const TomlValue& value, schema::Step::Kind kind) {
+  int define_axes(schema::Slot first, const TomlValue& value, schema::Clause::Kind kind) {
     const std::span<const TomlValue> axes = value.one_or_more();
     if (axes.empty() || axes.size() > 3) {
       value.refuse(text("{} takes one to three expressions, not {}", value.key(), axes.size()));
@@ -180,21 +180,21 @@ class VariantReader {
       variant_.declares_grid = true;
       const bool in_threads = extent->key() == "threads";
       axes = define_axes(schema::slot::grid, *extent,
-                         in_threads ? schema::Step::Kind::cover : schema::Step::Kind::assign);
+                         in_threads ? schema::Clause::Kind::cover : schema::Clause::Kind::assign);
     }
     if (const TomlValue* block = find("block")) {
       variant_.declares_block = true;
-      define_axes(schema::slot::block, *block, schema::Step::Kind::block);
+      define_axes(schema::slot::block, *block, schema::Clause::Kind::block);
     } else {
       schema::store(schema::default_block(axes), &variant_.initial[schema::slot::block]);
     }
     if (const TomlValue* cluster = find("cluster")) {
       variant_.declares_cluster = true;
-      define_axes(schema::slot::cluster, *cluster, schema::Step::Kind::assign);
+      define_axes(schema::slot::cluster, *cluster, schema::Clause::Kind::assign);
     }
     if (const TomlValue* shared = find("shared")) {
       variant_.declares_shared = true;
-      define(schema::slot::shared, *shared, schema::Step::Kind::assign);
+      define(schema::slot::shared, *shared, schema::Clause::Kind::assign);
     }
   }
 
@@ -202,7 +202,7 @@ class VariantReader {
   const TomlValue* overrides_;
   schema::Signature& signature_;
   schema::Variant variant_;
-  std::vector<schema::Step> steps_;
+  std::vector<schema::Clause> clauses_;
 };
 
 }  // namespace

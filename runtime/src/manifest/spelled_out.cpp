@@ -8,6 +8,7 @@ namespace kerndock::manifest {
 namespace {
 
 constexpr std::size_t max_spelled_out_bytes = std::size_t{8} << 20;
+constexpr std::size_t max_spelled_out_steps = 16384;
 
 /// About how many bytes a value takes as text.
 std::size_t spelled_size(const TomlValue& value) {
@@ -28,11 +29,12 @@ std::size_t spelled_size(const TomlValue& value) {
 
 void check_spelled_out_size(const TomlValue& kernels) {
   std::size_t total = 0;
+  std::size_t steps = 0;
   for (const TomlValue& kernel : kernels.members()) {
     std::size_t own = 0;
     for (const TomlValue& value : kernel.members()) {
       const std::string& key = value.key();
-      if (key != "doc" && key != "check" && key != "variants" && key != "types") {
+      if (key != "doc" && key != "meta" && key != "check" && key != "variants" && key != "types") {
         own += value.key().size() + spelled_size(value);
       }
     }
@@ -42,6 +44,13 @@ void check_spelled_out_size(const TomlValue& kernels) {
         combinations = std::min(combinations * choices.one_or_more().size(), max_functions);
         own += choices.key().size();
       }
+    }
+    if (const TomlValue* list = kernel.find("steps")) {
+      steps += combinations * list->one_or_more().size();
+    }
+    if (steps > max_spelled_out_steps) {
+      kernel.refuse(text("written out for each of their types, the kernels have more than {} steps",
+                         max_spelled_out_steps));
     }
     const TomlValue* variants = kernel.find("variants");
     total += combinations * (variants != nullptr

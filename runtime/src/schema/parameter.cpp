@@ -14,13 +14,6 @@ namespace {
 /// What every allocation is aligned to, and so the most that staged and scratch memory can offer.
 constexpr std::int64_t max_alignment = 256;
 
-Role take_direction(Cursor& cursor) {
-  for (const Role role : {Role::in, Role::out, Role::inout, Role::scratch}) {
-    if (cursor.accept_word(to_string(role))) return role;
-  }
-  return Role::scalar;
-}
-
 std::uint32_t take_alignment(Cursor& cursor) {
   cursor.expect("(");
   const std::int64_t bytes = parse_integer(cursor.word()).value_or(0);
@@ -53,10 +46,18 @@ bool accept_keyword(Cursor& cursor, std::string_view keyword, const TypeBindings
   Cursor ahead = cursor;
   if (!ahead.accept_word(keyword)) return false;
   if (find_binding(keyword, types) != nullptr && !ahead.word().empty() &&
-      ahead.peek_word().empty() && !ahead.rest().starts_with('(')) {
+      ahead.peek_word().empty() && !ahead.rest().starts_with('(') &&
+      !ahead.rest().starts_with('<')) {
     return false;
   }
   return cursor.accept_word(keyword);
+}
+
+Role take_direction(Cursor& cursor, const TypeBindings& types) {
+  for (const Role role : {Role::in, Role::out, Role::inout, Role::scratch}) {
+    if (cursor.accept_word(to_string(role))) return role;
+  }
+  return accept_keyword(cursor, "state", types) ? Role::state : Role::scalar;
 }
 
 /// Takes what is in the parentheses after `texture` or `tensormap`, if there are any.
@@ -97,7 +98,7 @@ std::vector<std::string_view> take_qualifiers(Cursor& cursor, Parameter& paramet
       fail(Code::bad_manifest, "texture must come after in");
     }
     fail(Code::bad_manifest,
-         "zeroed, optional, align and tensormap come after in, out, inout or scratch");
+         "zeroed, optional, align and tensormap come after in, out, inout, scratch or state");
   }
 }
 
@@ -119,12 +120,13 @@ std::vector<ParameterSyntax::Dimension> take_dimensions(Cursor& cursor) {
 
 void check_buffer(const ParameterSyntax& syntax) {
   const Parameter& parameter = syntax.parameter;
-  if (parameter.zeroed && (parameter.role == Role::in || parameter.role == Role::inout)) {
+  if (parameter.zeroed && parameter.role != Role::out && parameter.role != Role::scratch) {
     fail(Code::bad_manifest, "only an out or scratch buffer can be zeroed");
   }
-  if (parameter.role != Role::scratch) return;
-  if (parameter.optional) fail(Code::bad_manifest, "scratch can't be optional");
-  if (syntax.dimensions.empty()) fail(Code::bad_manifest, "scratch needs a size, not [*]");
+  if (parameter.is_passed()) return;
+  const std::string_view role = to_string(parameter.role);
+  if (parameter.optional) fail(Code::bad_manifest, "{} can't be optional", role);
+  if (syntax.dimensions.empty()) fail(Code::bad_manifest, "{} needs a size, not [*]", role);
 }
 
 /// Returns what its buffer must be aligned to.
@@ -160,7 +162,7 @@ void read_constant(std::string_view number, Parameter& parameter) {
 
 void take_formula(Cursor& cursor, ParameterSyntax& syntax, bool is_member) {
   if (cursor.rest().starts_with('[')) {
-    fail(Code::bad_manifest, "a buffer starts with in, out, inout or scratch");
+    fail(Code::bad_manifest, "a buffer starts with in, out, inout, scratch or state");
   }
   if (!cursor.accept("=")) return;
   syntax.parameter.role = Role::computed;
@@ -196,7 +198,7 @@ void take_null(Cursor& cursor, Parameter& parameter) {
 void take_parameter(Cursor& cursor, ParameterSyntax& syntax, const TypeBindings& types,
                     bool is_member) {
   Parameter& parameter = syntax.parameter;
-  parameter.role = take_direction(cursor);
+  parameter.role = take_direction(cursor, types);
   if (parameter.is_buffer()) parameter.passing = Passing::pointer;
   const std::vector<std::string_view> options = take_qualifiers(cursor, parameter, types);
   take_type(cursor, parameter, types);
@@ -251,8 +253,8 @@ std::optional<std::uint32_t> parse_padding(std::string_view spelling) {
 namespace kerndock {
 
 std::string_view to_string(Role role) {
-  constexpr std::array<std::string_view, 6> names{"scalar", "computed", "in",
-                                                  "out",    "inout",    "scratch"};
+  constexpr std::array<std::string_view, 7> names{"scalar", "computed", "in",   "out",
+                                                  "inout",  "scratch",  "state"};
   return names.at(static_cast<std::size_t>(role));
 }
 

@@ -4,12 +4,14 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kerndock/parameter_info.hpp"
+#include "schema/allowed.hpp"
 #include "schema/descriptor.hpp"
 #include "schema/expression.hpp"
 #include "schema/number.hpp"
@@ -28,6 +30,13 @@ struct Dimension {
 
 /// What the kernel is given for a parameter.
 enum class Passing : std::uint8_t { value, pointer, null, texture, tensor_map };
+
+/// Which calls give a parameter by its position.
+enum class Position : std::uint8_t {
+  always,
+  with_defaults,  ///< Those that give all the scalars which have defaults.
+  never,          ///< A reload added it.
+};
 
 /// One of a kernel's parameters. What binding reads most comes first, within one cache line.
 struct alignas(64) Parameter {
@@ -55,6 +64,10 @@ struct alignas(64) Parameter {
   Sampling sampling;                  ///< For a texture.
   Tiling tiling;                      ///< For a tensor map, as is the next.
   std::vector<Expression> box;
+  // From `args`.
+  std::shared_ptr<const Allowed> allowed;   ///< Null for any value.
+  std::vector<std::int64_t> default_value;  ///< Its bytes. Empty if it has none.
+  Position position = Position::always;
   std::string name;
   std::string type_name;  ///< The name in `types` that it depends on, if any.
   std::string spelling;   ///< As the manifest has it.
@@ -63,7 +76,7 @@ struct alignas(64) Parameter {
   [[nodiscard]] bool is_buffer() const { return role >= Role::in; }
   [[nodiscard]] bool is_written() const { return role >= Role::out; }
   /// Whether callers may pass it.
-  [[nodiscard]] bool is_passed() const { return role != Role::computed && role != Role::scratch; }
+  [[nodiscard]] bool is_passed() const { return kerndock::is_passed(role); }
   [[nodiscard]] bool is_constant() const { return role == Role::computed && slot == slot::none; }
   /// Whether it is a texture or a tensor map. Those hold their buffer's strides, so the schema
   /// needn't name any.

@@ -12,17 +12,19 @@
 #include <utility>
 #include <vector>
 
+#include "kerndock/meta.hpp"
 #include "schema/expression.hpp"
 #include "schema/formal.hpp"
 #include "schema/parameter.hpp"
 #include "schema/scope.hpp"
+#include "schema/step.hpp"
 
 namespace kerndock::schema {
 
 inline constexpr std::size_t max_parameters = 256;
 
-/// One step in working out a call's computed scalars and geometry.
-struct Step {
+/// One thing to do in working out a call's computed scalars and geometry.
+struct Clause {
   enum class Kind : std::uint8_t {
     assign,   ///< Gives `target` the expression's value.
     block,    ///< The same, unless the caller chose the block.
@@ -38,10 +40,10 @@ struct Step {
 
 /// One function that a kernel may run, and how it is launched.
 struct Variant {
-  /// The built-in slots before any step: constant and default geometry.
+  /// The built-in slots before any clause: constant and default geometry.
   std::array<std::int64_t, slot::sms> initial{1, 1, 1, 1, 1, 1, 1, 1, 1, 0};
   /// In an order in which each finds its inputs ready.
-  std::vector<Step> steps;
+  std::vector<Clause> clauses;
   /// Its place among all the variants of all the kernel's signatures.
   std::size_t index = 0;
 
@@ -68,6 +70,8 @@ struct Signature {
   std::vector<Formal> formals;
   /// The first whose `when` holds runs.
   std::vector<Variant> variants;
+  /// For a kernel that is made of others. It has one variant, which only checks.
+  std::vector<Step> steps;
   /// The buffers, by index, that must not overlap. The first of each pair is written.
   std::vector<std::pair<std::uint16_t, std::uint16_t>> exclusive;
   /// Parameters, by index: the integers that are inferable or computed, the buffers, and those
@@ -111,18 +115,25 @@ struct KernelSchema {
   /// A caller who gives a grid may give the rest of the geometry too, whatever is declared.
   bool overridable = false;
   bool host = false;  ///< Its entries are host functions.
+  bool is_private = false;
 
   std::string name;
   std::string full_name;  ///< `plugin.kernel`.
   std::string doc;
+  std::vector<std::string> implements;
+  Meta meta;
+  Meta args;
   /// One source file, which stands for all that are linked with it; or any number of prebuilt
-  /// images of the same code.
+  /// images of the same code. A kernel with steps has none.
   std::vector<std::string> sources;
   std::vector<std::string> listed_sources;  ///< As its `source` has them.
   std::vector<Expectation> expects;
   std::shared_ptr<const CheckHints> hints;  ///< Null if it has no `check` table.
   int line = 0;
 
+  [[nodiscard]] bool has_steps() const { return !signatures.front().steps.empty(); }
+  /// Whether it has device code of its own.
+  [[nodiscard]] bool is_launched() const { return !host && !has_steps(); }
   [[nodiscard]] std::size_t variant_count() const {
     return signatures.back().variants.back().index + 1;
   }

@@ -32,8 +32,7 @@ bool is_output(const ParameterInfo& parameter) {
 /// Null unless callers may pass a parameter of that name.
 const ParameterInfo* passed_parameter(const KernelInfo& kernel, std::string_view name) {
   for (const ParameterInfo& parameter : kernel.parameters) {
-    const bool is_passed = parameter.role != Role::computed && parameter.role != Role::scratch;
-    if (is_passed && parameter.name == name) return &parameter;
+    if (is_passed(parameter.role) && parameter.name == name) return &parameter;
   }
   return nullptr;
 }

@@ -138,8 +138,8 @@ class Inspection {
           if (symbol == nullptr || symbol->device_name != function) continue;
           const auto& fixed = variant.initial;
           const bool varies = std::any_of(
-              variant.steps.begin(), variant.steps.end(),
-              [](const schema::Step& s) { return s.kind == schema::Step::Kind::block; });
+              variant.clauses.begin(), variant.clauses.end(),
+              [](const schema::Clause& s) { return s.kind == schema::Clause::Kind::block; });
           return {varies ? schema::default_block(1).x : fixed[0] * fixed[1] * fixed[2],
                   fixed[schema::slot::shared]};
         }

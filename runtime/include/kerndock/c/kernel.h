@@ -20,7 +20,8 @@ enum {
   KERNDOCK_ROLE_IN = 2,
   KERNDOCK_ROLE_OUT = 3,
   KERNDOCK_ROLE_INOUT = 4,
-  KERNDOCK_ROLE_SCRATCH = 5 /* Never passed. */
+  KERNDOCK_ROLE_SCRATCH = 5, /* Never passed. */
+  KERNDOCK_ROLE_STATE = 6    /* Never passed. */
 };
 
 enum {

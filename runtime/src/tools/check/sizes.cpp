@@ -29,9 +29,9 @@ std::set<std::int64_t> numbers_in(const schema::Signature& signature) {
   for (const schema::Variant& variant : signature.variants) {
     numbers.insert(&variant.initial[schema::slot::block],
                    &variant.initial[schema::slot::block + 3]);
-    for (const schema::Step& step : variant.steps) {
-      if (step.kind == schema::Step::Kind::cover) continue;
-      for (const std::int64_t number : step.expression.constants()) numbers.insert(number);
+    for (const schema::Clause& clause : variant.clauses) {
+      if (clause.kind == schema::Clause::Kind::cover) continue;
+      for (const std::int64_t number : clause.expression.constants()) numbers.insert(number);
     }
   }
   for (const schema::Parameter& parameter : signature.parameters) {

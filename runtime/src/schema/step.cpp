@@ -1,0 +1,128 @@
+#include "schema/step.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "schema/cursor.hpp"
+#include "schema/schema.hpp"
+
+namespace kerndock::schema {
+namespace {
+
+std::string_view take_callee(Cursor& cursor) {
+  const std::string_view rest = cursor.rest();
+  const auto* end = std::find_if(rest.begin(), rest.end(), [](char c) {
+    return !is_name_character(c) && c != '.' && c != '-';
+  });
+  if (end == rest.begin()) cursor.refuse("a kernel's name");
+  return cursor.take(end - rest.begin());
+}
+
+/// Takes `name=`, if that comes next.
+std::string_view take_keyword(Cursor& cursor) {
+  Cursor ahead = cursor;
+  const std::string_view name = ahead.word();
+  if (!is_identifier(name) || ahead.rest().starts_with("==") || !ahead.accept("=")) return {};
+  cursor = ahead;
+  return name;
+}
+
+/// Takes all before the comma or the parenthesis that ends an argument.
+std::string_view take_value(Cursor& cursor) {
+  const std::string_view rest = cursor.rest();
+  std::size_t end = 0;
+  for (int depth = 0; end < rest.size(); ++end) {
+    if (depth == 0 && (rest[end] == ',' || rest[end] == ')')) break;
+    depth += static_cast<int>(rest[end] == '(') - static_cast<int>(rest[end] == ')');
+  }
+  if (end == 0) cursor.refuse("an argument");
+  return trim(cursor.take(end));
+}
+
+/// Nothing for what is no number, or is an integer.
+std::optional<double> parse_real(std::string_view source) {
+  if (source.starts_with('+')) source.remove_prefix(1);
+  if (source.find_first_not_of("-0123456789") == std::string_view::npos) return std::nullopt;
+  double value = 0;
+  const auto [end, error] = std::from_chars(source.begin(), source.end(), value);
+  if (end != source.end()) return std::nullopt;
+  if (error != std::errc{}) fail(Code::bad_manifest, "{} doesn't fit in f64", source);
+  return value;
+}
+
+std::optional<Type> find_type(std::string_view source, const Scope& scope) try {
+  return parse_type(source, scope.types());
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+/// An expression would only say that it doesn't know the name.
+void check_is_arithmetic(std::string_view source, const Signature& caller) {
+  std::string_view before;
+  for (Cursor cursor(source); !cursor.at_end();) {
+    const std::string_view word = cursor.word();
+    if (word.empty()) {
+      cursor.take(1);
+      continue;
+    }
+    const Parameter* named = caller.find(word);
+    const bool is_asked_after = before == "present" || before == "sizeof";
+    if ((named != nullptr && named->slot == slot::none && !is_asked_after) ||
+        (is_digit(word.front()) && word.find('.') != std::string_view::npos)) {
+      fail(Code::bad_manifest,
+           "'{:.80}' can't be worked out: only integers can, and {} is none. An argument is a "
+           "whole parameter, a number such as -0.5, or an integer expression",
+           source, word);
+    }
+    before = word;
+  }
+}
+
+[[noreturn]] void refuse_unknown(std::string_view name, const Signature& caller) {
+  std::vector<std::string> names = caller.bare_extents();
+  for (const Parameter& parameter : caller.parameters) names.push_back(parameter.name);
+  fail(Code::bad_manifest, "there is no parameter or extent called '{:.80}'{}", name,
+       did_you_mean(name, names));
+}
+
+Step::Operand read_operand(Cursor& cursor, const Signature& caller) {
+  const std::string name(take_keyword(cursor));
+  const std::string_view source = take_value(cursor);
+  if (const Parameter* parameter = caller.find(source)) {
+    if (parameter->passing == Passing::null) return {name, nullptr};
+    return {name, Step::Passed{parameter->index}};
+  }
+  if (!caller.scope.find(source) && source != "true" && source != "false") {
+    if (source == "null") return {name, nullptr};
+    if (const std::optional<double> real = parse_real(source)) return {name, *real};
+    const std::optional<Type> type = name.empty() ? std::nullopt : find_type(source, caller.scope);
+    if (type) return {name, *type};
+    if (is_identifier(source)) refuse_unknown(source, caller);
+    check_is_arithmetic(source, caller);
+  }
+  return {name, Expression(source, caller.scope)};
+}
+
+}  // namespace
+
+Step parse_step(std::string_view spelling, const Signature& caller) {
+  Cursor cursor(spelling);
+  Step step;
+  step.spelling = cursor.rest();
+  step.callee = take_callee(cursor);
+  cursor.expect("(");
+  if (!cursor.accept(")")) {
+    do {
+      if (step.operands.size() == max_parameters) {
+        fail(Code::bad_manifest, "a step has at most {} arguments", max_parameters);
+      }
+      step.operands.push_back(read_operand(cursor, caller));
+    } while (cursor.accept(","));
+    cursor.expect(")");
+  }
+  if (!cursor.at_end()) cursor.refuse("nothing more");
+  return step;
+}
+
+}  // namespace kerndock::schema

@@ -1,0 +1,43 @@
+#pragma once
+
+// One of the calls that a kernel with `steps` is made of, and the grammar that it is spelled in.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "schema/expression.hpp"
+
+namespace kerndock::schema {
+
+struct Signature;
+
+/// How deeply kernels with steps may call each other.
+inline constexpr int max_step_depth = 16;
+/// How many calls one of them may come to, with all of that written out.
+inline constexpr std::size_t max_step_calls = 1024;
+
+struct Step {
+  /// One of the calling kernel's parameters.
+  struct Passed {
+    std::uint16_t index = 0;
+  };
+
+  struct Operand {
+    std::string name;  ///< Empty when it is passed by position.
+    std::variant<Passed, Expression, double, std::nullptr_t, Type> value;
+  };
+
+  std::string callee;  ///< `blur` or `image.blur`.
+  std::vector<Operand> operands;
+  std::string spelling;
+  int line = 0;
+};
+
+/// Reads `blas.saxpy(0.5, x, y, out, n=rows * cols)`, as a step of a kernel with that signature.
+Step parse_step(std::string_view spelling, const Signature& caller);
+
+}  // namespace kerndock::schema
