@@ -224,7 +224,7 @@ if(KERNDOCK_WITH_CUDA)
   set_tests_properties(fake_driver.threads PROPERTIES LABELS threaded)
 endif()
 set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.threads conformance.cpu.memory
-                     conformance.cpu.events conformance.cpu.graphs conformance.cpu.barriers
+                     conformance.cpu.events conformance.cpu.callbacks conformance.cpu.graphs conformance.cpu.barriers
                      conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring PROPERTIES LABELS threaded)
 
 # cuBLAS loses a block of its own each time that it is unloaded.

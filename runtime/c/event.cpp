@@ -21,6 +21,15 @@ kerndock_status kerndock_event_synchronize(const kerndock_event* event) {
   return guard([&] { KERNDOCK_NEED(event)->value.synchronize(); });
 }
 
+kerndock_status kerndock_event_synchronize_for(const kerndock_event* event, double seconds,
+                                               int32_t* done) {
+  return guard([&] {
+    const std::chrono::duration<double> limit(seconds);
+    int32_t& result = *KERNDOCK_NEED(done);
+    result = KERNDOCK_NEED(event)->value.synchronize_for(limit) ? 1 : 0;
+  });
+}
+
 kerndock_status kerndock_event_since(const kerndock_event* event, const kerndock_event* start,
                                      double* milliseconds) {
   return guard([&] {

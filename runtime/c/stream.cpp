@@ -144,6 +144,26 @@ kerndock_status kerndock_stream_claim(kerndock_stream* stream, const kerndock_bu
   return guard([&] { KERNDOCK_NEED(stream)->value.claim(KERNDOCK_NEED(buffer)->value); });
 }
 
+kerndock_status kerndock_stream_then(kerndock_stream* stream, kerndock_callback* callback,
+                                     void* user) {
+  return guard([&] {
+    KERNDOCK_NEED(stream)->value.then(
+        [call = KERNDOCK_NEED(callback), user] { call(KERNDOCK_OK, user); },
+        [callback, user](const kerndock::Error& error) {
+          callback(guard([&] { throw error; }), user);
+        });
+  });
+}
+
+kerndock_status kerndock_stream_synchronize_for(kerndock_stream* stream, double seconds,
+                                                int32_t* done) {
+  return guard([&] {
+    const std::chrono::duration<double> limit(seconds);
+    int32_t& result = *KERNDOCK_NEED(done);
+    result = KERNDOCK_NEED(stream)->value.synchronize_for(limit) ? 1 : 0;
+  });
+}
+
 kerndock_status kerndock_stream_synchronize(kerndock_stream* stream) {
   return guard([&] { KERNDOCK_NEED(stream)->value.synchronize(); });
 }

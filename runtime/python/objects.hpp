@@ -55,6 +55,7 @@ class StreamObject {
   std::string device;
   std::int32_t gpu;
   std::optional<int> priority;  ///< An adopted stream has none.
+  bool has_had_callbacks = false;
 
  private:
   nb::object owner_;

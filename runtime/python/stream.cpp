@@ -12,6 +12,7 @@
 #include "objects.hpp"
 #include "recording.hpp"
 #include "values.hpp"
+#include "waiting.hpp"
 
 namespace kerndock::python {
 namespace {
@@ -123,7 +124,8 @@ void bind_event(nb::module_& module) {
   const nb::call_guard<WithoutGil> unlocked;
   nb::class_<Event>(module, "Event", nb::is_final(), "A point in a stream's work.")
       .def("ready", &Event::ready, unlocked, "Whether the work before it is done.")
-      .def("synchronize", &Event::synchronize, unlocked, "Waits until it is.")
+      .def("synchronize", synchronize_event, "timeout"_a = nb::none(),
+           "Waits until it is, or for so many seconds, and returns whether it is.")
       .def(
           "since",
           [](const Event& self, nb::handle given) {
@@ -148,6 +150,7 @@ BufferObject StreamObject::allocate(Type type, const Shape& shape) {
 
 void bind_stream(nb::module_& module) {
   bind_event(module);
+  wait_for_callbacks_at_exit();
   using Self = StreamObject&;
   static std::array<PyType_Slot, 3> slots{
       {{Py_tp_methods, stream_methods()}, traverse_slot<StreamObject>(), {}}};
@@ -188,9 +191,11 @@ void bind_stream(nb::module_& module) {
             self.use([&](Stream& stream) { stream.wait(event); });
           },
           any("event"), "Has later work wait for an event.")
-      .def(
-          "synchronize", [](Self self) { self.use([](Stream& stream) { stream.synchronize(); }); },
-          "Waits for everything queued so far.");
+      .def("then", call_after, any("callback"), "on_error"_a = nb::none(),
+           "Has a function called, on another thread, once everything queued so far is done.")
+      .def("synchronize", synchronize_stream, "timeout"_a = nb::none(),
+           "Waits for everything queued so far, or for so many seconds, and returns whether it is "
+           "done.");
 }
 
 }  // namespace kerndock::python

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <tuple>
 
 #include "arrays.hpp"
 
@@ -39,7 +40,10 @@ class TheirStreams {
     for (void* theirs : streams_) stream.follow(theirs);
     work();
     for (void* theirs : streams_) stream.lead(theirs);
-    if (must_wait_) stream.synchronize();
+    if (!must_wait_) return;
+    // Unlike `synchronize`, this waits for no callback, which may need the turn that we have.
+    const Event end = stream.event();
+    std::ignore = end.since(end);
   }
 
  private:

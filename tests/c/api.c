@@ -154,6 +154,27 @@ static void buffers_events_and_graphs_work(kerndock_stream* stream) {
   kerndock_buffer_destroy(first);
 }
 
+static void count_call(kerndock_status status, void* calls) {
+  if (status == KERNDOCK_OK) ++*(int*)calls;
+}
+
+static void callbacks_and_limited_waits_work(kerndock_stream* stream) {
+  kerndock_event* event = NULL;
+  int calls = 0;
+  int32_t done = 0;
+  OK(kerndock_stream_then(stream, count_call, &calls));
+  OK(kerndock_stream_event(stream, &event));
+  OK(kerndock_event_synchronize_for(event, 1e300, &done));
+  CHECK(done == 1 && calls == 1);
+  done = 0;
+  OK(kerndock_stream_then(stream, count_call, &calls));
+  OK(kerndock_stream_synchronize_for(stream, 100, &done));
+  CHECK(done == 1 && calls == 2);
+  REFUSED(kerndock_stream_then(stream, NULL, NULL), BAD_ARGUMENT, "callback");
+  REFUSED(kerndock_stream_synchronize_for(stream, 0, NULL), BAD_ARGUMENT, "done");
+  kerndock_event_destroy(event);
+}
+
 static void source_and_globals_work(const kerndock_runtime* runtime, kerndock_stream* stream) {
   const kerndock_named_text file = {"a.cu", "__global__ void answer(int* out) { *out = VALUE; }"};
   const kerndock_named_text define = {"VALUE", "42"};
@@ -417,6 +438,7 @@ int main(void) {
   a_schema_is_read(runtime, stream);
   types_have_the_names_that_a_manifest_gives_them();
   buffers_events_and_graphs_work(stream);
+  callbacks_and_limited_waits_work(stream);
   source_and_globals_work(runtime, stream);
   a_source_may_be_any_bytes(runtime, stream);
   a_file_needs_no_manifest(runtime);

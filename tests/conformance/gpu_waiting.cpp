@@ -36,6 +36,19 @@ struct WithSlowWork : OnDevice {
   }
 };
 
+TEST_CASE_FIXTURE(WithSlowWork, "a wait with a limit gives up, and a callback waits on") {
+  hold_up();
+  std::promise<void> ran;
+  const std::future<void> has_run = ran.get_future();
+  CHECK_FALSE(stream.synchronize_for(std::chrono::milliseconds(5)));
+  CHECK_FALSE(end_of_wait.synchronize_for(std::chrono::milliseconds(5)));
+  stream.then([&] { ran.set_value(); });
+  CHECK(has_run.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout);
+  let_go();
+  CHECK(stream.synchronize_for(std::chrono::minutes(1)));
+  CHECK(has_run.wait_for(std::chrono::seconds(0)) == std::future_status::ready);
+}
+
 TEST_CASE_FIXTURE(WithSlowWork, "a read doesn't wait for what came after a write that is done") {
   stream.dispatch("saxpy", 1, x, x, x);
   SUBCASE("as the host has seen") { stream.synchronize(); }

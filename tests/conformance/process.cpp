@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <future>
 #include <optional>
 
 #include "conformance/suite.hpp"
@@ -58,6 +59,25 @@ TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
   CHECK(in_forked_child([&] { return behaves([&] { add_one(Runtime(test_config())); }); }) == 0);
   add_one(*runtime);
   CHECK(y.back() == 2);
+}
+
+TEST_CASE("a forked child has callbacks of its own, and none of its parent's") {
+  Stream stream = Runtime(test_config()).stream({"cpu"});
+  std::promise<void> forked;
+  int runs = 0;
+  stream.then([later = forked.get_future().share()] { later.wait(); });
+  stream.then([&] { ++runs; });
+  const Event event = stream.event();
+  CHECK(in_forked_child([&] {
+          event.synchronize();
+          stream.synchronize();
+          stream.then([&] { runs += 10; });
+          stream = {};
+          return runs == 10;
+        }) == 0);
+  forked.set_value();
+  stream.synchronize();
+  CHECK(runs == 1);
 }
 
 }  // namespace

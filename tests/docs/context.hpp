@@ -4,6 +4,7 @@
 // function.
 
 #include <atomic>
+#include <cstdio>
 #include <kerndock/kerndock.hpp>
 
 struct Page {

@@ -17,10 +17,12 @@ class KERNDOCK_API Event {
   /// Refers to no point. Using it is an error.
   Event() = default;
 
-  /// Whether the work before it is done.
+  /// Whether the work before it is done, callbacks included.
   [[nodiscard]] bool ready() const;
   /// Waits until it is.
   void synchronize() const;
+  /// The same, for at most `limit`, and returns whether it is. With 0 or less it only asks.
+  [[nodiscard]] bool synchronize_for(std::chrono::duration<double> limit) const;
   /// Waits for both, and returns the device's time from `start` to this. They are of one device.
   [[nodiscard]] std::chrono::duration<double, std::milli> since(const Event& start) const;
 

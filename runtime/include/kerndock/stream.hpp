@@ -2,6 +2,7 @@
 
 // Queueing calls, copies and graphs on a device.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -17,6 +18,7 @@
 #include "kerndock/argument.hpp"
 #include "kerndock/buffer.hpp"
 #include "kerndock/call_plan.hpp"
+#include "kerndock/error.hpp"
 #include "kerndock/event.hpp"
 #include "kerndock/export.hpp"
 #include "kerndock/graph.hpp"
@@ -175,8 +177,17 @@ class KERNDOCK_API Stream {
   /// for the buffer's other users, and they will wait for it.
   void claim(const AnyBuffer& buffer);
 
-  /// Waits for everything queued so far.
+  /// Has `callback` run once everything queued so far is done, on a thread that this stream keeps
+  /// for its callbacks. It holds up no later work but them, and may use the runtime. If the work
+  /// failed, `on_error` runs in its place. What either throws is logged, and thrown by the next
+  /// wait for it, as is a failure where there is no `on_error`. The last copy of a `Stream` to end
+  /// waits for its callbacks.
+  void then(std::function<void()> callback, std::function<void(const Error&)> on_error = {});
+
+  /// Waits for everything queued so far, callbacks included.
   void synchronize();
+  /// The same, for at most `limit`, and returns whether it is done. With 0 or less it only asks.
+  [[nodiscard]] bool synchronize_for(std::chrono::duration<double> limit);
 
   /// `cpu` or `cuda:N`.
   [[nodiscard]] std::string device() const;

@@ -84,9 +84,14 @@ class Queue : public Sink {
   virtual const Event& mark(std::size_t index) = 0;
   /// A new event there.
   virtual std::unique_ptr<Event> timed_event() = 0;
+  /// The same, with no time, and a thread that waits for it sleeps.
+  virtual std::unique_ptr<Event> blocking_event() = 0;
   /// Has later work wait for an event of the same device.
   virtual void wait_for(const Event& event) = 0;
   virtual void synchronize() = 0;
+  /// Whether that would return at once. It throws what that would.
+  [[nodiscard]] virtual bool poll() = 0;
+  /// The same, but false for a queue that has failed or is being captured.
   [[nodiscard]] virtual bool is_idle() = 0;
 
   /// Says that it will be given no more work but releases.

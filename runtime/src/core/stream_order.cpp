@@ -1,6 +1,10 @@
 // A stream's order with the host, with other streams, and with other libraries.
 
+#include <tuple>
+#include <utility>
+
 #include "backend/backends.hpp"
+#include "base/deadline.hpp"
 #include "base/fail.hpp"
 #include "core/stream_state.hpp"
 #include "kerndock/stream.hpp"
@@ -12,6 +16,7 @@ struct EventState {
   std::unique_ptr<backend::Event> event;
   memory::Point point;
   std::string device;
+  Callbacks::Prefix callbacks;
 };
 
 namespace {
@@ -25,9 +30,37 @@ void order_natively(StreamState& stream, void* earlier, void* later) {
 
 }  // namespace
 
+void Stream::then(std::function<void()> callback, std::function<void(const Error&)> on_error) {
+  StreamState& stream = state();
+  if (!callback) fail(Code::bad_argument, "then: the callback is empty");
+  stream.check_is_running("a callback");
+  std::unique_ptr<backend::Event> recorded = stream.executor().queue().blocking_event();
+  memory::Point point = stream.timeline().point_at(recorded.get());
+  stream.callbacks().add({std::move(callback),
+                          std::move(on_error),
+                          std::move(recorded),
+                          std::move(point),
+                          {stream.context(), &stream.context()->log}});
+}
+
+// The callbacks come first in these two, so that one may use its own stream meanwhile.
+
 void Stream::synchronize() {
   state().check_is_running("synchronize");
+  const Callbacks::Prefix callbacks = state().callbacks().all();
+  if (callbacks.of) std::ignore = callbacks.wait(Deadline());
   state().timeline().synchronize();
+  callbacks.report();
+}
+
+bool Stream::synchronize_for(std::chrono::duration<double> limit) {
+  const Deadline deadline(limit);
+  state().check_is_running("synchronize");
+  const Callbacks::Prefix callbacks = state().callbacks().all();
+  if (!callbacks.wait(deadline)) return false;
+  if (!deadline.poll([&] { return state().timeline().poll(); })) return false;
+  callbacks.report();
+  return true;
 }
 
 Event Stream::event() {
@@ -35,8 +68,8 @@ Event Stream::event() {
   std::unique_ptr<backend::Event> recorded = state().executor().queue().timed_event();
   memory::Point point = state().timeline().point_at(recorded.get());
   Event event;
-  event.state_ =
-      std::make_shared<EventState>(EventState{std::move(recorded), std::move(point), device()});
+  event.state_ = std::make_shared<EventState>(
+      EventState{std::move(recorded), std::move(point), device(), state().callbacks().so_far()});
   return event;
 }
 
@@ -65,17 +98,31 @@ const EventState& Event::state() const {
   return *state_;
 }
 
-bool Event::ready() const { return state().point.is_reached(); }
+bool Event::ready() const {
+  return state().point.is_reached() && state().callbacks.wait(Deadline(Deadline::Seconds::zero()));
+}
 
-void Event::synchronize() const { state().point.wait(); }
+void Event::synchronize() const {
+  if (state().callbacks.of) std::ignore = state().callbacks.wait(Deadline());
+  state().point.wait();
+  state().callbacks.report();
+}
+
+bool Event::synchronize_for(std::chrono::duration<double> limit) const {
+  const Deadline deadline(limit);
+  if (!state().callbacks.wait(deadline)) return false;
+  if (!deadline.poll([&] { return state().point.is_reached(); })) return false;
+  state().callbacks.report();
+  return true;
+}
 
 std::chrono::duration<double, std::milli> Event::since(const Event& start) const {
   if (start.state().device != state().device) {
     fail(Code::bad_argument, "can't time from an event on {} to one on {}", start.state().device,
          state().device);
   }
-  start.synchronize();
-  synchronize();
+  start.state().point.wait();
+  state().point.wait();
   return std::chrono::duration<double, std::milli>(
       state().event->milliseconds_since(*start.state().event));
 }

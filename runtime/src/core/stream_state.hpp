@@ -11,6 +11,7 @@
 
 #include "bind/binding.hpp"
 #include "command/executor.hpp"
+#include "core/callbacks.hpp"
 #include "core/context.hpp"
 #include "core/name_cache.hpp"
 #include "graph/node.hpp"
@@ -31,6 +32,7 @@ class StreamState {
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] command::Executor& executor() { return executor_; }
+  [[nodiscard]] Callbacks::Owner& callbacks() { return callbacks_; }
   [[nodiscard]] memory::Timeline& timeline() const { return executor_.timeline(); }
   [[nodiscard]] const backend::DeviceInfo& device() const { return executor_.device().info(); }
 
@@ -104,6 +106,7 @@ class StreamState {
   std::vector<std::shared_ptr<KernelSlot>> dropped_;
   command::Executor executor_;
   std::unique_ptr<command::FormCache<bind::Binding>> plans_;
+  Callbacks::Owner callbacks_;  ///< Last, so that they have run before the rest ends.
 };
 
 }  // namespace kerndock

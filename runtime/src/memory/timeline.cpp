@@ -125,6 +125,16 @@ void Timeline::follow(const Point& point) {
 
 void Timeline::synchronize() {
   queue_->synchronize();
+  note_all_finished();
+}
+
+bool Timeline::poll() {
+  if (!queue_->poll()) return false;
+  note_all_finished();
+  return true;
+}
+
+void Timeline::note_all_finished() {
   progress_.note_finished(progress_.queued);
   if (follows_) follows_->note_finished();
 }

@@ -82,6 +82,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   [[nodiscard]] Point point_at(const backend::Event* event) const;
   /// Waits for all of its work.
   void synchronize();
+  /// Whether that would return at once.
+  [[nodiscard]] bool poll();
   /// Says that it will be given no more work.
   void close() noexcept;
 
@@ -113,6 +115,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
 
   Tick begin_their_step();
   void mark_step();
+  void note_all_finished();
   [[nodiscard]] bool is_reachable() const;
   [[nodiscard]] bool shares_stream_with(const Timeline& other) const;
   // The caller holds the mutex for these.

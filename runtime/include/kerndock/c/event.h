@@ -21,6 +21,9 @@ kerndock_status kerndock_stream_wait(kerndock_stream* stream, const kerndock_eve
 /* Gives 1 if the work before it is done, and otherwise 0. */
 kerndock_status kerndock_event_ready(const kerndock_event* event, int32_t* ready);
 kerndock_status kerndock_event_synchronize(const kerndock_event* event);
+/* Waits for at most `seconds`, and gives what `kerndock_event_ready` then would. */
+kerndock_status kerndock_event_synchronize_for(const kerndock_event* event, double seconds,
+                                               int32_t* done);
 /* Waits for both, and gives the device's time between them. */
 kerndock_status kerndock_event_since(const kerndock_event* event, const kerndock_event* start,
                                      double* milliseconds);

@@ -73,7 +73,19 @@ kerndock_status kerndock_stream_follow(kerndock_stream* stream, void* native);
 kerndock_status kerndock_stream_lead(kerndock_stream* stream, void* native);
 kerndock_status kerndock_stream_claim(kerndock_stream* stream, const kerndock_buffer* buffer);
 
+/* Called on a thread of the stream's. Unless `status` is KERNDOCK_OK the work before it failed, and
+ * `kerndock_last_error` says how. */
+typedef void kerndock_callback(kerndock_status status, void* user);
+/* If this succeeds, `callback` is called exactly once, when everything queued so far is done. It
+ * may use the runtime. `kerndock_stream_destroy` waits for it. */
+kerndock_status kerndock_stream_then(kerndock_stream* stream, kerndock_callback* callback,
+                                     void* user);
+
+/* Waits for everything queued so far, callbacks included. */
 kerndock_status kerndock_stream_synchronize(kerndock_stream* stream);
+/* The same, for at most `seconds`. Gives 1 if it is done, and otherwise 0. */
+kerndock_status kerndock_stream_synchronize_for(kerndock_stream* stream, double seconds,
+                                                int32_t* done);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

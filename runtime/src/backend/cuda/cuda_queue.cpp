@@ -152,10 +152,9 @@ class CudaQueue final : public Queue, public ArraySink {
     return marks_[index];
   }
 
-  std::unique_ptr<Event> timed_event() override {
-    auto event = std::make_unique<CudaEvent>(gpu_, CU_EVENT_DEFAULT);
-    record(*event);
-    return event;
+  std::unique_ptr<Event> timed_event() override { return new_event(CU_EVENT_DEFAULT); }
+  std::unique_ptr<Event> blocking_event() override {
+    return new_event(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
   }
 
   // A captured wait would leave someone else's graph pointing at our event, so the host waits.
@@ -172,6 +171,13 @@ class CudaQueue final : public Queue, public ArraySink {
     gpu_->check(driver_.cuStreamSynchronize(stream_), "waiting for a stream");
   }
 
+  bool poll() override {
+    const Entered entered(*gpu_);
+    const CUresult result = driver_.cuStreamQuery(stream_);
+    if (result != CUDA_ERROR_NOT_READY) gpu_->check(result, "waiting for a stream");
+    return result == CUDA_SUCCESS;
+  }
+
   bool is_idle() override {
     const Entered entered(*gpu_, std::nothrow);
     return !gpu_->is_captured(stream_) && driver_.cuStreamQuery(stream_) == CUDA_SUCCESS;
@@ -183,6 +189,12 @@ class CudaQueue final : public Queue, public ArraySink {
   /// Staging uses other threads, for each of which the per-thread stream is another.
   [[nodiscard]] bool is_worth_staging(std::size_t bytes) const {
     return bytes >= Staging::least_bytes && stream_ != CU_STREAM_PER_THREAD;
+  }
+
+  std::unique_ptr<Event> new_event(unsigned flags) {
+    auto event = std::make_unique<CudaEvent>(gpu_, flags);
+    record(*event);
+    return event;
   }
 
   void record(const CudaEvent& event) {

@@ -1,0 +1,19 @@
+#pragma once
+
+// Waiting for a stream's work from Python, and callbacks that follow it.
+
+#include "objects.hpp"
+
+namespace kerndock::python {
+
+/// `timeout` is in seconds, or `None`. They return whether the work is done.
+bool synchronize_stream(StreamObject& stream, nb::handle timeout);
+bool synchronize_event(const Event& event, nb::handle timeout);
+
+/// `stream` is a `StreamObject`'s, which is kept until the callback has run.
+void call_after(nb::handle stream, nb::handle callback, nb::handle on_error);
+
+/// Has the interpreter wait for callbacks before it ends.
+void wait_for_callbacks_at_exit();
+
+}  // namespace kerndock::python

@@ -1,0 +1,84 @@
+#pragma once
+
+// The host's functions that follow a stream's work, and the thread that calls them.
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "base/deadline.hpp"
+#include "base/fork.hpp"
+#include "base/log.hpp"
+#include "kerndock/error.hpp"
+#include "memory/point.hpp"
+
+namespace kerndock {
+
+/// Any thread may use it. Its own thread waits for each callback's event and then calls it, so the
+/// device is never held up, and neither is a thread of the driver's.
+class Callbacks {
+ public:
+  struct Callback {
+    std::function<void()> on_done;
+    std::function<void(const Error&)> on_error;  ///< It may be empty.
+    std::unique_ptr<backend::Event> event;
+    memory::Point point;
+    std::shared_ptr<const Log> log;
+  };
+
+  /// The first `count` that a stream was given.
+  struct Prefix {
+    std::shared_ptr<Callbacks> of;  ///< Null if it was given none.
+    std::uint64_t count = 0;
+
+    /// Whether they have run by then. One that asks doesn't wait for itself, or for those behind
+    /// it.
+    [[nodiscard]] bool wait(const Deadline& deadline) const;
+    /// Throws the first failure among them, if no wait has yet.
+    void report() const;
+  };
+
+  /// A stream's share in them, whose end waits for them. It starts the thread with the first.
+  class Owner {
+   public:
+    Owner() = default;
+    Owner(const Owner&) = delete;
+    Owner& operator=(const Owner&) = delete;
+    ~Owner();
+
+    void add(Callback callback);
+    [[nodiscard]] Prefix so_far() const;
+    /// Those and any that they add.
+    [[nodiscard]] Prefix all() const { return {callbacks_, UINT64_MAX}; }
+
+   private:
+    std::shared_ptr<Callbacks> callbacks_;
+  };
+
+ private:
+  /// A forked child has neither the thread nor a sound lock, and leaves these to its parent.
+  [[nodiscard]] bool is_inherited() const { return fork_depth_ != fork_depth(); }
+  void serve();
+  void call(const Callback& callback);
+  void note_failure(const Log& log, std::string_view what);
+
+  const std::uint32_t fork_depth_ = fork_depth();
+  const void* log_ = nullptr;
+  std::thread thread_;
+
+  std::mutex mutex_;
+  std::condition_variable has_changed_;
+  std::deque<std::unique_ptr<Callback>> waiting_;
+  std::uint64_t added_ = 0;
+  std::uint64_t finished_ = 0;
+  bool is_closed_ = false;
+  std::exception_ptr failure_;
+  std::uint64_t before_failure_ = 0;  ///< How many came before the one that failed.
+};
+
+}  // namespace kerndock
