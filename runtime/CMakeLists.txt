@@ -11,7 +11,7 @@ function(kerndock_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   # These have flags, heavy headers or names of their own.
-  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|ed25519|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)

@@ -162,7 +162,8 @@ kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
 target_compile_definitions(cli_tests PRIVATE KERNDOCK_BUILD_OPTIONS="${build_options}"
                            KERNDOCK_ARCH="${test_arch}" KERNDOCK_NVCC="${KERNDOCK_NVCC}")
 kerndock_add_tests(cli none ${on_no_device})
-set_tests_properties(cli.debugger cli.translated_locale PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: ")
+set_tests_properties(cli.debugger cli.signing cli.translated_locale PROPERTIES
+                     SKIP_REGULAR_EXPRESSION "skipped: ")
 kerndock_add_tests(cli cpu ${on_each_device})
 kerndock_add_tests(cli cuda:0 ${on_each_device})
 

@@ -1,4 +1,4 @@
-// The reports of `config`, `lock` and `doctor`, for people. json.cpp has them for programs.
+// The reports of `config`, `sign`, `lock` and `doctor`, for people. json.cpp has them for programs.
 
 #include "base/text.hpp"
 #include "print.hpp"
@@ -9,6 +9,10 @@ void print(const std::vector<config::Setting>& settings, std::ostream& out) {
   for (const auto& [key, value, origin] : settings) {
     out << text("{:48} # {}\n", text("{} = {}", key, value), origin);
   }
+}
+
+void print(const tools::SignReport& report, std::ostream& out) {
+  for (const fs::path& file : report.files) out << text("wrote {}\n", file.native());
 }
 
 void print(const tools::LockReport& report, std::ostream& out) {

@@ -214,6 +214,10 @@ void print_json(const tools::ChecksumReport& report, std::ostream& out) {
   write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
 }
 
+void print_json(const tools::SignReport& report, std::ostream& out) {
+  write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
+}
+
 void print_json(const tools::LockReport& report, std::ostream& out) {
   write({{"file", report.file.native()}, {"plugins", report.lock}, {"warnings", report.warnings}},
         out);

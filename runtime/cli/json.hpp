@@ -15,6 +15,7 @@
 #include "tools/inspect.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
+#include "tools/sign.hpp"
 
 namespace kerndock::cli {
 
@@ -26,6 +27,7 @@ void print_json(const tools::CheckReport& report, std::ostream& out);
 void print_json(const tools::BenchReport& report, std::ostream& out);
 void print_json(const std::vector<config::Setting>& settings, std::ostream& out);
 void print_json(const tools::ChecksumReport& report, std::ostream& out);
+void print_json(const tools::SignReport& report, std::ostream& out);
 void print_json(const tools::LockReport& report, std::ostream& out);
 void print_json(const tools::DoctorReport& report, std::ostream& out);
 void print_json(const tools::NewReport& report, std::ostream& out);

@@ -72,6 +72,7 @@ class CommandLine {
     add_new();
     add_build();
     add_checksum();
+    add_sign();
     add_check();
     add_cache();
     add_deployment();
@@ -269,6 +270,19 @@ class CommandLine {
         ->required();
   }
 
+  void add_sign() {
+    CLI::App& command =
+        add_command(app_, "sign", "Sign plugins, for deployments with plugins.trust",
+                    "  openssl genpkey -algorithm ed25519 -out private.pem\n"
+                    "  kerndock sign plugins/grade.so --key private.pem",
+                    [this] { return tools::sign_plugins(sign_); });
+    command.add_option("files", sign_.plugins, "Built plugins, or source plugins' folders")
+        ->required();
+    command.add_option("--key", sign_.key, "An Ed25519 private key, in PEM")->required();
+    command.add_option("--passphrase-file", sign_.passphrase_file,
+                       "Its first line decrypts the key");
+  }
+
   void add_check() {
     CLI::App& command = add_command(
         app_, "check", "Test kernels against their schemas",
@@ -332,6 +346,7 @@ class CommandLine {
   tools::InspectOptions inspect_;
   tools::NewOptions new_;
   tools::BuildOptions build_;
+  tools::SignOptions sign_;
   tools::CheckOptions check_;
   tools::WarmOptions warm_;
 };

@@ -17,6 +17,7 @@
 #include "tools/inspect.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
+#include "tools/sign.hpp"
 
 namespace kerndock::cli {
 
@@ -27,6 +28,7 @@ void print(const tools::CheckReport& report, std::ostream& out);
 void print(const tools::BenchReport& report, std::ostream& out);
 void print(const std::vector<config::Setting>& settings, std::ostream& out);
 void print(const tools::ChecksumReport& report, std::ostream& out);
+void print(const tools::SignReport& report, std::ostream& out);
 void print(const tools::LockReport& report, std::ostream& out);
 void print(const tools::DoctorReport& report, std::ostream& out);
 void print(const tools::NewReport& report, std::ostream& out);

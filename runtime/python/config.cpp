@@ -22,6 +22,8 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("allow", config.allow, "a list of str");
   visit("deny", config.deny, "a list of str");
   visit("lock_file", config.lock_file, "a path or None");
+  visit("trust", config.trust, "a list of paths");
+  visit("versions", config.versions, "a dict of str");
   visit("allow_world_writable", config.allow_world_writable, "a bool");
   visit("aliases", config.aliases, "a dict of str");
   visit("memory_limit", config.memory_limit, "a number of bytes");

@@ -422,6 +422,8 @@ static kerndock_status start(kerndock_runtime** runtime) {
   OK(kerndock_config_set(config, "log.stats", "true"));
   REFUSED(kerndock_config_set(config, "log.stat", "true"), BAD_CONFIG, "did you mean log.stats?");
   REFUSED(kerndock_config_set(config, "log.stats", "yes"), BAD_CONFIG, "true or false");
+  OK(kerndock_config_set(config, "plugins.versions.blas", ">=1, <2"));
+  REFUSED(kerndock_config_set(config, "plugins.versions.blas", "new"), BAD_CONFIG, "not a range");
   REFUSED(kerndock_config_set(config, "device", "gpu"), BAD_CONFIG, "gpu");
   const kerndock_status status = kerndock_runtime_create(config, runtime);
   kerndock_config_destroy(config);

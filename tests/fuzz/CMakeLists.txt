@@ -19,7 +19,7 @@ target_link_libraries(test_fuzzer PUBLIC test_parsers)
 if(KERNDOCK_SANITIZE MATCHES fuzzer)
   add_custom_target(fuzzers)
   foreach(name parameters expression manifest config lock elf cubin fatbin ptx npy text cache source
-               directives inputs flags command translation linking)
+               directives inputs flags command translation linking version key)
     add_executable(fuzz_${name})
     target_link_libraries(fuzz_${name} PRIVATE test_fuzzer -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})

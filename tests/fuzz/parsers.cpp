@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "base/ed25519.hpp"
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
 #include "bind/binding.hpp"
@@ -110,6 +111,19 @@ void config(std::string_view bytes) {
 }
 
 void lock(std::string_view bytes) { registry::read_lock(as_file(bytes, "kerndock.lock")); }
+
+void version_range(std::string_view bytes) {
+  if (manifest::Version::parse(bytes)) {
+    expect(manifest::VersionRange(bytes).admits(bytes), "a version is in the range that it spells");
+  }
+  expect(!manifest::VersionRange(bytes).admits("none"), "only versions are in a range");
+}
+
+void public_keys(std::string_view bytes) {
+  for (const PublicKey& key : PublicKey::parse(std::string(bytes))) {
+    expect(key.bytes.size() == 32, "a key is whole");
+  }
+}
 
 void elf(std::string_view bytes) {
   const image::Elf library(bytes);
@@ -262,12 +276,14 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 21> all{{
+  static constexpr std::array<Parser, 23> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
       {"config", config},
       {"lock", lock},
+      {"version", version_range},
+      {"key", public_keys},
       {"elf", elf},
       {"cubin", cubin},
       {"fatbin", fatbin},

@@ -108,6 +108,10 @@ Seeds gather() {
   }
   seeds["config"] = files_in("config", ".toml");
   seeds["lock"] = files_in("tests/stored", ".lock");
+  seeds["version"] = {">=1.0, <2", "^0.2.3, !=0.2.5", "~1.2.*", "1.0.0-rc.1+build.7", "*"};
+  seeds["key"] = {
+      "-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEA11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=\n"
+      "-----END PUBLIC KEY-----\n"};
   seeds["source"] = files_in("tests/plugins", ".cu");
   seeds["draft"] = files_in("tests/cli/drafts", ".cu");
   seeds["draft"].emplace_back(

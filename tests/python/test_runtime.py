@@ -58,6 +58,8 @@ def test_a_deployment_file_is_read_and_may_be_changed(tmp_path):
         ({"plugin_paths": "folder"}, "plugin_paths is 'folder', but must be a list of paths"),
         ({"memory_limit": -1}, "memory_limit is -1"),
         ({"jit": "no"}, "jit is 'no', but must be a bool"),
+        ({"versions": {"blas": "new"}}, "plugins.versions.blas: 'new' is not a range"),
+        ({"trust": ["vendor.pem"]}, "vendor.pem: it is not there"),
         ({"config": "deploy.toml"}, "Config.from_file"),
     ],
 )

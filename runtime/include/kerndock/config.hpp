@@ -46,7 +46,7 @@ struct KERNDOCK_API Config {
   /// matches is offered. What matches `deny` never is.
   std::vector<std::string> allow{};
   std::vector<std::string> deny{};
-  /// From `kerndock lock`. If set, only the files that it lists may load.
+  /// From `kerndock lock`. If set, only the files that it lists, or that are signed, may load.
   std::filesystem::path lock_file{};
   bool allow_world_writable = false;
   /// Whether source plugins may be used.
@@ -66,6 +66,13 @@ struct KERNDOCK_API Config {
   bool stats = false;
   /// Whether each dispatch waits for its kernel, so that a crash is blamed on it.
   bool synchronous = false;
+
+  /// Ranges such as `>=1.2, <2`, by plugins' names or patterns. Of the plugins with one name, the
+  /// highest version in the range is taken, and not the first that is found.
+  std::map<std::string, std::string> versions{};
+  /// PEM files of Ed25519 public keys. If there are any, a plugin on `plugin_paths` loads only if
+  /// one of them signed it or the lock lists it.
+  std::vector<std::filesystem::path> trust{};
 
   /// Where each setting that isn't a default came from, by its key in a deployment file.
   std::map<std::string, std::string> origins{};

@@ -33,6 +33,8 @@ class Config:
     allow: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
     lock_file: StrPath | None = None
+    trust: list[StrPath] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
     allow_world_writable: bool = False
     aliases: dict[str, str] = field(default_factory=dict)
     overrides: list[KernelOverride] = field(default_factory=list)
@@ -88,6 +90,7 @@ def anchored(config: Config, folder: str) -> Config:
         return path if not path or os.path.isabs(path) else os.path.join(folder, os.fsdecode(path))
 
     moved = dataclasses.replace(config, plugin_paths=[*map(anchor, config.plugin_paths)])
+    moved.trust = [*map(anchor, config.trust)]
     for name in "lock_file", "cache_folder", "log_file", "trace_file":
         setattr(moved, name, anchor(getattr(config, name)))
     return moved

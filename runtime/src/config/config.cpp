@@ -6,6 +6,7 @@
 #include "base/system.hpp"
 #include "config/keys.hpp"
 #include "config/read_deployment.hpp"
+#include "config/versions.hpp"
 
 namespace kerndock::config {
 namespace {
@@ -71,8 +72,13 @@ void Config::set(std::string_view key, std::string_view value) {
     *this = std::move(changed);
   } else if (key.starts_with(alias)) {
     aliases[std::string(key.substr(alias.size()))] = value;
+  } else if (key.starts_with(config::versions_prefix)) {
+    const config::VersionRule rule(
+        replace_all(key.substr(config::versions_prefix.size()), "\"", ""), value);
+    versions[rule.pattern] = value;
+    origins.erase(rule.key());
   } else {
-    std::vector<std::string> names;
+    std::vector<std::string> names{text("{}NAME", config::versions_prefix)};
     for (const config::Key& known : config::keys) names.push_back(known.spelling());
     fail(Code::bad_config, "there is no key '{:.80}'{}", key, did_you_mean(key, names));
   }

@@ -36,6 +36,7 @@ inline constexpr std::array keys{
     Key{"plugins", "allow", &Config::allow},
     Key{"plugins", "deny", &Config::deny},
     Key{"plugins", "lock", &Config::lock_file},
+    Key{"plugins", "trust", &Config::trust},
     Key{"plugins", "allow_world_writable", &Config::allow_world_writable},
     Key{"memory", "limit", &Config::memory_limit},
     Key{"jit", "enabled", &Config::jit},

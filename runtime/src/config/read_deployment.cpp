@@ -7,6 +7,7 @@
 #include "base/toml.hpp"
 #include "config/keys.hpp"
 #include "config/settings.hpp"
+#include "config/versions.hpp"
 #include "manifest/read_variant.hpp"
 
 namespace kerndock::config {
@@ -42,6 +43,9 @@ class FileReader {
 
   void read_key(std::string_view table, const TomlValue& value) {
     std::vector<std::string> names;
+    if (table == "plugins" && names.emplace_back("versions") == value.key()) {
+      return read_versions(value);
+    }
     for (const Key& key : keys) {
       if (key.table != table) continue;
       if (names.emplace_back(key.name) != value.key()) continue;
@@ -67,10 +71,18 @@ class FileReader {
   template <class Item>
   void take(const TomlValue& value, std::vector<Item>& field) const {
     // It would mean the opposite of what it seems to.
-    if (value.key() == "allow" && value.one_or_more().empty()) {
-      value.refuse("allow lists nothing; leave it out to allow all");
+    if ((value.key() == "allow" || value.key() == "trust") && value.one_or_more().empty()) {
+      value.refuse(text("{0} lists nothing; leave it out to {0} all", value.key()));
     }
     for (const TomlValue& item : value.one_or_more()) take(item, field.emplace_back());
+  }
+
+  void read_versions(const TomlValue& table) {
+    for (const TomlValue& entry : table.members()) {
+      const std::string& range = config_.versions[entry.key()] = entry.string();
+      note(entry.blame([&] { return VersionRule(entry.key(), range).key(); }), entry);
+    }
+    table.blame([&] { version_rules(config_); });
   }
 
   void read_alias(const TomlValue& alias) {

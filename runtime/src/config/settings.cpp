@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "config/keys.hpp"
+#include "config/versions.hpp"
 
 namespace kerndock::config {
 namespace {
@@ -38,6 +39,9 @@ std::vector<Setting> list_settings(const Config& config) {
   };
   for (const Key& key : keys) {
     std::visit([&](auto member) { add(key.spelling(), spell(config.*member)); }, key.member);
+  }
+  for (const VersionRule& rule : version_rules(config)) {
+    add(rule.key(), spell(rule.range.spelling()));
   }
   for (const auto& [alias, kernel] : config.aliases) add("aliases." + alias, spell(kernel));
   for (const KernelOverride& tuning : config.overrides) {

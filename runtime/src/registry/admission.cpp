@@ -1,32 +1,104 @@
 #include "registry/admission.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "config/settings.hpp"
 
 namespace kerndock::registry {
 
-Admission::Admission(const Config& config, const fs::path& base) : config_(config) {
-  if (!config.lock_file.empty()) lock_ = read_lock(base / config.lock_file);
+namespace {
+
+void check_may_compile(const Config& config, const std::string& subject) {
+  if (config.jit) return;
+  fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false", subject);
 }
 
-std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin) const {
-  if (plugin->needs_compiling() && !config_.jit) {
-    fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false",
-         plugin->location());
+}  // namespace
+
+Admission::Admission(const Config& config, const fs::path& base) : Admission(config, base, false) {}
+
+Admission Admission::for_new_lock(const Config& config, const fs::path& base) {
+  return {config, base, true};
+}
+
+Admission::Admission(const Config& config, const fs::path& base, bool is_for_new_lock)
+    : config_(config), is_for_new_lock_(is_for_new_lock) {
+  if (!config.lock_file.empty() && !is_for_new_lock) lock_ = read_lock(base / config.lock_file);
+  for (const fs::path& file : config.trust) {
+    try {
+      read_keys(base / file);
+    } catch (const Error& error) {
+      key_problems_.push_back(text("the trusted key {}", error.what()));
+    }
   }
+}
+
+void Admission::read_keys(const fs::path& file) {
+  check_private(file);
+  with_context(file.native(), [&] {
+    if (!is_file(file)) fail(Code::bad_config, "it is not there, or is not a file");
+    const std::vector<PublicKey> keys = PublicKey::parse(read_file(file, max_key_file_bytes));
+    if (keys_.size() + keys.size() > max_trusted_keys) {
+      fail(Code::bad_config, "it makes {} keys, but the limit is {}", keys_.size() + keys.size(),
+           max_trusted_keys);
+    }
+    for (const PublicKey& key : keys) keys_.push_back({key, file});
+  });
+}
+
+void Admission::check_keys() const {
+  if (key_problems_.empty()) return;
+  fail(Code::bad_config, "{}: {}", config::origin_of(config_, "plugins.trust"),
+       key_problems_.front());
+}
+
+void Admission::check_host_may_add(const Config& config, const std::string& name) {
+  if (!config.lock_file.empty()) fail(Code::bad_plugin, "{}: it is not in the lock file", name);
+  if (!config.trust.empty()) {
+    fail(Code::bad_plugin, "{}: it has no signature, and plugins.trust needs one", name);
+  }
+  check_may_compile(config, name);
+}
+
+std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin, bool bundled) const {
+  if (plugin->needs_compiling()) check_may_compile(config_, plugin->location());
   check_files_are_private(*plugin);
-  return lock_ ? hold_to(*lock_, std::move(plugin)) : std::move(plugin);
+  const bool may_be_signed =
+      !bundled && !config_.trust.empty() && (!is_for_new_lock_ || find_signature(*plugin));
+  if (!lock_ && !may_be_signed) return plugin;
+  std::unique_ptr<Plugin> frozen = with_context(plugin->location(), [&] {
+    if (!lock_) check_signed_size(*plugin);
+    return plugin->frozen();
+  });
+  if (!frozen) return plugin;
+  const std::string unlisted = lock_ ? compare_with_lock(*lock_, *frozen) : "";
+  if (lock_ && unlisted.empty()) return frozen;
+  if (!may_be_signed) fail(Code::bad_plugin, "{}: {}", plugin->location(), unlisted);
+  frozen->set_signer(check_signed(*frozen, unlisted));
+  return frozen;
 }
 
 void Admission::check_again(const Plugin& plugin) const {
-  // One that is locked can load no other bytes, whoever may write its files.
-  if (!lock_) return check_files_are_private(plugin);
-  if (plugin.locked().empty()) return;
-  const auto listed = lock_->find(plugin.manifest().name);
-  if (listed == lock_->end() || listed->second != plugin.locked()) {
-    fail(Code::bad_plugin, "{}: the lock file no longer lists it", plugin.location());
-  }
+  // One that is frozen can load no other bytes, whoever may write its files.
+  if (plugin.locked().empty()) return check_files_are_private(plugin);
+  if (lock_ && compare_with_lock(*lock_, plugin).empty()) return;
+  // Its files aren't read again, since they may be halfway through an update.
+  const auto is_signer = [&](const TrustedKey& trusted) { return trusted.key == plugin.signer(); };
+  if (std::any_of(keys_.begin(), keys_.end(), is_signer)) return;
+  const std::string lapse = plugin.signer() ? "the key that signed it is no longer trusted"
+                                            : "the lock file no longer lists it";
+  if (config_.trust.empty()) fail(Code::bad_plugin, "{}: {}", plugin.location(), lapse);
+  // The same bytes may have been signed anew.
+  std::ignore = check_signed(plugin, lapse);
+}
+
+PublicKey Admission::check_signed(const Plugin& frozen, const std::string& unlisted) const try {
+  return signer_of(frozen, keys_);
+} catch (const Error& error) {
+  fail(error.code(), "{}: {}{}{}", frozen.location(), unlisted, unlisted.empty() ? "" : ", and ",
+       error.what());
 }
 
 void Admission::check_private(const fs::path& path, bool sticky_will_do) const {

@@ -1,23 +1,39 @@
 #pragma once
 
-// Whether a deployment lets a plugin load: by its lock, its files' permissions and `jit.enabled`.
+// Whether a deployment lets a plugin load: by its lock, the keys that it trusts, its files'
+// permissions and `jit.enabled`.
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "kerndock/config.hpp"
 #include "registry/lock.hpp"
 #include "registry/plugin.hpp"
+#include "registry/signature.hpp"
 
 namespace kerndock::registry {
 
 class Admission {
  public:
-  /// Reads the lock as it is now. `config` must outlive it. Relative paths start at `base`.
+  /// Reads the lock and the keys as they are now. `config` must outlive it. Relative paths start
+  /// at `base`.
   Admission(const Config& config, const fs::path& base);
+  /// What a new lock would list. No lock holds, and a plugin needs no signature, though one that
+  /// it has must be good.
+  static Admission for_new_lock(const Config& config, const fs::path& base);
 
-  /// `plugin`, held to the lock if there is one. Throws if it may not load.
-  [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin) const;
+  /// Throws unless a host may add a plugin of its own, which nothing vouches for.
+  static void check_host_may_add(const Config& config, const std::string& name);
+
+  /// Why each key file that can't be read is not trusted.
+  [[nodiscard]] const std::vector<std::string>& key_problems() const { return key_problems_; }
+  /// Throws if there is any. Only a reload goes on without a key.
+  void check_keys() const;
+
+  /// `plugin`, held to the bytes that are locked or signed. Throws if it may not load.
+  [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin, bool bundled) const;
   /// Throws if one that was admitted earlier no longer may.
   void check_again(const Plugin& plugin) const;
   /// Throws if anyone may write `path`. In a sticky folder, such as /tmp, others can add files but
@@ -25,10 +41,18 @@ class Admission {
   void check_private(const fs::path& path, bool sticky_will_do = false) const;
 
  private:
+  Admission(const Config& config, const fs::path& base, bool is_for_new_lock);
+
+  void read_keys(const fs::path& file);
   void check_files_are_private(const Plugin& plugin) const;
+  /// For one that the lock doesn't admit, for the reason `unlisted`, which is empty with no lock.
+  [[nodiscard]] PublicKey check_signed(const Plugin& frozen, const std::string& unlisted) const;
 
   const Config& config_;
+  bool is_for_new_lock_;
   std::optional<Lock> lock_;
+  std::vector<TrustedKey> keys_;
+  std::vector<std::string> key_problems_;
 };
 
 }  // namespace kerndock::registry

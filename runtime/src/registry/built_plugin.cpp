@@ -90,7 +90,8 @@ class LibraryPlugin final : public BuiltPlugin {
                           std::chrono::seconds(2);
     const std::string sum = is_fresh || !locked().empty() ? sha256(copy.bytes()) : "";
     if (!locked().empty() && sum != locked().begin()->second) {
-      fail(Code::bad_plugin, "its SHA-256 is no longer the one in the lock file");
+      fail(Code::bad_plugin, "its SHA-256 is no longer the one {}",
+           signer() ? "whose signature was verified; reload it" : "in the lock file");
     }
     image::verify_checksum(copy.bytes());
     std::vector<image::Image> images = load_library(copy);

@@ -47,25 +47,16 @@ void write_lock(const fs::path& path, const Lock& lock) {
   overwrite_file(path, std::array{std::string_view(toml)});
 }
 
-std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin) {
-  std::unique_ptr<Plugin> frozen =
-      with_context(plugin->location(), [&] { return plugin->frozen(); });
-  if (!frozen) return plugin;
-  const auto listed = lock.find(plugin->manifest().name);
-  if (listed == lock.end()) {
-    fail(Code::bad_plugin, "{}: it is not in the lock file", plugin->location());
-  }
-  for (const auto& [file, sum] : frozen->locked()) {
+std::string compare_with_lock(const Lock& lock, const Plugin& frozen) {
+  const auto listed = lock.find(frozen.manifest().name);
+  if (listed == lock.end()) return "it is not in the lock file";
+  for (const auto& [file, sum] : frozen.locked()) {
     const auto expected = listed->second.find(file);
     if (expected != listed->second.end() && expected->second == sum) continue;
-    fail(Code::bad_plugin, "{}: the SHA-256 of its {} is {}, but the lock file has {}",
-         plugin->location(), file, sum,
-         expected != listed->second.end() ? expected->second : "none");
+    return text("the SHA-256 of its {} is {}, but the lock file has {}", file, sum,
+                expected != listed->second.end() ? expected->second : "none");
   }
-  if (listed->second != frozen->locked()) {
-    fail(Code::bad_plugin, "{}: it lacks some files that the lock file lists", plugin->location());
-  }
-  return frozen;
+  return listed->second == frozen.locked() ? "" : "it lacks some files that the lock file lists";
 }
 
 }  // namespace kerndock::registry

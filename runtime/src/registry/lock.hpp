@@ -3,7 +3,6 @@
 // The lock file: the only bytes that a deployment may load.
 
 #include <map>
-#include <memory>
 #include <string>
 
 #include "registry/plugin.hpp"
@@ -16,7 +15,7 @@ using Lock = std::map<std::string, Sums>;
 Lock read_lock(const fs::path& path);
 void write_lock(const fs::path& path, const Lock& lock);
 
-/// `plugin`, frozen. Throws unless its files are exactly those that the lock lists.
-std::unique_ptr<Plugin> hold_to(const Lock& lock, std::unique_ptr<Plugin> plugin);
+/// Why the lock doesn't admit a plugin. Empty if its files are exactly those that the lock lists.
+std::string compare_with_lock(const Lock& lock, const Plugin& frozen);
 
 }  // namespace kerndock::registry

@@ -4,12 +4,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "backend/device.hpp"
+#include "base/ed25519.hpp"
 #include "base/interface.hpp"
 #include "compile/jit.hpp"
 #include "image/image.hpp"
@@ -32,8 +34,11 @@ class Plugin : public Interface {
   [[nodiscard]] const manifest::Manifest& manifest() const { return manifest_; }
   /// Its path, or where else it came from.
   [[nodiscard]] const std::string& location() const { return location_; }
-  /// What it has been held to. Empty if there is no lock.
+  /// What it has been held to. Empty unless a lock or a signature admitted it.
   [[nodiscard]] const Sums& locked() const { return locked_; }
+  /// The key whose signature admitted it, if one did. It is set before the plugin is offered.
+  [[nodiscard]] const std::optional<PublicKey>& signer() const { return signer_; }
+  void set_signer(PublicKey key) { signer_ = std::move(key); }
 
   /// The images made from `sources`. This is the first point at which its code may run. A failure
   /// leaves nothing behind.
@@ -55,6 +60,7 @@ class Plugin : public Interface {
   manifest::Manifest manifest_;
   std::string location_;
   Sums locked_;
+  std::optional<PublicKey> signer_;
 };
 
 }  // namespace kerndock::registry

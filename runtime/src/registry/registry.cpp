@@ -117,10 +117,7 @@ std::shared_ptr<KernelSlot> Registry::make_hosts_slot(KernelEntry& entry) const 
 std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> plugin) {
   log_.forbid_in_sink("add a plugin");
   const std::string name = plugin->manifest().name;
-  if (!config_.lock_file.empty()) fail(Code::bad_plugin, "{}: it is not in the lock file", name);
-  if (!config_.jit) {
-    fail(Code::bad_plugin, "{}: it is a source plugin, and jit.enabled is false", name);
-  }
+  Admission::check_host_may_add(config_, name);
   Offered fresh{.plugin = LoadedPlugin::make(std::move(plugin), false, jit_, log_),
                 .by_host = true};
   for (KernelEntry& entry : fresh.plugin->kernels()) {

@@ -1,7 +1,6 @@
 // Searching the paths again, and deciding what takes the place of each plugin that is on offer.
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -55,7 +54,8 @@ void Registry::check_may_take_over(const Discovered::Found& fresh, const Offered
   const Whereabouts& now = fresh.where;
   const std::string& serving = old.where.entry;
   // One that comes later shows only because the first is now broken or gone.
-  const bool comes_later = std::tie(now.path, now.entry) > std::tie(old.where.path, serving);
+  const bool comes_later =
+      now.comes_after(old.where) && std::ranges::count(now.hidden, serving) == 0;
   const bool was_renamed = now.path == old.where.path && !is_file(serving) && !is_folder(serving) &&
                            std::ranges::count(old.where.hidden, now.entry) == 0;
   if (!comes_later || was_renamed || old.plugin->is_revoked()) return;

@@ -83,19 +83,20 @@ class FolderPlugin final : public Plugin {
     const std::string folder = (fs::path(location()) / "").native();
     for (const compile::Unit& unit : compile::units_of(manifest())) {
       if (!reach(unit.source).complete) {
-        fail(Code::bad_plugin, "it can't be locked: {} names a header through a macro",
+        fail(Code::bad_plugin, "it can't be locked or signed: {} names a header through a macro",
              unit.source);
       }
     }
     for (const fs::path& file : files()) {
       if (!file.native().starts_with(folder)) {
-        fail(Code::bad_plugin, "it can't be locked: it names {} by an absolute path",
+        fail(Code::bad_plugin, "it can't be locked or signed: it names {} by an absolute path",
              file.native());
       }
       const std::string name = fs::path(file.native().substr(folder.size())).lexically_normal();
       const std::string sum = sha256(contents[name] = read_file(file));
       if (sums.try_emplace(name, sum).first->second != sum) {
-        fail(Code::bad_plugin, "it can't be locked: by way of a link, {} names two files", name);
+        fail(Code::bad_plugin, "it can't be locked or signed: by way of a link, {} names two files",
+             name);
       }
     }
     return std::make_unique<MemoryPlugin>(manifest(), std::move(contents), location(),
