@@ -17,6 +17,7 @@
 #include "kerndock/host_view.hpp"
 #include "kerndock/launch.hpp"
 #include "kerndock/layout.hpp"
+#include "kerndock/placeholder.hpp"
 #include "kerndock/type.hpp"
 
 namespace kerndock {
@@ -49,6 +50,9 @@ struct Argument {
     device,  ///< A buffer in the device's.
     type,    ///< What one of the kernel's `types` stands for: `arg("T", type_of<double>)`.
   };
+
+  /// The `gpu` of a `Placeholder`.
+  static constexpr std::int32_t nowhere = -2;
 
   Kind kind = Kind::absent;
   bool writable = false;
@@ -97,6 +101,14 @@ struct Argument {
     Argument argument = host(view.type, view.data, view.layout, view.writable);
     if (view.gpu != ArrayView::on_host) argument.kind = Kind::device;
     argument.gpu = view.gpu;
+    return argument;
+  }
+
+  /// A buffer that doesn't exist, as a `Placeholder` is.
+  static Argument placeholder(Type type, const Layout& layout) noexcept {
+    Argument argument = host(type, nullptr, layout, true);
+    argument.kind = Kind::device;
+    argument.gpu = nowhere;
     return argument;
   }
 
@@ -155,6 +167,8 @@ Argument erase(T&& value) {
     return Argument::device(value);
   } else if constexpr (std::same_as<Bare, ArrayView>) {
     return Argument::array(value);
+  } else if constexpr (std::same_as<Bare, Placeholder>) {
+    return Argument::placeholder(value.type, value.layout);
   } else if constexpr (is_a<Bare, Named>) {
     Argument argument = erase(std::forward<T>(value).value);
     argument.name = value.name;

@@ -18,6 +18,7 @@
 #include "kerndock/memory.hpp"
 #include "kerndock/meta.hpp"
 #include "kerndock/parameter_info.hpp"
+#include "kerndock/placeholder.hpp"
 #include "kerndock/plugin_info.hpp"
 #include "kerndock/reports.hpp"
 #include "kerndock/runtime.hpp"

@@ -26,6 +26,7 @@
 #include "kerndock/kernel.hpp"
 #include "kerndock/launch.hpp"
 #include "kerndock/memory.hpp"
+#include "kerndock/placeholder.hpp"
 
 namespace kerndock {
 
@@ -65,6 +66,24 @@ class KERNDOCK_API Stream {
                      std::span<const Argument> arguments);
   void dispatch_list(const Kernel& kernel, const Launch& launch,
                      std::span<const Argument> arguments);
+
+  /// The `out` and `inout` buffers that a call would write, in the schema's order, less any that is
+  /// null. It takes what `dispatch` does, but outputs may be left out as in a `CallPlan`, and any
+  /// buffer may be a `Placeholder`. It checks the call against the schema, and queues nothing.
+  template <class... Args>
+  [[nodiscard]] std::vector<OutputInfo> outputs(std::string_view name, Args&&... args) {
+    return outputs_erased(name, detail::erase_all(detail::adapt(std::forward<Args>(args))...));
+  }
+  template <class... Args>
+  [[nodiscard]] std::vector<OutputInfo> outputs(const Kernel& kernel, Args&&... args) {
+    return outputs_erased(kernel, detail::erase_all(detail::adapt(std::forward<Args>(args))...));
+  }
+
+  /// `outputs`, for a list of arguments that is known only at run time.
+  [[nodiscard]] std::vector<OutputInfo> outputs_list(std::string_view name, const Launch& launch,
+                                                     std::span<const Argument> arguments);
+  [[nodiscard]] std::vector<OutputInfo> outputs_list(const Kernel& kernel, const Launch& launch,
+                                                     std::span<const Argument> arguments);
 
   /// Checks a call that leaves outputs out, and says what to allocate for them. It queues nothing.
   [[nodiscard]] CallPlan plan(const Kernel& kernel, const Launch& launch,
@@ -200,6 +219,11 @@ class KERNDOCK_API Stream {
   template <class Subject, std::size_t Count>
   void dispatch_erased(const Subject& kernel, const detail::Erased<Count>& call) {
     dispatch_list(kernel, call.launch, call.arguments);
+  }
+
+  template <class Subject, std::size_t Count>
+  std::vector<OutputInfo> outputs_erased(const Subject& kernel, const detail::Erased<Count>& call) {
+    return outputs_list(kernel, call.launch, call.arguments);
   }
 
   explicit Stream(std::shared_ptr<StreamState> state);

@@ -85,4 +85,18 @@ std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> argumen
   return outputs;
 }
 
+std::vector<OutputInfo> outputs_of(const Call& call) {
+  std::vector<OutputInfo> outputs;
+  for (const std::uint16_t index : call.signature->buffers) {
+    const Parameter& buffer = call.signature->parameters[index];
+    if (!buffer.is_passed() || !buffer.is_written() || call.bound[index].kind == Kind::null) {
+      continue;
+    }
+    const Layout layout = call.layout_of(buffer);
+    outputs.push_back(
+        {buffer.name, buffer.type, layout.shape(), layout.strides(), buffer.role == Role::inout});
+  }
+  return outputs;
+}
+
 }  // namespace kerndock::bind

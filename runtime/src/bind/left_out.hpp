@@ -27,4 +27,7 @@ std::vector<Argument> spell_out(const KernelSchema& kernel, std::span<const Argu
 std::vector<CallPlan::Output> outputs_left_out(std::span<const Argument> arguments,
                                                const Call& call);
 
+/// Every buffer of the caller's that it writes, whether given or left out.
+std::vector<OutputInfo> outputs_of(const Call& call);
+
 }  // namespace kerndock::bind

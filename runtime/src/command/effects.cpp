@@ -7,6 +7,10 @@ namespace kerndock::command {
 
 void refuse_device(const backend::DeviceInfo& device, const Argument& buffer, std::string_view user,
                    std::string_view name) {
+  if (buffer.gpu == Argument::nowhere) {
+    fail(Code::bad_argument, "{}: {} is a placeholder, which has no memory; only outputs takes one",
+         user, name);
+  }
   const bool is_ours = buffer.allocation != nullptr;
   fail(Code::bad_argument, "{}: {} is on {}, but the stream is on {} (wrong device){}", user, name,
        backend::device_with(is_ours ? buffer.allocation->gpu() : buffer.gpu), device.name,

@@ -43,6 +43,17 @@ StreamState& Stream::state() const {
   state_for(kernel).dispatch(*kernel.slot_, launch, arguments);
 }
 
+std::vector<OutputInfo> Stream::outputs_list(std::string_view name, const Launch& launch,
+                                             std::span<const Argument> arguments) {
+  StreamState& stream = state();
+  return stream.outputs(stream.look_up(name), launch, arguments);
+}
+
+std::vector<OutputInfo> Stream::outputs_list(const Kernel& kernel, const Launch& launch,
+                                             std::span<const Argument> arguments) {
+  return state_for(kernel).outputs(*kernel.slot_, launch, arguments);
+}
+
 CallPlan Stream::plan(const Kernel& kernel, const Launch& launch,
                       std::span<const Argument> arguments) {
   return state_for(kernel).plan(*kernel.slot_, launch, arguments);

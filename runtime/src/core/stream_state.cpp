@@ -42,17 +42,31 @@ void StreamState::dispatch_slow_path(const KernelSlot& slot, Launch launch,
   }
 }
 
+const bind::Call& StreamState::bind_without_outputs(const registry::KernelEntry& kernel,
+                                                    const Launch& launch,
+                                                    std::span<const Argument> named) {
+  if (!plans_) plans_ = std::make_unique<command::FormCache<bind::Binding>>();
+  bind::Binding& binding = plans_->find(kernel, named, [&] {
+    return bind::Binding(kernel.schema, named, {device().sms, bind::Absent::outputs});
+  });
+  binding.bind(launch, named);
+  return binding.call();
+}
+
 CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
                            std::span<const Argument> arguments) {
   std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
   std::vector<Argument> named = bind::spell_out(kernel->schema, arguments);
-  if (!plans_) plans_ = std::make_unique<command::FormCache<bind::Binding>>();
-  bind::Binding& binding = plans_->find(*kernel, named, [&] {
-    return bind::Binding(kernel->schema, named, {device().sms, bind::Absent::outputs});
-  });
-  binding.bind(slot.tuned(launch, device()), named);
-  std::vector<CallPlan::Output> outputs = bind::outputs_left_out(named, binding.call());
+  std::vector<CallPlan::Output> outputs = bind::outputs_left_out(
+      named, bind_without_outputs(*kernel, slot.tuned(launch, device()), named));
   return {std::move(named), std::move(outputs), std::move(kernel)};
+}
+
+std::vector<OutputInfo> StreamState::outputs(const KernelSlot& slot, const Launch& launch,
+                                             std::span<const Argument> arguments) {
+  const std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
+  return bind::outputs_of(bind_without_outputs(*kernel, slot.tuned(launch, device()),
+                                               bind::spell_out(kernel->schema, arguments)));
 }
 
 std::vector<graph::Node> StreamState::record(const std::function<void()>& calls) {

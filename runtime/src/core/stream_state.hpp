@@ -69,6 +69,8 @@ class StreamState {
 
   [[nodiscard]] CallPlan plan(const KernelSlot& slot, const Launch& launch,
                               std::span<const Argument> arguments);
+  [[nodiscard]] std::vector<OutputInfo> outputs(const KernelSlot& slot, const Launch& launch,
+                                                std::span<const Argument> arguments);
 
   /// Runs `calls`, and returns what they gave this stream in place of queueing it.
   std::vector<graph::Node> record(const std::function<void()>& calls);
@@ -88,6 +90,9 @@ class StreamState {
     return slot.is_by_host && is_exposed_.load(std::memory_order_relaxed);
   }
   KernelSlot& learn(std::string_view name);
+  /// Binds a call that `bind::spell_out` gave. The result lasts until the next.
+  const bind::Call& bind_without_outputs(const registry::KernelEntry& kernel, const Launch& launch,
+                                         std::span<const Argument> named);
   void dispatch_slow_path(const KernelSlot& slot, Launch launch,
                           std::span<const Argument> arguments);
   template <class Kind>
