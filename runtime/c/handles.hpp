@@ -50,18 +50,15 @@ struct kerndock_buffer : kerndock::c::HandleOnDevice<kerndock::AnyBuffer> {
 };
 
 struct kerndock_kernel : kerndock::c::Handle<kerndock::Kernel> {
-  /// A parameter, with what its C struct points to.
+  /// A parameter's C struct, and what that points to.
   struct Parameter {
-    kerndock::ParameterInfo info;
-    std::vector<kerndock_type> types{};
-    std::vector<const char*> extents{};
+    std::vector<kerndock_type> types;
+    std::vector<const char*> extents;
     kerndock_parameter lent{};
   };
 
   explicit kerndock_kernel(kerndock::Kernel kernel);
 
-  std::string name = value.name();
-  std::string doc = value.doc();
-  std::vector<std::string> extents = value.extents();
+  kerndock::KernelInfo info = value.info();
   std::vector<Parameter> parameters;
 };

@@ -2,23 +2,50 @@
 
 #include "boundary.hpp"
 #include "handles.hpp"
+#include "meta.hpp"
 #include "values.hpp"
 
 using namespace kerndock::c;
 
-kerndock_kernel::kerndock_kernel(kerndock::Kernel kernel) : Handle(std::move(kernel)) {
-  for (kerndock::ParameterInfo& info : value.parameters()) parameters.push_back({std::move(info)});
-  for (auto& [info, types, spelled_extents, lent] : parameters) {
-    for (const kerndock::Type type : info.types) types.push_back(from_type(type));
-    for (const std::string& extent : info.extents) spelled_extents.push_back(extent.c_str());
-    const int flags =
-        (info.optional ? KERNDOCK_FLAG_OPTIONAL : 0) | (info.zeroed ? KERNDOCK_FLAG_ZEROED : 0) |
-        (info.inferable ? KERNDOCK_FLAG_INFERABLE : 0) |
-        (info.texture ? KERNDOCK_FLAG_TEXTURE : 0) |
-        (info.tensor_map ? KERNDOCK_FLAG_TENSOR_MAP : 0) | (info.member ? KERNDOCK_FLAG_MEMBER : 0);
-    lent = {.name = info.name.c_str(),
-            .spelling = info.spelling.c_str(),
-            .role = static_cast<std::uint32_t>(info.role),
+namespace {
+
+using kerndock::KernelInfo;
+using kerndock::ParameterInfo;
+
+const KernelInfo* info_of(const kerndock_kernel* kernel) {
+  return kernel != nullptr ? &kernel->info : nullptr;
+}
+
+const ParameterInfo* info_of(const kerndock_kernel* kernel, std::size_t index) {
+  return index < kerndock_kernel_parameter_count(kernel) ? &kernel->info.parameters[index]
+                                                         : nullptr;
+}
+
+const char* text_at(const kerndock_kernel* kernel, std::vector<std::string> KernelInfo::*list,
+                    std::size_t index) {
+  if (kernel == nullptr || index >= (kernel->info.*list).size()) return nullptr;
+  return lend((kernel->info.*list)[index]);
+}
+
+}  // namespace
+
+kerndock_kernel::kerndock_kernel(kerndock::Kernel kernel)
+    : Handle(std::move(kernel)), parameters(info.parameters.size()) {
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const ParameterInfo& parameter = info.parameters[index];
+    auto& [types, spelled_extents, lent] = parameters[index];
+    for (const kerndock::Type type : parameter.types) types.push_back(from_type(type));
+    for (const std::string& extent : parameter.extents) spelled_extents.push_back(extent.c_str());
+    const int flags = (parameter.optional ? KERNDOCK_FLAG_OPTIONAL : 0) |
+                      (parameter.zeroed ? KERNDOCK_FLAG_ZEROED : 0) |
+                      (parameter.inferable ? KERNDOCK_FLAG_INFERABLE : 0) |
+                      (parameter.texture ? KERNDOCK_FLAG_TEXTURE : 0) |
+                      (parameter.tensor_map ? KERNDOCK_FLAG_TENSOR_MAP : 0) |
+                      (parameter.member ? KERNDOCK_FLAG_MEMBER : 0) |
+                      (parameter.by_name ? KERNDOCK_FLAG_BY_NAME : 0);
+    lent = {.name = parameter.name.c_str(),
+            .spelling = parameter.spelling.c_str(),
+            .role = static_cast<std::uint32_t>(parameter.role),
             .flags = static_cast<std::uint32_t>(flags),
             .type_count = types.size(),
             .types = types.data(),
@@ -28,11 +55,11 @@ kerndock_kernel::kerndock_kernel(kerndock::Kernel kernel) : Handle(std::move(ker
 }
 
 const char* kerndock_kernel_name(const kerndock_kernel* kernel) {
-  return kernel != nullptr ? kernel->name.c_str() : nullptr;
+  return lend(info_of(kernel), &KernelInfo::name);
 }
 
 const char* kerndock_kernel_doc(const kerndock_kernel* kernel) {
-  return kernel != nullptr ? kernel->doc.c_str() : nullptr;
+  return lend(info_of(kernel), &KernelInfo::doc);
 }
 
 size_t kerndock_kernel_parameter_count(const kerndock_kernel* kernel) {
@@ -45,8 +72,49 @@ const kerndock_parameter* kerndock_kernel_parameter(const kerndock_kernel* kerne
 }
 
 const char* kerndock_kernel_extent(const kerndock_kernel* kernel, size_t index) {
-  return kernel != nullptr && index < kernel->extents.size() ? kernel->extents[index].c_str()
-                                                             : nullptr;
+  return text_at(kernel, &KernelInfo::extents, index);
+}
+
+const char* kerndock_kernel_implements(const kerndock_kernel* kernel, size_t index) {
+  return text_at(kernel, &KernelInfo::implements, index);
+}
+
+const char* kerndock_kernel_step(const kerndock_kernel* kernel, size_t index) {
+  return text_at(kernel, &KernelInfo::steps, index);
+}
+
+const kerndock_meta* kerndock_kernel_meta(const kerndock_kernel* kernel) {
+  return lend(info_of(kernel), &KernelInfo::meta);
+}
+
+const kerndock_meta* kerndock_kernel_args(const kerndock_kernel* kernel) {
+  return lend(info_of(kernel), &KernelInfo::args);
+}
+
+const char* kerndock_kernel_parameter_doc(const kerndock_kernel* kernel, size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::doc);
+}
+
+const kerndock_meta* kerndock_kernel_parameter_meta(const kerndock_kernel* kernel, size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::meta);
+}
+
+const kerndock_meta* kerndock_kernel_parameter_default(const kerndock_kernel* kernel,
+                                                       size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::default_value);
+}
+
+const kerndock_meta* kerndock_kernel_parameter_min(const kerndock_kernel* kernel, size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::min);
+}
+
+const kerndock_meta* kerndock_kernel_parameter_max(const kerndock_kernel* kernel, size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::max);
+}
+
+const kerndock_meta* kerndock_kernel_parameter_choices(const kerndock_kernel* kernel,
+                                                       size_t index) {
+  return lend(info_of(kernel, index), &ParameterInfo::choices);
 }
 
 void kerndock_kernel_destroy(kerndock_kernel* kernel) { destroy(kernel); }

@@ -67,7 +67,7 @@ kerndock_status kerndock_stream_plan_output(kerndock_stream* stream, const kernd
       return;
     }
     fail(kerndock::Code::bad_argument, "{}: the call leaves out no output called '{}'",
-         kernel->name, name);
+         kernel->info.name, name);
   });
 }
 

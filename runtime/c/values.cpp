@@ -53,6 +53,9 @@ Argument convert_unnamed(const kerndock_argument& argument, Layout& layout) {
         fail(Code::bad_argument, "the shape of a kerndock_value goes in the value itself");
       }
       return command::to_argument(static_cast<const kerndock_value*>(argument.data), layout);
+    case KERNDOCK_ARG_PLACEHOLDER:
+      ::new (&layout) Layout(to_layout(argument.rank, argument.shape, argument.strides));
+      return Argument::placeholder(to_type(argument.type), layout);
     default: fail(Code::bad_argument, "{} is not a kind of argument", argument.kind);
   }
 }
@@ -117,6 +120,11 @@ kerndock_argument kerndock_arg_value(const kerndock_value* value) {
 
 kerndock_argument kerndock_arg_null() {
   return {KERNDOCK_ARG_NULL, 0, 0, nullptr, 0, nullptr, nullptr, nullptr};
+}
+
+kerndock_argument kerndock_arg_placeholder(kerndock_type type, uint32_t rank,
+                                           const int64_t* shape) {
+  return {KERNDOCK_ARG_PLACEHOLDER, rank, type, nullptr, 0, shape, nullptr, nullptr};
 }
 
 kerndock_argument kerndock_arg_shaped(kerndock_argument host, uint32_t rank, const int64_t* shape,

@@ -27,6 +27,8 @@
 #include "kerndock/c/event.h"
 #include "kerndock/c/graph.h"
 #include "kerndock/c/kernel.h"
+#include "kerndock/c/meta.h"
+#include "kerndock/c/outputs.h"
 #include "kerndock/c/runtime.h"
 #include "kerndock/c/status.h"
 #include "kerndock/c/stream.h"

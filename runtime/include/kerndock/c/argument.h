@@ -20,7 +20,8 @@ enum {
   KERNDOCK_ARG_INPUT = 3,  /* Host memory that is only read. */
   KERNDOCK_ARG_OUTPUT = 4, /* Host memory that may be written too. */
   KERNDOCK_ARG_BUFFER = 5,
-  KERNDOCK_ARG_VALUE = 6
+  KERNDOCK_ARG_VALUE = 6,
+  KERNDOCK_ARG_PLACEHOLDER = 7
 };
 
 /* It refers to its value and owns nothing. Fill it in, or use the functions below. */
@@ -30,7 +31,7 @@ typedef struct kerndock_argument {
   kerndock_type type;
   const void* data;       /* A scalar, host memory, a `kerndock_buffer` or a `kerndock_value`. */
   size_t count;           /* Host memory's elements. */
-  const int64_t* shape;   /* For host memory. Null if it is flat. */
+  const int64_t* shape;   /* For host memory or a placeholder. Null if it is flat. */
   const int64_t* strides; /* In elements. Null if it has no gaps. */
   const char* name;       /* Null when passed by position. Those with names come last. */
 } kerndock_argument;
@@ -45,6 +46,8 @@ kerndock_argument kerndock_arg_buffer(const kerndock_buffer* buffer);
 kerndock_argument kerndock_arg_value(const kerndock_value* value);
 /* For an `optional` buffer. */
 kerndock_argument kerndock_arg_null(void);
+/* Stands for a buffer in `kerndock_stream_outputs`. It has no memory, so a dispatch refuses it. */
+kerndock_argument kerndock_arg_placeholder(kerndock_type type, uint32_t rank, const int64_t* shape);
 kerndock_argument kerndock_arg_shaped(kerndock_argument host, uint32_t rank, const int64_t* shape,
                                       const int64_t* strides);
 kerndock_argument kerndock_arg_named(const char* name, kerndock_argument argument);

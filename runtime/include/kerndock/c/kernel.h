@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kerndock/c/meta.h"
 #include "kerndock/c/type.h"
 
 #ifdef __cplusplus
@@ -31,7 +32,8 @@ enum {
   /* How the kernel is given it. A caller passes it as any other. */
   KERNDOCK_FLAG_TEXTURE = 8,
   KERNDOCK_FLAG_TENSOR_MAP = 16,
-  KERNDOCK_FLAG_MEMBER = 32 /* Of a struct. */
+  KERNDOCK_FLAG_MEMBER = 32, /* Of a struct. */
+  KERNDOCK_FLAG_BY_NAME = 64 /* A reload added it, so it is passed only by name. */
 };
 
 typedef struct kerndock_parameter {
@@ -53,6 +55,22 @@ size_t kerndock_kernel_parameter_count(const kerndock_kernel* kernel);
 const kerndock_parameter* kerndock_kernel_parameter(const kerndock_kernel* kernel, size_t index);
 /* An extent or a stride that a call may give by name, though it is not a parameter. */
 const char* kerndock_kernel_extent(const kerndock_kernel* kernel, size_t index);
+/* An interface that it claims; and one of its steps, if it is made of other kernels. */
+const char* kerndock_kernel_implements(const kerndock_kernel* kernel, size_t index);
+const char* kerndock_kernel_step(const kerndock_kernel* kernel, size_t index);
+/* Tables, as the manifest has them. */
+const kerndock_meta* kerndock_kernel_meta(const kerndock_kernel* kernel);
+const kerndock_meta* kerndock_kernel_args(const kerndock_kernel* kernel);
+
+/* What `args` say of the parameter at `index`. What they don't say is null, but a doc is empty. */
+const char* kerndock_kernel_parameter_doc(const kerndock_kernel* kernel, size_t index);
+const kerndock_meta* kerndock_kernel_parameter_meta(const kerndock_kernel* kernel, size_t index);
+/* A number or a bool, even if the manifest names a choice; for a vector, a list of them. */
+const kerndock_meta* kerndock_kernel_parameter_default(const kerndock_kernel* kernel, size_t index);
+const kerndock_meta* kerndock_kernel_parameter_min(const kerndock_kernel* kernel, size_t index);
+const kerndock_meta* kerndock_kernel_parameter_max(const kerndock_kernel* kernel, size_t index);
+/* A table of numbers. */
+const kerndock_meta* kerndock_kernel_parameter_choices(const kerndock_kernel* kernel, size_t index);
 
 void kerndock_kernel_destroy(kerndock_kernel* kernel);
 
