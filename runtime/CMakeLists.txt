@@ -85,7 +85,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
-target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
+target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE kerndock_dependency::png)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
 kerndock_compile_by_folder(kerndock_tools)
 

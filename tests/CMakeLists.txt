@@ -135,7 +135,7 @@ add_subdirectory(python)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
 set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp
-                   cli/data.cpp cli/flags.cpp cli/fp8.cpp cli/stored.cpp)
+                   cli/data.cpp cli/images.cpp cli/flags.cpp cli/fp8.cpp cli/stored.cpp)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

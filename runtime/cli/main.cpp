@@ -146,9 +146,17 @@ class CommandLine {
         add_command(app_, "run", "Call a kernel, and print what it wrote",
                     "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
                     "  kerndock run saxpy a=2 x=@x.npy y=@y.csv out=@out.npy\n"
+                    "  kerndock run blur image=@in.png out=@out.png --each-channel\n"
                     "  kerndock run k.cu:scale x=1,2,3 n=3 --grid 1 -I include -DTILE=16",
                     [this] { return tools::run_kernel(config(), call()); });
     add_call_options(command);
+    command
+        .add_flag_callback(
+            "--each-channel", [this] { run_.pictures.channel = 0; },
+            "Call a kernel that takes grey once for each of an image's channels")
+        ->excludes("--grey");
+    command.add_option("--depth", run_.pictures.depth, "Bits in a sample of the images written")
+        ->check(CLI::IsMember({8, 16}));
   }
 
   void add_bench() {
@@ -166,7 +174,9 @@ class CommandLine {
     command.add_option_function<Words>(
         "values", [this](const Words& words) { run_.values = to_assignments(words); },
         "NAME=VALUE, where a buffer's VALUE is 1,2,3 or zeros:N or null, or @FILE for .npy, .bin, "
-        ".csv or text");
+        ".csv, text, .png, .pgm or .ppm");
+    command.add_flag("--grey,--gray", run_.pictures.grey,
+                     "Convert a colour image for a parameter that takes grey");
     command.add_option_function<std::string>(
         "--grid", [this](const std::string& list) { run_.launch.grid = to_dim3("--grid", list); },
         "Blocks, as X[,Y[,Z]]");

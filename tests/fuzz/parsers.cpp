@@ -24,6 +24,7 @@
 #include "compile/unit.hpp"
 #include "config/settings.hpp"
 #include "fuzz/commands.hpp"
+#include "fuzz/pictures.hpp"
 #include "fuzz/translation.hpp"
 #include "image/checksum.hpp"
 #include "image/cubin.hpp"
@@ -276,7 +277,7 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 23> all{{
+  static constexpr std::array<Parser, 25> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
@@ -291,6 +292,8 @@ std::span<const Parser> parsers() {
       {"translation", translate_ptx},
       {"linking", link_ptx},
       {"npy", npy},
+      {"png", read_png},
+      {"pnm", read_pnm},
       {"text", table},
       {"cache", cache_entry},
       {"source", cuda_source},

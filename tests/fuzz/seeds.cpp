@@ -8,6 +8,7 @@
 #include "compile/cache.hpp"
 #include "fuzz/commands.hpp"
 #include "fuzz/parsers.hpp"
+#include "fuzz/pictures.hpp"
 #include "image/fatbin.hpp"
 #include "image/pack.hpp"
 #include "image/plugin_tables.hpp"
@@ -131,6 +132,8 @@ Seeds gather() {
   add_images(seeds);
   seeds["translation"] = seeds["linking"] = seeds["ptx"];
   add_arrays(seeds);
+  seeds["png"] = png_seeds();
+  seeds["pnm"] = pnm_seeds();
   return seeds;
 }
 

@@ -41,6 +41,7 @@ CONFINED = {
     r"nvrtc\.h": "runtime/src/compile/",
     r"toml\+\+/.*|openssl/.*": "runtime/src/base/",
     r"unistd\.h|fcntl\.h|dlfcn\.h|spawn\.h|sys/.*": "runtime/src/base/",
+    r"png\.h": "runtime/src/tools/arrays/",
     r"CLI/.*|nlohmann/.*": "runtime/cli/",
     r"nanobind/.*": "runtime/python/",
 }

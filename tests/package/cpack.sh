@@ -17,7 +17,7 @@ for prefix in "$work/tarball" "$work/deb/usr"; do
   run_c_example "$prefix"
 done
 
-for package in libc6 libstdc++6 liblz4-1 libzstd1 libssl3; do
+for package in libc6 libstdc++6 liblz4-1 libzstd1 libssl3 libpng16; do
   expect_mention "$package" dpkg-deb --field packages/kerndock_*.deb Depends
 done
 # It installs on a machine that has nothing of NVIDIA's.

@@ -43,33 +43,38 @@ bool names_a_type(const KernelInfo& kernel, std::string_view name) {
                      [&](const auto& type) { return type.first == name; });
 }
 
-/// Stands in for a file's values, if the parameter can take them with no conversion.
+/// Stands in for a file's values, if its format chooses among the parameter's types.
 std::optional<Argument> stand_in_for(const fs::path& file, const ParameterInfo& parameter) {
-  const std::optional<Type> stored = stored_type(file);
-  for (const Type type : parameter.types) {
-    if (lane_type(type) != stored) continue;
-    return Argument{.kind = is_buffer(parameter) ? Argument::Kind::host : Argument::Kind::scalar,
-                    .type = type,
-                    .name = parameter.name};
-  }
-  return std::nullopt;
+  const std::optional<Type> type = type_for_file(file, parameter.types);
+  if (!type) return std::nullopt;
+  return Argument{.kind = is_buffer(parameter) ? Argument::Kind::host : Argument::Kind::scalar,
+                  .type = *type,
+                  .name = parameter.name};
 }
 
-}  // namespace
-
-Array read_array(const std::string& value, const Wanted& wanted) {
+Array read_value(const std::string& value, const Wanted& wanted, Pictures& pictures) {
   const Type type = wanted.type;
   if (value.starts_with(zeros_prefix)) {
     return Array::zeros(lane_type(type),
                         with_lanes(parse_shape(value.substr(zeros_prefix.size())), type));
   }
   if (!value.starts_with('@')) return parse_values(value, lane_type(type));
-  return read_array_file(value.substr(1), wanted);
+  return read_array_file(value.substr(1), wanted, pictures);
+}
+
+}  // namespace
+
+Array read_array(const std::string& value, const Wanted& wanted) {
+  Pictures pictures;
+  return read_value(value, wanted, pictures);
 }
 
 CommandLineCall::CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
-                                 const ChooseOverload& choose, bool gives_grid)
-    : kernel_(std::move(kernel)), is_overridden_(gives_grid && kernel_.overridable) {
+                                 const ChooseOverload& choose, bool gives_grid,
+                                 PictureOptions pictures)
+    : kernel_(std::move(kernel)),
+      is_overridden_(gives_grid && kernel_.overridable),
+      pictures_(pictures) {
   choose_types(assignments, choose);
   for (const Assignment& assignment : assignments) {
     if (names_a_type(kernel_, assignment.name)) continue;
@@ -139,12 +144,16 @@ void CommandLineCall::take(const Assignment& assignment) {
     }
     arguments_.push_back({.kind = Argument::Kind::null, .name = name});
   } else {
-    const auto warn = [&](const std::string& doubt) {
-      warnings_.push_back(assignment.value.substr(1) + ": " + doubt);
-    };
-    add({name, read_array(value, {parameter->types[overload_], parameter->extents.size(), warn})},
-        is_buffer(*parameter));
+    const Wanted wanted = wanted_for(*parameter, value.starts_with('@') ? value.substr(1) : value);
+    add({name, read_value(value, wanted, pictures_)}, is_buffer(*parameter));
   }
+}
+
+Wanted CommandLineCall::wanted_for(const ParameterInfo& parameter, const std::string& file) {
+  const auto warn = [this, file](const std::string& doubt) {
+    warnings_.push_back(file + ": " + doubt);
+  };
+  return {parameter.types[overload_], parameter.extents.size(), warn, parameter.extents};
 }
 
 void CommandLineCall::add_destination(const std::string& name, const fs::path& file) {
@@ -203,6 +212,17 @@ std::vector<Output> CommandLineCall::take_outputs() {
     }
   }
   return outputs;
+}
+
+void CommandLineCall::save(const Output& output, Channels channels) {
+  Wanted wanted = wanted_for(*passed_parameter(kernel_, output.name), output.file);
+  if (channels.count > 1) {
+    const Type lane = output.values.type;
+    wanted.type = {lane.element, static_cast<std::uint16_t>(channels.count),
+                   lane.size * channels.count};
+  }
+  with_context(text("{}: {}", kernel_.name, output.name),
+               [&] { write_array_file(output.file, output.values, wanted, pictures_); });
 }
 
 }  // namespace kerndock::tools

@@ -14,6 +14,7 @@
 #include "kerndock/call_plan.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/plugin_info.hpp"
+#include "tools/arrays/pictures.hpp"
 #include "tools/arrays/table.hpp"
 
 namespace kerndock::tools {
@@ -45,7 +46,8 @@ class CommandLineCall {
 
   /// `assignments` must outlive it. `gives_grid` says that the call has a grid of its own.
   CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
-                  const ChooseOverload& choose, bool gives_grid = false);
+                  const ChooseOverload& choose, bool gives_grid = false,
+                  PictureOptions pictures = {});
   CommandLineCall(const CommandLineCall&) = delete;
   CommandLineCall& operator=(const CommandLineCall&) = delete;
   ~CommandLineCall() = default;
@@ -74,6 +76,11 @@ class CommandLineCall {
 
   /// The `out` and `inout` buffers, in the schema's order. It leaves the arguments spent.
   std::vector<Output> take_outputs();
+  /// Writes one of those to its file. With several `channels`, they are a dimension added at its
+  /// end.
+  void save(const Output& output, Channels channels);
+
+  [[nodiscard]] const Pictures& pictures() const { return pictures_; }
 
  private:
   /// What has been given for one parameter or extent.
@@ -87,11 +94,13 @@ class CommandLineCall {
   void add_destination(const std::string& name, const fs::path& file);
   void add(Value value, bool for_buffer);
   void refuse_outputs_without_sizes() const;
+  Wanted wanted_for(const ParameterInfo& parameter, const std::string& file);
   [[nodiscard]] bool has_no_old_contents(const ParameterInfo& parameter) const;
   [[nodiscard]] bool has_argument(std::string_view name) const;
 
   KernelInfo kernel_;
   bool is_overridden_;
+  Pictures pictures_;
   std::size_t overload_ = 0;
   std::shared_ptr<const void> names_;  ///< Keeps alive those that came from a plan.
   std::deque<Value> values_;

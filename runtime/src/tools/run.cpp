@@ -4,7 +4,6 @@
 
 #include "base/fail.hpp"
 #include "base/variant_names.hpp"
-#include "tools/arrays/array_file.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -60,7 +59,7 @@ Kernel find_kernel(const Runtime& runtime, const RunOptions& options) {
 CommandLineCall read_call(const Kernel& kernel, const RunOptions& options) {
   return {kernel.info(), options.values,
           [&](std::span<const Argument> known) { return kernel.choose_overload(known); },
-          options.launch.grid.axes != 0};
+          options.launch.grid.axes != 0, options.pictures};
 }
 
 void set_globals(const Runtime& runtime, Stream& stream, const Kernel& kernel,
@@ -75,22 +74,51 @@ void set_globals(const Runtime& runtime, Stream& stream, const Kernel& kernel,
   }
 }
 
-RunReport run_kernel(const Config& config, const RunOptions& options) {
-  const Runtime runtime(config);
-  const Kernel kernel = find_kernel(runtime, options);
-  CommandLineCall call = read_call(kernel, options);
+namespace {
+
+std::vector<Output> make_call(const Runtime& runtime, const Kernel& kernel, CommandLineCall& call,
+                              const RunOptions& options) {
   Stream stream = runtime.stream();
   call.allocate_outputs(
       [&](std::span<const Argument> given) { return stream.plan(kernel, options.launch, given); });
   set_globals(runtime, stream, kernel, options);
   stream.dispatch_list(kernel, options.launch, call.arguments());
   stream.synchronize();
+  return call.take_outputs();
+}
 
-  RunReport report{runtime.device(), call.take_outputs(), call.warnings()};
-  for (const Output& output : report.outputs) {
-    if (!output.file.empty()) write_array_file(output.file, output.values);
+/// `outputs` are the first channel's. Each of the others has a runtime, and so a state, of its own.
+void add_other_channels(const Config& config, RunOptions options, Channels channels,
+                        std::vector<Output>& outputs) {
+  std::vector<std::vector<Array>> planes(outputs.size());
+  const auto keep = [&](std::vector<Output>& made) {
+    for (std::size_t i = 0; i < made.size(); ++i) planes[i].push_back(std::move(made[i].values));
+  };
+  keep(outputs);
+  for (int channel = 1; channel < channels.count; ++channel) {
+    options.pictures.channel = channels.has_colour() ? channel : 3;
+    const Runtime runtime(config);
+    const Kernel kernel = find_kernel(runtime, options);
+    CommandLineCall call = read_call(kernel, options);
+    std::vector<Output> made = make_call(runtime, kernel, call, options);
+    keep(made);
   }
-  return report;
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].values = interleave(planes[i]);
+}
+
+}  // namespace
+
+RunReport run_kernel(const Config& config, const RunOptions& options) {
+  const Runtime runtime(config);
+  const Kernel kernel = find_kernel(runtime, options);
+  CommandLineCall call = read_call(kernel, options);
+  std::vector<Output> outputs = make_call(runtime, kernel, call, options);
+  const Channels channels = call.pictures().channels_split();
+  if (channels.count > 1) add_other_channels(config, options, channels, outputs);
+  for (const Output& output : outputs) {
+    if (!output.file.empty()) call.save(output, channels);
+  }
+  return {runtime.device(), std::move(outputs), call.warnings()};
 }
 
 }  // namespace kerndock::tools

@@ -21,6 +21,8 @@ struct RunOptions {
   /// Set before the call. A bare name is one of the kernel's own plugin.
   std::vector<Assignment> globals;
   Launch launch;
+  /// With a `channel`, `run_kernel` makes a call for each.
+  PictureOptions pictures;
 };
 
 struct RunReport {

@@ -120,6 +120,18 @@ Array convert(Array array, Type type) {
   return converted;
 }
 
+Array interleave(std::span<const Array> arrays) {
+  const Array& first = arrays.front();
+  std::vector<std::int64_t> extents(first.layout.shape().begin(), first.layout.shape().end());
+  extents.push_back(std::ssize(arrays));
+  Array all{first.type, Layout(Shape(extents)), {}};
+  all.bytes.reserve(first.bytes.size() * arrays.size());
+  for (std::size_t at = 0; at < first.bytes.size(); at += first.type.size) {
+    for (const Array& array : arrays) all.bytes.append(array.bytes, at, first.type.size);
+  }
+  return all;
+}
+
 Array parse_values(std::string_view list, Type type) {
   Array array{type, {}, {}};
   if (trim(list).empty()) return array;

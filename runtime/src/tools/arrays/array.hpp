@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,9 @@ using schema::lane_type;
 
 /// `array` with elements of another one-lane type. Throws if a value doesn't fit.
 Array convert(Array array, Type type);
+
+/// Arrays of one type and shape, along a dimension that is added at the end.
+Array interleave(std::span<const Array> arrays);
 
 /// Reads `2`, `-0.5e3`, `0x10`, `nan`, `true` or `1+2j`, in a way that no locale changes.
 std::optional<schema::Number> parse_number(std::string_view word);

@@ -7,6 +7,8 @@
 #include "base/encoding.hpp"
 #include "base/fail.hpp"
 #include "tools/arrays/npy.hpp"
+#include "tools/arrays/png.hpp"
+#include "tools/arrays/pnm.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -32,13 +34,41 @@ void check_is_not_codes(Type stored, Type wanted) {
        to_string(stored), to_string(wanted));
 }
 
-Array parse_array(std::string bytes, const std::string& extension, const Wanted& wanted) {
+bool is_for_picture(const std::string& extension) {
+  return extension == ".png" || extension == ".pgm" || extension == ".ppm" || extension == ".pnm";
+}
+
+/// A pipe has no extension to go by.
+bool is_picture(std::string_view start, const std::string& extension) {
+  if (is_for_picture(extension) || (is_png(start) && extension != ".bin")) return true;
+  return extension.empty() && (start.starts_with("P5\n") || start.starts_with("P6\n"));
+}
+
+Picture parse_picture(std::string_view bytes, const std::string& extension, Reading reading) {
+  const bool as_png = is_png(bytes) || (extension == ".png" && !bytes.starts_with('P'));
+  return as_png ? parse_png(bytes, reading) : parse_pnm(bytes, reading);
+}
+
+std::string format_picture(Picture picture, const std::string& extension, const Wanted& wanted) {
+  if (extension == ".png") return to_png(picture);
+  const bool colour = extension == ".pnm" ? picture.channels.has_colour() : extension == ".ppm";
+  return to_pnm(keep_colour(std::move(picture), Channels::with(colour, false), wanted,
+                            "a .pgm is grey; write a .ppm or a .png"));
+}
+
+Array parse_array(std::string bytes, const std::string& extension, const Wanted& wanted,
+                  Pictures& pictures) {
   if (is_npy(bytes) || extension == ".npy") {
     Array stored = parse_npy(std::move(bytes));
     check_is_not_codes(stored.type, wanted.type);
     return convert(std::move(stored), lane_type(wanted.type));
   }
   if (extension == ".bin") return from_raw(std::move(bytes), wanted.type);
+  if (bytes.starts_with("\xFF\xD8\xFF")) fail(Code::io, "it is a JPEG; convert it to PNG");
+  if (is_picture(bytes, extension)) {
+    return pictures.to_array(parse_picture(std::exchange(bytes, {}), extension, Reading::all),
+                             wanted);
+  }
   if (bytes.starts_with("PK\3\4")) {
     fail(Code::io, "it is a zip archive, as .npz and .xlsx are; save the array as .npy or .csv");
   }
@@ -47,23 +77,39 @@ Array parse_array(std::string bytes, const std::string& extension, const Wanted&
 
 }  // namespace
 
-Array read_array_file(const fs::path& path, const Wanted& wanted) {
+Array read_array_file(const fs::path& path, const Wanted& wanted, Pictures& pictures) {
   std::string bytes = read_file(path);
-  return with_context(path.native(),
-                      [&] { return parse_array(std::move(bytes), extension_of(path), wanted); });
+  return with_context(path.native(), [&] {
+    return parse_array(std::move(bytes), extension_of(path), wanted, pictures);
+  });
 }
 
-std::optional<Type> stored_type(const fs::path& path) {
+std::optional<Type> type_for_file(const fs::path& path, std::span<const Type> types) {
   if (!is_file(path)) return std::nullopt;  // A pipe can be read only once.
   const InputFile file(path);
   const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 1 << 20));
-  if (!is_npy(start)) return std::nullopt;
-  return with_context(path.native(), [&] { return npy_type(start); });
+  if (is_npy(start)) {
+    const Type stored = with_context(path.native(), [&] { return npy_type(start); });
+    const auto found = std::find_if(types.begin(), types.end(),
+                                    [&](Type type) { return lane_type(type) == stored; });
+    return found != types.end() ? std::optional(*found) : std::nullopt;
+  }
+  if (!is_picture(start, extension_of(path))) return std::nullopt;
+  try {
+    const Picture header = parse_picture(read_file(path), extension_of(path), Reading::header);
+    return *std::min_element(types.begin(), types.end(), [&](Type one, Type other) {
+      return misfit(header, one) < misfit(header, other);
+    });
+  } catch (const Error&) {
+    return std::nullopt;  // To read it will say what is wrong, and for which parameter.
+  }
 }
 
 void check_destination(const fs::path& path) {
-  if (extension_of(path) != ".npy" && extension_of(path) != ".csv") {
-    fail(Code::bad_argument, "'{}' must end in .npy or .csv", path.native());
+  const std::string extension = extension_of(path);
+  if (extension != ".npy" && extension != ".csv" && !is_for_picture(extension)) {
+    fail(Code::bad_argument, "'{}' must end in .npy or .csv, or for an image in .png, .pgm or .ppm",
+         path.native());
   }
   if (path.has_parent_path() && !is_folder(path.parent_path())) {
     fail(Code::io, "can't write {}: there is no folder {}", path.native(),
@@ -71,8 +117,14 @@ void check_destination(const fs::path& path) {
   }
 }
 
-void write_array_file(const fs::path& path, const Array& array) {
-  if (extension_of(path) == ".csv") {
+void write_array_file(const fs::path& path, const Array& array, const Wanted& wanted,
+                      const Pictures& pictures) {
+  if (is_for_picture(extension_of(path))) {
+    const std::string bytes = with_context(path.native(), [&] {
+      return format_picture(pictures.from_array(array, wanted), extension_of(path), wanted);
+    });
+    overwrite_file(path, std::array<std::string_view, 1>{bytes});
+  } else if (extension_of(path) == ".csv") {
     overwrite_file(path, std::array<std::string_view, 1>{to_csv(array)});
   } else if (array.type.element == Element::bf16 || schema::is_fp8(array.type.element)) {
     write_array_file(path, convert(array, type_of<float>));

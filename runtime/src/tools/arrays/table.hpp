@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tools/arrays/array.hpp"
 
@@ -18,6 +19,8 @@ struct Wanted {
   std::size_t rank = 1;
   /// Is told of what was read, but may be a mistake. It may be empty.
   std::function<void(const std::string&)> warn{};
+  /// As the schema spells them, where that is known.
+  std::vector<std::string> extents{};
 };
 
 /// `source` is from `decode_text`. One row or one column is flat, unless two dimensions are wanted.

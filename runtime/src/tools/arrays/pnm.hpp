@@ -1,0 +1,17 @@
+#pragma once
+
+// Netpbm's binary files: PGM for grey, and PPM for colour.
+
+#include <string>
+#include <string_view>
+
+#include "tools/arrays/picture.hpp"
+
+namespace kerndock::tools {
+
+Picture parse_pnm(std::string_view bytes, Reading reading = Reading::all);
+
+/// It has no alpha.
+std::string to_pnm(const Picture& picture);
+
+}  // namespace kerndock::tools
