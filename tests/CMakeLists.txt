@@ -23,7 +23,8 @@ foreach(plugin IN LISTS plugins)
 endforeach()
 
 kerndock_add_plugin(test_corpus MANIFEST plugins/corpus/plugin.toml CHECK)
-add_dependencies(test_plugins test_corpus)
+kerndock_add_plugin(test_rack MANIFEST plugins/rack/plugin.toml CHECK)
+add_dependencies(test_plugins test_corpus test_rack)
 
 add_library(test_version1 MODULE plugins/by_hand/version1.c)
 target_link_libraries(test_version1 PRIVATE kerndock::sdk)
@@ -226,13 +227,15 @@ if(KERNDOCK_WITH_CUDA)
 endif()
 set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.threads conformance.cpu.memory
                      conformance.cpu.events conformance.cpu.callbacks conformance.cpu.graphs conformance.cpu.barriers
-                     conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring PROPERTIES LABELS threaded)
+                     conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring
+                     conformance.cpu.state PROPERTIES LABELS threaded)
 
 # cuBLAS loses a block of its own each time that it is unloaded.
 set_property(TEST conformance.cpu.bundled APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 
 # C++ that only the builder or the package test compiles, so that warnings and lint see it as well.
-add_library(test_unlinked OBJECT sdk_headers/cpu.cpp sdk_headers/ptx.cpp plugins/sdk/host.cpp package/project/app.cpp
+add_library(test_unlinked OBJECT sdk_headers/cpu.cpp sdk_headers/ptx.cpp plugins/sdk/host.cpp
+            plugins/rack/host.cpp package/project/app.cpp
             package/project/self_contained.cpp)
 target_link_libraries(test_unlinked PRIVATE test_settings kerndock::sdk)
 if(TARGET kerndock_cublas)

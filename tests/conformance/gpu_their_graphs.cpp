@@ -72,6 +72,26 @@ TEST_CASE_FIXTURE(WithTheirStream, "scratch outlasts a graph that is destroyed b
   CHECK((stream.download(next) == Ints(2 * large, 7)));
 }
 
+TEST_CASE_FIXTURE(WithTheirStream, "their graph keeps an instance's state, and doesn't clear it") {
+  Stream adopted = runtime.adopt_stream(theirs);
+  const Buffer<float> x = adopted.upload(Floats{1, 2});
+  const Buffer<float> out = adopted.allocate<float>(2);
+  Kernel kernel = runtime.kernel("trail").instance();
+  void* graph = capture([&] {
+    adopted.dispatch(kernel, x, out, arg("rows", 1));
+    CHECK_REFUSED(adopted.dispatch(kernel, x, out, arg("rows", 2)), not_recordable, "history");
+  });
+  adopted.dispatch(kernel, x, out, arg("rows", 1));
+  call_driver("cuGraphLaunch", graph, theirs);
+  CHECK(adopted.download(out) == Floats{2, 4});
+  kernel = {};
+  const Buffer<float> in_its_place = adopted.upload(Floats{9, 9});
+  call_driver("cuGraphLaunch", graph, theirs);
+  CHECK(adopted.download(out) == Floats{3, 6});
+  CHECK(adopted.download(in_its_place) == Floats{9, 9});
+  call_driver("cuGraphExecDestroy", graph);
+}
+
 TEST_CASE_FIXTURE(WithTheirStream, "a whole runtime may end while they capture") {
   auto ending = std::make_unique<OnDevice>();
   Buffer<float> x = ending->stream.upload(Floats(count, 1));

@@ -75,8 +75,13 @@ TEST_CASE("the ABI's structs keep their layout") {
   {
     using Struct = kerndock_host_call;
     CHECK(Offsets{AT(size), AT(device), AT(stream), AT(arguments), AT(counts), AT(extent),
-                  AT(dispatch), AT(log), AT(fail),
-                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64});
+                  AT(dispatch), AT(log), AT(fail), AT(state),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72});
+  }
+  {
+    using Struct = kerndock_state_kind;
+    CHECK(Offsets{AT(size), AT(survives), AT(name), AT(make), AT(context), AT(destroy),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40});
   }
 }
 

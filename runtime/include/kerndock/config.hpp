@@ -77,6 +77,10 @@ struct KERNDOCK_API Config {
   /// Where each setting that isn't a default came from, by its key in a deployment file.
   std::map<std::string, std::string> origins{};
 
+  /// Kernels that are made of others: TOML text whose `[pipelines.NAME]` tables are read as a
+  /// deployment file's. Its other tables are passed over.
+  std::string pipelines{};
+
   /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
   /// with no quotes. A key that takes a list gets one more item.
   void set(std::string_view key, std::string_view value);

@@ -31,7 +31,8 @@ class KERNDOCK_API Graph {
   /// Refers to no graph. Using it is an error.
   Graph() = default;
 
-  /// How many calls it has. Each `dispatch`, `copy`, `fill` and `set_global` is one.
+  /// How many calls it has. Each `dispatch`, `copy`, `fill` and `set_global` is one, and so
+  /// is the dispatch of a kernel with steps.
   [[nodiscard]] std::size_t size() const;
 
   /// The kernel of one call, or of the first that `set` would change for a name, in the version

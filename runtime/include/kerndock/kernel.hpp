@@ -17,6 +17,9 @@ namespace kerndock {
 
 struct Context;
 struct KernelSlot;
+namespace memory {
+class Instance;
+}
 
 /// A kernel of one runtime, looked up once. It follows reloads. It may be shared between threads.
 class KERNDOCK_API Kernel {
@@ -26,6 +29,11 @@ class KERNDOCK_API Kernel {
 
   /// Whether it refers to a kernel.
   explicit operator bool() const noexcept { return slot_ != nullptr && context_; }
+
+  /// The same kernel with state of its own, which starts afresh. Its copies share that, and it ends
+  /// with the last of them and of the graphs that call it. A kernel that is looked up by name has
+  /// the one instance that all calls by name share.
+  [[nodiscard]] Kernel instance() const;
 
   /// The full name: `plugin.kernel`.
   [[nodiscard]] std::string name() const;
@@ -55,10 +63,13 @@ class KERNDOCK_API Kernel {
   friend class Runtime;
   friend class Stream;
 
-  Kernel(std::shared_ptr<Context> context, std::shared_ptr<KernelSlot> slot);
+  /// With no `instance`, it has the slot's.
+  Kernel(std::shared_ptr<Context> context, std::shared_ptr<KernelSlot> slot,
+         std::shared_ptr<memory::Instance> instance = {});
 
-  std::shared_ptr<Context> context_;  ///< It has a share in the slot too.
+  std::shared_ptr<Context> context_;  ///< It has a share in the other two as well.
   KernelSlot* slot_ = nullptr;
+  memory::Instance* instance_ = nullptr;
 };
 
 }  // namespace kerndock

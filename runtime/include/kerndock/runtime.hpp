@@ -82,6 +82,15 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] Kernel kernel(std::string_view name) const;
   /// Every kernel on offer, the user's plugins first.
   [[nodiscard]] std::vector<Kernel> kernels() const;
+  /// The plugins on offer now, in order of precedence. A deployment's pipelines are the kernels of
+  /// one called `pipelines`. It runs none of their code.
+  [[nodiscard]] std::vector<PluginInfo> plugins() const;
+  /// The kernels that claim an interface in their `implements`, in the order of `kernels()`.
+  [[nodiscard]] std::vector<Kernel> implementing(std::string_view interface) const;
+  /// Those of them that can be called with just these arguments, in this order. Each is spelled as
+  /// in a manifest: `in f32 image[rows, cols]`. The others are left out, with a warning in the log.
+  [[nodiscard]] std::vector<Kernel> implementing(std::string_view interface,
+                                                 const std::vector<std::string>& parameters) const;
   /// Looks up `plugin.global`, or a bare `global`.
   [[nodiscard]] GlobalInfo global(std::string_view name) const;
   /// The plugins that a runtime with `config` would offer, in order of precedence. It opens no
@@ -109,8 +118,9 @@ class KERNDOCK_API Runtime {
   [[nodiscard]] static bool is_source_file(const std::filesystem::path& file);
 
   /// Picks up new and changed plugins. Later calls get the new code, with the globals that the host
-  /// had set; queued work and graphs finish on the old. One that is broken, or that changes a
-  /// kernel's parameters, is reported, and the old one goes on serving.
+  /// had set; queued work and graphs finish on the old. One that is broken, that changes a
+  /// kernel's parameters other than by adding scalars with defaults, or whose version another
+  /// doesn't accept, is reported, and the old one goes on serving.
   ReloadReport reload() const;
   /// Whether a kernel has crashed on any device in use. It waits for no work.
   [[nodiscard]] Health health() const;

@@ -47,8 +47,8 @@ bool may_be_for(const Argument& argument, const Parameter& parameter) {
 }  // namespace
 
 Arrangement::Arrangement(const KernelSchema& kernel, std::span<const Argument> arguments,
-                         IfShort if_short)
-    : places_(kernel.signatures.front().parameters.size(), nowhere) {
+                         IfShort if_short, std::uint32_t vintage)
+    : places_(kernel.signatures.front().parameters.size(), nowhere), vintage_(vintage) {
   const Signature& signature = kernel.signatures.front();
   std::size_t positional = 0;
   while (positional < arguments.size() && arguments[positional].name.empty()) ++positional;
@@ -125,8 +125,8 @@ bool Arrangement::kinds_agree(const Signature& signature,
 /// Whether `parameter` takes one of the positional arguments.
 bool Arrangement::is_open(const Parameter& parameter, Given given) const {
   const bool has_position =
-      parameter.position == schema::Position::always ||
-      (parameter.position == schema::Position::with_defaults && given.defaults);
+      parameter.position_for(vintage_) == schema::Position::always ||
+      (parameter.position_for(vintage_) == schema::Position::with_defaults && given.defaults);
   return parameter.is_passed() && has_position && (given.inferable || !parameter.inferable) &&
          places_[parameter.index] == nowhere;
 }
@@ -142,9 +142,10 @@ void Arrangement::refuse_count(const KernelSchema& kernel, std::size_t given) co
   std::vector<std::string> inferable;
   std::vector<std::string> named;
   for (const Parameter& parameter : kernel.signatures.front().parameters) {
-    if (parameter.position == schema::Position::never) named.push_back(parameter.name);
+    if (parameter.position_for(vintage_) == schema::Position::never)
+      named.push_back(parameter.name);
     if (!is_open(parameter, {true, true})) continue;
-    const bool has_default = parameter.position == schema::Position::with_defaults;
+    const bool has_default = parameter.position_for(vintage_) == schema::Position::with_defaults;
     (parameter.inferable ? inferable
      : has_default       ? defaulted
                          : required)
@@ -167,6 +168,15 @@ void Arrangement::refuse_count(const KernelSchema& kernel, std::size_t given) co
     message += text("; pass {} by name, since a reload added that", list_of(named, "and"));
   }
   refuse(kernel, "{}", message);
+}
+
+void name_by_position(const KernelSchema& kernel, std::span<Argument> arguments,
+                      std::uint32_t vintage) {
+  const Arrangement arrangement(kernel, arguments, Arrangement::IfShort::refuse, vintage);
+  for (const Parameter& parameter : kernel.signatures.front().parameters) {
+    const std::uint16_t place = arrangement.place_of(parameter);
+    if (place != Arrangement::nowhere) arguments[place].name = parameter.name;
+  }
 }
 
 }  // namespace kerndock::bind

@@ -22,8 +22,9 @@ class Arrangement {
   };
 
   /// Refuses a list of the wrong length, or with a name that is unknown or comes twice.
+  /// `vintage` is the reload that brought the caller, if that is a plugin. A host's is 0.
   Arrangement(const KernelSchema& kernel, std::span<const Argument> arguments,
-              IfShort if_short = IfShort::refuse);
+              IfShort if_short = IfShort::refuse, std::uint32_t vintage = 0);
 
   /// Where in the list the parameter's argument is, or `nowhere`.
   [[nodiscard]] std::uint16_t place_of(const Parameter& parameter) const {
@@ -55,6 +56,11 @@ class Arrangement {
   [[noreturn]] void refuse_count(const KernelSchema& kernel, std::size_t given) const;
 
   boost::container::small_vector<std::uint16_t, 24> places_;  ///< By parameter.
+  std::uint32_t vintage_;
 };
+
+/// Gives each positional argument its parameter's name, as a caller of that `vintage` means it.
+void name_by_position(const KernelSchema& kernel, std::span<Argument> arguments,
+                      std::uint32_t vintage);
 
 }  // namespace kerndock::bind

@@ -63,6 +63,7 @@ Binding::Binding(const KernelSchema& kernel, std::span<const Argument> arguments
                                           : choose_overload(kernel, arguments, arrangement_),
             settings.sms) {
   add_scalars(arguments);
+  if (!settings.checks_limits) limited_.clear();
   // Where a scalar and a buffer have changed places, the scalar's is the plainer complaint.
   take_scalars(arguments.data());
   add_buffers(arguments, settings.may_be_absent);
@@ -180,9 +181,7 @@ inline bool Binding::take_launch(const Launch& launch) {
     check_extents(views_, call_);
     if (!call_.signature->descriptors.empty()) check_descriptors(call_);
   } catch (const Expression::Undefined& undefined) {
-    const Expression& expression = *undefined.expression;
-    call_.refuse("{} {}{}{}", expression.source(), undefined.reason,
-                 expression.inputs().empty() ? "" : ", with ", call_.explain(expression.inputs()));
+    call_.refuse_undefined(undefined);
   }
 }
 

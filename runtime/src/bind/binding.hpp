@@ -35,6 +35,8 @@ struct Settings {
   Absent may_be_absent = Absent::none;
   /// If set, it is used whatever the arguments' types would choose.
   const Signature* signature = nullptr;
+  /// Whether the scalars that are given must be within their `args`' limits.
+  bool checks_limits = true;
 };
 
 /// Binds calls of one kernel that have one form. Its errors name the kernel, the parameter and the

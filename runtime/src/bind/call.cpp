@@ -31,6 +31,18 @@ Call::Call(const KernelSchema& schema, const Signature& overload, std::int64_t s
   }
 }
 
+std::int64_t Call::evaluate(const Expression& expression) const try {
+  return expression.evaluate(values.data());
+} catch (const Expression::Undefined& undefined) {
+  refuse_undefined(undefined);
+}
+
+void Call::refuse_undefined(const Expression::Undefined& undefined) const {
+  const Expression& expression = *undefined.expression;
+  refuse("{} {}{}{}", expression.source(), undefined.reason,
+         expression.inputs().empty() ? "" : ", with ", explain(expression.inputs()));
+}
+
 Extents Call::extents_of(const Parameter& buffer) const {
   Extents made;  // NOLINT(*-member-init)
   made.rank = buffer.dimensions.size();

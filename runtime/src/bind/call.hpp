@@ -92,6 +92,10 @@ struct Call {
     return values[slot::grid] == 0 || values[slot::grid + 1] == 0 || values[slot::grid + 2] == 0;
   }
 
+  /// Refuses the call if that overflows, or divides by zero.
+  [[nodiscard]] std::int64_t evaluate(const Expression& expression) const;
+  [[noreturn]] void refuse_undefined(const Expression::Undefined& undefined) const;
+
   /// For a buffer that is not `[*]`. Refuses what is negative, or too large to address.
   [[nodiscard]] Extents extents_of(const Parameter& buffer) const;
   /// The layout that the schema gives any buffer. A `[*]` is flat.

@@ -150,6 +150,14 @@ Launch to_launch(const kerndock_geometry* geometry) {
   return launch;
 }
 
+kerndock_state_kind to_state_kind(const kerndock_state_kind* kind) {
+  const kerndock_state_kind known = resized(non_null(kind, "kind"), "kerndock_state_kind");
+  non_null(known.name, "its state's name");
+  non_null(known.make, "its state's make");
+  non_null(known.destroy, "its state's destroy");
+  return known;
+}
+
 Argument to_host(Type type, const void* data, std::size_t count, bool writable) {
   check_memory(type, data, count, KERNDOCK_ON_HOST);
   return Argument::host(type, data, count, writable);

@@ -41,6 +41,9 @@ Dim3 to_axes(std::size_t axes, const std::int64_t* sizes);
 /// `geometry` may be null, and of any release's size.
 Launch to_launch(const kerndock_geometry* geometry);
 
+/// `kind` may be of any release's size. Throws if it lacks anything.
+kerndock_state_kind to_state_kind(const kerndock_state_kind* kind);
+
 /// Flat host memory. Its pointer may be null only if it is empty.
 Argument to_host(Type type, const void* data, std::size_t count, bool writable);
 

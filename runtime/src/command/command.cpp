@@ -7,9 +7,12 @@
 
 namespace kerndock::command {
 
+const KernelCall* Command::call() const {
+  return tree() != nullptr ? &tree()->root() : std::get_if<KernelCall>(&work_);
+}
+
 registry::KernelEntry* Command::kernel() const {
-  const auto* call = std::get_if<KernelCall>(&work_);
-  return call != nullptr ? &call->kernel() : nullptr;
+  return call() != nullptr ? &call()->kernel() : nullptr;
 }
 
 registry::LoadedPlugin* Command::plugin() const {
@@ -24,7 +27,7 @@ std::span<const std::string_view> Command::fixed_names() const {
 }
 
 std::optional<std::size_t> Command::place_of(std::string_view name) const {
-  if (const auto* call = std::get_if<KernelCall>(&work_)) {
+  if (const KernelCall* call = this->call()) {
     const schema::Parameter* parameter = call->call().signature->find(name);
     const std::size_t place = parameter != nullptr ? call->arrangement().place_of(*parameter)
                                                    : bind::Arrangement::nowhere;
@@ -39,7 +42,7 @@ std::optional<std::size_t> Command::place_of(std::string_view name) const {
 }
 
 std::string_view Command::name_at(std::size_t place) const {
-  const auto* call = std::get_if<KernelCall>(&work_);
+  const KernelCall* call = this->call();
   if (call == nullptr) return fixed_names()[place];
   const std::vector<schema::Parameter>& parameters = call->call().signature->parameters;
   return std::find_if(parameters.begin(), parameters.end(),
@@ -55,6 +58,11 @@ bool Command::check(std::span<const Argument> arguments) {
     if constexpr (std::same_as<Kind, KernelCall>) {
       if (!work.fits(arguments)) work = KernelCall(work.kernel(), work.device(), arguments);
       is_resized = work.check(launch_, arguments);
+    } else if constexpr (std::same_as<Kind, CallTree>) {
+      memory::Instance& instance = work.instance();
+      if (!work.fits(arguments)) work = CallTree(work.callee(), work.root().device(), arguments);
+      work.give(instance);
+      is_resized = work.check(launch_, arguments);
     } else {
       work.check(arguments);
     }
@@ -64,7 +72,7 @@ bool Command::check(std::span<const Argument> arguments) {
 
 void Command::emit(backend::Sink& sink, std::byte* scratch, memory::TextureSource& textures) {
   visit([&]<class Kind>(Kind& work) {
-    if constexpr (std::same_as<Kind, KernelCall>) {
+    if constexpr (std::same_as<Kind, KernelCall> || std::same_as<Kind, CallTree>) {
       work.emit(sink, scratch, textures);
     } else if constexpr (!std::same_as<Kind, GlobalWrite>) {
       work.emit(sink);

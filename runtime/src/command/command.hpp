@@ -9,7 +9,7 @@
 #include <utility>
 #include <variant>
 
-#include "command/kernel_call.hpp"
+#include "command/call_tree.hpp"
 #include "command/transfer.hpp"
 
 namespace kerndock::command {
@@ -29,12 +29,16 @@ class Command {
   [[nodiscard]] const Effects& effects() const {
     return std::visit([](const auto& work) -> const Effects& { return work.effects(); }, work_);
   }
-  // These two are null unless it is a call.
+  /// Null unless it is a call.
   [[nodiscard]] registry::KernelEntry* kernel() const;
+  /// Null unless it is a call whose scalars go nowhere else.
   [[nodiscard]] bind::Binding* binding() {
-    auto* call = std::get_if<KernelCall>(&work_);
-    return call != nullptr ? &call->binding() : nullptr;
+    if (auto* call = std::get_if<KernelCall>(&work_)) return &call->binding();
+    return tree() != nullptr && !kernel()->schema.has_steps() ? &tree()->root().binding() : nullptr;
   }
+  /// Null unless it is a call that is more than a launch.
+  [[nodiscard]] CallTree* tree() { return std::get_if<CallTree>(&work_); }
+  [[nodiscard]] const CallTree* tree() const { return std::get_if<CallTree>(&work_); }
   /// The one whose code or global it uses, or null.
   [[nodiscard]] registry::LoadedPlugin* plugin() const;
 
@@ -58,8 +62,9 @@ class Command {
 
  private:
   [[nodiscard]] std::span<const std::string_view> fixed_names() const;
+  [[nodiscard]] const KernelCall* call() const;
 
-  std::variant<KernelCall, Copy, Fill, GlobalWrite> work_;
+  std::variant<KernelCall, CallTree, Copy, Fill, GlobalWrite> work_;
   Launch launch_;
 };
 

@@ -25,6 +25,11 @@ struct Effects {
   std::string_view host_buffer;
 };
 
+/// To where the next buffer in a block of scratch may start.
+inline std::size_t padded(std::size_t bytes) {
+  return bytes + -bytes % backend::allocation_alignment;
+}
+
 inline std::byte* writable(const void* data) {
   return static_cast<std::byte*>(const_cast<void*>(data));
 }

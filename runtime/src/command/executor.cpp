@@ -1,6 +1,7 @@
 #include "command/executor.hpp"
 
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -24,11 +25,19 @@ Executor::~Executor() {
   Allocation::release_postponed();
 }
 
-FormCache<KernelCall>& Executor::inner_calls() {
-  while (inner_calls_.size() < depth_) {
-    inner_calls_.push_back(std::make_unique<FormCache<KernelCall>>());
-  }
-  return *inner_calls_[depth_ - 1];
+Executor::Level& Executor::level() {
+  while (levels_.size() <= depth_) levels_.push_back(std::make_unique<Level>());
+  return *levels_[depth_];
+}
+
+[[gnu::hot]] CallTree& Executor::check(registry::Callee callee, memory::Instance& instance,
+                                       const Launch& launch, std::span<const Argument> arguments) {
+  const auto make = [&] { return CallTree(callee, device_, arguments); };
+  CallTree& call = level().trees.find(*callee.kernel, arguments, make);
+  if (!call.is_of(*callee.linkage)) call = make();
+  call.give(instance);
+  call.check(launch, arguments);
+  return call;
 }
 
 void Executor::refuse_order(const Error& error, std::string_view user, std::string_view buffer) {
@@ -52,36 +61,60 @@ void Executor::check_is_not_captured(std::string_view what) const {
        "{} can't be done while another library is capturing the stream; do it before", what);
 }
 
-void Executor::run_on_device(KernelCall& call) {
-  const memory::ScratchStack::Frame scratch = with_context(call.name(), [&] {
+template <class Call>
+memory::ScratchStack::Frame Executor::take_scratch(const Call& call) {
+  return with_context(call.name(), [&] {
     return memory::ScratchStack::Frame(*scratch_, call.effects().scratch_bytes);
   });
-  call.emit(queue_, scratch.data(), *textures_);
-  if (!call.effects().is_device_work) run_on_host(call);
 }
 
-[[gnu::noinline]] void Executor::run_on_host(KernelCall& call) {
-  const auto dispatch = [this](registry::KernelEntry& kernel, const Launch& launch,
-                               std::span<const Argument> arguments) {
-    run(check(kernel, launch, arguments));
+void Executor::run_on_device(KernelCall& call) {
+  const memory::ScratchStack::Frame scratch = take_scratch(call);
+  call.emit(queue_, scratch.data(), *textures_);
+}
+
+void Executor::run_on_device(CallTree& call) {
+  const memory::ScratchStack::Frame scratch = take_scratch(call);
+  std::optional<memory::Instance::Turn> turn;
+  if (call.has_state()) {
+    with_context(call.name(), [&] { turn.emplace(call.instance(), *timeline_); });
+    call.take_state(*timeline_);
+  }
+  call.emit(queue_, scratch.data(), *textures_,
+            [this](CallTree& host, memory::Instance& instance) { run_on_host(host, instance); });
+}
+
+[[gnu::noinline]] void Executor::run_on_host(CallTree& call, memory::Instance& instance) {
+  const auto dispatch = [&](registry::Callee callee, const Launch& launch,
+                            std::span<const Argument> arguments) {
+    registry::KernelEntry& kernel = *callee.kernel;
+    if (kernel.is_only_launched) return run(check(kernel, launch, arguments));
+    run(check(callee, instance.part(kernel.schema.full_name), launch, arguments));
   };
-  call_host_function(call, *timeline_, log_, dispatch);
+  call_host_function(call, instance, *timeline_, log_, std::cref(dispatch));
 }
 
 [[gnu::hot, gnu::flatten]] void Executor::run_with_memory(KernelCall& call) {
   const Effects& effects = call.effects();
-  if (!effects.host_buffer.empty()) return run_on_host_data(call);
+  if (!effects.host_buffer.empty()) return run_on_host_data(call, call);
   step(effects.touches, call.name(), [&] { run_on_device(call); });
 }
 
-[[gnu::noinline]] void Executor::run_on_host_data(KernelCall& call) {
+[[gnu::hot]] void Executor::run(CallTree& call) {
+  const Effects& effects = call.effects();
+  if (!effects.host_buffer.empty()) return run_on_host_data(call, call.root());
+  step(effects.touches, call.name(), [&] { run_on_device(call); });
+}
+
+template <class Call>
+[[gnu::noinline]] void Executor::run_on_host_data(Call& call, KernelCall& root) {
   if (timeline_->is_captured()) {
     fail(Code::not_recordable,
          "{}: host memory can't be passed while another library is capturing the stream",
          call.name());
   }
   // An outer call may be using the staging buffer.
-  HostCopies copies(call, *timeline_, depth_ == 0);
+  HostCopies copies(root, *timeline_, depth_ == 0);
   step(call.effects().touches, call.name(), [&] {
     copies.send();
     run_on_device(call);

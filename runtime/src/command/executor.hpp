@@ -30,10 +30,11 @@ class Executor {
   [[nodiscard]] backend::Device& device() const { return device_; }
   [[nodiscard]] backend::Queue& queue() const { return queue_; }
 
-  /// Checks a call, in storage of its own that lasts until the next.
+  /// Checks a call of a kernel that `is_only_launched`, in storage of its own that lasts until the
+  /// next.
   [[gnu::always_inline]] KernelCall& check(registry::KernelEntry& kernel, const Launch& launch,
                                            std::span<const Argument> arguments) {
-    FormCache<KernelCall>& calls = depth_ == 0 ? calls_ : inner_calls();
+    FormCache<KernelCall>& calls = depth_ == 0 ? calls_ : level().calls;
     KernelCall& call = calls.find(kernel, arguments, [&kernel, this, arguments] {
       return KernelCall(kernel, device_, arguments);
     });
@@ -42,6 +43,10 @@ class Executor {
     }
     return call;
   }
+
+  /// The same for any other.
+  CallTree& check(registry::Callee callee, memory::Instance& instance, const Launch& launch,
+                  std::span<const Argument> arguments);
 
   /// If a buffer is in the host's memory, this returns when the call is done.
   [[gnu::always_inline]] void run(KernelCall& call) {
@@ -52,6 +57,7 @@ class Executor {
     call.launch(queue_);
     end_step();
   }
+  void run(CallTree& call);
   void run(const Copy& copy);
   void run(const Fill& fill);
   void run(const GlobalWrite& write);
@@ -82,6 +88,12 @@ class Executor {
   void check_is_not_captured(std::string_view what) const;
 
  private:
+  /// The calls of one depth. A host function's own is still in use while it makes others.
+  struct Level {
+    FormCache<KernelCall> calls;  ///< At the first depth, `calls_` is used instead.
+    FormCache<CallTree> trees;
+  };
+
   struct Named {
     std::string_view text;
 
@@ -108,10 +120,14 @@ class Executor {
   }
   void abandon_step() noexcept;
   void run_with_memory(KernelCall& call);
-  void run_on_host_data(KernelCall& call);
-  void run_on_host(KernelCall& call);
+  template <class Call>
+  void run_on_host_data(Call& call, KernelCall& root);
+  template <class Call>
+  memory::ScratchStack::Frame take_scratch(const Call& call);
   void run_on_device(KernelCall& call);
-  FormCache<KernelCall>& inner_calls();
+  void run_on_device(CallTree& call);
+  void run_on_host(CallTree& call, memory::Instance& instance);
+  Level& level();
 
   std::shared_ptr<memory::Timeline> timeline_;
   backend::Queue& queue_;
@@ -120,8 +136,7 @@ class Executor {
   const Log& log_;
   std::unique_ptr<memory::ScratchStack> scratch_;
   std::unique_ptr<memory::TextureCache> textures_;
-  /// By depth, for the calls of host functions, whose own are still in use.
-  std::vector<std::unique_ptr<FormCache<KernelCall>>> inner_calls_;
+  std::vector<std::unique_ptr<Level>> levels_;
   FormCache<KernelCall> calls_;
 };
 

@@ -4,7 +4,9 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "command/abi_values.hpp"
@@ -14,24 +16,42 @@ namespace {
 
 constexpr int max_depth = 64;
 
+/// Destroys a host function's state as it was made: by its own code, with its device current.
+struct Unmaker {
+  void (*destroy)(void*);
+  std::shared_ptr<const void> code;
+  std::shared_ptr<memory::Timeline> timeline;
+
+  void operator()(void* object) const noexcept {
+    try {
+      timeline->queue().enter([&] { destroy(object); });
+    } catch (const Error&) {
+      // The driver has gone, and what the object holds is best left alone.
+    }
+  }
+};
+
 /// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
 class HostCall : public kerndock_host_call {
  public:
-  HostCall(KernelCall& checked, memory::Timeline& timeline, const Log& runtime_log,
-           const Dispatch& dispatch_inner)
+  HostCall(CallTree& checked, memory::Instance& instance, memory::Timeline& timeline,
+           const Log& runtime_log, const Dispatch& queue_inner)
       : kerndock_host_call{sizeof(kerndock_host_call),
                            timeline.device().info().gpu,
                            timeline.native(),
-                           checked.slots(),
+                           checked.root().slots(),
                            nullptr,
                            on_extent,
                            on_dispatch,
                            on_log,
-                           on_fail},
-        call_(checked.call()),
-        plugin_(checked.kernel().plugin),
+                           on_fail,
+                           on_state},
+        tree_(checked),
+        call_(checked.root().call()),
+        instance_(instance),
+        timeline_(timeline),
         log_(runtime_log),
-        dispatch_(dispatch_inner) {
+        dispatch_(queue_inner) {
     const schema::Signature& signature = *call_.signature;
     for (std::size_t place = 0; place < signature.formals.size(); ++place) {
       const std::optional<std::uint16_t> index = signature.formals[place].parameter();
@@ -70,15 +90,14 @@ class HostCall : public kerndock_host_call {
                                  const kerndock_value* const* values,
                                  std::uint32_t count) noexcept {
     HostCall& call = self(abi);
-    try {
-      call.dispatch_own(kernel, to_launch(geometry), values, count);
-      return nullptr;
-    } catch (const std::exception& error) {
-      const auto* ours = dynamic_cast<const Error*>(&error);
-      call.last_code_ = ours != nullptr ? ours->code() : Code::kernel_failed;
-      call.last_error_ = error.what();
-      return call.last_error_.c_str();
-    }
+    return call.attempt([&] { call.dispatch_inner(kernel, to_launch(geometry), values, count); });
+  }
+
+  static const char* on_state(const kerndock_host_call* abi, const kerndock_state_kind* kind,
+                              void** object) noexcept {
+    HostCall& call = self(abi);
+    return call.attempt(
+        [&] { *non_null(object, "object") = call.find_object(to_state_kind(kind)); });
   }
 
   static void on_log(const kerndock_host_call* abi, std::uint32_t level,
@@ -96,19 +115,50 @@ class HostCall : public kerndock_host_call {
     self(abi).failure_ = message;
   }
 
-  void dispatch_own(std::string_view name, const Launch& launch,
-                    const kerndock_value* const* values, std::size_t count) {
-    // Of this version, whatever has been reloaded since, and whether or not it is on offer.
-    registry::KernelEntry* kernel = plugin_.find(name);
-    if (kernel == nullptr) {
-      kerndock::fail(Code::not_found, "{} has no kernel called '{}'", plugin_.name(), name);
+  /// Returns null, or the message of what `action` threw.
+  template <class Action>
+  const char* attempt(const Action& action) noexcept {
+    try {
+      action();
+      return nullptr;
+    } catch (const std::exception& error) {
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      last_code_ = ours != nullptr ? ours->code() : Code::kernel_failed;
+      last_error_ = error.what();
+      return last_error_.c_str();
     }
-    const AbiArguments given(values, count, to_argument);
-    dispatch_(*kernel, launch, given.list());
   }
 
+  void dispatch_inner(std::string_view name, const Launch& launch,
+                      const kerndock_value* const* values, std::size_t count) {
+    // Of this version, whatever has been reloaded since.
+    const registry::Callee callee = tree_.callee().linkage->find(name);
+    const AbiArguments given(values, count, to_argument);
+    const schema::KernelSchema& kernel = callee.kernel->schema;
+    if (!kernel.is_amended) return dispatch_(callee, launch, given.list());
+    std::vector named(given.list().begin(), given.list().end());
+    bind::name_by_position(kernel, named, tree_.root().kernel().plugin.vintage());
+    dispatch_(callee, launch, named);
+  }
+
+  void* find_object(const kerndock_state_kind& kind) {
+    if (!turn_) turn_.emplace(instance_, timeline_);
+    const auto make = [&] {
+      void* made = kind.make(kind.context);
+      if (made == nullptr) kerndock::fail(Code::kernel_failed, "it couldn't make its state");
+      return std::shared_ptr<void>(made, Unmaker{kind.destroy, tree_.root().callable().host_code,
+                                                 timeline_.shared_from_this()});
+    };
+    return instance_.object(
+        {kind.name, tree_.root().kernel().plugin.shared_from_this(), kind.survives != 0},
+        std::cref(make), timeline_);
+  }
+
+  CallTree& tree_;
   const bind::Call& call_;
-  registry::LoadedPlugin& plugin_;
+  memory::Instance& instance_;
+  memory::Timeline& timeline_;
+  std::optional<memory::Instance::Turn> turn_;  ///< From when it first asks for its state.
   const Log& log_;
   const Dispatch& dispatch_;
   std::array<std::uint64_t, schema::max_parameters> counts_{};
@@ -119,17 +169,17 @@ class HostCall : public kerndock_host_call {
 
 }  // namespace
 
-void call_host_function(KernelCall& call, memory::Timeline& timeline, const Log& log,
-                        const Dispatch& dispatch) {
+void call_host_function(CallTree& call, memory::Instance& instance, memory::Timeline& timeline,
+                        const Log& log, const Dispatch& dispatch) {
   static thread_local int depth = 0;
   if (depth == max_depth) {
-    call.call().refuse("host functions are nested more than {} deep", max_depth);
+    call.root().call().refuse("host functions are nested more than {} deep", max_depth);
   }
-  HostCall host_call(call, timeline, log, dispatch);
+  HostCall host_call(call, instance, timeline, log, dispatch);
   std::int32_t status = 0;
   timeline.queue().enter([&] {
     ++depth;
-    status = call.callable().host_function(&host_call);
+    status = call.root().callable().host_function(&host_call);
     --depth;
   });
   if (status != 0) host_call.refuse();

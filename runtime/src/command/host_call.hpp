@@ -6,17 +6,17 @@
 #include <span>
 
 #include "base/log.hpp"
-#include "command/kernel_call.hpp"
+#include "command/call_tree.hpp"
 #include "memory/timeline.hpp"
 
 namespace kerndock::command {
 
 /// Checks and queues a call that a host function makes.
-using Dispatch = std::function<void(registry::KernelEntry& kernel, const Launch& launch,
+using Dispatch = std::function<void(registry::Callee callee, const Launch& launch,
                                     std::span<const Argument> arguments)>;
 
 /// `call` has been emitted, so its buffers are in the device's memory.
-void call_host_function(KernelCall& call, memory::Timeline& timeline, const Log& log,
-                        const Dispatch& dispatch);
+void call_host_function(CallTree& call, memory::Instance& instance, memory::Timeline& timeline,
+                        const Log& log, const Dispatch& dispatch);
 
 }  // namespace kerndock::command

@@ -26,7 +26,7 @@ HostCopies::HostCopies(KernelCall& call, memory::Timeline& timeline, bool may_st
     }
     buffers_.push_back({&parameter, writable(bound.data), static_cast<std::size_t>(bound.bytes)});
     const auto address = reinterpret_cast<std::uintptr_t>(bound.data);
-    must_copy = must_copy || address % call.callable().alignment_of(parameter) != 0;
+    must_copy = must_copy || address % call.alignment_of(parameter) != 0;
   }
   if (!must_copy) buffers_.clear();
   std::sort(buffers_.begin(), buffers_.end(),
@@ -43,8 +43,8 @@ HostCopies::~HostCopies() {
 bool HostCopies::needs_old_contents(const schema::Parameter& buffer) const {
   if (buffer.role != Role::out) return true;
   const bind::Call& call = call_.call();
-  return !buffer.zeroed &&
-         (buffer.dimensions.empty() || call.has_no_blocks() || call.is_overridden);
+  return !buffer.zeroed && (buffer.dimensions.empty() || call.has_no_blocks() ||
+                            call.is_overridden || call.kernel->has_steps());
 }
 
 void HostCopies::lay_out(Buffer& buffer) {
@@ -53,7 +53,7 @@ void HostCopies::lay_out(Buffer& buffer) {
   }
   Region& region = regions_.back();
   const auto distance = static_cast<std::size_t>(buffer.host - region.host);
-  if (const std::uint32_t alignment = call_.callable().alignment_of(*buffer.parameter);
+  if (const std::uint32_t alignment = call_.alignment_of(*buffer.parameter);
       distance % alignment != 0) {
     call_.call().refuse(
         "{} must be aligned to {} bytes, but starts {} bytes into another host buffer",
@@ -71,7 +71,7 @@ void HostCopies::lay_out(Buffer& buffer) {
 bool HostCopies::can_cross_the_bus() const {
   constexpr std::size_t most_bytes = 64 << 10;
   constexpr std::int64_t most_threads = 1 << 14;
-  if (!call_.effects().is_device_work || bytes_ > most_bytes) return false;
+  if (!call_.kernel().schema.is_launched() || bytes_ > most_bytes) return false;
   if (!call_.call().signature->descriptors.empty()) return false;
   std::int64_t threads = 1;
   for (schema::Slot axis = 0; axis < 6 && threads <= most_threads; ++axis) {

@@ -10,8 +10,6 @@
 namespace kerndock::command {
 namespace {
 
-std::size_t padded(std::size_t bytes) { return bytes + -bytes % backend::allocation_alignment; }
-
 /// They may hold pointers.
 bool takes_raw_bytes(const schema::Signature& signature) {
   return std::any_of(signature.parameters.begin(), signature.parameters.end(), [](const auto& p) {
@@ -41,12 +39,20 @@ KernelCall::KernelCall(registry::KernelEntry& kernel, backend::Device& device,
   }
 }
 
+std::uint32_t KernelCall::alignment_of(const schema::Parameter& buffer) const {
+  const auto needed = steps_alignments_.find(buffer.index);
+  return needed != steps_alignments_.end() ? needed->second : callable_->alignment_of(buffer);
+}
+
+void KernelCall::need_alignment(const schema::Parameter& buffer, std::uint32_t alignment) {
+  if (alignment > alignment_of(buffer)) steps_alignments_[buffer.index] = alignment;
+}
+
 void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const {
   const bind::Call& bound = call();
   for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
     const schema::Parameter& parameter = bound.signature->parameters[buffer.parameter];
-    bind::check_alignment(parameter, arguments[buffer.place], callable_->alignment_of(parameter),
-                          bound);
+    bind::check_alignment(parameter, arguments[buffer.place], alignment_of(parameter), bound);
   }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-// A call of a kernel or of a host function, as a command.
+// One kernel's own part of a call, as a command. For most kernels that is all of it.
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -53,9 +54,15 @@ class KernelCall {
   [[nodiscard]] const registry::Callable& callable() const { return *callable_; }
   [[nodiscard]] const bind::Arrangement& arrangement() const { return binding_.arrangement(); }
   [[nodiscard]] bind::Binding& binding() { return binding_; }
+  [[nodiscard]] const bind::Binding& binding() const { return binding_; }
   [[nodiscard]] const bind::Call& call() const { return binding_.call(); }
 
-  /// Has the kernel find a host buffer at `copy`, until the next `check`.
+  /// What a buffer must be aligned to, wherever the runtime puts it.
+  [[nodiscard]] std::uint32_t alignment_of(const schema::Parameter& buffer) const;
+  /// Says what one of its steps needs of that.
+  void need_alignment(const schema::Parameter& buffer, std::uint32_t alignment);
+
+  /// Has the kernel find a host buffer, or its state, at `copy`, until the next `check`.
   void redirect(const schema::Parameter& buffer, const void* copy) {
     binding_.call().bound[buffer.index].data = copy;
   }
@@ -67,8 +74,8 @@ class KernelCall {
   void launch(backend::Sink& sink) {
     sink.launch({*function_, geometry_, slots(), descriptors_.texture_handles()});
   }
-  /// Clears what is `zeroed`, makes any textures, and launches. For a host function it only clears.
-  /// `scratch` has as many bytes as the effects say.
+  /// Clears what is `zeroed`, makes any textures, and launches. With no code to launch it only
+  /// clears. `scratch` has as many bytes as the effects say.
   void emit(backend::Sink& sink, std::byte* scratch, memory::TextureSource& textures);
   [[nodiscard]] const void* const* slots() { return packing_.pack(call(), callable_->formals); }
 
@@ -113,6 +120,7 @@ class KernelCall {
   const registry::Callable* callable_ = nullptr;
   const schema::Variant* variant_ = nullptr;  ///< The one that `callable_` is for.
   std::vector<std::uint16_t> prepared_;       ///< The buffers that are scratch or `zeroed`.
+  std::map<std::uint16_t, std::uint32_t> steps_alignments_;  ///< By parameter.
 };
 
 }  // namespace kerndock::command

@@ -7,6 +7,7 @@
 #include "config/keys.hpp"
 #include "config/read_deployment.hpp"
 #include "config/versions.hpp"
+#include "manifest/manifest.hpp"
 
 namespace kerndock::config {
 namespace {
@@ -70,6 +71,9 @@ void Config::set(std::string_view key, std::string_view value) {
     std::visit([&](auto member) { config::assign(key, value, changed.*member); }, found->member);
     config::check_names(changed);
     *this = std::move(changed);
+  } else if (key == "pipelines") {
+    std::ignore = manifest::parse_pipelines(std::string(value), "pipelines");
+    pipelines = value;
   } else if (key.starts_with(alias)) {
     aliases[std::string(key.substr(alias.size()))] = value;
   } else if (key.starts_with(config::versions_prefix)) {

@@ -19,12 +19,17 @@ class FileReader {
       : path_(path), folder_(fs::absolute(path).parent_path()) {}
 
   Config read() && {
-    const TomlValue root =
-        TomlValue::parse(read_text_file(path_, max_toml_bytes), path_, Code::bad_config);
-    root.allow_only({"device", "sync", "plugins", "aliases", "kernels", "memory", "jit", "log"});
+    const std::string source = read_text_file(path_, max_toml_bytes);
+    const TomlValue root = TomlValue::parse(source, path_, Code::bad_config);
+    root.allow_only(
+        {"device", "sync", "plugins", "aliases", "kernels", "memory", "jit", "log", "pipelines"});
     for (const TomlValue& member : root.members()) {
       if (member.key() == "aliases") {
         for (const TomlValue& alias : member.members()) read_alias(alias);
+      } else if (member.key() == "pipelines") {
+        config_.pipelines = source;
+        config_.origins["pipelines"] = path_;
+        std::ignore = read_pipelines(config_);
       } else if (member.key() == "kernels") {
         for (const TomlValue& kernel : member.members()) read_override(kernel, {kernel.key()});
       } else if (member.key() == "device" || member.key() == "sync") {

@@ -20,6 +20,13 @@ std::string spell(const std::vector<Item>& items) {
   return "[" + join(words, ", ") + "]";
 }
 
+bool any_matches(const std::vector<std::string>& patterns, std::string_view plugin,
+                 std::string_view kernel) {
+  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
+    return matches(pattern, std::string(plugin)) || matches(pattern, text("{}.{}", plugin, kernel));
+  });
+}
+
 }  // namespace
 
 std::string key_of(const KernelOverride& tuning) {
@@ -47,17 +54,28 @@ std::vector<Setting> list_settings(const Config& config) {
   for (const KernelOverride& tuning : config.overrides) {
     add(key_of(tuning), text("[{}, {}, {}]", tuning.block.x, tuning.block.y, tuning.block.z));
   }
+  for (const schema::KernelSchema& pipeline : read_pipelines(config).kernels) {
+    std::vector<std::string> steps;
+    for (const schema::Step& step : pipeline.signatures.front().steps)
+      steps.push_back(step.spelling);
+    settings.push_back({pipeline.full_name + ".steps", spell(steps),
+                        text("{}:{}", origin_of(config, "pipelines"), pipeline.line)});
+  }
   return settings;
 }
 
 bool admits(const Config& config, std::string_view plugin, std::string_view kernel) {
-  const auto any_matches = [&](const std::vector<std::string>& patterns) {
-    return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-      return matches(pattern, std::string(plugin)) ||
-             matches(pattern, text("{}.{}", plugin, kernel));
-    });
-  };
-  return (config.allow.empty() || any_matches(config.allow)) && !any_matches(config.deny);
+  return (config.allow.empty() || any_matches(config.allow, plugin, kernel)) &&
+         !denies(config, plugin, kernel);
+}
+
+bool denies(const Config& config, std::string_view plugin, std::string_view kernel) {
+  return any_matches(config.deny, plugin, kernel);
+}
+
+manifest::Manifest read_pipelines(const Config& config) {
+  if (config.pipelines.empty()) return {};
+  return manifest::parse_pipelines(config.pipelines, origin_of(config, "pipelines"));
 }
 
 }  // namespace kerndock::config

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kerndock/config.hpp"
+#include "manifest/manifest.hpp"
 
 namespace kerndock::config {
 
@@ -26,5 +27,10 @@ std::string key_of(const KernelOverride& tuning);
 
 /// Whether `allow` and `deny` let a kernel be offered.
 bool admits(const Config& config, std::string_view plugin, std::string_view kernel);
+/// Whether `deny` names it.
+bool denies(const Config& config, std::string_view plugin, std::string_view kernel);
+
+/// Its pipelines, as the kernels of a plugin. There may be none.
+manifest::Manifest read_pipelines(const Config& config);
 
 }  // namespace kerndock::config

@@ -67,7 +67,7 @@ void Context::preload() const {
   for (const std::string& name : config.preload) {
     for (registry::KernelEntry* kernel : registry.kernels_called(name)) {
       with_context(config::origin_of(config, "plugins.preload"),
-                   [&] { kernel->load_all(device()); });
+                   [&] { registry::Callee::latest(*kernel).load_all(device()); });
     }
   }
 }

@@ -43,7 +43,7 @@ class Devices {
   std::deque<std::shared_ptr<memory::Pool>> others_;
 };
 
-struct Context {
+struct Context : std::enable_shared_from_this<Context> {
   explicit Context(Config given);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;

@@ -20,7 +20,8 @@ void replay_on(StreamState& stream, GraphState& graph) {
     graph.for_each_node([&](const graph::Node& node) { stream.recording()->push_back(node); });
   } else if (stream.timeline().is_captured()) {
     graph.for_each_node([&](graph::Node& node) {
-      if (node.plugin) stream.context()->registry.keep(*node.plugin);
+      if (node.plugin) stream.context()->registry.keep(node.plugin);
+      if (node.linkage) stream.context()->registry.keep(node.linkage);
       stream.executor().run(node.command);
     });
   } else {
@@ -34,6 +35,16 @@ std::span<const std::size_t> calls_of(const GraphState& graph, std::string_view 
     if (const auto calls = graph.calls_of(name); !calls.empty()) return calls;
   }
   fail(Code::not_found, "the graph has no call of '{}'", kernel);
+}
+
+/// Its name, and on a line each, its steps'.
+std::string label_of(const command::Command& command) {
+  std::string label(command.name());
+  if (command.kernel() == nullptr) return label;
+  for (const schema::Step& step : command.kernel()->schema.signatures.front().steps) {
+    label.append("\\n").append(step.callee);
+  }
+  return label;
 }
 
 }  // namespace
@@ -66,10 +77,16 @@ void Graph::set_list(std::string_view kernel, std::span<const Argument> values) 
 }
 
 Kernel Graph::kernel(std::size_t call) const {
-  registry::KernelEntry* entry = state().kernel_of(call);
+  state().check_has_call(call);
+  registry::KernelEntry* entry = nullptr;
+  std::shared_ptr<memory::Instance> instance;
+  state().look([&](std::span<const graph::Node> nodes, const graph::Dependencies& /*all*/) {
+    entry = nodes[call].command.kernel();
+    instance = nodes[call].instance;
+  });
   if (entry == nullptr) return {};
   const auto context = std::static_pointer_cast<Context>(state().runtime());
-  return {context, context->registry.make_hosts_slot(*entry)};
+  return {context, context->registry.make_hosts_slot(*entry), std::move(instance)};
 }
 
 Kernel Graph::kernel(std::string_view name) const {
@@ -95,7 +112,7 @@ std::string Graph::to_graphviz() const {
   state().look([&](std::span<const graph::Node> nodes, const graph::Dependencies& dependencies) {
     for (std::size_t call = 0; call < nodes.size(); ++call) {
       const command::Command& command = nodes[call].command;
-      dot += text("  n{0} [label=\"{0}: {1}\"{2}];\n", call, command.name(),
+      dot += text("  n{0} [label=\"{0}: {1}\"{2}];\n", call, label_of(command),
                   command.effects().is_barrier ? ", style=bold" : "");
       for (const std::size_t earlier : dependencies[call]) {
         dot += text("  n{} -> n{};\n", earlier, call);

@@ -20,13 +20,25 @@ std::shared_ptr<const registry::KernelEntry> hold(const std::shared_ptr<Context>
 
 }  // namespace
 
-Kernel::Kernel(std::shared_ptr<Context> context, std::shared_ptr<KernelSlot> slot)
-    : slot_(slot.get()) {
-  // However a handle ends or is assigned to, its code must go before its runtime.
-  const auto both =
-      std::make_shared<std::pair<std::shared_ptr<Context>, std::shared_ptr<KernelSlot>>>(
-          std::move(context), std::move(slot));
-  context_ = {both, both->first.get()};
+Kernel::Kernel(std::shared_ptr<Context> context, std::shared_ptr<KernelSlot> slot,
+               std::shared_ptr<memory::Instance> instance)
+    : slot_(slot.get()), instance_(instance ? instance.get() : slot->instance.get()) {
+  // However a handle ends or is assigned to, its state and its code must go before its runtime.
+  struct Shares {
+    std::shared_ptr<Context> context;
+    std::shared_ptr<KernelSlot> slot;
+    std::shared_ptr<memory::Instance> instance;
+  };
+  const auto all =
+      std::make_shared<Shares>(Shares{std::move(context), std::move(slot), std::move(instance)});
+  context_ = {all, all->context.get()};
+}
+
+Kernel Kernel::instance() const {
+  std::ignore = hold(context_, slot_);
+  // `context_` would keep this one's state too.
+  return {context_->shared_from_this(), slot_->shared_from_this(),
+          std::make_shared<memory::Instance>()};
 }
 
 std::string Kernel::name() const { return hold(context_, slot_)->schema.full_name; }

@@ -2,6 +2,7 @@
 
 #include "kerndock/runtime.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <mutex>
@@ -11,14 +12,14 @@
 #include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/serial.hpp"
+#include "bind/interface.hpp"
 #include "compile/draft/draft_build.hpp"
-#include "config/settings.hpp"
 #include "core/context.hpp"
 #include "core/monitor.hpp"
 #include "core/stream_state.hpp"
 #include "core/visits.hpp"
 #include "manifest/describe.hpp"
-#include "registry/discovery.hpp"
+#include "manifest/read_signature.hpp"
 #include "registry/drafted_plugin.hpp"
 #include "registry/source_plugin.hpp"
 #include "schema/layout.hpp"
@@ -134,18 +135,44 @@ GlobalInfo Runtime::global(std::string_view name) const {
   return manifest::describe(state().context->registry.hold_global(name)->schema);
 }
 
+std::vector<PluginInfo> Runtime::plugins() const { return state().context->registry.plugins(); }
+
 std::vector<PluginInfo> Runtime::list_plugins(const Config& config) {
   const Log log(parse_log_level(config.log_level), {}, config.log_sink);
-  const registry::Discovered found = registry::discover_plugins(config, log);
-  std::vector<PluginInfo> plugins;
-  for (const auto& [plugin, bundled, where] : found.plugins) {
-    PluginInfo& info =
-        plugins.emplace_back(manifest::describe(plugin->manifest(), plugin->location()));
-    std::erase_if(info.kernels, [&](const KernelInfo& kernel) {
-      return !config::admits(config, info.name, kernel.name.substr(info.name.size() + 1));
-    });
-  }
-  return plugins;
+  // A list is how one finds out what these should have said.
+  Config lenient = config;
+  lenient.overrides.clear();
+  lenient.preload.clear();
+  if (config.pipelines.empty()) lenient.aliases.clear();
+  return registry::Registry(lenient, log).plugins();
+}
+
+std::vector<Kernel> Runtime::implementing(std::string_view interface) const {
+  std::vector<Kernel> claimants = kernels();
+  std::erase_if(claimants, [&](const Kernel& kernel) {
+    const auto entry = state().context->registry.hold(*kernel.slot_);
+    return std::ranges::count(entry->schema.implements, interface) == 0;
+  });
+  return claimants;
+}
+
+std::vector<Kernel> Runtime::implementing(std::string_view interface,
+                                          const std::vector<std::string>& parameters) const {
+  const Context& context = *state().context;
+  const schema::Signature wanted = manifest::read_interface(parameters);
+  std::vector<Kernel> fitting = implementing(interface);
+  std::erase_if(fitting, [&](const Kernel& kernel) {
+    const auto entry = context.registry.hold(*kernel.slot_);
+    try {
+      bind::check_fits_interface(entry->schema, wanted, context.device().info().sms);
+      return false;
+    } catch (const Error& error) {
+      context.log.warn("leaving out {}, which claims {} but can't be called with ({}): {}",
+                       entry->schema.full_name, interface, join(parameters, ", "), error.what());
+      return true;
+    }
+  });
+  return fitting;
 }
 
 std::vector<Kernel> Runtime::add_source(std::string manifest,

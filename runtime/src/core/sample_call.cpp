@@ -11,7 +11,7 @@
 #include "bind/seeded_values.hpp"
 #include "core/stream_state.hpp"
 #include "kerndock/stream.hpp"
-#include "manifest/check_hints.hpp"
+#include "schema/check_hints.hpp"
 
 namespace kerndock {
 namespace {
@@ -26,7 +26,7 @@ struct SampleStorage {
 void upload_seeded(const schema::Parameter& input, const bind::Call& call, Random& random,
                    const AnyBuffer& memory, Stream& stream) {
   constexpr std::size_t period = 1'000'003;  // A prime, so that rows differ.
-  const schema::CheckHints& hints = manifest::hints_of(*call.kernel);
+  const schema::CheckHints& hints = *call.kernel->hints;
   const bool may_repeat =
       !hints.sorted.contains(input.name) && !hints.distinct.contains(input.name);
   const std::size_t count = may_repeat ? std::min(memory.size(), period) : memory.size();

@@ -35,12 +35,13 @@ StreamState& Stream::state() const {
 [[gnu::hot]] void Stream::dispatch_list(std::string_view name, const Launch& launch,
                                         std::span<const Argument> arguments) {
   StreamState& stream = state();
-  stream.dispatch(stream.look_up(name), launch, arguments);
+  const KernelSlot& slot = stream.look_up(name);
+  stream.dispatch(slot, *slot.instance, launch, arguments);
 }
 
 [[gnu::hot]] void Stream::dispatch_list(const Kernel& kernel, const Launch& launch,
                                         std::span<const Argument> arguments) {
-  state_for(kernel).dispatch(*kernel.slot_, launch, arguments);
+  state_for(kernel).dispatch(*kernel.slot_, *kernel.instance_, launch, arguments);
 }
 
 std::vector<OutputInfo> Stream::outputs_list(std::string_view name, const Launch& launch,

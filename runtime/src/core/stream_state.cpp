@@ -31,14 +31,20 @@ KernelSlot& StreamState::learn(std::string_view name) {
   return slot;
 }
 
-void StreamState::dispatch_slow_path(const KernelSlot& slot, Launch launch,
-                                     std::span<const Argument> arguments) {
-  registry::KernelEntry& kernel = slot.current();
+void StreamState::dispatch_slow_path(const KernelSlot& slot, memory::Instance& instance,
+                                     Launch launch, std::span<const Argument> arguments) {
+  const registry::Callee callee = registry::Callee::latest(slot.current());
+  registry::KernelEntry& kernel = *callee.kernel;
   launch = slot.tuned(launch, device());
-  const auto work = [&] { submit(executor_.check(kernel, launch, arguments), arguments, launch); };
+  const auto work = [&] {
+    if (kernel.is_only_launched)
+      return submit(executor_.check(kernel, launch, arguments), arguments, launch);
+    submit(executor_.check(callee, instance, launch, arguments), arguments, launch);
+  };
   observe(kernel.schema.full_name, std::cref(work));
   if (timeline().was_captured() || (may_be_captured(slot) && timeline().is_captured())) {
-    context_->registry.keep(kernel.plugin);
+    context_->registry.keep(kernel.plugin.shared_from_this());
+    context_->registry.keep(callee.linkage->shared_from_this());
   }
 }
 

@@ -48,13 +48,15 @@ class StreamState {
   }
 
   /// Checks a call of the kernel's current version, and submits it.
-  [[gnu::hot]] void dispatch(const KernelSlot& slot, const Launch& launch,
-                             std::span<const Argument> arguments) {
+  [[gnu::hot]] void dispatch(const KernelSlot& slot, memory::Instance& instance,
+                             const Launch& launch, std::span<const Argument> arguments) {
     const registry::Rcu::ReadGuard guard(*reader_);
-    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot)) [[unlikely]] {
-      return dispatch_slow_path(slot, launch, arguments);
+    registry::KernelEntry& kernel = slot.current();
+    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot) || !kernel.is_only_launched)
+        [[unlikely]] {
+      return dispatch_slow_path(slot, instance, launch, arguments);
     }
-    submit(executor_.check(slot.current(), launch, arguments), arguments, launch);
+    submit(executor_.check(kernel, launch, arguments), arguments, launch);
   }
 
   /// Runs a command that was checked with `arguments`; or while recording, keeps it.
@@ -93,7 +95,7 @@ class StreamState {
   /// Binds a call that `bind::spell_out` gave. The result lasts until the next.
   const bind::Call& bind_without_outputs(const registry::KernelEntry& kernel, const Launch& launch,
                                          std::span<const Argument> named);
-  void dispatch_slow_path(const KernelSlot& slot, Launch launch,
+  void dispatch_slow_path(const KernelSlot& slot, memory::Instance& instance, Launch launch,
                           std::span<const Argument> arguments);
   template <class Kind>
   [[gnu::noinline]] void keep(const Kind& checked, std::span<const Argument> arguments,

@@ -22,8 +22,8 @@ class Belongings::NodeTextures final : public memory::TextureSource {
       : all_(all), node_(node), pool_(pool) {}
 
   const backend::Texture& texture_for(const backend::TexturePlan& plan) override {
-    if (node_.textures.size() <= plan.sampled.place) node_.textures.resize(plan.sampled.place + 1);
-    Held<memory::KeptTexture>& held = node_.textures[plan.sampled.place];
+    if (count_ == node_.textures.size()) node_.textures.emplace_back();
+    Held<memory::KeptTexture>& held = node_.textures[count_++];
     if (held.thing && held.thing->plan.sampled == plan.sampled) return *held.thing->texture;
     const memory::KeptTexture made(pool_, plan, false);
     all_.replace(held, made, made.touch());
@@ -34,6 +34,7 @@ class Belongings::NodeTextures final : public memory::TextureSource {
   Belongings& all_;
   OfNode& node_;
   memory::Pool& pool_;
+  std::size_t count_ = 0;
 };
 
 void Belongings::reserve_scratch(std::size_t node, const command::Command& command,

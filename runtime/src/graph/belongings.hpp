@@ -38,7 +38,7 @@ class Belongings {
   };
   struct OfNode {
     Held<std::shared_ptr<Allocation>> scratch;
-    std::vector<Held<memory::KeptTexture>> textures;  ///< By their places in the call.
+    std::vector<Held<memory::KeptTexture>> textures;  ///< In the order that it needs them.
   };
 
   template <class Thing>

@@ -64,12 +64,6 @@ void GraphState::check_has_call(std::size_t call) const {
        counted(static_cast<std::int64_t>(size()), "call"), call);
 }
 
-registry::KernelEntry* GraphState::kernel_of(std::size_t call) {
-  check_has_call(call);
-  const auto lock = take_turn();
-  return nodes_[call].command.kernel();
-}
-
 void GraphState::replay(command::Executor& executor) {
   const auto lock = take_turn();
   lowering_.prepare(nodes_, schedule_, executor);

@@ -45,8 +45,6 @@ class GraphState {
 
   /// Those of a kernel, by its full name or its bare one, or all the copies or fills.
   [[nodiscard]] std::span<const std::size_t> calls_of(std::string_view name) const;
-  /// Null unless it is a kernel's call.
-  [[nodiscard]] registry::KernelEntry* kernel_of(std::size_t call);
   void check_has_call(std::size_t call) const;
 
  private:

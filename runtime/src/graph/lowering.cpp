@@ -13,12 +13,6 @@ bool goes_in_a_graph(const Node& node, const backend::Device& device) {
 
 }  // namespace
 
-auto Lowering::emitter(const Part& part, std::span<Node> nodes, memory::Pool& pool) {
-  return [this, first = part.first, nodes, &pool](std::size_t step, backend::Sink& sink) {
-    belongings_.emit(first + step, nodes[first + step].command, pool, sink);
-  };
-}
-
 void Lowering::reserve_scratch(std::span<const Node> nodes, std::size_t index,
                                command::Executor& executor) {
   const command::Command& command = nodes[index].command;
@@ -27,42 +21,50 @@ void Lowering::reserve_scratch(std::span<const Node> nodes, std::size_t index,
   }
 }
 
-// The stream itself puts it after the parts before.
-void Lowering::build(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
-                     memory::Pool& pool) {
-  Dependencies after(part.end - part.first);
-  for (std::size_t node = part.first; node < part.end; ++node) {
-    for (const std::size_t earlier : dependencies[node]) {
-      if (earlier >= part.first) after[node - part.first].push_back(earlier - part.first);
+void Lowering::refresh(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
+                       memory::Pool& pool) {
+  const auto emit = [&](std::size_t step, backend::Sink& sink) {
+    belongings_.emit(part.first + step, nodes[part.first + step].command, pool, sink);
+  };
+  // Should anything here throw, the next replay builds it anew.
+  std::unique_ptr<backend::DeviceGraph> graph = std::move(part.graph);
+  for (std::size_t& node : part.stale) node -= part.first;
+  if (!graph || !graph->update(part.stale, std::cref(emit))) {
+    // The stream itself puts it after the parts before.
+    Dependencies after(part.end - part.first);
+    for (std::size_t node = part.first; node < part.end; ++node) {
+      for (const std::size_t earlier : dependencies[node]) {
+        if (earlier >= part.first) after[node - part.first].push_back(earlier - part.first);
+      }
     }
+    graph = pool.device().make_graph(after, std::cref(emit));
   }
-  part.graph = pool.device().make_graph(after, emitter(part, nodes, pool));
+  part.stale.clear();
+  part.graph = std::move(graph);
 }
 
-void Lowering::split_into_parts(std::span<Node> nodes, const Dependencies& dependencies,
-                                memory::Pool& pool) {
-  const backend::Device& device = pool.device();
+void Lowering::split_into_parts(std::span<Node> nodes, const backend::Device& device) {
   parts_.clear();
   for (std::size_t first = 0; first < nodes.size(); first = parts_.back().end) {
-    const bool is_graph = goes_in_a_graph(nodes[first], device);
-    Part& part = parts_.emplace_back(Part{first, first, nullptr});
-    while (part.end < nodes.size() && goes_in_a_graph(nodes[part.end], device) == is_graph) {
+    Part& part = parts_.emplace_back(Part{first, first, goes_in_a_graph(nodes[first], device)});
+    while (part.end < nodes.size() && goes_in_a_graph(nodes[part.end], device) == part.is_graph &&
+           (!part.is_graph || part.state.add(part.end, nodes[part.end]))) {
       ++part.end;
     }
-    if (is_graph) build(part, nodes, dependencies, pool);
   }
 }
 
-void Lowering::update(std::span<Node> nodes, const Dependencies& dependencies, memory::Pool& pool) {
+/// Returns false if the changes call for other parts.
+bool Lowering::mark_stale(std::span<const Node> nodes) {
   if (!std::ranges::is_sorted(changed_)) std::ranges::sort(changed_);
-  auto next = changed_.begin();
-  for (Part& part : parts_) {
-    steps_.clear();
-    for (; next != changed_.end() && *next < part.end; ++next) steps_.push_back(*next - part.first);
-    if (!part.graph || steps_.empty()) continue;
-    const auto emit = emitter(part, nodes, pool);
-    if (!part.graph->update(steps_, std::cref(emit))) build(part, nodes, dependencies, pool);
+  auto part = parts_.begin();
+  for (const std::size_t node : changed_) {
+    while (part->end <= node) ++part;
+    if (!part->is_graph) continue;
+    if (!part->state.empty() && !part->state.still_suits(nodes[node])) return false;
+    part->stale.push_back(node);
   }
+  return true;
 }
 
 void Lowering::prepare(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) {
@@ -70,13 +72,18 @@ void Lowering::prepare(std::span<Node> nodes, Schedule& schedule, command::Execu
   const Dependencies& dependencies = schedule.dependencies();
   memory::Pool& pool = *executor.timeline().pool();
   // Should anything here throw, the next replay starts afresh.
-  const bool in_place = std::exchange(is_built_, false) && schedule_version_ == schedule.version();
+  const bool in_place = std::exchange(is_built_, false) &&
+                        schedule_version_ == schedule.version() && mark_stale(nodes);
   if (in_place) {
     for (const std::size_t node : changed_) reserve_scratch(nodes, node, executor);
-    update(nodes, dependencies, pool);
   } else {
     for (std::size_t i = 0; i < nodes.size(); ++i) reserve_scratch(nodes, i, executor);
-    split_into_parts(nodes, dependencies, pool);
+    split_into_parts(nodes, pool.device());
+  }
+  for (Part& part : parts_) {
+    if (part.is_graph && part.state.empty() && part.is_stale()) {
+      refresh(part, nodes, dependencies, pool);
+    }
   }
   for (const std::size_t node : changed_) is_changed_[node] = false;
   changed_.clear();
@@ -84,15 +91,22 @@ void Lowering::prepare(std::span<Node> nodes, Schedule& schedule, command::Execu
   is_built_ = true;
 }
 
-void Lowering::replay(std::span<Node> nodes, Schedule& schedule,
-                      command::Executor& executor) const {
+void Lowering::replay(Part& part, std::span<Node> nodes, Schedule& schedule,
+                      command::Executor& executor) {
+  if (!part.is_graph) {
+    for (std::size_t node = part.first; node < part.end; ++node) executor.run(nodes[node].command);
+    return;
+  }
+  const SharedState::Turns turns = part.state.take(nodes, executor.timeline(), part.stale);
+  if (!part.is_stale()) return executor.queue().replay(*part.graph);
+  refresh(part, nodes, schedule.dependencies(), *executor.timeline().pool());
+  // That may have made textures.
+  executor.step(belongings_.touches(), "replay", [&] { executor.queue().replay(*part.graph); });
+}
+
+void Lowering::replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) {
   const auto run_parts = [&] {
-    for (const Part& part : parts_) {
-      if (part.graph) executor.queue().replay(*part.graph);
-      for (std::size_t node = part.first; node < part.end && !part.graph; ++node) {
-        executor.run(nodes[node].command);
-      }
-    }
+    for (Part& part : parts_) replay(part, nodes, schedule, executor);
   };
   executor.step(schedule.touches(), "replay",
                 [&] { executor.step(belongings_.touches(), "replay", run_parts); });

@@ -12,6 +12,7 @@
 #include "graph/belongings.hpp"
 #include "graph/node.hpp"
 #include "graph/schedule.hpp"
+#include "graph/shared_state.hpp"
 
 namespace kerndock::graph {
 
@@ -27,30 +28,34 @@ class Lowering {
   /// Brings it up to date: in place if it can, and otherwise anew. Scratch comes from `executor`.
   void prepare(std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
   /// It has been prepared.
-  void replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) const;
+  void replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
 
  private:
-  /// Nodes that the device replays at once. With no `graph`, they are run one by one.
+  /// Nodes that the device replays at once; or else, that are run one by one.
   struct Part {
-    std::size_t first;
-    std::size_t end;
-    std::unique_ptr<backend::DeviceGraph> graph;
+    std::size_t first = 0;
+    std::size_t end = 0;
+    bool is_graph = false;
+    /// One that uses state is brought up to date only when it is replayed, and knows where that is.
+    SharedState state{};
+    std::unique_ptr<backend::DeviceGraph> graph{};
+    std::vector<std::size_t> stale{};  ///< Its nodes that have changed since `graph` was.
+
+    [[nodiscard]] bool is_stale() const { return !graph || !stale.empty(); }
   };
 
   void reserve_scratch(std::span<const Node> nodes, std::size_t index, command::Executor& executor);
-  void split_into_parts(std::span<Node> nodes, const Dependencies& dependencies,
-                        memory::Pool& pool);
-  void update(std::span<Node> nodes, const Dependencies& dependencies, memory::Pool& pool);
-  void build(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
-             memory::Pool& pool);
-  [[nodiscard]] auto emitter(const Part& part, std::span<Node> nodes, memory::Pool& pool);
+  void split_into_parts(std::span<Node> nodes, const backend::Device& device);
+  bool mark_stale(std::span<const Node> nodes);
+  void refresh(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
+               memory::Pool& pool);
+  void replay(Part& part, std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
 
   std::vector<Part> parts_;
   bool is_built_ = false;
   std::uint64_t schedule_version_ = 0;
   std::vector<std::size_t> changed_;
   std::vector<bool> is_changed_;
-  std::vector<std::size_t> steps_;  ///< Room to work in.
 
   Belongings belongings_;
 };

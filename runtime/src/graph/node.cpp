@@ -20,7 +20,12 @@ command::Command& check_can_be_kept(command::Command& command) {
 Node::Node(command::Command checked, std::span<const Argument> given)
     : command(std::move(check_can_be_kept(checked))),
       arguments(given),
-      plugin(command.plugin() != nullptr ? command.plugin()->shared_from_this() : nullptr) {}
+      plugin(command.plugin() != nullptr ? command.plugin()->shared_from_this() : nullptr) {
+  if (const command::CallTree* tree = command.tree()) {
+    linkage = tree->callee().linkage->shared_from_this();
+    instance = tree->instance().shared_from_this();
+  }
+}
 
 bool Node::check_again() {
   const bool is_resized = command.check(arguments.list());

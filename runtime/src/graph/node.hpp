@@ -22,6 +22,9 @@ struct Node {
   command::Command command;
   KeptArguments arguments;
   std::shared_ptr<registry::LoadedPlugin> plugin;  ///< The version that it was recorded with.
+  // For a call that is more than a launch: the versions that it calls, and whose state it uses.
+  std::shared_ptr<const registry::Linkage> linkage;
+  std::shared_ptr<memory::Instance> instance;
 };
 
 }  // namespace kerndock::graph

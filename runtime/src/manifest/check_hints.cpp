@@ -164,9 +164,31 @@ schema::CheckHints read_check_hints(const TomlValue& table, const schema::Signat
   return hints;
 }
 
-const schema::CheckHints& hints_of(const schema::KernelSchema& kernel) {
-  static const schema::CheckHints none;
-  return kernel.hints ? *kernel.hints : none;
+void hint_at_limits(const schema::Signature& signature, schema::CheckHints& hints) {
+  for (const schema::Parameter& scalar : signature.parameters) {
+    if (!scalar.allowed || hints.sizes.contains(scalar.name) ||
+        hints.ranges.contains(scalar.name)) {
+      continue;
+    }
+    const auto& [min, max, choices, wording] = *scalar.allowed;
+    if (!choices.empty() && schema::is_integer(scalar.type)) {
+      for (const auto choice : choices) {
+        hints.sizes[scalar.name].push_back(static_cast<std::int64_t>(choice));
+      }
+      continue;
+    }
+    // An end that is open lies near the other, unless sizes are to be tried up to it.
+    const double span = scalar.in_formula ? 0x1p40 : 4;
+    auto low = static_cast<double>(choices.empty() ? min : choices.front());
+    auto high = static_cast<double>(choices.empty() ? max : choices.front());
+    if (std::isinf(low)) low = std::min(high - 1, 0.0);
+    if (std::isinf(high)) high = low + span;
+    if (schema::is_integer(scalar.type)) {
+      low = std::max(low, static_cast<double>(scalar.range.min));
+      high = std::min(high, static_cast<double>(scalar.range.max));
+    }
+    hints.ranges[scalar.name] = {{{low, {}}, {high, {}}}};
+  }
 }
 
 }  // namespace kerndock::manifest

@@ -15,7 +15,7 @@ namespace kerndock::manifest {
 schema::CheckHints read_check_hints(const TomlValue& table, const schema::Signature& signature,
                                     std::span<const std::string> globals);
 
-/// The kernel's, which are empty if it has no such table.
-const schema::CheckHints& hints_of(const schema::KernelSchema& kernel);
+/// Keeps the values that are tried within what the kernel's `args` allow, where `hints` are silent.
+void hint_at_limits(const schema::Signature& signature, schema::CheckHints& hints);
 
 }  // namespace kerndock::manifest

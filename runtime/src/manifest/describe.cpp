@@ -26,7 +26,7 @@ ParameterInfo describe_parameter(const schema::Parameter& parameter,
                      .type_name = parameter.type_name,
                      .texture = parameter.passing == schema::Passing::texture,
                      .tensor_map = parameter.passing == schema::Passing::tensor_map,
-                     .by_name = parameter.position == schema::Position::never};
+                     .by_name = parameter.added_at != 0};
   describe_setting(kernel.args[parameter.name], info);
   for (const schema::Signature& signature : kernel.signatures) {
     info.types.push_back(signature.parameters[parameter.index].type);

@@ -98,6 +98,11 @@ void read_header(const TomlValue& plugin, Manifest& manifest) {
 
 }  // namespace
 
+const schema::KernelSchema* Manifest::find(std::string_view kernel) const {
+  const auto found = std::ranges::find(kernels, kernel, &schema::KernelSchema::name);
+  return found != kernels.end() ? &*found : nullptr;
+}
+
 Manifest parse_pipelines(std::string source, std::string origin) {
   const TomlValue root = TomlValue::parse(source, origin, Code::bad_config);
   const TomlValue& pipelines = root.at(pipelines_name);
@@ -107,6 +112,7 @@ Manifest parse_pipelines(std::string source, std::string origin) {
   }
   check_spelled_out_size(pipelines);
   Manifest manifest;
+  manifest.is_of_deployment = true;
   manifest.name = pipelines_name;
   manifest.version = "0.0.0";
   manifest.doc = "The deployment's pipelines.";

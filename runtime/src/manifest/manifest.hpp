@@ -56,6 +56,11 @@ struct Manifest {
 
   std::string origin;  ///< What messages call the file.
   std::string source;  ///< Its text.
+  /// Its kernels are a deployment's pipelines. It requires nothing, since they may call any plugin.
+  bool is_of_deployment = false;
+
+  /// By its bare name, or null.
+  [[nodiscard]] const schema::KernelSchema* find(std::string_view kernel) const;
 };
 
 /// Throws `ORIGIN:LINE: ...` at the first thing that is wrong.
@@ -64,8 +69,7 @@ Manifest parse_manifest(std::string source, std::string origin);
 /// What a deployment's pipelines are the kernels of.
 inline constexpr std::string_view pipelines_name = "pipelines";
 
-/// The `[pipelines]` of a deployment file, whose other keys it doesn't read. They require nothing,
-/// since they may call any plugin.
+/// The `[pipelines]` of a deployment file, whose other keys it doesn't read.
 Manifest parse_pipelines(std::string source, std::string origin);
 
 /// Whether `name` can be a plugin's: letters, digits, `_` and `-`.

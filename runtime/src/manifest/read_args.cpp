@@ -124,7 +124,6 @@ class ScalarReader {
       if (!objection.empty()) value.refuse("by default, " + objection);
     }
     scalar_.default_value = std::move(words);
-    scalar_.position = schema::Position::with_defaults;
   }
 
   const TomlValue& table_;

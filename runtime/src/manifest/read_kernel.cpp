@@ -205,10 +205,12 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   if (const TomlValue* expects = table.find("expects")) {
     kernel.expects = read_expects(*expects, globals);
   }
+  schema::CheckHints hints;
   if (const TomlValue* check = table.find("check")) {
-    kernel.hints = std::make_shared<schema::CheckHints>(
-        read_check_hints(*check, kernel.signatures.front(), globals));
+    hints = read_check_hints(*check, kernel.signatures.front(), globals);
   }
+  hint_at_limits(kernel.signatures.front(), hints);
+  kernel.hints = std::make_shared<schema::CheckHints>(std::move(hints));
   return kernel;
 }
 

@@ -208,4 +208,20 @@ schema::Signature read_signature(const TomlValue& params, schema::TypeBindings t
   return signature;
 }
 
+schema::Signature read_interface(std::span<const std::string> parameters) {
+  // One to a line, so that a message counts them.
+  std::vector<std::string> lines;
+  for (const std::string& parameter : parameters) lines.push_back(json_string(parameter));
+  const TomlValue root = TomlValue::parse(text("params = [{}]", join(lines, ",\n")),
+                                          "the interface's parameter", Code::bad_argument);
+  const TomlValue& params = root.at("params");
+  schema::Signature signature = read_signature(params, {}, false);
+  for (const schema::Parameter& parameter : signature.parameters) {
+    if (parameter.is_passed() && !parameter.has_descriptor()) continue;
+    params.items()[parameter.index].refuse(
+        text("'{:.80}' is not what a caller passes: an array or a number", parameter.spelling));
+  }
+  return signature;
+}
+
 }  // namespace kerndock::manifest

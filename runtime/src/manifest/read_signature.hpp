@@ -2,6 +2,9 @@
 
 // Reading a kernel's `params` into a signature.
 
+#include <span>
+#include <string>
+
 #include "base/toml.hpp"
 #include "schema/schema.hpp"
 
@@ -13,5 +16,8 @@ schema::Signature read_signature(const TomlValue& params, schema::TypeBindings t
 
 /// Notes that the scalars which `expression` reads must fit its arithmetic.
 void note_inputs(const schema::Expression& expression, schema::Signature& signature);
+
+/// Reads what a host's interface takes: only what callers pass, each spelled as in `params`.
+schema::Signature read_interface(std::span<const std::string> parameters);
 
 }  // namespace kerndock::manifest

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "memory/aside.hpp"
+
 namespace kerndock::memory {
 
 void* ScratchStack::Frame::take_slow_path() {
@@ -56,14 +58,9 @@ void* ScratchStack::captured_block(std::size_t bytes) {
   std::shared_ptr<Allocation> block = captured_[depth_ - 1].lock();
   if (block && block->bytes() >= bytes) return block->data();
 
-  // To allocate on the captured stream would put that in the graph, where a loop can't have it.
-  const auto aside = std::make_shared<Timeline>(timeline_.pool(), timeline_.device().make_queue(0),
-                                                Timeline::Owner::runtime);
-  block = std::make_shared<Allocation>(*aside, bytes, true);
-  aside->end_step();
-  aside->synchronize();
-  streams.when_capture_is_destroyed(timeline_.native(),
-                                    [block]() mutable { Allocation::postpone(std::move(block)); });
+  block = allocate_aside(
+      timeline_, [&](Timeline& aside) { return std::make_shared<Allocation>(aside, bytes, true); });
+  give_to_capture(timeline_, block);
   captured_[depth_ - 1] = block;
   return block->data();
 }

@@ -35,6 +35,7 @@ KernelEntry::KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel
       plugin(owner),
       serial(next_serial()),
       name_hash(std::hash<std::string>()(kernel.full_name)),
+      is_only_launched(kernel.is_launched() && !kernel.has_state()),
       loaded_(kernel.variant_count()),
       settled_(kernel.expects.size()) {}
 
@@ -108,8 +109,8 @@ KernelEntry* LoadedPlugin::find(std::string_view kernel) {
 }
 
 LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
-                           const Log& log)
-    : plugin_(std::move(plugin)), bundled_(bundled), jit_(jit), log_(log) {
+                           const Log& log, std::uint32_t vintage)
+    : plugin_(std::move(plugin)), bundled_(bundled), jit_(jit), log_(log), vintage_(vintage) {
   const manifest::Manifest& manifest = plugin_->manifest();
   kernels_.reserve(manifest.kernels.size());
   for (const schema::KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
@@ -117,10 +118,22 @@ LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const c
 }
 
 std::shared_ptr<LoadedPlugin> LoadedPlugin::make(std::unique_ptr<Plugin> plugin, bool bundled,
-                                                 const compile::Jit& jit, const Log& log) {
-  auto made = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit, log);
+                                                 const compile::Jit& jit, const Log& log,
+                                                 std::uint32_t vintage) {
+  auto made = std::make_shared<LoadedPlugin>(std::move(plugin), bundled, jit, log, vintage);
   made->host_globals_->add_version(made);
   return made;
+}
+
+bool LoadedPlugin::is_outdated_by(const Plugin& fresh) const {
+  return fresh.location() != plugin_->location() ||
+         fresh.manifest().source != plugin_->manifest().source ||
+         fresh.locked() != plugin_->locked() || plugin_->has_changed();
+}
+
+void LoadedPlugin::share_globals_with(LoadedPlugin& old) {
+  old.host_globals_->add_version(shared_from_this());
+  host_globals_ = old.host_globals_;
 }
 
 void LoadedPlugin::set_objection(std::string objection) {
@@ -163,11 +176,13 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
                                      const schema::Signature& signature,
                                      const schema::Variant& variant) {
   Callable callable;
+  if (kernel.has_steps()) return callable;
   const image::Symbol* symbol = nullptr;
   if (kernel.host) {
     if (source.host_images.empty()) source.host_images = images(kernel.sources, device.info());
     symbol = &find_host_symbol(source.host_images, signature, variant);
     callable.host_function = symbol->host_function;
+    callable.host_code = source.host_images.front().owner;
     for (const schema::Formal& formal : signature.formals) callable.formals.push_back(&formal);
   } else {
     backend::Module& module = module_of(source, device, kernel.sources);

@@ -22,12 +22,14 @@
 
 namespace kerndock::registry {
 
+class Linkage;
 class LoadedPlugin;
 
 /// One variant of a kernel, ready to run: a device function, or else a host function.
 struct Callable {
   std::unique_ptr<backend::Function> function;
   kerndock_host_function* host_function = nullptr;
+  std::shared_ptr<const void> host_code;  ///< Keeps that function's library loaded.
   bool has_writable_globals = false;
   std::vector<const schema::Formal*> formals;  ///< As the code lays them out.
   /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
@@ -52,6 +54,8 @@ class KernelEntry {
   const std::uint64_t serial;
   /// Of its name, so every version has the same.
   const std::size_t name_hash;
+  /// It has no steps, no state and no host function.
+  const bool is_only_launched;
 
   /// Loads the variant if this is its first use on the device. After that it takes no lock.
   const Callable& callable(backend::Device& device, const schema::Signature& signature,
@@ -64,7 +68,7 @@ class KernelEntry {
   /// Logs a warning for each of the schema's `expects` that a call lacks, the first time.
   void warn_of_unmet(const Launch& launch);
 
-  /// Loads every variant.
+  /// Loads every variant of its own code.
   void load_all(backend::Device& device);
   /// Those on which some variant is loaded.
   [[nodiscard]] std::set<backend::Device*> devices() const;
@@ -95,12 +99,24 @@ struct GlobalEntry {
 class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<LoadedPlugin> {
  public:
   static std::shared_ptr<LoadedPlugin> make(std::unique_ptr<Plugin> plugin, bool bundled,
-                                            const compile::Jit& jit, const Log& log);
+                                            const compile::Jit& jit, const Log& log,
+                                            std::uint32_t vintage);
   /// For `make` alone.
   LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
-               const Log& log);
+               const Log& log, std::uint32_t vintage = 0);
 
   [[nodiscard]] const Plugin& plugin() const { return *plugin_; }
+  [[nodiscard]] const Log& log() const { return log_; }
+  /// How many reloads its runtime had begun when it came.
+  [[nodiscard]] std::uint32_t vintage() const { return vintage_; }
+  /// Its latest. Call it during a `Rcu::ReadGuard`, or where there can be no reload.
+  [[nodiscard]] const Linkage& linkage() const { return *linkage_.load(); }
+  /// Returns the old one, which the caller keeps until no dispatch can be using it.
+  std::shared_ptr<const Linkage> set_linkage(std::shared_ptr<const Linkage> fresh) {
+    linkage_ = fresh.get();
+    return std::exchange(linkage_share_, std::move(fresh));
+  }
+
   /// The images of some of its files. They are not loaded on any device.
   [[nodiscard]] std::vector<image::Image> images(std::span<const std::string> sources,
                                                  const backend::DeviceInfo& device) const;
@@ -130,8 +146,6 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
 
   /// Whether `fresh`, which was just found under the same name, has other code.
   [[nodiscard]] bool is_outdated_by(const Plugin& fresh) const;
-  /// Loads all that `old` has loaded. Throws unless it can serve the same calls.
-  void prepare_to_replace(LoadedPlugin& old);
   void share_globals_with(LoadedPlugin& old);
 
  private:
@@ -158,6 +172,9 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   bool bundled_;
   const compile::Jit& jit_;
   const Log& log_;
+  std::uint32_t vintage_;
+  std::atomic<const Linkage*> linkage_{nullptr};
+  std::shared_ptr<const Linkage> linkage_share_;
   std::vector<KernelEntry> kernels_;
   std::vector<GlobalEntry> globals_;
   mutable ForkSafeMutex sources_mutex_;

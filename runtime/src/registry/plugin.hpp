@@ -32,6 +32,8 @@ class Plugin : public Interface {
         locked_(std::move(locked)) {}
 
   [[nodiscard]] const manifest::Manifest& manifest() const { return manifest_; }
+  /// Only until another thread may use it.
+  [[nodiscard]] manifest::Manifest& amend_manifest() { return manifest_; }
   /// Its path, or where else it came from.
   [[nodiscard]] const std::string& location() const { return location_; }
   /// What it has been held to. Empty unless a lock or a signature admitted it.

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "config/settings.hpp"
+#include "manifest/describe.hpp"
 
 namespace kerndock::registry {
 namespace {
@@ -27,44 +28,22 @@ void remove_names(Names& names, const Item& item) {
   }
 }
 
-}  // namespace
-
-Registry::Registry(const Config& config, const Log& log)
-    : config_(config), log_(log), jit_(config, log) {
-  Discovered found = discover_plugins(config, log);
-  problems_ = std::move(found.problems);
-  for (Discovered::Found& each : found.plugins) {
-    offer_before(offered_.end(),
-                 LoadedPlugin::make(std::move(each.plugin), each.bundled, jit_, log_), each.where);
-  }
-  apply_config();
+std::shared_ptr<KernelSlot> make_slot(KernelEntry& entry) {
+  const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
+  auto slot = std::make_shared<KernelSlot>(entry);
+  slot->is_by_host =
+      !entry.schema.is_launched() && (manifest.is_of_deployment || !manifest.requirements.empty());
+  return slot;
 }
 
-void Registry::apply_config() {
-  const auto setting = [&](const std::string& key, const auto& apply) {
-    try {
-      apply();
-    } catch (const Error& error) {
-      fail(Code::bad_config, "{}: {}", config::origin_of(config_, key), error.what());
-    }
-  };
-  std::map<std::string, std::string, std::less<>> aliases;
-  for (const auto& alias : config_.aliases) {
-    setting("aliases." + alias.first,
-            [&] { aliases[alias.first] = kernel(alias.second).schema.full_name; });
-  }
-  aliases_ = std::move(aliases);
-  for (const KernelOverride& tuning : config_.overrides) {
-    setting(config::key_of(tuning), [&] {
-      const schema::KernelSchema& tuned = kernel(tuning.kernel).schema;
-      check_override(tuning, tuned);
-      slot(tuning.kernel)->overrides.push_back(tuning);
-      overrides_.emplace(tuned.full_name, tuning);
-    });
-  }
-  for (const std::string& name : config_.preload) {
-    setting("plugins.preload", [&] { std::ignore = kernels_called(name); });
-  }
+}  // namespace
+
+bool Registry::is_offered(const KernelEntry& entry) const {
+  const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
+  if (entry.schema.is_private) return false;
+  // The operator who wrote a pipeline needn't allow it too.
+  return manifest.is_of_deployment ? !config::denies(config_, manifest.name, entry.schema.name)
+                                   : config::admits(config_, manifest.name, entry.schema.name);
 }
 
 void Registry::offer_before(Place place, std::shared_ptr<LoadedPlugin> plugin, Whereabouts where) {
@@ -80,10 +59,10 @@ void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
     known[slot->current().schema.name] = slot;
   }
   for (KernelEntry& entry : plugin->kernels()) {
-    if (!config::admits(config_, plugin->name(), entry.schema.name)) continue;
+    if (!is_offered(entry)) continue;
     const auto old = known.find(entry.schema.name);
     if (old != known.end()) old->second->point_at(entry);
-    offered.slots.push_back(old != known.end() ? old->second : std::make_shared<KernelSlot>(entry));
+    offered.slots.push_back(old != known.end() ? old->second : make_slot(entry));
   }
   offered.plugin = std::move(plugin);
   offer_names(offered);
@@ -103,14 +82,7 @@ void Registry::withdraw_names(const Offered& offered) {
 std::shared_ptr<KernelSlot> Registry::make_hosts_slot(KernelEntry& entry) const {
   auto slot = std::make_shared<KernelSlot>(entry);
   slot->is_by_host = true;
-  for (auto [at, end] = overrides_.equal_range(entry.schema.full_name); at != end; ++at) {
-    try {
-      check_override(at->second, entry.schema);
-      slot->overrides.push_back(at->second);
-    } catch (const Error& error) {
-      log_.warn("passing over {}: {}", config::key_of(at->second), error.what());
-    }
-  }
+  slot->overrides = overrides_for(entry.schema, deployment_.overrides, log_);
   return slot;
 }
 
@@ -118,17 +90,16 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   log_.forbid_in_sink("add a plugin");
   const std::string name = plugin->manifest().name;
   Admission::check_host_may_add(config_, name);
-  Offered fresh{.plugin = LoadedPlugin::make(std::move(plugin), false, jit_, log_),
+  Offered fresh{.plugin = LoadedPlugin::make(std::move(plugin), false, jit_, log_, reloads_),
                 .by_host = true};
   for (KernelEntry& entry : fresh.plugin->kernels()) {
-    if (config::admits(config_, name, entry.schema.name)) {
-      fresh.slots.push_back(make_hosts_slot(entry));
-    }
+    if (is_offered(entry)) fresh.slots.push_back(make_hosts_slot(entry));
   }
   // To unload waits for the device, so that comes after the locks are let go.
   std::list<Offered> withdrawn;
   const std::lock_guard reloading(reload_mutex_);
-  const std::lock_guard lock(mutex_);
+  link(*fresh.plugin);
+  std::unique_lock lock(mutex_);
   if (const auto old = plugins_.find(name); old != plugins_.end()) {
     // No stream has watched for captures of its kernels. There is at most one such for a name.
     if (!old->second->by_host) kept_.insert(old->second->plugin);
@@ -137,21 +108,30 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   }
   plugins_[name] = offered_.insert(offered_.begin(), std::move(fresh));
   offer_names(offered_.front());
+  lock.unlock();
+  Retired retired;
+  for (const std::string& problem : relink(retired)) log_.warn("{}", problem);
+  retire(std::move(retired));
   return offered_.front().slots;
 }
 
-void Registry::keep(LoadedPlugin& plugin) {
+void Registry::keep(std::shared_ptr<const void> code) {
   const std::lock_guard lock(mutex_);
-  kept_.insert(plugin.shared_from_this());
+  kept_.insert(std::move(code));
 }
 
 template <class Item>
 Item Registry::find(const Names<Item>& names, std::string_view name, std::string_view what) const {
   std::vector<Item> candidates;
   for (auto [at, end] = names.equal_range(name); at != end; ++at) candidates.push_back(at->second);
-  const auto is_bundled = [](const Item& item) { return entry_of(item).plugin.is_bundled(); };
-  if (!std::all_of(candidates.begin(), candidates.end(), is_bundled)) {
-    std::erase_if(candidates, is_bundled);
+  // A deployment's pipelines come first, and the bundled plugins last.
+  const auto rank = [](const Item& item) {
+    const LoadedPlugin& plugin = entry_of(item).plugin;
+    return plugin.is_bundled() ? 2 : static_cast<int>(!plugin.plugin().manifest().is_of_deployment);
+  };
+  if (!candidates.empty()) {
+    const int first = rank(std::ranges::min(candidates, {}, rank));
+    std::erase_if(candidates, [&](const Item& item) { return rank(item) != first; });
   }
   if (candidates.size() == 1) return candidates.front();
 
@@ -164,12 +144,31 @@ Item Registry::find(const Names<Item>& names, std::string_view name, std::string
   if (!candidates.empty()) {
     fail(Code::ambiguous, "'{}' is ambiguous: it could be {}", name, list_of(known, "or"));
   }
+  if (const KernelEntry* hidden = what == "kernel" ? find_private(name) : nullptr) {
+    fail(Code::not_found, "{} is private to its plugin", hidden->schema.full_name);
+  }
   std::string message = text("there is no {} called '{}'{}", what, name, did_you_mean(name, known));
   if (!config_.allow.empty() || !config_.deny.empty()) {
     message += "\n  the deployment's allow and deny lists leave some out";
   }
   for (const std::string& problem : problems_) message += "\n  left out " + problem;
   fail(Code::not_found, "{}", message);
+}
+
+KernelEntry* Registry::find_private(std::string_view name) const {
+  for (const Offered& offered : offered_) {
+    for (KernelEntry& entry : offered.plugin->kernels()) {
+      const schema::KernelSchema& kernel = entry.schema;
+      if (kernel.is_private && (kernel.full_name == name || kernel.name == name)) return &entry;
+    }
+  }
+  return nullptr;
+}
+
+KernelEntry& Registry::kernel(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  KernelEntry* hidden = kernels_.contains(resolve_alias(name)) ? nullptr : find_private(name);
+  return hidden != nullptr ? *hidden : find(kernels_, resolve_alias(name), "kernel")->current();
 }
 
 std::string_view Registry::resolve_alias(std::string_view name) const {
@@ -202,9 +201,26 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::slots() const {
   return all;
 }
 
+std::vector<PluginInfo> Registry::plugins() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<PluginInfo> all;
+  for (const Offered& offered : offered_) {
+    const Plugin& plugin = offered.plugin->plugin();
+    PluginInfo& info = all.emplace_back(manifest::describe(plugin.manifest(), plugin.location()));
+    std::erase_if(info.kernels,
+                  [&](const KernelInfo& kernel) { return !kernels_.contains(kernel.name); });
+  }
+  return all;
+}
+
 std::vector<KernelEntry*> Registry::kernels() const {
+  const std::lock_guard lock(mutex_);
   std::vector<KernelEntry*> all;
-  for (const std::shared_ptr<KernelSlot>& slot : slots()) all.push_back(&slot->current());
+  for (const Offered& offered : offered_) {
+    for (KernelEntry& entry : offered.plugin->kernels()) {
+      if (entry.schema.is_private || is_offered(entry)) all.push_back(&entry);
+    }
+  }
   return all;
 }
 

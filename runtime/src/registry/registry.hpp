@@ -16,8 +16,10 @@
 #include <vector>
 
 #include "kerndock/config.hpp"
+#include "kerndock/plugin_info.hpp"
 #include "kerndock/reports.hpp"
 #include "registry/discovery.hpp"
+#include "registry/linkage.hpp"
 #include "registry/rcu.hpp"
 #include "registry/slot.hpp"
 
@@ -32,7 +34,8 @@ class Registry {
 
   /// An alias, `plugin.kernel`, or a bare `kernel`. Throws if that is unknown or ambiguous.
   [[nodiscard]] std::shared_ptr<KernelSlot> slot(std::string_view name) const;
-  [[nodiscard]] KernelEntry& kernel(std::string_view name) const { return slot(name)->current(); }
+  /// The same for a tool, which may name a private kernel too.
+  [[nodiscard]] KernelEntry& kernel(std::string_view name) const;
   /// The full name that `name` is an alias of, or else `name`.
   [[nodiscard]] std::string_view resolve_alias(std::string_view name) const;
   /// The slot's entry, with a share in its plugin.
@@ -47,8 +50,9 @@ class Registry {
   /// Offers one more plugin, in place of any of the same name. That one's slots stay usable.
   std::vector<std::shared_ptr<KernelSlot>> add(std::unique_ptr<Plugin> plugin);
   ReloadReport reload();
-  /// Has a version outlive its replacement, because something that we can't see refers to it.
-  void keep(LoadedPlugin& plugin);
+  /// Has a plugin or a linkage outlive its replacement, because something that we can't see refers
+  /// to it.
+  void keep(std::shared_ptr<const void> code);
 
   /// It rises whenever a name may have changed its slot.
   [[nodiscard]] std::uint64_t generation() const {
@@ -59,6 +63,8 @@ class Registry {
 
   /// In order of precedence.
   [[nodiscard]] std::vector<std::shared_ptr<KernelSlot>> slots() const;
+  [[nodiscard]] std::vector<PluginInfo> plugins() const;
+  /// For a tool: those on offer, and the private ones that they may call.
   [[nodiscard]] std::vector<KernelEntry*> kernels() const;
   /// The kernel of that name, or else every kernel of the plugin of that name.
   [[nodiscard]] std::vector<KernelEntry*> kernels_called(std::string_view name) const;
@@ -70,7 +76,7 @@ class Registry {
     std::shared_ptr<LoadedPlugin> plugin{};
     std::vector<std::shared_ptr<KernelSlot>> slots{};
     Whereabouts where{};   ///< When this version was found.
-    bool by_host = false;  ///< From `add`, so no reload touches it.
+    bool by_host = false;  ///< From `add` or the config, so no reload touches it.
   };
   /// Each is here under its full name and its bare one.
   template <class Item>
@@ -85,18 +91,45 @@ class Registry {
   template <class Item>
   Item find(const Names<Item>& names, std::string_view name, std::string_view what) const;
 
+  [[nodiscard]] KernelEntry* find_private(std::string_view name) const;
+
+  [[nodiscard]] bool is_offered(const KernelEntry& entry) const;
+
+  // These are in start.cpp.
+  void offer_at_start(Discovered found);
+  std::shared_ptr<LoadedPlugin> offer_pipelines();
   void apply_config();
+
+  using Retired = std::vector<std::shared_ptr<const void>>;
 
   // The caller holds `reload_mutex_` for these, which are in reload.cpp.
   void review_admission(const Admission& admission);
   static void check_may_take_over(const Discovered::Found& fresh, const Offered& old);
-  void take_in(Discovered::Found found, ReloadReport& report);
-  void replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh);
+  /// `coming` are those that the same reload has yet to take in.
+  void take_in(Discovered::Found found, std::span<const Discovered::Found> coming,
+               ReloadReport& report, Retired& retired);
+  void replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh, Retired& retired);
+
+  // And for these, in linking.cpp.
+  /// Throws if one is missing, or of the wrong version.
+  [[nodiscard]] std::vector<std::shared_ptr<LoadedPlugin>> called_by(
+      const LoadedPlugin& plugin) const;
+  /// Returns its old linkage.
+  std::shared_ptr<const Linkage> link(LoadedPlugin& plugin) const;
+  void link_pipelines(LoadedPlugin& pipelines);
+  void check_dependents_accept(const Plugin& fresh,
+                               std::span<const Discovered::Found> coming) const;
+  /// Links anew each plugin whose callees have been replaced. Returns why any can't be.
+  std::vector<std::string> relink(Retired& retired);
+  /// Lets go of them, once no dispatch can be using them.
+  void retire(Retired retired);
 
   const Config& config_;
   const Log& log_;
   const fs::path base_ = working_folder();
   compile::Jit jit_;
+  Linkage::Deployment deployment_{config_};
+  std::atomic<std::uint32_t> reloads_{0};
   Rcu rcu_;
   std::atomic<std::uint64_t> generation_{0};
   /// They are taken in this order.
@@ -104,13 +137,12 @@ class Registry {
   mutable ForkSafeMutex mutex_;
   std::list<Offered> offered_;
   std::unordered_map<std::string, Place> plugins_;
-  std::set<std::shared_ptr<LoadedPlugin>> kept_;
+  std::set<std::shared_ptr<const void>> kept_;
   std::vector<std::string> problems_;
   Names<std::shared_ptr<KernelSlot>> kernels_;
   Names<GlobalEntry*> globals_;
-  // By full name, so that they follow whichever plugin has it. They never change.
+  /// By full name, so that they follow whichever plugin has it. They never change.
   std::map<std::string, std::string, std::less<>> aliases_;
-  std::multimap<std::string, KernelOverride> overrides_;
 };
 
 }  // namespace kerndock::registry

@@ -5,12 +5,15 @@
 
 #include "base/fail.hpp"
 #include "registry/registry.hpp"
+#include "registry/replacing.hpp"
+#include "registry/requirement_order.hpp"
 
 namespace kerndock::registry {
 
 ReloadReport Registry::reload() {
   log_.forbid_in_sink("reload");
   const std::lock_guard reloading(reload_mutex_);
+  ++reloads_;
   ReloadReport report;
   const auto attempt = [&](const auto& action) {
     try {
@@ -26,14 +29,33 @@ ReloadReport Registry::reload() {
   attempt([&] {
     review_admission(admission.emplace(config_, base_));
     found = discover_plugins(config_, log_, *admission, base_);
+    order_by_requirements(found, log_);
     report.problems = found.problems;
-    const std::lock_guard lock(mutex_);
-    problems_ = found.problems;
   });
-  for (Discovered::Found& each : found.plugins) {
-    const std::string location = each.plugin->location();
-    attempt([&] { with_context(location, [&] { take_in(std::move(each), report); }); });
+  Retired retired;
+  // Whatever stops it, those that call what has been replaced must follow before that goes.
+  const auto finish = [&] {
+    for (std::string& problem : relink(retired)) {
+      log_.warn("{}", report.problems.emplace_back(std::move(problem)));
+    }
+    retire(std::move(retired));
+  };
+  try {
+    for (std::span coming(found.plugins); !coming.empty(); coming = coming.subspan(1)) {
+      const std::string location = coming.front().plugin->location();
+      attempt([&] {
+        with_context(location, [&] {
+          take_in(std::move(coming.front()), coming.subspan(1), report, retired);
+        });
+      });
+    }
+  } catch (...) {
+    finish();
+    throw;
   }
+  finish();
+  const std::lock_guard lock(mutex_);
+  problems_ = report.problems;
   return report;
 }
 
@@ -63,17 +85,21 @@ void Registry::check_may_take_over(const Discovered::Found& fresh, const Offered
        serving, old.plugin->name());
 }
 
-void Registry::take_in(Discovered::Found found, ReloadReport& report) {
+void Registry::take_in(Discovered::Found found, std::span<const Discovered::Found> coming,
+                       ReloadReport& report, Retired& retired) {
   const std::string name = found.plugin->manifest().name;
   const auto known = plugins_.find(name);
   Offered* old = known != plugins_.end() ? &*known->second : nullptr;
   if (old != nullptr) {
     if (old->by_host || !old->plugin->is_outdated_by(*found.plugin)) return;
     check_may_take_over(found, *old);
+    check_dependents_accept(*found.plugin, coming);
+    inherit_calls(found.plugin->amend_manifest(), old->plugin->plugin().manifest(), reloads_);
   }
-  auto fresh = LoadedPlugin::make(std::move(found.plugin), found.bundled, jit_, log_);
+  auto fresh = LoadedPlugin::make(std::move(found.plugin), found.bundled, jit_, log_, reloads_);
+  link(*fresh);
   if (old != nullptr) {
-    replace(*old, fresh);
+    replace(*old, fresh, retired);
     old->where = std::move(found.where);
     log_.info("reloaded {}", name);
     return report.replaced.push_back(name);
@@ -86,26 +112,20 @@ void Registry::take_in(Discovered::Found found, ReloadReport& report) {
   report.added.push_back(name);
 }
 
-void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh) {
+void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh,
+                       Retired& retired) {
   const std::shared_ptr<LoadedPlugin> old = offered.plugin;
-  fresh->prepare_to_replace(*old);
+  load_as_much(*fresh, *old);
   for (const std::shared_ptr<KernelSlot>& slot : offered.slots) {
     for (const KernelOverride& tuning : slot->overrides) {
       check_override(tuning, fresh->find(slot->current().schema.name)->schema);
     }
   }
   fresh->share_globals_with(*old);
-  {
-    const std::lock_guard lock(mutex_);
-    offer(offered, fresh);
-  }
-  // Then `old` unloads, unless a graph has a share in it. That waits for what it has queued.
-  try {
-    rcu_.synchronize();
-  } catch (const Error& error) {
-    keep(*old);
-    log_.warn("the old {} stays loaded: {}", old->name(), error.what());
-  }
+  // It unloads after that, unless a graph has a share in it, and waits for what it has queued.
+  retired.push_back(old);
+  const std::lock_guard lock(mutex_);
+  offer(offered, fresh);
 }
 
 }  // namespace kerndock::registry

@@ -1,9 +1,9 @@
-// How one version of a plugin takes over from another.
+#include "registry/replacing.hpp"
 
 #include <algorithm>
 
 #include "base/fail.hpp"
-#include "registry/loaded_plugin.hpp"
+#include "registry/linkage.hpp"
 
 namespace kerndock::registry {
 namespace {
@@ -25,51 +25,75 @@ std::string without_options(const schema::Parameter& parameter) {
 }
 
 /// Each parameter as spelled, less its spaces, with the type that it has in this signature.
-std::vector<std::string> contract_of(const schema::Signature& signature) {
+/// It leaves out those that the reload `vintage` adds.
+std::vector<std::string> contract_of(const schema::Signature& signature, std::uint32_t vintage) {
   std::vector<std::string> parameters;
   for (const schema::Parameter& parameter : signature.parameters) {
-    if (parameter.is_passed()) {
+    if (parameter.is_passed() && parameter.added_at != vintage) {
       parameters.push_back(without_options(parameter) + to_string(parameter.type));
     }
   }
   return parameters;
 }
 
-void check_takes_the_same(const schema::KernelSchema& old, const schema::KernelSchema& fresh) {
+void check_takes_the_same(const schema::KernelSchema& old, const schema::KernelSchema& fresh,
+                          std::uint32_t vintage) {
   for (const schema::Signature& signature : old.signatures) {
     const auto is_same = [&](const schema::Signature& other) {
-      return contract_of(other) == contract_of(signature);
+      return contract_of(other, vintage) == contract_of(signature, vintage);
     };
     if (std::any_of(fresh.signatures.begin(), fresh.signatures.end(), is_same)) continue;
-    fail(Code::bad_plugin, "it changes the parameters or types of {}, from {} to {}", old.full_name,
-         old.parameter_list(), fresh.parameter_list());
+    fail(Code::bad_plugin,
+         "it changes the parameters or types of {}, from {} to {}; a reload may only add scalars "
+         "that have defaults",
+         old.full_name, old.parameter_list(), fresh.parameter_list());
   }
+}
+
+void inherit_position(schema::Parameter& fresh, const schema::KernelSchema& old,
+                      std::uint32_t vintage) {
+  const bool has_default = !fresh.default_value.empty();
+  const schema::Parameter* before = old.signatures.front().find(fresh.name);
+  if (before == nullptr || !before->is_passed()) {
+    if (has_default) fresh.added_at = vintage;
+    return;
+  }
+  const bool had_default = !before->default_value.empty();
+  if (had_default && !has_default) {
+    fail(Code::bad_plugin, "in {}, {} no longer has a default", old.full_name, fresh.name);
+  }
+  fresh.added_at = before->added_at;
+  fresh.defaulted_at = has_default && !had_default ? vintage : before->defaulted_at;
 }
 
 }  // namespace
 
-bool LoadedPlugin::is_outdated_by(const Plugin& fresh) const {
-  return fresh.location() != plugin_->location() ||
-         fresh.manifest().source != plugin_->manifest().source ||
-         fresh.locked() != plugin_->locked() || plugin_->has_changed();
+void inherit_calls(manifest::Manifest& fresh, const manifest::Manifest& old,
+                   std::uint32_t vintage) {
+  for (const schema::KernelSchema& before : old.kernels) {
+    if (before.is_private) continue;
+    const auto now = std::ranges::find(fresh.kernels, before.name, &schema::KernelSchema::name);
+    if (now == fresh.kernels.end() || now->is_private) {
+      fail(Code::bad_plugin, "it no longer has {}", before.full_name);
+    }
+    for (schema::Signature& signature : now->signatures) {
+      for (schema::Parameter& parameter : signature.parameters) {
+        inherit_position(parameter, before, vintage);
+        now->is_amended = now->is_amended || parameter.added_at != 0 || parameter.defaulted_at != 0;
+      }
+    }
+    check_takes_the_same(before, *now, vintage);
+  }
 }
 
-void LoadedPlugin::prepare_to_replace(LoadedPlugin& old) {
-  for (const KernelEntry& before : old.kernels_) {
-    KernelEntry* now = find(before.schema.name);
-    if (now == nullptr) fail(Code::bad_plugin, "it no longer has {}", before.schema.full_name);
-    check_takes_the_same(before.schema, now->schema);
-  }
+void load_as_much(LoadedPlugin& fresh, LoadedPlugin& old) {
   // Asking for no file's images opens a library, and compiles nothing.
-  std::ignore = images({}, backend::DeviceInfo{});
-  for (const KernelEntry& before : old.kernels_) {
-    for (backend::Device* device : before.devices()) find(before.schema.name)->load_all(*device);
+  std::ignore = fresh.images({}, backend::DeviceInfo{});
+  for (const KernelEntry& before : old.kernels()) {
+    KernelEntry* now = fresh.find(before.schema.name);
+    if (now == nullptr) continue;
+    for (backend::Device* device : before.devices()) Callee::latest(*now).load_all(*device);
   }
-}
-
-void LoadedPlugin::share_globals_with(LoadedPlugin& old) {
-  old.host_globals_->add_version(shared_from_this());
-  host_globals_ = old.host_globals_;
 }
 
 }  // namespace kerndock::registry

@@ -6,12 +6,13 @@
 #include <memory>
 #include <vector>
 
-#include "kerndock/config.hpp"
+#include "memory/instance.hpp"
 #include "registry/loaded_plugin.hpp"
+#include "registry/overrides.hpp"
 
 namespace kerndock {
 
-struct KernelSlot {
+struct KernelSlot : std::enable_shared_from_this<KernelSlot> {
   explicit KernelSlot(registry::KernelEntry& first) { point_at(first); }
 
   /// Call it during a `Rcu::ReadGuard`, or where there can be no reload.
@@ -23,18 +24,19 @@ struct KernelSlot {
   }
 
   /// `launch`, with the block that the deployment gives for the device, unless it has one.
-  [[nodiscard]] Launch tuned(Launch launch, const backend::DeviceInfo& device) const;
+  [[nodiscard]] Launch tuned(Launch launch, const backend::DeviceInfo& device) const {
+    return registry::tuned(launch, overrides, device);
+  }
 
   std::vector<KernelOverride> overrides;
-  /// Whether the host added it, so that its code may go with its last handle.
+  /// Whether the host added it, or may add what it calls, so that code may go with no reload.
   bool is_by_host = false;
+  /// The one that calls by name share.
+  const std::shared_ptr<memory::Instance> instance = std::make_shared<memory::Instance>();
 
  private:
   std::atomic<registry::KernelEntry*> entry_;
   std::shared_ptr<registry::LoadedPlugin> plugin_;
 };
-
-/// Throws unless the kernel can take that block, as far as can be known before there is a call.
-void check_override(const KernelOverride& tuning, const schema::KernelSchema& kernel);
 
 }  // namespace kerndock

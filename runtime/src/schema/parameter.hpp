@@ -67,7 +67,9 @@ struct alignas(64) Parameter {
   // From `args`.
   std::shared_ptr<const Allowed> allowed;   ///< Null for any value.
   std::vector<std::int64_t> default_value;  ///< Its bytes. Empty if it has none.
-  Position position = Position::always;
+  // Which reload of a runtime added it, and which gave it a default; or 0.
+  std::uint32_t added_at = 0;
+  std::uint32_t defaulted_at = 0;
   std::string name;
   std::string type_name;  ///< The name in `types` that it depends on, if any.
   std::string spelling;   ///< As the manifest has it.
@@ -77,6 +79,12 @@ struct alignas(64) Parameter {
   [[nodiscard]] bool is_written() const { return role >= Role::out; }
   /// Whether callers may pass it.
   [[nodiscard]] bool is_passed() const { return kerndock::is_passed(role); }
+  /// For a caller that came with that reload. No later one has a call of its read anew.
+  [[nodiscard]] Position position_for(std::uint32_t vintage) const {
+    if (added_at > vintage) return Position::never;
+    return !default_value.empty() && defaulted_at <= vintage ? Position::with_defaults
+                                                             : Position::always;
+  }
   [[nodiscard]] bool is_constant() const { return role == Role::computed && slot == slot::none; }
   /// Whether it is a texture or a tensor map. Those hold their buffer's strides, so the schema
   /// needn't name any.

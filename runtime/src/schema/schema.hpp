@@ -2,6 +2,7 @@
 
 // What a kernel takes, in the form that checking a call needs.
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstddef>
@@ -116,6 +117,7 @@ struct KernelSchema {
   bool overridable = false;
   bool host = false;  ///< Its entries are host functions.
   bool is_private = false;
+  bool is_amended = false;  ///< A reload has added a parameter, or a default.
 
   std::string name;
   std::string full_name;  ///< `plugin.kernel`.
@@ -128,12 +130,15 @@ struct KernelSchema {
   std::vector<std::string> sources;
   std::vector<std::string> listed_sources;  ///< As its `source` has them.
   std::vector<Expectation> expects;
-  std::shared_ptr<const CheckHints> hints;  ///< Null if it has no `check` table.
+  std::shared_ptr<const CheckHints> hints;  ///< From its `check` table, and its `args`.
   int line = 0;
 
   [[nodiscard]] bool has_steps() const { return !signatures.front().steps.empty(); }
   /// Whether it has device code of its own.
   [[nodiscard]] bool is_launched() const { return !host && !has_steps(); }
+  [[nodiscard]] bool has_state() const {
+    return std::ranges::count(signatures.front().parameters, Role::state, &Parameter::role) != 0;
+  }
   [[nodiscard]] std::size_t variant_count() const {
     return signatures.back().variants.back().index + 1;
   }

@@ -101,7 +101,13 @@ Step::Operand read_operand(Cursor& cursor, const Signature& caller) {
     if (is_identifier(source)) refuse_unknown(source, caller);
     check_is_arithmetic(source, caller);
   }
-  return {name, Expression(source, caller.scope)};
+  const Expression expression(source, caller.scope);
+  try {
+    if (expression.inputs().empty()) std::ignore = expression.evaluate(nullptr);
+  } catch (const Expression::Undefined& undefined) {
+    fail(Code::bad_manifest, "{} {}", source, undefined.reason);
+  }
+  return {name, expression};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "bind/check_steps.hpp"
 #include "compile/compile_plugin.hpp"
 #include "compile/link.hpp"
 #include "compile/manifest_file.hpp"
@@ -77,6 +78,7 @@ BuildReport build_plugin(const BuildOptions& options) {
   if (name.find('/') != std::string::npos) {
     fail(Code::bad_argument, "the output's name '{}' can't hold a slash", name);
   }
+  bind::check_own_steps(manifest);
   const compile::CompileSettings settings = choose_settings(options, manifest);
   compile::CompiledPlugin compiled = compile::compile_plugin(manifest, source.folder, settings);
 

@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/check/judge.hpp"
+#include "tools/check/subject.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -131,6 +132,10 @@ class KernelCheck {
   /// Once, so that each process needn't.
   bool load_cpu_code(backend::Device& cpu) {
     try {
+      if (kernel_.schema.has_steps()) {
+        registry::Callee::latest(kernel_).load_all(cpu);
+        return true;
+      }
       if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
       std::erase_if(open_, [&](const Standing& standing) {
         return !load_variant(cpu, *standing.subject->bind());
@@ -206,7 +211,7 @@ class KernelCheck {
     if (fault.kind != Fault::Kind::outside && fault.kind != Fault::Kind::crash) return "";
     for (const schema::Parameter& input : subject.signature->parameters) {
       if (input.role == Role::in && schema::is_integer(input.type) &&
-          !manifest::hints_of(kernel_.schema).ranges.contains(input.name)) {
+          !kernel_.schema.hints->ranges.contains(input.name)) {
         return text(" (if {} holds indices or divisors, give it a range in check.ranges)",
                     input.name);
       }
@@ -237,30 +242,6 @@ class KernelCheck {
   CheckReport::Kernel report_;
 };
 
-bool is_path(const std::string& subject) {
-  return subject.find('/') != std::string::npos || is_file(subject) ||
-         is_file(fs::path(subject) / manifest::manifest_file_name);
-}
-
-std::vector<registry::KernelEntry*> kernels_to_check(const Context& context,
-                                                     const CheckOptions& options) {
-  std::vector<registry::KernelEntry*> kernels = context.registry.kernels();
-  if (is_path(options.subject)) {
-    for (const std::string& problem : context.registry.problems()) {
-      fail(Code::bad_plugin, "{}", problem);
-    }
-    if (kernels.empty()) fail(Code::not_found, "there is no plugin in {}", options.subject);
-  } else {
-    kernels = context.registry.kernels_called(options.subject);
-  }
-  if (options.kernel.empty()) return kernels;
-  const registry::KernelEntry* wanted = nullptr;
-  for (const registry::KernelEntry* entry : kernels) {
-    if (entry->schema.name == options.kernel) wanted = entry;
-  }
-  return {&context.registry.kernel(wanted != nullptr ? wanted->schema.full_name : options.kernel)};
-}
-
 }  // namespace
 
 std::string_view to_string(Fault::Kind kind) {
@@ -276,17 +257,9 @@ std::size_t CheckReport::count(std::string_view status) const {
 }
 
 CheckReport check_kernels(Config config, const CheckOptions& options) {
+  const check::Subject subject(options.subject, config);
   std::string command = "kerndock check " + for_shell(options.subject);
-  if (is_path(options.subject)) {
-    config.plugin_paths = {options.subject};
-    config.bundled_plugins = false;
-    // These name other plugins.
-    config.aliases.clear();
-    config.overrides.clear();
-    config.preload.clear();
-  } else {
-    for (const fs::path& path : config.plugin_paths) command += " --plugins " + for_shell(path);
-  }
+  for (const fs::path& path : subject.other_paths()) command += " --plugins " + for_shell(path);
   if (config.device != "auto") command += " --device " + for_shell(config.device);
   const std::string device = check::find_device(config);
 
@@ -294,7 +267,8 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   on_cpu.device = host_device();
   const auto context = std::make_shared<Context>(on_cpu);
   std::deque<KernelCheck> checks;
-  const std::vector<registry::KernelEntry*> kernels = kernels_to_check(*context, options);
+  const std::vector<registry::KernelEntry*> kernels =
+      subject.kernels(context->registry, options.kernel);
   Progress progress(options.progress, kernels.size() + (device == host_device() ? 0 : 1));
   Clock::duration time_left = options.time_in_all;
   for (registry::KernelEntry* kernel : kernels) {

@@ -118,10 +118,10 @@ bool lacks_gpu_code(const registry::Plugin& plugin) {
   const std::string bytes = read_file(plugin.location());
   const std::vector<image::Image> images = image::read_tables_from_file(bytes).images;
   return std::ranges::any_of(plugin.manifest().kernels, [&](const schema::KernelSchema& kernel) {
-    return !kernel.host && std::ranges::none_of(images, [&](const image::Image& image) {
-      return image.is_for_gpu() && !image.data.empty() &&
-             std::ranges::count(kernel.sources, image.source) != 0;
-    });
+    return kernel.is_launched() && std::ranges::none_of(images, [&](const image::Image& image) {
+             return image.is_for_gpu() && !image.data.empty() &&
+                    std::ranges::count(kernel.sources, image.source) != 0;
+           });
   });
 }
 
@@ -155,11 +155,11 @@ void examine_plugins(const Context& context, DoctorReport& report) {
     ++report.plugins.back().kernels;
     try {
       // It says nothing of host functions, which run on every device.
-      if (!context.device().info().can.runs_gpu_code && !kernel->schema.host &&
+      if (!context.device().info().can.runs_gpu_code && kernel->schema.is_launched() &&
           plugin.plugin().manifest().build.cpu == false) {
         fail(Code::unsupported, "{}: its manifest has cpu = false", kernel->schema.full_name);
       }
-      kernel->load_all(context.device());
+      registry::Callee::latest(*kernel).load_all(context.device());
     } catch (const Error& error) {
       report.plugins.back().problems.push_back(
           text("{}; {}", error.what(), what_to_do(error, context.device().info())));

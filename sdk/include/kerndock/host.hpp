@@ -14,10 +14,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "kerndock/abi/host.h"
@@ -94,8 +97,8 @@ class HostCall {
     return {data, values_of(shape), values_of(strides), true};
   }
 
-  /// Checks and queues one of this plugin's kernels. A buffer is a `std::span` of device memory, or
-  /// an `array`.
+  /// Checks and queues one of this plugin's kernels, or by its full name one of a plugin that this
+  /// requires. A buffer is a `std::span` of device memory, or an `array`.
   template <class... Args>
   void dispatch(const char* kernel, const Geometry& geometry, const Args&... args) const {
     std::array<std::string, sizeof...(Args)> types;
@@ -113,12 +116,48 @@ class HostCall {
     dispatch(kernel, Geometry{}, args...);
   }
 
+  /// The instance's `T` for this device. It is made from `args` on first use, and destroyed with
+  /// the instance, after its work. Calls of one instance take turns with it. After a reload it is
+  /// made anew, unless it is trivially copyable and still has the same name and size.
+  template <class T, class... Args>
+  T& state(Args&&... args) const {
+    if (call_.size < offsetof(kerndock_host_call, state) + sizeof call_.state) {
+      throw std::runtime_error("call.state needs a later release of Kerndock");
+    }
+    std::exception_ptr failure;
+    auto make = [&]() noexcept -> void* {
+      try {
+        return std::make_unique<T>(std::forward<Args>(args)...).release();
+      } catch (...) {
+        failure = std::current_exception();
+        return nullptr;
+      }
+    };
+    const kerndock_state_kind kind{
+        sizeof kind,
+        std::is_trivially_copyable_v<T>,
+        name_of<T, sizeof(T), alignof(T)>(),
+        [](void* context) { return (*static_cast<decltype(make)*>(context))(); },
+        &make,
+        [](void* object) { std::default_delete<T>()(static_cast<T*>(object)); }};
+    void* object = nullptr;
+    const char* error = call_.state(&call_, &kind, &object);
+    if (failure) std::rethrow_exception(failure);
+    if (error != nullptr) throw std::runtime_error(error);
+    return *static_cast<T*>(object);
+  }
+
   /// Writes to the runtime's log, at one of the `KERNDOCK_LOG_*` levels.
   void log(std::uint32_t level, const std::string& message) const {
     call_.log(&call_, level, message.c_str());
   }
 
  private:
+  template <class T, std::size_t Size, std::size_t Alignment>
+  static const char* name_of() {
+    return static_cast<const char*>(__PRETTY_FUNCTION__);
+  }
+
   template <class T>
   static std::string spell() {
     constexpr kerndock_glue::Description type = kerndock_glue::describe(kerndock_glue::Tag<T>{});

@@ -24,7 +24,7 @@ bool is_input(const schema::Parameter& parameter) {
 /// Why the schema and the hints aren't enough to make up a call. Empty if they are.
 std::string what_is_missing(const schema::KernelSchema& kernel,
                             const schema::Signature& signature) {
-  const schema::CheckHints& hints = manifest::hints_of(kernel);
+  const schema::CheckHints& hints = *kernel.hints;
   if (kernel.barrier) return "it touches memory that its buffers don't show; give check.examples";
   if (!signature.variants.back().declares_grid) {
     return "its schema has no threads or grid; give check.examples";
@@ -72,7 +72,7 @@ class Maker {
       : manifest_(manifest),
         kernel_(kernel),
         signature_(signature),
-        hints_(manifest::hints_of(kernel)),
+        hints_(*kernel.hints),
         choices_(choices_of(signature, hints_)),
         random_(seed) {}
 
@@ -354,7 +354,7 @@ std::unique_ptr<bind::Call> Case::bind() const {
 
 Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
                  const fs::path& folder, std::uint64_t seed) {
-  const schema::CheckHints& hints = manifest::hints_of(kernel);
+  const schema::CheckHints& hints = *kernel.hints;
   Cases cases;
   for (const schema::CheckHints::Example& example : hints.examples) {
     cases.list.push_back(with_context(text("{}:{}", manifest.origin, example.line), [&] {

@@ -10,8 +10,8 @@
 
 #include "base/file.hpp"
 #include "bind/binding.hpp"
-#include "manifest/check_hints.hpp"
 #include "manifest/manifest.hpp"
+#include "schema/check_hints.hpp"
 #include "tools/arrays/array.hpp"
 
 namespace kerndock::tools::check {

@@ -34,9 +34,7 @@ double default_tolerance(Element element) {
 class Output {
  public:
   Output(const Case& subject, const schema::Parameter& buffer)
-      : hints_(manifest::hints_of(*subject.kernel)),
-        buffer_(buffer),
-        lane_(lane_type(buffer.type)) {}
+      : hints_(*subject.kernel->hints), buffer_(buffer), lane_(lane_type(buffer.type)) {}
 
   /// The first element with a lane that still holds its poison in both runs. A struct may have
   /// padding, so all of it must.

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/random.hpp"
-#include "manifest/check_hints.hpp"
+#include "schema/check_hints.hpp"
 
 namespace kerndock::tools::check {
 

@@ -39,9 +39,10 @@ class Run {
         on_cpu_(context->device().info().can.reaches_host_memory),
         conductor_(plan_.order, plan_.poison, case_.description.size()),
         stream_(context),
-        command_(context->registry.kernel(case_.kernel->full_name), context->device(),
-                 case_.arguments, case_.settings()) {
-    command_.check(case_.launch, case_.arguments);
+        command_(registry::Callee::latest(context->registry.kernel(case_.kernel->full_name)),
+                 context->device(), case_.arguments, case_.settings()) {
+    command_.give(*instance_);
+    check_call();
     for (const schema::Parameter& parameter : case_.signature->parameters) place(parameter);
     if (on_cpu_) backend::watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
@@ -97,6 +98,14 @@ class Run {
  private:
   backend::Queue& queue() { return stream_.timeline().queue(); }
 
+  /// Cases are made to suit the kernel's own schema. A step may refuse some, as a device may.
+  void check_call() try {
+    command_.check(case_.launch, case_.arguments);
+  } catch (const Error& error) {
+    if (error.code() != Code::bad_argument || !case_.kernel->has_steps()) throw;
+    fail(Code::bad_launch, "{}", error.what());
+  }
+
   [[nodiscard]] Fault explain_failure(std::string_view message) const {
     const std::string name = case_.kernel->full_name + ": ";
     Fault fault{conductor_.failure,
@@ -119,7 +128,8 @@ class Run {
   }
 
   void place(const schema::Parameter& buffer) {
-    if (!buffer.is_buffer() || command_.call().bound[buffer.index].kind == Argument::Kind::null) {
+    if (!buffer.is_buffer() ||
+        command_.root().call().bound[buffer.index].kind == Argument::Kind::null) {
       return;
     }
     if (plan_.in_place && buffer.index == (*plan_.in_place)[1]) return;
@@ -127,14 +137,15 @@ class Run {
                                      ? (*plan_.in_place)[1]
                                      : buffer.index;
     memory_of_[buffer.index] = memory_of_[source] = memories_.size();
+    const std::string zeros(
+        buffer.role == Role::state ? command_.root().call().bound[buffer.index].bytes : 0, 0);
     Guarded& memory = memories_.emplace_back(
-        Guarded::Shape{buffer.name, command_.call().layout_of(buffer), buffer.type.size,
-                       command_.callable().alignment_of(buffer)},
-        plan_.place, plan_.poison, case_.contents[source]);
+        Guarded::Shape{buffer.name, command_.root().call().layout_of(buffer), buffer.type.size,
+                       command_.root().alignment_of(buffer)},
+        plan_.place, plan_.poison, buffer.role == Role::state ? zeros : case_.contents[source]);
     if (!buffer.is_written()) {
       memory.make_read_only(on_cpu_);
-    } else if (plan_.finds_races &&
-               !manifest::hints_of(*case_.kernel).ignore.contains(buffer.name)) {
+    } else if (plan_.finds_races && !case_.kernel->hints->ignore.contains(buffer.name)) {
       conductor_.races.watch(buffer.name, memory.buffer(), buffer.type.size);
     }
   }
@@ -167,7 +178,8 @@ class Run {
   const bool on_cpu_;
   Conductor conductor_;
   StreamState stream_;
-  command::KernelCall command_;
+  std::shared_ptr<memory::Instance> instance_ = std::make_shared<memory::Instance>();
+  command::CallTree command_;
   std::deque<Guarded> memories_;
   std::map<std::uint16_t, std::size_t> memory_of_;  ///< By parameter.
 };

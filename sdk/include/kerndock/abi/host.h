@@ -73,6 +73,22 @@ typedef struct kerndock_geometry {
   int64_t shared_bytes;
 } kerndock_geometry;
 
+/* An object that a host function keeps in its instance, one for each device. */
+typedef struct kerndock_state_kind {
+  uint32_t size;
+  /* If nonzero, later versions of the plugin are given the same object, and not one of their own.
+   */
+  uint32_t survives;
+  /* Tells it from the instance's other objects. It should change whenever their layout does. */
+  const char* name;
+  /* Returns a new one, or null. */
+  void* (*make)(void* context);
+  void* context;
+  /* Called on any thread, with the device current, once the instance has ended and its work is
+   * done. The library stays loaded until then. */
+  void (*destroy)(void* object);
+} kerndock_state_kind;
+
 /* It belongs to the runtime, and lasts until the host function returns. Only the thread that was
  * given it may use it. The runtime copies every string that it is passed. */
 typedef struct kerndock_host_call {
@@ -89,8 +105,9 @@ typedef struct kerndock_host_call {
 
   /* Stores the value of an extent or an integer parameter. Returns nonzero if there is none. */
   int32_t (*extent)(const struct kerndock_host_call* call, const char* name, int64_t* value);
-  /* Checks and queues a call of one of this plugin's kernels. `geometry` may be null. Returns null,
-   * or a message that lasts until the next dispatch. */
+  /* Checks and queues a call of one of this plugin's kernels, or by its full name one of a plugin
+   * that this requires. `geometry` may be null. Returns null, or a message that lasts until the
+   * next dispatch. */
   const char* (*dispatch)(const struct kerndock_host_call* call, const char* kernel,
                           const kerndock_geometry* geometry, const kerndock_value* const* values,
                           uint32_t value_count);
@@ -98,6 +115,13 @@ typedef struct kerndock_host_call {
   void (*log)(const struct kerndock_host_call* call, uint32_t level, const char* message);
   /* Says why the function is about to return nonzero. */
   void (*fail)(const struct kerndock_host_call* call, const char* message);
+
+  /* An earlier runtime's ends here: see `size`. */
+
+  /* Stores the instance's object of that kind, which it makes if there is none. No other call of
+   * the instance uses it until this one returns. Returns null or a message, as `dispatch` does. */
+  const char* (*state)(const struct kerndock_host_call* call, const kerndock_state_kind* kind,
+                       void** object);
 } kerndock_host_call;
 
 /* Returns 0 on success. Several threads may call it at once, each for its own stream. */

@@ -1,15 +1,16 @@
-#include "registry/slot.hpp"
+#include "registry/overrides.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "base/fail.hpp"
+#include "config/settings.hpp"
 
-namespace kerndock {
+namespace kerndock::registry {
 
 void check_override(const KernelOverride& tuning, const schema::KernelSchema& kernel) {
   for (const schema::Variant& variant : kernel.signatures.front().variants) {
-    if (!kernel.host && (!variant.declares_block || variant.tunable)) continue;
+    if (kernel.is_launched() && (!variant.declares_block || variant.tunable)) continue;
     fail(Code::bad_config, "{}'s schema fixes its block, and doesn't say tunable = true",
          kernel.full_name);
   }
@@ -24,7 +25,22 @@ void check_override(const KernelOverride& tuning, const schema::KernelSchema& ke
        limits.threads);
 }
 
-Launch KernelSlot::tuned(Launch launch, const backend::DeviceInfo& device) const {
+std::vector<KernelOverride> overrides_for(const schema::KernelSchema& kernel, const Overrides& all,
+                                          const Log& log) {
+  std::vector<KernelOverride> own;
+  for (auto [at, end] = all.equal_range(kernel.full_name); at != end; ++at) {
+    try {
+      check_override(at->second, kernel);
+      own.push_back(at->second);
+    } catch (const Error& error) {
+      log.warn("passing over {}: {}", config::key_of(at->second), error.what());
+    }
+  }
+  return own;
+}
+
+Launch tuned(Launch launch, std::span<const KernelOverride> overrides,
+             const backend::DeviceInfo& device) {
   if (launch.block.axes != 0) return launch;
   for (const KernelOverride& tuning : overrides) {
     const std::optional<image::Target> target = image::Target::parse(tuning.arch);
@@ -35,4 +51,4 @@ Launch KernelSlot::tuned(Launch launch, const backend::DeviceInfo& device) const
   return launch;
 }
 
-}  // namespace kerndock
+}  // namespace kerndock::registry

@@ -1,0 +1,189 @@
+#include "command/call_tree.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "bind/step_arguments.hpp"
+
+namespace kerndock::command {
+
+struct CallTree::Branch {
+  const schema::Step* step;
+  registry::Callee callee;
+  /// Names its instance: the kernel, and which of that one's steps it is. So a reload that adds a
+  /// step of another kernel moves no state.
+  std::string key;
+  Launch launch;
+  bind::StepArguments arguments;
+  std::optional<CallTree> tree{};  ///< From the first check on, since sizes decide its form.
+};
+
+CallTree::CallTree(registry::Callee callee, backend::Device& device,
+                   std::span<const Argument> arguments, const bind::Settings& settings, int depth)
+    : call_(*callee.kernel, device, arguments, settings),
+      linkage_(callee.linkage),
+      linkage_serial_(callee.linkage->serial),
+      depth_(depth) {
+  for (const schema::Parameter& parameter : call_.call().signature->parameters) {
+    if (parameter.role == Role::state) state_.push_back(&parameter);
+  }
+  add_branches();
+}
+
+CallTree::CallTree(const CallTree& other) = default;
+CallTree::CallTree(CallTree&& other) noexcept = default;
+CallTree& CallTree::operator=(CallTree&& other) noexcept = default;
+CallTree::~CallTree() = default;
+
+void CallTree::add_branches() {
+  const schema::Signature& signature = *call_.call().signature;
+  const registry::LoadedPlugin& plugin = call_.kernel().plugin;
+  std::map<std::string_view, int> counts;
+  for (const schema::Step& step : signature.steps) {
+    const registry::Callee callee = linkage_->find(step.callee);
+    const schema::KernelSchema& kernel = callee.kernel->schema;
+    const std::vector<KernelOverride> overrides =
+        registry::overrides_for(kernel, linkage_->overrides(), plugin.log());
+    branches_.push_back({&step, callee, text("{}#{}", kernel.full_name, counts[kernel.full_name]++),
+                         registry::tuned({}, overrides, call_.device().info()),
+                         bind::StepArguments(step, signature, kernel, plugin.vintage())});
+  }
+}
+
+void CallTree::refuse_for(const Branch& branch, const Error& error) const {
+  fail(error.code(), "{}: in step {}, '{:.80}' ({}:{}), {}", name(), &branch - branches_.data() + 1,
+       branch.step->spelling, call_.kernel().plugin.plugin().manifest().origin, branch.step->line,
+       error.what());
+}
+
+[[gnu::always_inline]] inline void CallTree::check_branch(Branch& branch, bool is_resized) {
+  if (is_resized) branch.arguments.measure(call_.call());
+  branch.arguments.take(call_.call(), depth_);
+  const std::span<const Argument> arguments = branch.arguments.list();
+  if (is_resized && !(branch.tree && branch.tree->fits(arguments))) {
+    branch.tree.emplace(branch.callee, call_.device(), arguments,
+                        bind::Settings{.sms = call_.device().info().sms}, depth_ + 1);
+  }
+  if (!branch.tree->check(branch.launch, arguments) && !is_resized) return;
+  const KernelCall& inner = branch.tree->call_;
+  for (const bind::Binding::Buffer& buffer : inner.binding().buffers()) {
+    call_.need_alignment(*branch.arguments.parameter_at(buffer.place),
+                         inner.alignment_of(inner.call().signature->parameters[buffer.parameter]));
+  }
+}
+
+[[gnu::hot]] bool CallTree::check(const Launch& launch, std::span<const Argument> arguments) {
+  const bool was_measured = std::exchange(is_measured_, false);
+  const bool is_resized = call_.check(launch, arguments) || !was_measured;
+  if (is_resized && !call_.kernel().schema.expects.empty()) call_.kernel().warn_of_unmet(launch);
+  for (Branch& branch : branches_) {
+    try {
+      check_branch(branch, is_resized);
+    } catch (const Error& error) {
+      refuse_for(branch, error);
+    }
+  }
+  work_out_effects();
+  is_measured_ = true;
+  // A step's sizes may follow from any scalar.
+  return is_resized || !branches_.empty();
+}
+
+void CallTree::work_out_effects() {
+  const Effects& own = call_.effects();
+  effects_.is_barrier = own.is_barrier;
+  effects_.is_device_work = own.is_device_work;
+  effects_.host_buffer = own.host_buffer;
+  has_state_ = !state_.empty();
+  // Steps run one after another, so they share their scratch.
+  std::size_t most_scratch = 0;
+  for (const Branch& branch : branches_) {
+    const Effects& inner = branch.tree->effects_;
+    most_scratch = std::max(most_scratch, inner.scratch_bytes);
+    effects_.is_barrier = effects_.is_barrier || inner.is_barrier;
+    effects_.is_device_work = effects_.is_device_work && inner.is_device_work;
+    has_state_ = has_state_ || branch.tree->has_state_;
+  }
+  effects_.scratch_bytes =
+      most_scratch != 0 ? padded(own.scratch_bytes) + most_scratch : own.scratch_bytes;
+  if (depth_ != 0) return;  // A step touches nothing that its caller doesn't.
+
+  effects_.touches = own.touches;
+  if (effects_.is_barrier) {
+    for (memory::Touch& touch : effects_.touches) touch.range = memory::ByteRange::everything();
+  }
+  if (has_state_) {
+    // Wherever the state is by then, a graph must order the calls that share it.
+    effects_.touches.push_back(
+        {nullptr, memory::ByteRange::of(instance_, 1), memory::Access::write, "its state"});
+  }
+}
+
+void CallTree::place(const schema::Parameter& buffer, const void* memory) {
+  call_.place(buffer, memory);
+  std::erase(state_, &buffer);
+  work_out_effects();
+}
+
+std::vector<std::int64_t> CallTree::state_shapes() const {
+  // Another version may have other buffers.
+  std::vector numbers{static_cast<std::int64_t>(linkage_serial_)};
+  for (const schema::Parameter* buffer : state_) {
+    const Layout layout = call_.call().layout_of(*buffer);
+    numbers.insert(numbers.end(),
+                   {static_cast<std::int64_t>(buffer->type.element), buffer->type.size});
+    numbers.insert(numbers.end(), layout.shape().begin(), layout.shape().end());
+    numbers.insert(numbers.end(), layout.strides().begin(), layout.strides().end());
+  }
+  for (const Branch& branch : branches_) {
+    for (const std::int64_t number : branch.tree->state_shapes()) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+/// Returns whether any has moved.
+bool CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline) {
+  bool has_moved = false;
+  for (const schema::Parameter* buffer : state_) {
+    try {
+      const void* memory =
+          instance.buffer(buffer->name, buffer->type, call_.call().layout_of(*buffer), timeline);
+      has_moved |= memory != call_.call().bound[buffer->index].data;
+      call_.redirect(*buffer, memory);
+    } catch (const Error& error) {
+      fail(error.code(), "{}: its state {}: {}", name(), buffer->name, error.what());
+    }
+  }
+  for (Branch& branch : branches_) {
+    if (branch.tree->has_state_)
+      has_moved |= branch.tree->take_state(instance.part(branch.key), timeline);
+  }
+  return has_moved;
+}
+
+[[gnu::hot]] void CallTree::emit(memory::Instance& instance, const Means& means,
+                                 std::byte* scratch) {
+  call_.emit(means.sink, scratch, means.textures);
+  if (!call_.effects().is_device_work) return means.run_host(*this, instance);
+  std::byte* const rest =
+      scratch != nullptr ? scratch + padded(call_.effects().scratch_bytes) : nullptr;
+  for (Branch& branch : branches_) {
+    CallTree& inner = *branch.tree;
+    const schema::Signature& signature = *inner.call_.call().signature;
+    for (const bind::Binding::Buffer& buffer : inner.call_.binding().buffers()) {
+      inner.call_.redirect(
+          signature.parameters[buffer.parameter],
+          call_.call().bound[branch.arguments.parameter_at(buffer.place)->index].data);
+    }
+    try {
+      inner.emit(inner.effects_.is_device_work ? instance : instance.part(branch.key), means, rest);
+    } catch (const Error& error) {
+      refuse_for(branch, error);
+    }
+  }
+}
+
+}  // namespace kerndock::command

@@ -1,0 +1,102 @@
+#include "memory/instance.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "memory/aside.hpp"
+#include "schema/layout.hpp"
+
+namespace kerndock::memory {
+namespace {
+
+std::shared_ptr<Allocation> allocate_zeros(Timeline& timeline, std::size_t bytes) {
+  const auto allocate = [bytes](Timeline& on) {
+    auto made = std::make_shared<Allocation>(on, bytes);
+    on.queue().fill({.target = made->data(), .width = bytes});
+    return made;
+  };
+  return timeline.is_step_captured() ? allocate_aside(timeline, allocate) : allocate(timeline);
+}
+
+}  // namespace
+
+Instance::Turn::Turn(Instance& instance, const Timeline& timeline) {
+  Instance& whole = *instance.whole_;
+  if (whole.turns_thread_ == std::this_thread::get_id()) {
+    if (whole.turns_timeline_ == &timeline) return;
+    fail(Code::bad_argument,
+         "its instance is in the midst of a call on another stream, so a callback can't use it");
+  }
+  whole.turn_.lock();
+  whole.turns_thread_ = std::this_thread::get_id();
+  whole.turns_timeline_ = &timeline;
+  locked_ = &whole;
+}
+
+Instance::Turn::~Turn() {
+  if (locked_ == nullptr) return;
+  locked_->turns_thread_ = std::thread::id();
+  locked_->turn_.unlock();
+}
+
+Instance& Instance::part(std::string_view key) {
+  const std::lock_guard lock(parts_mutex_);
+  if (const auto known = parts_.find(key); known != parts_.end()) return *known->second;
+  Instance& added = *parts_.emplace(key, std::make_unique<Instance>()).first->second;
+  added.whole_ = whole_;
+  return added;
+}
+
+void* Instance::Kept::use(Timeline& timeline) {
+  if (!allocation) return nullptr;
+  allocation->order(timeline, timeline.begin_step(), ByteRange::everything(), Access::write);
+  if (timeline.is_step_captured()) {
+    const std::uint64_t now = device->native_streams()->identify_capture(timeline.native());
+    if (capture != now) give_to_capture(timeline, allocation);
+    capture = now;
+  }
+  return allocation->data();
+}
+
+void* Instance::buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline) {
+  const auto known = std::ranges::find_if(
+      buffers_, [&](const KeptBuffer& some) { return some.kept.is(name, timeline); });
+  if (known != buffers_.end()) {
+    if (known->type == type && known->layout.shape() == layout.shape() &&
+        known->layout.strides() == layout.strides()) {
+      return known->kept.use(timeline);
+    }
+    if (timeline.is_step_captured()) {
+      fail(Code::not_recordable,
+           "it would change from {} {} to {} {}, which another library's graph can't do; make one "
+           "such call before the capture, or use another instance",
+           to_string(known->type), to_string(known->layout.shape()), to_string(type),
+           to_string(layout.shape()));
+    }
+  }
+  // The old goes last, so that it is still there if there is no room for the new.
+  const std::int64_t bytes = schema::size_in_bytes(layout.reach(), type);
+  Kept fresh{&timeline.device(), std::string(name),
+             bytes != 0 ? allocate_zeros(timeline, bytes) : nullptr};
+  if (known != buffers_.end()) buffers_.erase(known);
+  return buffers_.emplace_back(KeptBuffer{std::move(fresh), type, layout}).kept.use(timeline);
+}
+
+void* Instance::object(const ObjectKind& kind, const std::function<std::shared_ptr<void>()>& make,
+                       Timeline& timeline) {
+  for (KeptObject& known : objects_) {
+    const bool is_for_this_code =
+        (known.survives && kind.survives) || known.version.lock() == kind.version;
+    if (known.kept.is(kind.name, timeline) && is_for_this_code) return known.kept.use(timeline);
+  }
+  objects_.remove_if([](const KeptObject& old) { return !old.survives && old.version.expired(); });
+  const std::shared_ptr<void> made = make();
+  Kept kept{&timeline.device(), std::string(kind.name),
+            std::make_shared<Allocation>(timeline.device().info().gpu, made.get(), made)};
+  return objects_.emplace_back(KeptObject{std::move(kept), kind.version, kind.survives})
+      .kept.use(timeline);
+}
+
+}  // namespace kerndock::memory
