@@ -35,25 +35,24 @@ TEST_CASE_FIXTURE(WithRack, "steps take host memory, even where it is misaligned
 }
 
 TEST_CASE_FIXTURE(WithRack, "steps nest, choose overloads, and pass on strides") {
-  const Kernel outer =
-      chain(R"(
+  const Kernel outer = chain(R"(
     [kernels.scale]
     private = true
     types = { T = ["f32", "f64"] }
     params = ["T a", "in T x[n]", "scratch zeroed T nothing[n]", "out T out[n]"]
-    steps = "blas.axpy(a, x, nothing, out, T=T)"[kernels.outer] types =
-                {T = [ "f32", "f64" ]} params =
-                    [ "in T x[n]", "scratch T a[n]", "scratch T b[n]", "out T out[1]" ] steps =
-                        [ "scale(2, x, a)", "chain.scale(3, a, b)", "blas.dot(a, b, out)" ]) ");
-      std::vector<double>
-          total(1);
+    steps = 'blas.axpy(a, x, nothing, out, T=T)'
+    [kernels.outer]
+    types = { T = ["f32", "f64"] }
+    params = ["in T x[n]", "scratch T a[n]", "scratch T b[n]", "out T out[1]"]
+    steps = ['scale(2, x, a)', 'chain.scale(3, a, b)', 'blas.dot(a, b, out)'])");
+  std::vector<double> total(1);
   stream.dispatch(outer, std::vector<double>{1, 2, 3}, total);
   CHECK(total[0] == 2 * 6 * (1 + 4 + 9));
 
   const Kernel blur = chain(R"(
     [kernels.blur]
     params = ["in f32 image[rows : pitch, cols]", "out f32 out[rows, cols]"]
-    steps = ["image.blur(image, out)"])");
+    steps = ['image.blur(image, out)'])");
   const Buffer<float> wide = shaped({16, 0, 99, 0, 0, 99}, {2, 3});
   const Buffer<float> square = shaped({16, 0, 0, 0}, {2, 2});
   const Buffer<float> blurred = stream.allocate<float>({2, 2});
@@ -170,11 +169,11 @@ TEST_CASE("a deployment's pipeline calls any plugin, and its name comes first") 
     [pipelines.trail]
     params = ["in f32 x[1, 2]", "out f32 out[1, 2]", "f32 gain"]
     args.gain.default = 3
-    steps = ["rack.trail(x, out)", "brighter(out, out, gain=gain)", "double(out)"]
+    steps = ['rack.trail(x, out)', 'brighter(out, out, gain=gain)', 'double(out)']
     [pipelines.double]
     private = true
     params = ["inout f32 x[n]"]
-    steps = ["saxpy(1, x, x, x)"])");
+    steps = ['saxpy(1, x, x, x)'])");
   const Runtime runtime(config);
   CHECK(runtime.plugins().front().name == "pipelines");
   Floats out(2);
