@@ -19,6 +19,7 @@ bench() {
     "$builds/dev/bin/bench_gpu"
     "$builds/dev/bin/bench_calls"
     "$builds/dev/bin/bench_forms"
+    "$builds/dev/bin/bench_steps"
     "$builds/dev/bin/bench_graph_changes"
     "$builds/dev/bin/bench_pipeline"
     "$builds/dev/bin/bench_streams"

@@ -53,7 +53,7 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
                              ${CMAKE_CURRENT_SOURCE_DIR}/calls/kernels.cu -o ${calls_cubin})
   add_custom_target(bench_calls_cubin DEPENDS ${calls_cubin})
 
-  foreach(name calls forms graph_changes pipeline)
+  foreach(name calls forms graph_changes pipeline steps)
     kerndock_add_benchmark(bench_${name} ${name}.cpp)
     add_dependencies(bench_${name} bench_calls_cubin bench_calls_plugin)
     target_link_libraries(bench_${name} PRIVATE CUDA::cuda_driver)

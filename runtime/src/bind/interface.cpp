@@ -16,7 +16,7 @@ struct Sizes {
   std::int64_t first;
   std::int64_t step;
 };
-constexpr std::array<Sizes, 5> sizes_to_try{{{192, 192}, {1024, 1024}, {16, 16}, {3, 2}, {1, 1}}};
+constexpr std::array<Sizes, 5> sizes_to_try{{{192, 192}, {1024, 1024}, {16, 16}, {3, 2}, {2, 1}}};
 
 /// The arguments of one call that keeps to an interface.
 class TrialCall {
