@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <random>
 
 #include "conformance/rack.hpp"
 
@@ -112,6 +113,60 @@ TEST_CASE_FIXTURE(WithRack, "steps may be host functions, and may make textures 
   CHECK(call(resized) == times(1));
   CHECK(replay(graph) == times(2));
   CHECK(replay(graph) == times(3));
+}
+
+/// Steps from a fixed seed, and what they do to one element of each buffer.
+struct RandomSteps {
+  struct Step {
+    std::size_t from;
+    std::size_t to;
+    bool remembers;
+    float history;
+  };
+  static constexpr std::array<const char*, 5> buffers{"image", "a", "b", "kept", "out"};
+
+  explicit RandomSteps(std::mt19937& random) {
+    std::vector<std::size_t> readable{0, 3};
+    for (std::size_t left = 1 + random() % 6; left-- > 0;) {
+      const std::size_t from = readable[random() % readable.size()];
+      const std::size_t to = left == 0 ? 4 : 1 + random() % 3;
+      const bool remembers = from != to && random() % 2 == 0;
+      steps.push_back({from, to, remembers, 0});
+      spelling.append(remembers ? "'rack.trail(" : "'rack.expose(").append(buffers.at(from));
+      spelling.append(", ").append(buffers.at(to)).append(remembers ? ")'," : ", gain, 1)',");
+      readable.push_back(to);
+    }
+  }
+
+  float run(float gain) {
+    for (Step& step : steps) {
+      values.at(step.to) =
+          step.remembers ? step.history += values.at(step.from) : -gain * values.at(step.from);
+    }
+    return values.back();
+  }
+
+  std::vector<Step> steps;
+  std::string spelling;
+  std::array<float, 5> values{1};
+};
+
+TEST_CASE_FIXTURE(WithRack, "random steps give what their calls would, queued or replayed") {
+  std::mt19937 random(1618);
+  for (int trial = 0; trial < 40; ++trial) {
+    RandomSteps model(random);
+    CAPTURE(model.spelling);
+    const Kernel kernel = filter(model.spelling,
+                                 "'f32 gain', 'scratch f32 a[rows, cols]', "
+                                 "'scratch f32 b[rows, cols]', 'state f32 kept[rows, cols]'");
+    Graph graph = stream.record([&] { stream.dispatch(kernel, image, out, 0.0F); });
+    for (int turn = 0; turn < 4; ++turn) {
+      const auto gain = static_cast<float>(1 + random() % 2);
+      graph.set(0, arg("gain", gain));
+      const Floats result = random() % 2 == 0 ? call(kernel, gain) : replay(graph);
+      CHECK(result == times(model.run(gain)));
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its line") {

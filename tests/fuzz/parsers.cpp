@@ -9,6 +9,7 @@
 #include "base/encoding.hpp"
 #include "base/hash.hpp"
 #include "bind/binding.hpp"
+#include "bind/check_steps.hpp"
 #include "compile/cache.hpp"
 #include "compile/cpu/cpu_source.hpp"
 #include "compile/directives.hpp"
@@ -25,6 +26,7 @@
 #include "config/settings.hpp"
 #include "fuzz/commands.hpp"
 #include "fuzz/pictures.hpp"
+#include "fuzz/steps.hpp"
 #include "fuzz/translation.hpp"
 #include "image/checksum.hpp"
 #include "image/cubin.hpp"
@@ -76,7 +78,9 @@ void bind_some_call(const schema::KernelSchema& kernel, std::int64_t value) {
 
 void manifest(std::string_view bytes) {
   const manifest::Manifest read = manifest::parse_manifest(std::string(bytes), "plugin.toml");
-  expect(!compile::units_of(read).empty(), "a plugin has a source");
+  expect(!compile::units_of(read).empty() || read.kernels.front().has_steps(),
+         "a kernel has a source or steps");
+  bind::check_own_steps(read);
   for (const std::int64_t value : {0L, 7L, 1L << 31, 1L << 62}) {
     bind_some_call(read.kernels.front(), value);
   }
@@ -277,10 +281,11 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 25> all{{
+  static constexpr std::array<Parser, 26> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
+      {"steps", read_steps},
       {"config", config},
       {"lock", lock},
       {"version", version_range},

@@ -9,6 +9,7 @@
 #include "fuzz/commands.hpp"
 #include "fuzz/parsers.hpp"
 #include "fuzz/pictures.hpp"
+#include "fuzz/steps.hpp"
 #include "image/fatbin.hpp"
 #include "image/pack.hpp"
 #include "image/plugin_tables.hpp"
@@ -128,6 +129,7 @@ Seeds gather() {
   seeds["inputs"] = {text("file - {} k.cu\nfolder 1:2:3 - a\nlacks - - b.h\n", sha256(""))};
   seeds["flags"] = {"-D\nA=1,B\n-UA\n--define-macro=F(x)=(x)\n-DNDEBUG\n-Ia\n--include-path\n/b,c",
                     "-Xcompiler\n-O2,-D,N=1 -isystem/d\n--pre-include=e.h\n-std\nc++20\n-lineinfo"};
+  seeds["steps"] = step_seeds();
   seeds["command"] = command_seeds();
   add_images(seeds);
   seeds["translation"] = seeds["linking"] = seeds["ptx"];
