@@ -131,6 +131,7 @@ if(KERNDOCK_WITH_CUDA)
   kerndock_add_test(c.cuda.forms cuda:0 ${test_plugins} c_forms)
 endif()
 
+add_subdirectory(effects)
 add_subdirectory(instructions)
 add_subdirectory(python)
 

@@ -1,7 +1,7 @@
 """examples.py BUILD [CMAKE OPTIONS...] follows the manual in an empty folder, with a fresh install.
 
 A block whose first line is a comment with a path is that file. A command whose comment has the
-form `NAME = ...` must print that.
+form `NAME = ...` must print that. A block that starts `// from PATH` must be part of that file.
 """
 
 import os
@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ CONTEXTS = {
 # These build or install Kerndock itself, or its C example, as the other tests do.
 TESTED_ELSEWHERE = re.compile(r"\./dev |pip install|.*build/plain|export PKG_CONFIG|cc examples/")
 NEEDS_TOOLKIT = re.compile(r"--arch sm_|--plugins recipes|run resize|--plugins linked")
+EXCERPT = re.compile(r"(?://|#) from (\S+)\n")
 FILE = re.compile(r"(?://|#) (at the end of )?(\S+\.\w+)\n")
 
 
@@ -85,12 +87,18 @@ def build_project(fragment):
     run("cmake --build project/build && project/build/app")
 
 
+def check_excerpt(block, file):
+    assert any(textwrap.indent(block, " " * depth) in file.read_text() for depth in (0, 2)), block
+
+
 def follow(page):
     """Returns the page's fragments of C++."""
     gathered = {"cpp": "", "python": ""}
     steps = {"sh": run_commands, "toml": read_manifest, "cmake": build_project}
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.M | re.S):
-        if file := FILE.match(block):
+        if excerpt := EXCERPT.match(block):
+            check_excerpt(block[excerpt.end() :], ROOT / excerpt[1])
+        elif file := FILE.match(block):
             write(file[2], block, "a" if file[1] else "w")
         elif language in gathered:
             gathered[language] += block

@@ -1,0 +1,61 @@
+#include "renderer.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "png_file.hpp"
+
+using kerndock::Argument;
+
+Renderer::Renderer(const kerndock::Runtime& runtime, const kerndock::Kernel& chain,
+                   Settings settings)
+    : chain_(chain.instance()),
+      settings_(std::move(settings)),
+      upload_(runtime.stream()),
+      compute_(runtime.stream()),
+      download_(runtime.stream()) {}
+
+// Pinning is slow, so a slot keeps its memory for as long as the frames keep their size.
+void Renderer::Frame::resize(kerndock::Stream& stream, const kerndock::Shape& shape) {
+  if (device.shape() == shape) return;
+  device = stream.allocate<std::uint8_t>(shape);
+  host = stream.allocate_pinned<std::uint8_t>(device.size());
+}
+
+std::vector<Argument> Renderer::arguments(std::vector<Argument> buffers) const {
+  for (const auto& [name, value] : settings_) {
+    buffers.push_back(Argument::scalar(kerndock::type_of<double>, &value));
+    buffers.back().name = name;
+  }
+  return buffers;
+}
+
+kerndock::Shape Renderer::shape_of_output(const Frame& in) {
+  const std::vector<kerndock::OutputInfo> outputs =
+      compute_.outputs_list(chain_, {}, arguments({Argument::device(in.device)}));
+  if (outputs.size() != 1 || outputs[0].type != kerndock::type_named("u8x4") ||
+      outputs[0].shape.size() != 2) {
+    throw std::runtime_error(chain_.name() + " must write one image of u8x4");
+  }
+  return {outputs[0].shape[0], outputs[0].shape[1], 4};
+}
+
+void Renderer::add(const std::filesystem::path& source, const std::filesystem::path& target) {
+  Slot& slot = slots_.at(added_++ % slots_.size());
+  if (slot.written) slot.written->synchronize();
+
+  read_png(source, [&](const kerndock::Shape& shape) {
+    slot.in.resize(upload_, shape);
+    return slot.in.host.data();
+  });
+  const kerndock::Shape shape = shape_of_output(slot.in);
+  slot.out.resize(compute_, shape);
+
+  upload_.copy(slot.in.host.buffer(), slot.in.device);
+  compute_.dispatch_list(
+      chain_, {}, arguments({Argument::device(slot.in.device), Argument::device(slot.out.device)}));
+  download_.copy(slot.out.device, slot.out.host.buffer());
+  download_.then(
+      [target, shape, pixels = slot.out.host] { write_png(target, shape, pixels.data()); });
+  slot.written = download_.event();
+}
