@@ -33,7 +33,8 @@ void wait_for_callbacks_at_exit() {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   if (unfinished_callbacks() == 0) return;
-  std::fputs("kerndock: warning: the process is ending before a stream's callback has\n", stderr);
+  std::fputs("kerndock: warning: the process is ending with a stream's callback unfinished\n",
+             stderr);
 }
 
 std::string message_of_current_exception() {

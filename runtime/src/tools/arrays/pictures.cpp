@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "schema/layout.hpp"
 #include "tools/arrays/picture_form.hpp"
 
 namespace kerndock::tools {
