@@ -83,7 +83,8 @@ if(NOT SKBUILD)  # A wheel can't hold the links.
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp
+     src/tools/header/*.cpp)
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE kerndock_dependency::png)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)

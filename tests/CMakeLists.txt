@@ -133,6 +133,7 @@ endif()
 
 add_subdirectory(effects)
 add_subdirectory(instructions)
+add_subdirectory(typed)
 add_subdirectory(python)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
@@ -146,7 +147,7 @@ else()
   add_test(NAME cli.mpi COMMAND echo skipped: there is no MPI)
   set_tests_properties(cli.mpi PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endif()
-set(on_no_device cli/registry.cpp cli/abi.cpp cli/help.cpp cli/limits.cpp)
+set(on_no_device cli/registry.cpp cli/abi.cpp cli/header.cpp cli/help.cpp cli/limits.cpp)
 # Other people's machines and programs.
 file(GLOB elsewhere CONFIGURE_DEPENDS cli/elsewhere/*.cpp)
 list(APPEND on_no_device ${elsewhere})

@@ -214,6 +214,14 @@ void print_json(const tools::ChecksumReport& report, std::ostream& out) {
   write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
 }
 
+void print_json(const tools::HeaderReport& report, std::ostream& out) {
+  write({{"file", report.file.native()},
+         {"plugin", report.plugin},
+         {"namespace", report.cpp_namespace},
+         {"kernels", report.kernels}},
+        out);
+}
+
 void print_json(const tools::SignReport& report, std::ostream& out) {
   write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
 }

@@ -12,6 +12,7 @@
 #include "tools/check.hpp"
 #include "tools/checksum.hpp"
 #include "tools/deployment.hpp"
+#include "tools/header.hpp"
 #include "tools/inspect.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
@@ -27,6 +28,7 @@ void print_json(const tools::CheckReport& report, std::ostream& out);
 void print_json(const tools::BenchReport& report, std::ostream& out);
 void print_json(const std::vector<config::Setting>& settings, std::ostream& out);
 void print_json(const tools::ChecksumReport& report, std::ostream& out);
+void print_json(const tools::HeaderReport& report, std::ostream& out);
 void print_json(const tools::SignReport& report, std::ostream& out);
 void print_json(const tools::LockReport& report, std::ostream& out);
 void print_json(const tools::DoctorReport& report, std::ostream& out);

@@ -73,6 +73,7 @@ class CommandLine {
     add_build();
     add_checksum();
     add_sign();
+    add_header();
     add_check();
     add_cache();
     add_deployment();
@@ -293,6 +294,17 @@ class CommandLine {
                        "Its first line decrypts the key");
   }
 
+  void add_header() {
+    CLI::App& command = add_command(
+        app_, "header", "Write a C++ header that checks a plugin's calls as they compile",
+        "  kerndock header plugins/grade.so -o grade.hpp\n"
+        "  kerndock header blas -o blas.hpp --namespace gpu::blas",
+        [this] { return tools::write_header(config(), header_); });
+    command.add_option("plugin", header_.plugin, "A plugin's library, folder or name")->required();
+    command.add_option("-o,--output", header_.output, "The header")->required();
+    command.add_option("--namespace", header_.cpp_namespace, "In place of the plugin's name");
+  }
+
   void add_check() {
     CLI::App& command = add_command(
         app_, "check", "Test kernels against their schemas",
@@ -357,6 +369,7 @@ class CommandLine {
   tools::NewOptions new_;
   tools::BuildOptions build_;
   tools::SignOptions sign_;
+  tools::HeaderOptions header_;
   tools::CheckOptions check_;
   tools::WarmOptions warm_;
 };

@@ -175,6 +175,11 @@ void print(const tools::BenchReport& report, std::ostream& out) {
 // It runs in every build, so it says nothing.
 void print(const tools::ChecksumReport& /*report*/, std::ostream& /*out*/) {}
 
+void print(const tools::HeaderReport& report, std::ostream& out) {
+  out << text("{}: {}::Plugin, with {}\n", report.file.native(), report.cpp_namespace,
+              counted(std::ssize(report.kernels), "kernel"));
+}
+
 void print(const tools::NewReport& report, std::ostream& out) {
   out << text("{}: {}\nkernels: {}\n", report.folder.native(), join(report.files, ", "),
               join(report.kernels, ", "));

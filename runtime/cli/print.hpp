@@ -14,6 +14,7 @@
 #include "tools/check.hpp"
 #include "tools/checksum.hpp"
 #include "tools/deployment.hpp"
+#include "tools/header.hpp"
 #include "tools/inspect.hpp"
 #include "tools/new.hpp"
 #include "tools/run.hpp"
@@ -28,6 +29,7 @@ void print(const tools::CheckReport& report, std::ostream& out);
 void print(const tools::BenchReport& report, std::ostream& out);
 void print(const std::vector<config::Setting>& settings, std::ostream& out);
 void print(const tools::ChecksumReport& report, std::ostream& out);
+void print(const tools::HeaderReport& report, std::ostream& out);
 void print(const tools::SignReport& report, std::ostream& out);
 void print(const tools::LockReport& report, std::ostream& out);
 void print(const tools::DoctorReport& report, std::ostream& out);

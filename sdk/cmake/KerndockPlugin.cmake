@@ -1,9 +1,11 @@
-# kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [CHECK] [ARCHS <arch>...])
+# kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [CHECK] [ARCHS <arch>...]
+#                     [HEADER <file> [NAMESPACE <name>]])
 #
 # Runs `kerndock build` whenever the manifest, or any file that it reaches, has changed. <target> is
 # an ordinary library target: a module called <target>.so, or with STATIC, a library that puts the
 # plugin inside whatever links it. ARCHS replaces the manifest's `archs`. CHECK adds the
-# test <target>.check, which runs `kerndock check` on it.
+# test <target>.check, which runs `kerndock check` on it. HEADER writes the typed C++ header, by
+# default under the current binary folder; a host links <target>_header to include it by its name.
 #
 # These variables are read:
 #   KERNDOCK_ARCHS      architectures for a manifest that names none
@@ -21,10 +23,11 @@ endif()
 unset(kerndock_languages)
 
 function(kerndock_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST" "ARCHS")
-  if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;HEADER;NAMESPACE" "ARCHS")
+  if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS OR HEADER IN_LIST arg_KEYWORDS_MISSING_VALUES
+     OR (DEFINED arg_NAMESPACE AND NOT DEFINED arg_HEADER))
     message(FATAL_ERROR "usage: kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] "
-                        "[CHECK] [ARCHS <arch>...])")
+                        "[CHECK] [ARCHS <arch>...] [HEADER <file> [NAMESPACE <name>]])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.kerndock)
@@ -80,6 +83,25 @@ function(kerndock_add_plugin target)
     DEPFILE ${stem}.d
     COMMENT "Building the plugin ${target}"
     VERBATIM)
+
+  if(DEFINED arg_HEADER)
+    cmake_path(ABSOLUTE_PATH arg_HEADER BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} NORMALIZE)
+    cmake_path(GET arg_HEADER PARENT_PATH include_folder)
+    list(TRANSFORM arg_NAMESPACE PREPEND --namespace=)
+    add_custom_command(
+      OUTPUT ${arg_HEADER}
+      COMMAND $<TARGET_FILE:kerndock::cli> header ${arg_MANIFEST} -o ${arg_HEADER} ${arg_NAMESPACE}
+      DEPENDS ${arg_MANIFEST} kerndock::cli
+      COMMENT "Writing the header of the plugin ${target}"
+      VERBATIM)
+    add_library(${target}_header INTERFACE ${arg_HEADER})
+    target_include_directories(${target}_header INTERFACE $<BUILD_INTERFACE:${include_folder}>)
+    target_link_libraries(${target}_header INTERFACE kerndock::runtime)
+    add_dependencies(${target} ${target}_header)
+    if(arg_STATIC)
+      target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:${target}_header>)
+    endif()
+  endif()
 
   if(arg_CHECK)
     # A static plugin can't be loaded by itself, so its source is checked.

@@ -109,13 +109,12 @@ def follow(page):
     return re.sub(r"#include .*", "", gathered["cpp"])
 
 
-def run_fragments(by_page, prefix):
+def run_fragments(by_page):
     source = '#include "context.hpp"\nint main() {\n'
     for page, body in by_page.items():
         source += f"struct : {CONTEXTS.get(page.stem, 'Page')} {{ void run() {{\n{body}}} }} "
         source += "page_{0}; page_{0}.run();\n".format(PAGES.index(page))
     write("fragments.cpp", source + "}\n")
-    os.environ["PKG_CONFIG_PATH"] = str(next(prefix.glob("**/pkgconfig")))
     flags = "$(pkg-config --cflags --libs kerndock)"
     run(f"c++ -std=c++20 -I'{ROOT}/tests/docs' fragments.cpp {flags} -o fragments && ./fragments")
 
@@ -137,12 +136,13 @@ def main(work):
     prefix = work / "prefix"
     run(["cmake", "--install", sys.argv[1], "--prefix", prefix])
     os.environ["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
+    os.environ["PKG_CONFIG_PATH"] = str(next(prefix.glob("**/pkgconfig")))
     np.save("x.npy", np.float32([1, 2, 3]))
     write("y.csv", "y\n10\n20\n30\n")
     write(
         "kernels.cu", "__global__ void scale(const float* x, float* out, int n) { *out = n * *x; }"
     )
-    run_fragments({page: follow(page) for page in PAGES}, prefix)
+    run_fragments({page: follow(page) for page in PAGES})
     for page in PAGES:
         check_links(page)
 

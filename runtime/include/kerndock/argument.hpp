@@ -138,6 +138,12 @@ inline constexpr bool is_span = false;
 template <class T, std::size_t Extent>
 inline constexpr bool is_span<std::span<T, Extent>> = true;
 
+/// Results written to a temporary container would be lost, so it counts as read-only.
+template <class Range>
+inline constexpr bool outlives_call =
+    std::is_lvalue_reference_v<Range> || is_span<std::remove_cv_t<Range>> ||
+    is_a<std::remove_cv_t<Range>, PinnedBuffer>;
+
 template <class T>
 concept OtherArray = requires(const T& value) {
   ArrayTraits<std::remove_cvref_t<T>>::view(value);
@@ -179,11 +185,8 @@ Argument erase(T&& value) {
     using Element = std::remove_pointer_t<decltype(value.data)>;
     return Argument::host(type_of<Element>, value.data, value.layout, !std::is_const_v<Element>);
   } else if constexpr (HostRange<T>) {
-    // Results written to a temporary container would be lost, so it counts as read-only.
-    constexpr bool outlives_call =
-        std::is_lvalue_reference_v<T> || is_span<Bare> || is_a<Bare, PinnedBuffer>;
     return Argument::host(type_of<ElementOf<T>>, std::data(value), std::size(value),
-                          outlives_call && !std::is_const_v<ElementOf<T>>);
+                          outlives_call<T> && !std::is_const_v<ElementOf<T>>);
   } else if constexpr (std::is_null_pointer_v<Bare>) {
     return Argument::null();
   } else {

@@ -135,25 +135,6 @@ std::string cuda_spelling(Type type) {
   return text("{}{}{}", element.cuda_vector, type.lanes, element.after_lanes);
 }
 
-std::uint32_t group_size(Type given, Type wanted) {
-  if (wanted.element == Element::bytes) {
-    // A struct of like members looks like a vector, libraries have their own structs for an 8-bit
-    // float, and raw bytes can stand for anything.
-    const bool is_struct =
-        given.element == Element::bytes || given.lanes > 1 || is_fp8(given.element);
-    if (is_struct) return given.size == wanted.size ? 1 : 0;
-    return same_element(given.element, Element::u8) ? wanted.size : 0;
-  }
-  if (given.lanes == 2 && wanted.lanes == 1) {  // CUDA's complex numbers are float2 and double2.
-    const bool is_pair = (given.element == Element::f32 && wanted.element == Element::c64) ||
-                         (given.element == Element::f64 && wanted.element == Element::c128);
-    return is_pair ? 1 : 0;
-  }
-  if (!same_element(given.element, wanted.element)) return 0;
-  if (given.lanes == wanted.lanes) return 1;
-  return given.lanes == 1 ? wanted.lanes : 0;
-}
-
 }  // namespace kerndock::schema
 
 namespace kerndock {

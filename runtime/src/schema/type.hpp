@@ -9,8 +9,14 @@
 #include <vector>
 
 #include "kerndock/type.hpp"
+#include "kerndock/type_match.hpp"
 
 namespace kerndock::schema {
+
+using detail::group_size;
+using detail::is_complex;
+using detail::is_fp8;
+using detail::same_element;
 
 /// What a name in a kernel's `types` stands for in one overload: T = f32.
 struct TypeBinding {
@@ -45,27 +51,9 @@ constexpr bool is_integer(Type type) {
   return type.lanes == 1 && (type.element <= Element::u64 || type.element == Element::character);
 }
 
-constexpr bool is_complex(Element element) {
-  return element == Element::c64 || element == Element::c128;
-}
-
-constexpr bool is_fp8(Element element) {
-  return element == Element::f8e4m3 || element == Element::f8e5m2;
-}
-
 /// Whether C++ may hold it in a struct of several members: a vector, a complex number, or `bytes`.
 constexpr bool is_aggregate(Type type) {
   return type.lanes > 1 || is_complex(type.element) || type.element == Element::bytes;
 }
-
-/// Whether data of element `given` can be read as `wanted` with no conversion.
-constexpr bool same_element(Element given, Element wanted) {
-  return given == wanted ||
-         (given == Element::character && (wanted == Element::i8 || wanted == Element::u8));
-}
-
-/// How many elements of `given` make one of `wanted` in a buffer: 3 for `f32` and `f32x3`, and 1
-/// where they match. It is 0 where the one doesn't bind to the other.
-std::uint32_t group_size(Type given, Type wanted);
 
 }  // namespace kerndock::schema
