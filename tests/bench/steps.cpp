@@ -13,7 +13,8 @@ class Steps {
   /// Calls take turns among `turns` inputs, which with `resize` have different lengths too.
   Steps(const Runtime& runtime, const RawModule& raw, int turns, bool resize)
       : runtime_(runtime),
-        function_(raw.function("scale_add")),
+        scale_add_(raw.function("scale_add")),
+        with_state_(raw.function("with_state")),
         turns_(turns),
         suffix_(resize      ? "; other sizes on every call"
                 : turns > 1 ? "; other buffers on every call"
@@ -30,38 +31,41 @@ class Steps {
     const Kernel kernel = runtime_.kernel("with_settings");
     report(
         "A scalar with limits",
-        [&](int turn) { raw(turn, 2, inputs_[turn], w_.y, outputs_[turn]); },
+        [&](int turn) { raw(scale_add_, turn, 2, inputs_[turn], w_.y, outputs_[turn]); },
         [&](int turn) { w_.stream.dispatch(kernel, 2.0F, inputs_[turn], w_.y, outputs_[turn]); });
   }
 
   void state() {
     const Kernel kernel = runtime_.kernel("with_state").instance();
     report(
-        "A kernel with state", [&](int turn) { raw(turn, 2, inputs_[turn], w_.y, outputs_[turn]); },
+        "A kernel with state",
+        [&](int turn) { raw(with_state_, turn, 2, inputs_[turn], w_.y, outputs_[turn]); },
         [&](int turn) { w_.stream.dispatch(kernel, 2.0F, inputs_[turn], outputs_[turn]); });
   }
 
-  void steps(const char* title, const char* name) {
-    const Kernel kernel = runtime_.kernel(name).instance();
+  void steps(bool has_state) {
+    const Kernel kernel =
+        runtime_.kernel(has_state ? "four_steps_with_state" : "four_steps").instance();
+    CUfunction second = has_state ? with_state_ : scale_add_;
     const Buffer<float> t = w_.stream.copy(w_.x);
     const Buffer<float> u = w_.stream.copy(w_.x);
     report(
-        title,
+        has_state ? "Four steps, of which one has state and one limits" : "Four steps",
         [&](int turn) {
           const Buffer<float>& x = inputs_[turn];
-          raw(turn, 2, x, x, t);
-          raw(turn, 0.5F, t, x, u);
-          raw(turn, 2, u, x, t);
-          raw(turn, 2, t, u, outputs_[turn]);
+          raw(scale_add_, turn, 2, x, x, t);
+          raw(second, turn, 0.5F, t, has_state ? w_.y : x, u);
+          raw(scale_add_, turn, 2, u, x, t);
+          raw(scale_add_, turn, 2, t, u, outputs_[turn]);
         },
         [&](int turn) { w_.stream.dispatch(kernel, 2.0F, inputs_[turn], outputs_[turn]); });
   }
 
  private:
-  void raw(int turn, float a, const Buffer<float>& x, const Buffer<float>& y,
+  void raw(CUfunction function, int turn, float a, const Buffer<float>& x, const Buffer<float>& y,
            const Buffer<float>& out) {
     const auto n = static_cast<int>(inputs_[turn].size());
-    launch(native_, function_, covering(n), a, x.data(), y.data(), out.data(), n);
+    launch(native_, function, covering(n), a, x.data(), y.data(), out.data(), n);
   }
 
   template <class Raw, class Dispatch>
@@ -73,7 +77,8 @@ class Steps {
   }
 
   const Runtime& runtime_;
-  CUfunction function_;
+  CUfunction scale_add_;
+  CUfunction with_state_;
   int turns_;
   std::string suffix_;
   Workload w_;
@@ -94,9 +99,9 @@ int main() {
     Steps calls(runtime, raw, turns, false);
     calls.limits();
     calls.state();
-    calls.steps("Four steps", "four_steps");
-    calls.steps("Four steps, of which one has state and one limits", "four_steps_with_state");
+    calls.steps(false);
+    calls.steps(true);
   }
   // State would start afresh on each of these.
-  Steps(runtime, raw, 100, true).steps("Four steps", "four_steps");
+  Steps(runtime, raw, 100, true).steps(false);
 }

@@ -98,7 +98,7 @@ std::vector<std::string_view> take_qualifiers(Cursor& cursor, Parameter& paramet
       fail(Code::bad_manifest, "texture must come after in");
     }
     fail(Code::bad_manifest,
-         "zeroed, optional, align and tensormap come after in, out, inout, scratch or state");
+         "zeroed, optional, align and tensormap come after in, out, inout or scratch");
   }
 }
 
@@ -162,7 +162,7 @@ void read_constant(std::string_view number, Parameter& parameter) {
 
 void take_formula(Cursor& cursor, ParameterSyntax& syntax, bool is_member) {
   if (cursor.rest().starts_with('[')) {
-    fail(Code::bad_manifest, "a buffer starts with in, out, inout, scratch or state");
+    fail(Code::bad_manifest, "a buffer starts with in, out, inout or scratch; or with state");
   }
   if (!cursor.accept("=")) return;
   syntax.parameter.role = Role::computed;

@@ -20,6 +20,11 @@ extern "C" __global__ void scale_add(float a, const float* x, const float* y, fl
   scale_add_at(thread_index(), a, x, y, out, n);
 }
 
+extern "C" __global__ void with_state(float a, const float* x, float* y, float* out, int n) {
+  const int i = thread_index();
+  if (i < n) out[i] = y[i] = a * x[i] - y[i];
+}
+
 extern "C" __global__ void scale_add_pairs(float a, const float* x, const float* y, float* out,
                                            int n) {
   scale_add_at(2 * thread_index(), a, x, y, out, n);

@@ -91,7 +91,8 @@ Words Program::run(const std::string& kernel, const Launch& launch, const Words&
 void Program::run(const std::string& kernel, const Launch& launch,
                   std::span<const Argument> arguments) {
   StreamState& stream = state_->stream;
-  stream.dispatch(stream.look_up(kernel), launch, arguments);
+  const KernelSlot& slot = stream.look_up(kernel);
+  stream.dispatch(slot, *slot.instance, launch, arguments);
   stream.timeline().synchronize();
 }
 
