@@ -54,6 +54,11 @@ kerndock_kernel::kerndock_kernel(kerndock::Kernel kernel)
   }
 }
 
+kerndock_status kerndock_kernel_instance(const kerndock_kernel* kernel,
+                                         kerndock_kernel** instance) {
+  return create(instance, [&] { return KERNDOCK_NEED(kernel)->value.instance(); });
+}
+
 const char* kerndock_kernel_name(const kerndock_kernel* kernel) {
   return lend(info_of(kernel), &KernelInfo::name);
 }

@@ -11,10 +11,6 @@ const kerndock::Meta& meta_of(const kerndock_meta* meta) {
   return meta != nullptr ? *reinterpret_cast<const kerndock::Meta*>(meta) : nothing;
 }
 
-const std::string* text_in(const kerndock_meta* meta) {
-  return std::get_if<std::string>(&meta_of(meta).value);
-}
-
 }  // namespace
 
 // The constants are in the order of the variant's alternatives.
@@ -36,11 +32,8 @@ double kerndock_meta_number(const kerndock_meta* meta, double otherwise) {
 }
 
 const char* kerndock_meta_text(const kerndock_meta* meta) {
-  return text_in(meta) != nullptr ? text_in(meta)->c_str() : nullptr;
-}
-
-size_t kerndock_meta_text_length(const kerndock_meta* meta) {
-  return text_in(meta) != nullptr ? text_in(meta)->size() : 0;
+  const auto* text = std::get_if<std::string>(&meta_of(meta).value);
+  return text != nullptr ? text->c_str() : nullptr;
 }
 
 size_t kerndock_meta_count(const kerndock_meta* meta) {

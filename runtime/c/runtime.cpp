@@ -72,13 +72,7 @@ kerndock_status kerndock_runtime_kernel(const kerndock_runtime* runtime, const c
 
 kerndock_status kerndock_runtime_kernels(const kerndock_runtime* runtime,
                                          kerndock_strings** names) {
-  return create(names, [&] {
-    std::vector<std::string> all;
-    for (const kerndock::Kernel& kernel : KERNDOCK_NEED(runtime)->value.kernels()) {
-      all.push_back(kernel.name());
-    }
-    return all;
-  });
+  return create(names, [&] { return names_of(KERNDOCK_NEED(runtime)->value.kernels()); });
 }
 
 kerndock_status kerndock_runtime_global(const kerndock_runtime* runtime, const char* name,
@@ -121,10 +115,7 @@ kerndock_status kerndock_runtime_add_file_with_flags(const kerndock_runtime* run
                                                      const char* const* flags, size_t flag_count,
                                                      const char* folder, kerndock_kernel** kernel) {
   return create(kernel, [&] {
-    std::vector<std::string> words;
-    for (const char* flag : span_of(flags, flag_count, "flags")) {
-      words.emplace_back(non_null(flag, "a flag"));
-    }
+    const std::vector<std::string> words = to_strings(flags, flag_count, "flags");
     return KERNDOCK_NEED(runtime)->value.add_file(KERNDOCK_NEED(file), KERNDOCK_NEED(entry), words,
                                                   or_empty(folder));
   });

@@ -83,6 +83,22 @@ command::AbiArguments to_arguments(const kerndock_argument* arguments, std::size
           }};
 }
 
+std::vector<std::string> to_strings(const char* const* texts, std::size_t count, const char* name) {
+  std::vector<std::string> strings;
+  for (const char* each : span_of(texts, count, name)) {
+    if (each == nullptr) fail(Code::bad_argument, "{}[{}] is null", name, strings.size());
+    strings.emplace_back(each);
+  }
+  return strings;
+}
+
+std::vector<std::string> names_of(const std::vector<Kernel>& kernels) {
+  std::vector<std::string> names;
+  names.reserve(kernels.size());
+  for (const Kernel& kernel : kernels) names.push_back(kernel.name());
+  return names;
+}
+
 }  // namespace kerndock::c
 
 using namespace kerndock::c;

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 #include "command/abi_values.hpp"
 #include "kerndock/kerndock.h"
@@ -22,5 +24,9 @@ kerndock_type from_type(Type type);
 Launch to_launch(const kerndock_launch* launch);
 
 command::AbiArguments to_arguments(const kerndock_argument* arguments, std::size_t count);
+
+/// `name` is the list's, for a message about a null.
+std::vector<std::string> to_strings(const char* const* texts, std::size_t count, const char* name);
+std::vector<std::string> names_of(const std::vector<Kernel>& kernels);
 
 }  // namespace kerndock::c

@@ -29,6 +29,7 @@
 #include "kerndock/c/kernel.h"
 #include "kerndock/c/meta.h"
 #include "kerndock/c/outputs.h"
+#include "kerndock/c/plugins.h"
 #include "kerndock/c/runtime.h"
 #include "kerndock/c/status.h"
 #include "kerndock/c/stream.h"

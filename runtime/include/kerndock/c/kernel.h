@@ -47,7 +47,11 @@ typedef struct kerndock_parameter {
   const char* const* extents; /* Expressions, outermost first. */
 } kerndock_parameter;
 
-/* These tell how the kernel was when it was looked up. Pointers last as long as the handle. They
+/* The same kernel with state of its own, which starts afresh, and ends with the new handle and the
+ * graphs that call it. Handles that are looked up share the state of calls by name. */
+kerndock_status kerndock_kernel_instance(const kerndock_kernel* kernel, kerndock_kernel** instance);
+
+/* These tell how the kernel was when the handle was made. Pointers last as long as that. They
  * give 0 or null for a null handle, and past the end. */
 const char* kerndock_kernel_name(const kerndock_kernel* kernel);
 const char* kerndock_kernel_doc(const kerndock_kernel* kernel);

@@ -32,9 +32,8 @@ uint32_t kerndock_meta_kind(const kerndock_meta* meta);
 int32_t kerndock_meta_bool(const kerndock_meta* meta, int32_t otherwise);
 int64_t kerndock_meta_integer(const kerndock_meta* meta, int64_t otherwise);
 double kerndock_meta_number(const kerndock_meta* meta, double otherwise);
-/* UTF-8, or null if it isn't text. Its length counts any zero bytes within it. */
+/* UTF-8, or null if it isn't text. */
 const char* kerndock_meta_text(const kerndock_meta* meta);
-size_t kerndock_meta_text_length(const kerndock_meta* meta);
 
 /* A list's items or a table's members, in the manifest's order. Past the end, they are null. */
 size_t kerndock_meta_count(const kerndock_meta* meta);
