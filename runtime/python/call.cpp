@@ -1,14 +1,10 @@
 #include "call.hpp"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <span>
 
 #include "convert.hpp"
-#include "fast_method.hpp"
-#include "kernel_type.hpp"
-#include "objects.hpp"
 #include "recording.hpp"
 #include "their_streams.hpp"
 #include "values.hpp"
@@ -19,39 +15,37 @@ namespace {
 /// Chooses a call's stream, allocates the outputs that it leaves out, and queues it.
 class PythonCall {
  public:
-  /// `stream` is null if the caller named none.
-  PythonCall(const SharedRuntime& shared, StreamObject* stream,
-             const std::shared_ptr<const Callee>& callee, std::span<PyObject* const> positional,
-             std::size_t keywords)
+  [[gnu::always_inline]] PythonCall(const SharedRuntime& shared, StreamObject* stream,
+                                    const std::shared_ptr<const Callee>& callee, Given given,
+                                    std::size_t keywords)
       : shared_(shared),
         callee_(callee),
         stream_(stream),
-        values_(shared, positional.size() + keywords) {
+        values_(shared, given.positional.size() + keywords) {
     static PyObject* const launch_type = nb::type<Launch>().ptr();
+    std::span<PyObject* const> positional = given.positional;
     if (!positional.empty() && nb::handle(positional[0]).type().ptr() == launch_type) {
       launch_ = &ready<Launch>(positional[0]);
       positional = positional.subspan(1);
     }
     for (PyObject* value : positional) values_.add(value);
-  }
-
-  void add(std::string_view keyword, nb::handle value) {
-    if (keyword == "stream" && !callee_->has_name(keyword)) return name_stream(value);
-    values_.add_keyword(callee_.get(), keyword, value);
+    for (std::size_t i = 0; i < keywords; ++i) {
+      add(text_of(PyTuple_GetItem(given.keywords, static_cast<Py_ssize_t>(i))),
+          positional.data()[positional.size() + i]);
+    }
   }
 
   nb::object run() {
     if (Recording::innermost() != nullptr) join_recording();
-    if (values_.has_unsettled || values_.problem) settle();
-    if (!values_.arrays.empty()) find_gpu_array();
-    const std::size_t count = values_.arguments().size();
-    if (values_.has_none || count < callee_->required ||
-        count - values_.numbers < callee_->arrays) {
+    prepare();
+    if (values_.has_none || callee_->may_lack_a_buffer(values_.arguments(), values_.numbers)) {
       return run_with_outputs();
     }
     queue(values_.arguments());
     return nb::none();
   }
+
+  nb::dict outputs();
 
  private:
   /// Another library's stream that the caller has named. Its GPU may not be known.
@@ -59,6 +53,16 @@ class PythonCall {
     void* native;
     std::int32_t gpu;
   };
+
+  void add(std::string_view keyword, nb::handle value) {
+    if (keyword == "stream" && !callee_->has_name(keyword)) return name_stream(value);
+    values_.add_keyword(callee_.get(), keyword, value);
+  }
+
+  void prepare() {
+    if (values_.has_unsettled || values_.problem) settle();
+    if (!values_.arrays.empty()) find_gpu_array();
+  }
 
   [[noreturn]] void refuse_argument(std::size_t index, const std::string& message) const {
     refuse(callee_->name + ": " + callee_->places_of(values_.arguments())->at(index).name + ": " +
@@ -250,65 +254,34 @@ class PythonCall {
   Values values_;
 };
 
-/// The values of the `keywords` follow the positional ones.
-nb::object call(const SharedRuntime& shared, StreamObject* stream,
-                const std::shared_ptr<const Callee>& callee, std::span<PyObject* const> positional,
-                PyObject* keywords) {
-  const Py_ssize_t named = keywords != nullptr ? PyTuple_Size(keywords) : 0;
-  PythonCall made(shared, stream, callee, positional, named);
-  for (Py_ssize_t i = 0; i < named; ++i) {
-    made.add(text_of(PyTuple_GetItem(keywords, i)), positional.data()[positional.size() + i]);
+nb::dict PythonCall::outputs() {
+  prepare();
+  nb::dict all;
+  for (const OutputInfo& output : use_stream([&](Stream& stream) {
+         return stream.outputs_list(callee_->kernel, *launch_, values_.arguments());
+       })) {
+    const bool has_gaps = !Layout(output.shape, output.strides).contiguous();
+    all[to_str(output.name)] = helper("_placeholder", "Placeholder")(
+        to_tuple(output.shape), to_str(to_string(output.type)),
+        has_gaps ? nb::object(to_tuple(output.strides)) : nb::none());
   }
-  return made.run();
+  return all;
 }
 
-template <class Object>
-PyObject* dispatch(PyObject* self, PyObject* const* values, Py_ssize_t count,
-                   PyObject* keywords) noexcept {
-  return at_boundary([&] {
-    auto& object = ready<Object>(self);
-    StreamObject* stream = nullptr;
-    if constexpr (std::same_as<Object, StreamObject>) stream = &object;
-    if (count == 0) refuse("dispatch takes a name or a Kernel first, but got nothing");
-    const nb::handle kernel = values[0];
-    const std::span positional(values + 1, values + count);
-    if (kernel.type().is(KernelInstance::type)) {
-      return call(object.shared, stream, KernelInstance::of(kernel).callee, positional, keywords);
-    }
-    if (!PyUnicode_Check(kernel.ptr())) {
-      refuse("dispatch takes a name or a Kernel first, but got " + describe(kernel));
-    }
-    return call(object.shared, stream, object.shared.find(text_of(kernel)), positional, keywords);
-  });
+std::size_t count_keywords(Given given) {
+  return given.keywords != nullptr ? PyTuple_Size(given.keywords) : 0;
 }
 
 }  // namespace
 
-PyMethodDef* runtime_methods() {
-  return method_table<dispatch<RuntimeObject>>(
-      "dispatch",
-      "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
-      "Checks a call against the kernel's schema, queues it, and returns the outputs that it left "
-      "out.\n\n"
-      "It runs on the stream that `stream=` names, or on the current one of its arrays' library, "
-      "or else on one of the calling thread's own.");
+nb::object call(const SharedRuntime& shared, StreamObject* stream,
+                const std::shared_ptr<const Callee>& callee, Given given) {
+  return PythonCall(shared, stream, callee, given, count_keywords(given)).run();
 }
 
-PyMethodDef* stream_methods() {
-  return method_table<dispatch<StreamObject>>(
-      "dispatch",
-      "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
-      "As Runtime.dispatch, on this stream, in order with the current streams of its arrays' "
-      "libraries.");
-}
-
-PyObject* call_kernel(PyObject* self, PyObject* const* values, std::size_t count,
-                      PyObject* keywords) noexcept {
-  return at_boundary([&] {
-    const KernelObject& kernel = KernelInstance::of(self);
-    return call(kernel.shared, nullptr, kernel.callee, {values, values + PyVectorcall_NARGS(count)},
-                keywords);
-  });
+nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
+                      const std::shared_ptr<const Callee>& callee, Given given) {
+  return PythonCall(shared, stream, callee, given, count_keywords(given)).outputs();
 }
 
 }  // namespace kerndock::python

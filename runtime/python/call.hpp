@@ -1,17 +1,26 @@
 #pragma once
 
-// The three ways to call a kernel.
+// One call of a kernel with Python's values.
 
-#include "gil.hpp"
+#include <memory>
+#include <span>
+
+#include "objects.hpp"
 
 namespace kerndock::python {
 
-/// `Runtime.dispatch` and `Stream.dispatch`, as tables of methods.
-PyMethodDef* runtime_methods();
-PyMethodDef* stream_methods();
+/// What was written in the parentheses.
+struct Given {
+  std::span<PyObject* const> positional;
+  PyObject* keywords;  ///< A tuple, or null. Their values follow the positional ones.
+};
 
-/// `Kernel.__call__`.
-PyObject* call_kernel(PyObject* self, PyObject* const* values, std::size_t count,
-                      PyObject* keywords) noexcept;
+/// Queues it, and returns the outputs that it left out. `stream` is null if the caller named none.
+nb::object call(const SharedRuntime& shared, StreamObject* stream,
+                const std::shared_ptr<const Callee>& callee, Given given);
+
+/// Only checks it, and returns a dict with a `Placeholder` for each buffer that it would write.
+nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
+                      const std::shared_ptr<const Callee>& callee, Given given);
 
 }  // namespace kerndock::python

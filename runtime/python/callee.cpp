@@ -3,10 +3,22 @@
 #include <algorithm>
 #include <utility>
 
-#include "convert.hpp"
 #include "ending.hpp"
 
 namespace kerndock::python {
+namespace {
+
+/// All that could tell a scalar from a buffer, where a count of arguments leaves that open.
+char look_of(const Argument& argument) {
+  constexpr std::int64_t past_any_vector = 5;
+  if (argument.kind != Argument::Kind::host) return static_cast<char>(argument.kind);
+  if (argument.layout != nullptr && argument.layout->shape().size() == 0) {
+    return static_cast<char>('a' + argument.type.lanes);
+  }
+  return static_cast<char>('0' + std::min(argument.count * argument.type.lanes, past_any_vector));
+}
+
+}  // namespace
 
 bool is_integral(Type type) {
   switch (type.element) {
@@ -22,32 +34,44 @@ bool is_integral(Type type) {
   }
 }
 
-std::shared_ptr<const Callee> Callee::make(const Kernel& kernel, nb::handle origin) {
-  const std::shared_ptr<Callee> made(
-      without_gil([&] { return std::make_unique<Callee>(kernel); }).release(), [](Callee* ended) {
-        ended->source.reset();
-        end_when_safe(ended);
-      });
-  made->source = origin.attr("source_of")(to_str(made->name));
-  return made;
+std::shared_ptr<Callee> Callee::make(const Kernel& kernel, std::uint64_t generation) {
+  return {without_gil([&] { return std::make_unique<Callee>(kernel, generation); }).release(),
+          [](Callee* ended) {
+            ended->source.reset();
+            end_when_safe(ended);
+          }};
 }
 
-Callee::Callee(Kernel found) : kernel(std::move(found)), name(kernel.name()) {
-  const std::vector<OverloadInfo> overloads = kernel.overloads();
-  for (const auto& binding : overloads.front().types) types_.push_back(binding.first);
-  for (const std::string& extent : kernel.extents()) places_.push_back({extent});
-  for (const ParameterInfo& parameter : kernel.parameters()) {
-    const auto has = [&](auto is) {
-      return std::any_of(parameter.types.begin(), parameter.types.end(), is);
-    };
-    places_.push_back({parameter.name, parameter.role, has(is_integral)});
-    if (!is_passed(parameter.role)) continue;
-    if (!parameter.inferable) ++required;
-    if (parameter.role != Role::scalar ||
-        has([](Type type) { return type.lanes > 1 || type.element == Element::bytes; })) {
-      ++arrays;
-    }
+Callee::Callee(Kernel found, std::uint64_t read_in)
+    : kernel(std::move(found)), generation(read_in) {
+  const KernelInfo info = kernel.info();
+  name = info.name;
+  for (const auto& binding : info.overloads.front().types) types_.push_back(binding.first);
+  for (const std::string& extent : info.extents) places_.push_back({extent});
+  for (const ParameterInfo& parameter : info.parameters) add(parameter);
+}
+
+void Callee::add(const ParameterInfo& parameter) {
+  const auto has = [&](auto is) {
+    return std::any_of(parameter.types.begin(), parameter.types.end(), is);
+  };
+  Place& place = places_.emplace_back(Place{parameter.name, parameter.role, has(is_integral)});
+  if (parameter.choices.has_value()) place.choices = std::make_shared<Meta>(parameter.choices);
+  if (!is_passed(parameter.role)) return;
+  const bool has_default = parameter.default_value.has_value();
+  if (!parameter.inferable && !has_default) ++required_;
+  if (parameter.role != Role::scalar) ++buffers_;
+  if (parameter.role != Role::scalar ||
+      has([](Type type) { return type.lanes > 1 || type.element == Element::bytes; })) {
+    ++arrays_;
+    has_default_arrays_ |= has_default;
   }
+}
+
+std::size_t Callee::count_buffers(std::span<const Argument> arguments) const {
+  const auto places = places_of(arguments);
+  return std::count_if(places->begin(), places->end(),
+                       [](const Place& place) { return place.role != Role::scalar; });
 }
 
 bool Callee::has_name(std::string_view some) const {
@@ -63,13 +87,15 @@ Place Callee::place_of(std::string_view some) const {
 
 std::shared_ptr<const std::vector<Place>> Callee::places_of(
     std::span<const Argument> arguments) const {
-  const auto positional = static_cast<std::size_t>(std::count_if(
-      arguments.begin(), arguments.end(), [](const Argument& some) { return some.name.empty(); }));
+  std::string looks;
+  for (const Argument& argument : arguments) {
+    if (argument.name.empty()) looks += look_of(argument);
+  }
   const auto fits = [](const Argument& argument, const Place& place) {
     return argument.name.empty() || argument.name == place.name;
   };
-  for (const auto& [count, places] : forms_) {
-    if (count == positional &&
+  for (const auto& [its_looks, places] : forms_) {
+    if (its_looks == looks &&
         std::equal(arguments.begin(), arguments.end(), places->begin(), places->end(), fits)) {
       return places;
     }
@@ -79,7 +105,7 @@ std::shared_ptr<const std::vector<Place>> Callee::places_of(
     places->push_back(place_of(some));
   }
   if (forms_.size() == most_forms) forms_.clear();
-  forms_.push_back({positional, places});
+  forms_.push_back({std::move(looks), places});
   return places;
 }
 

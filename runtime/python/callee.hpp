@@ -1,9 +1,10 @@
 #pragma once
 
-// What a call needs to know of a kernel's parameters, which no reload changes.
+// What a call needs to know of a kernel's parameters, as one version of its plugin has them.
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -20,6 +21,7 @@ struct Place {
   std::string name;
   Role role = Role::scalar;
   bool takes_integers = true;
+  std::shared_ptr<const Meta> choices{};  ///< Null if it has none.
 
   [[nodiscard]] bool is_written() const { return role == Role::out || role == Role::inout; }
 };
@@ -30,10 +32,10 @@ bool is_integral(Type type);
 /// It is used, and dropped, with the GIL.
 class Callee {
  public:
-  /// `origin` is the runtime's `_origin.Origin`.
-  static std::shared_ptr<const Callee> make(const Kernel& kernel, nb::handle origin);
+  /// `generation` is the runtime's, from before this reads the kernel.
+  static std::shared_ptr<Callee> make(const Kernel& kernel, std::uint64_t generation);
   /// For `make`, without the GIL.
-  explicit Callee(Kernel found);
+  Callee(Kernel found, std::uint64_t read_in);
 
   /// What the schema calls a keyword: `from` for `from_`, which Python can spell.
   [[nodiscard]] std::string_view name_for(std::string_view keyword) const {
@@ -49,22 +51,36 @@ class Callee {
   /// One for each argument. Throws if the list has the wrong length or an unknown name.
   [[nodiscard]] std::shared_ptr<const std::vector<Place>> places_of(
       std::span<const Argument> arguments) const;
+  /// If not, a call needs no plan. `numbers` counts the arguments that are numbers or types.
+  [[nodiscard]] bool may_lack_a_buffer(std::span<const Argument> arguments,
+                                       std::size_t numbers) const {
+    if (arguments.size() < required_) return true;
+    if (arguments.size() - numbers >= arrays_) return false;
+    return !has_default_arrays_ || count_buffers(arguments) < buffers_;
+  }
 
   Kernel kernel;
   std::string name;
   nb::object source;  ///< The `_origin.Source` that it was added from, or None.
-  /// How many of its parameters a call must fill, and how many of all take more than a number.
-  std::size_t required = 0;
-  std::size_t arrays = 0;
+  std::uint64_t generation;
 
  private:
   struct Form {
-    std::size_t positional;
+    std::string looks;  ///< One for each positional argument.
     std::shared_ptr<const std::vector<Place>> places;
   };
 
   static constexpr std::size_t most_forms = 16;
 
+  void add(const ParameterInfo& parameter);
+  [[nodiscard]] std::size_t count_buffers(std::span<const Argument> arguments) const;
+
+  // Of the parameters that callers pass: how many a call must fill, how many are buffers, and how
+  // many take more than a number.
+  std::size_t required_ = 0;
+  std::size_t buffers_ = 0;
+  std::size_t arrays_ = 0;
+  bool has_default_arrays_ = false;
   std::vector<Place> places_;
   std::vector<std::string> types_;
   mutable std::vector<Form> forms_;

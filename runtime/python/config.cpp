@@ -26,6 +26,7 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("versions", config.versions, "a dict of str");
   visit("allow_world_writable", config.allow_world_writable, "a bool");
   visit("aliases", config.aliases, "a dict of str");
+  visit("pipelines", config.pipelines, "a str of TOML");
   visit("memory_limit", config.memory_limit, "a number of bytes");
   visit("jit", config.jit, "a bool");
   visit("cache_folder", config.cache_folder, "a path or None");

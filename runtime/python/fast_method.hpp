@@ -2,7 +2,6 @@
 
 // Methods in Python's own calling convention, where a binding's would cost more than their work.
 
-#include <array>
 #include <exception>
 #include <new>
 
@@ -27,15 +26,13 @@ PyObject* at_boundary(const Call& action) noexcept {
   return nullptr;
 }
 
-/// A table of one method, for `Py_tp_methods`. `Function` takes the object, the values, how many
-/// of those are positional, and a tuple of the others' keywords or null.
+/// An entry for `Py_tp_methods`. `Function` takes the object, the values, how many of those are
+/// positional, and a tuple of the others' keywords or null.
 template <auto Function>
-PyMethodDef* method_table(const char* name, const char* doc) {
+PyMethodDef fast_method(const char* name, const char* doc) {
   // By way of a function type with no parameters, which the compiler takes for a deliberate cast.
   const auto function = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(Function));
-  static std::array<PyMethodDef, 2> table{
-      {{name, function, METH_FASTCALL | METH_KEYWORDS, doc}, {}}};
-  return table.data();
+  return {name, function, METH_FASTCALL | METH_KEYWORDS, doc};
 }
 
 }  // namespace kerndock::python

@@ -115,6 +115,7 @@ struct DeviceMemory {
     }
     Values values(shared, 1);
     values.add(value);
+    values.settle(0, {name, Role::in});
     if (values.problem) throw WrongType(name + (": " + values.problem->message));
     const Array* found = values.array_of(values.arguments().back());
     if (found == nullptr || !found->is_on_gpu()) {
@@ -145,12 +146,12 @@ std::vector<std::size_t> dependencies(const GraphObject& self, nb::handle call) 
 
 void bind_graph(nb::module_& module) {
   using Self = GraphObject&;
-  PyMethodDef* const methods = method_table<set>(
+  static std::array<PyMethodDef, 2> methods{fast_method<set>(
       "set",
       "set($self, call, /, **values)\n--\n\n"
-      "Changes arguments of one call, counted from 0, or of every call of a kernel.");
+      "Changes arguments of one call, counted from 0, or of every call of a kernel.")};
   static std::array<PyType_Slot, 3> slots{
-      {{Py_tp_methods, methods}, traverse_slot<GraphObject>(), {}}};
+      {{Py_tp_methods, methods.data()}, traverse_slot<GraphObject>(), {}}};
   nb::class_<GraphObject>(module, "Graph", nb::type_slots(slots.data()), nb::is_final(),
                           nb::is_weak_referenceable(),
                           "Calls that Stream.record has checked. It keeps their arrays alive.")

@@ -2,12 +2,12 @@
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include <array>
 
-#include "call.hpp"
 #include "convert.hpp"
+#include "describe.hpp"
+#include "dispatch.hpp"
 #include "kernel_type.hpp"
 #include "objects.hpp"
 
@@ -16,39 +16,29 @@ namespace {
 
 using namespace nb::literals;
 
-nb::tuple parameters_of(const KernelObject& self) {
-  constexpr std::array roles{"scalar", "computed", "in", "out", "inout", "scratch"};
-  nb::list all;
-  for (const ParameterInfo& info : without_gil([&] { return self.callee->kernel.parameters(); })) {
-    nb::list types;
-    for (const Type type : info.types) types.append(to_string(type));
-    all.append(helper("_schema", "Parameter")(
-        info.name, info.spelling, roles.at(static_cast<std::size_t>(info.role)), nb::tuple(types),
-        nb::tuple(nb::cast(info.extents)), info.optional, info.zeroed, info.inferable, info.texture,
-        info.tensor_map, info.member));
-  }
-  return nb::tuple(all);
-}
-
-nb::tuple overloads_of(const KernelObject& self) {
-  nb::list all;
-  for (const OverloadInfo& info : without_gil([&] { return self.callee->kernel.overloads(); })) {
-    const nb::dict types;
-    for (const auto& [name, type] : info.types) types[name.c_str()] = to_string(type);
-    all.append(types);
-  }
-  return nb::tuple(all);
-}
-
 nb::object axes_of(const Dim3& size) {
   const std::array<std::int64_t, 3> axes{size.x, size.y, size.z};
   if (size.axes == 0) return nb::none();
   return to_tuple(Shape(std::span(axes).first(size.axes)));
 }
 
-const KernelObject& kernel_of(nb::handle self) {
+KernelObject& kernel_of(nb::handle self) {
   if (!self.type().is(KernelInstance::type)) refuse(describe(self) + " is not a Kernel");
   return KernelInstance::of(self);
+}
+
+/// For the same kernel as `model`, or an instance of that.
+std::shared_ptr<const Callee> callee_like(const Callee& model, const Kernel& kernel,
+                                          const SharedRuntime& shared) {
+  const std::shared_ptr<Callee> made = Callee::make(kernel, shared.generation());
+  made->source = model.source;
+  return made;
+}
+
+nb::object instance_of(nb::handle self) {
+  const KernelObject model = kernel_of(self);
+  const Kernel instance = without_gil([&] { return model.callee->kernel.instance(); });
+  return to_python({model.shared, callee_like(*model.callee, instance, model.shared), true});
 }
 
 template <class Read>
@@ -60,10 +50,20 @@ void add_property(const char* name, Read read, const char* doc = "") {
       nb::module_::import_("builtins").attr("property")(getter, nb::none(), nb::none(), doc));
 }
 
+/// A property that `read` makes of what the manifest now says.
+template <class Read>
+void add_fact(const char* name, Read read, const char* doc) {
+  const auto from_info = [read](const KernelObject& self) {
+    const std::shared_ptr<const Callee> callee = self.callee;
+    return read(without_gil([&] { return callee->kernel.info(); }));
+  };
+  add_property(name, from_info, doc);
+}
+
 template <class Method>
-void add_method(const char* name, const Method& method) {
+void add_method(const char* name, const Method& method, const char* doc = "") {
   nb::setattr(KernelInstance::type, name,
-              nb::cpp_function(method, nb::name(name), nb::is_method()));
+              nb::cpp_function(method, nb::name(name), nb::is_method(), doc));
 }
 
 void bind_launch(nb::module_& module) {
@@ -93,27 +93,45 @@ void bind_launch(nb::module_& module) {
 
 }  // namespace
 
+void KernelObject::renew() {
+  const std::shared_ptr<const Callee> old = callee;
+  callee = callee_like(*old, old->kernel, shared);
+}
+
 void bind_kernel(nb::module_& module) {
   bind_launch(module);
   using Self = const KernelObject&;
   module.attr("Kernel") = make_kernel_type(call_kernel);
   add_method("__repr__", [](nb::handle self) {
-    return "<kerndock.Kernel " + kernel_of(self).callee->name + ">";
+    Self kernel = kernel_of(self);
+    return "<kerndock.Kernel " + kernel.callee->name +
+           (kernel.is_instance ? ", an instance>" : ">");
   });
   add_property(
       "name", [](Self self) { return self.callee->name; }, "plugin.kernel.");
-  add_property(
-      "doc",
-      [](Self self) { return to_str(without_gil([&] { return self.callee->kernel.doc(); })); },
-      "The manifest's doc.");
-  add_property("parameters", parameters_of, "All of them, in order.");
-  add_property("overloads", overloads_of, "For each, what the names in `types` stand for.");
-  add_property(
-      "extents",
-      [](Self self) {
-        return nb::tuple(nb::cast(without_gil([&] { return self.callee->kernel.extents(); })));
-      },
+  add_method("instance", instance_of,
+             "The same kernel with state of its own, which starts afresh.");
+  using Info = const KernelInfo&;
+  add_fact(
+      "doc", [](Info info) { return to_str(info.doc); }, "The manifest's doc.");
+  add_fact("parameters", parameters_of, "All of them, in order.");
+  add_fact("overloads", overloads_of, "For each, what the names in `types` stand for.");
+  add_fact(
+      "extents", [](Info info) { return to_strs(info.extents); },
       "The extents that a call may give by keyword, though they are not parameters.");
+  add_fact(
+      "implements", [](Info info) { return to_strs(info.implements); },
+      "The interfaces that it claims.");
+  add_fact(
+      "meta", [](Info info) { return to_plain(info.meta); }, "The manifest's meta.");
+  add_fact(
+      "args", [](Info info) { return to_plain(info.args); },
+      "The manifest's args. Each of `parameters` has its own part too.");
+  add_fact(
+      "steps", [](Info info) { return to_strs(info.steps); },
+      "Its steps, if it is made of other kernels.");
+  add_property("_is_instance", [](Self self) { return self.is_instance; });
+  add_property("_was_called", [](Self self) { return self.was_called; });
   add_property("_origin", [](Self self) { return nb::borrow(self.shared.origin()); });
   add_property("_source", [](Self self) { return self.callee->source; });
   add_property("__signature__",

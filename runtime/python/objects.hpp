@@ -20,8 +20,20 @@ struct RuntimeObject {
 };
 
 struct KernelObject {
+  /// `callee`, read again if there has been a reload. Another thread may replace that, so whatever
+  /// releases the GIL uses this share in it.
+  [[nodiscard]] std::shared_ptr<const Callee> current() {
+    if (callee->generation != shared.generation()) [[unlikely]] {
+      renew();
+    }
+    return callee;
+  }
+  void renew();
+
   SharedRuntime shared;
   std::shared_ptr<const Callee> callee;
+  bool is_instance = false;  ///< Whether it came from `instance()`.
+  bool was_called = false;
 };
 
 struct BufferObject {

@@ -7,8 +7,9 @@
 
 #include <array>
 
-#include "call.hpp"
 #include "convert.hpp"
+#include "describe.hpp"
+#include "dispatch.hpp"
 #include "kernel_type.hpp"
 #include "objects.hpp"
 
@@ -43,7 +44,7 @@ nb::object as_subclass(const RuntimeObject& self, const nb::type_object& type) {
 nb::list objects_for(const RuntimeObject& self, const std::vector<Kernel>& kernels) {
   nb::list objects;
   for (const Kernel& kernel : kernels) {
-    objects.append(to_python({self.shared, Callee::make(kernel, self.shared.origin())}));
+    objects.append(to_python({self.shared, self.shared.callee_for(kernel)}));
   }
   return objects;
 }
@@ -128,10 +129,27 @@ StreamObject adopt_stream(const RuntimeObject& self, nb::handle stream, nb::hand
           nb::borrow(stream)};
 }
 
-nb::tuple to_strs(const std::vector<std::string>& texts) {
-  nb::list strs;
-  for (const std::string& text : texts) strs.append(to_str(text));
-  return nb::tuple(strs);
+nb::list plugins(const RuntimeObject& self) {
+  nb::list all;
+  for (const PluginInfo& plugin : without_gil([&] { return self.shared.runtime().plugins(); })) {
+    nb::list kernels;
+    for (const KernelInfo& kernel : plugin.kernels) {
+      kernels.append(to_python({self.shared, self.shared.find(kernel.name)}));
+    }
+    all.append(to_plugin(plugin, kernels));
+  }
+  return all;
+}
+
+nb::list implementing(const RuntimeObject& self, nb::handle interface, nb::handle parameters) {
+  const Runtime& runtime = self.shared.runtime();
+  const auto name = as<std::string>(interface, "implementing: interface", "a str");
+  if (parameters.is_none()) {
+    return objects_for(self, without_gil([&] { return runtime.implementing(name); }));
+  }
+  const auto wanted =
+      as<std::vector<std::string>>(parameters, "implementing: parameters", "a list of str or None");
+  return objects_for(self, without_gil([&] { return runtime.implementing(name, wanted); }));
 }
 
 nb::object reload(const RuntimeObject& self) {
@@ -194,6 +212,10 @@ void bind_runtime(nb::module_& module) {
             return objects_for(self, without_gil([&] { return self.shared.runtime().kernels(); }));
           },
           "Every kernel on offer.")
+      .def("plugins", plugins, "Every plugin on offer, in order of precedence.")
+      .def("implementing", implementing, any("interface"), "parameters"_a = nb::none(),
+           "The kernels that claim an interface; or with `parameters`, spelled as in a manifest, "
+           "those of them that can be called with just such arguments.")
       .def("add_source", add_source, any("manifest"), any("files"), "defines"_a = nb::none(),
            "Offers a plugin from the text of its manifest and its files, and returns its kernels.")
       .def("add_file", add_file, any("file"), any("entry"), any("flags") = nb::tuple(),

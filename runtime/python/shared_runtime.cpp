@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "config.hpp"
+#include "convert.hpp"
 #include "ending.hpp"
 
 namespace kerndock::python {
@@ -20,9 +21,15 @@ std::shared_ptr<const Callee> SharedRuntime::find(std::string_view name) const {
   const auto known = state_->by_name.find(name);
   if (known != state_->by_name.end()) return known->second;
   const std::uint64_t before = state_->generation;
-  auto callee = Callee::make(without_gil([&] { return runtime().kernel(name); }), origin_);
+  auto callee = callee_for(without_gil([&] { return runtime().kernel(name); }));
   if (state_->generation == before) state_->by_name.emplace(name, callee);
   return callee;
+}
+
+std::shared_ptr<const Callee> SharedRuntime::callee_for(const Kernel& kernel) const {
+  const std::shared_ptr<Callee> made = Callee::make(kernel, generation());
+  made->source = origin_.attr("source_of")(to_str(made->name));
+  return made;
 }
 
 void SharedRuntime::State::forget_names() {

@@ -29,6 +29,10 @@ class SharedRuntime {
   [[nodiscard]] bool is(const SharedRuntime& other) const { return state_ == other.state_; }
 
   [[nodiscard]] std::shared_ptr<const Callee> find(std::string_view name) const;
+  /// For a kernel that a name now stands for.
+  [[nodiscard]] std::shared_ptr<const Callee> callee_for(const Kernel& kernel) const;
+  /// It changes whenever a kernel's schema may have.
+  [[nodiscard]] std::uint64_t generation() const { return state_->generation; }
   [[nodiscard]] bool is_alias(std::string_view name) const {
     return state_->aliases.contains(name);
   }

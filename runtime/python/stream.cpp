@@ -7,8 +7,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "call.hpp"
 #include "convert.hpp"
+#include "dispatch.hpp"
 #include "objects.hpp"
 #include "recording.hpp"
 #include "values.hpp"

@@ -4,8 +4,16 @@
 #include <complex>
 
 #include "convert.hpp"
+#include "describe.hpp"
 
 namespace kerndock::python {
+namespace {
+
+std::string not_a_value(nb::handle value) {
+  return "it is " + describe(value) + ", which is not a number, an array or None";
+}
+
+}  // namespace
 
 Argument Values::integer(nb::handle value) {
   int overflow = 0;
@@ -38,6 +46,13 @@ Argument Values::array(Array&& found) {
   return Argument::scalar(kept.view.type, kept.view.data);
 }
 
+Argument Values::placeholder(nb::handle value) {
+  const Shape shape = to_shape(value.attr("shape"));
+  const nb::object strides = value.attr("strides");
+  layouts_.push_front(strides.is_none() ? Layout(shape) : Layout(shape, to_shape(strides)));
+  return Argument::placeholder(to_type(value.attr("dtype")), layouts_.front());
+}
+
 Argument Values::convert(nb::handle value) {
   PyObject* object = value.ptr();
   if (PyBool_Check(object)) return number(object == Py_True);
@@ -45,6 +60,12 @@ Argument Values::convert(nb::handle value) {
   if (value.is_none() || object == Py_Ellipsis) {
     has_none = true;
     return value.is_none() ? Argument::null() : Argument{};
+  }
+  if (PyUnicode_Check(object)) {
+    // It holds a number's place until `settle` knows whose choice it is.
+    words_.push_back({arguments_.size(), cells_.size(), value});
+    has_unsettled = true;
+    return number(std::int64_t{0});
   }
   const bool is_list = PyList_Check(object) || PyTuple_Check(object);
   if (std::optional<Array> found =
@@ -59,12 +80,35 @@ Argument Values::convert(nb::handle value) {
   }
   if (PyIndex_Check(object) != 0) return integer(nb::int_(value));
   if (PyNumber_Check(object) != 0) return other_number(value);
-  refuse("it is " + describe(value) + ", which is not a number, an array or None");
+  if (nb::isinstance(value, helper("_placeholder", "Placeholder"))) return placeholder(value);
+  refuse(not_a_value(value));
+}
+
+void Values::note_problem(std::size_t index, std::string_view message) {
+  if (!problem) problem = {index, std::string(message)};
+}
+
+void Values::choose(const Word& word, const Place& place) {
+  if (!place.choices) return note_problem(word.index, not_a_value(word.text));
+  const Meta& chosen = (*place.choices)[text_of(word.text)];
+  if (!chosen.has_value()) {
+    const nb::object names = nb::str(", ").attr("join")(to_plain(*place.choices));
+    return note_problem(
+        word.index,
+        text_of(nb::str("{!r} is not among its choices, which are {}").format(word.text, names)));
+  }
+  const auto put = [&](auto value) {
+    arguments_[word.index].type = type_of<decltype(value)>;
+    std::memcpy(cells_[word.cell].data(), &value, sizeof value);
+  };
+  if (const auto flag = chosen.boolean()) return put(*flag);
+  if (const auto whole = chosen.integer()) return put(*whole);
+  put(chosen.number().value_or(0));
 }
 
 void Values::add_other(nb::handle value) {
   const auto note = [&](std::string_view message) {
-    if (!problem) problem = {arguments_.size(), std::string(message)};
+    note_problem(arguments_.size(), message);
     arguments_.emplace_back();
   };
   try {
@@ -85,10 +129,13 @@ void Values::add_type(std::string_view name, nb::handle value) {
 }
 
 void Values::settle(std::size_t index, const Place& place) {
+  for (const Word& word : words_) {
+    if (word.index == index) return choose(word, place);
+  }
   if (place.role != Role::scalar) return;
-  if (place.takes_integers && !problem &&
+  if (place.takes_integers &&
       std::find(rounded_.begin(), rounded_.end(), index) != rounded_.end()) {
-    problem = {index, "it is not a 64-bit integer, though it is near one"};
+    note_problem(index, "it is not a 64-bit integer, though it is near one");
   }
   Argument& argument = arguments_[index];
   const Array* single = array_of(argument);

@@ -6,6 +6,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstring>
+#include <forward_list>
 #include <list>
 #include <optional>
 #include <span>
@@ -60,7 +61,7 @@ class Values {
   }
 
   /// Reads an argument as its place requires, where that matters: an array with no dimensions may
-  /// be a scalar, and a number that had to be rounded is no integer.
+  /// be a scalar, a number that had to be rounded is no integer, and a str is one of its choices.
   void settle(std::size_t index, const Place& place);
 
   /// Converts one value, and throws what is wrong with it as `subject: ...`.
@@ -82,6 +83,13 @@ class Values {
   std::optional<Problem> problem;
 
  private:
+  /// A `str`, which may name a choice.
+  struct Word {
+    std::size_t index;
+    std::size_t cell;
+    nb::handle text;
+  };
+
   /// A call with no more than this takes nothing from the heap.
   static constexpr std::size_t usual = 16;
 
@@ -97,10 +105,15 @@ class Values {
   Argument integer(nb::handle value);
   Argument other_number(nb::handle value);
   Argument array(Array&& found);
+  Argument placeholder(nb::handle value);
   Argument convert(nb::handle value);
+  void choose(const Word& word, const Place& place);
+  void note_problem(std::size_t index, std::string_view message);
 
   const SharedRuntime& shared_;
   std::vector<std::size_t> rounded_;
+  std::vector<Word> words_;
+  std::forward_list<Layout> layouts_;  ///< Of placeholders.
   boost::container::small_vector<Argument, usual> arguments_;
   boost::container::small_vector<std::array<double, 2>, usual> cells_;
 };

@@ -12,8 +12,9 @@ from kerndock import _copying, _native
 from kerndock._config import Config, KernelOverride
 from kerndock._errors import Code, Error
 from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
+from kerndock._placeholder import Placeholder
 from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport
-from kerndock._schema import Parameter
+from kerndock._schema import Parameter, Plugin
 
 __all__ = [
     "Buffer",
@@ -29,6 +30,8 @@ __all__ = [
     "Launch",
     "MemoryStats",
     "Parameter",
+    "Placeholder",
+    "Plugin",
     "ReloadReport",
     "Runtime",
     "Stream",

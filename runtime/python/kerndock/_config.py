@@ -37,6 +37,7 @@ class Config:
     versions: dict[str, str] = field(default_factory=dict)
     allow_world_writable: bool = False
     aliases: dict[str, str] = field(default_factory=dict)
+    pipelines: str = ""  # TOML text, with [pipelines.NAME] tables.
     overrides: list[KernelOverride] = field(default_factory=list)
     memory_limit: int = 0
     jit: bool = True

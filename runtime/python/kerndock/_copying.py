@@ -1,13 +1,16 @@
 """Copying and pickling the package's objects, and a Buffer's elements for NumPy."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from kerndock._errors import Code, WrongType
 from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
-from kerndock._origin import Remade
+from kerndock._origin import Remade, Source
 
 _Reduced = tuple[Any, ...]
+
+_STARTS_AFRESH = "the copy starts afresh, without any state that calls have built up"
 
 
 def _itself(handle: object, memo: object = None) -> object:
@@ -29,8 +32,34 @@ def _reduce_runtime(runtime: Runtime) -> _Reduced:
     return _remake_runtime, (runtime._origin, type(runtime)), getattr(runtime, "__dict__", None)
 
 
+def _keeps_state(kernel: Kernel) -> bool:
+    return any(parameter.role == "state" for parameter in kernel.parameters)
+
+
+def _warn_of_state(kernel: Kernel, what: str) -> None:
+    warnings.warn(f"{kernel.name}: {what}", RuntimeWarning, stacklevel=4)
+
+
+def _copy_kernel(kernel: Kernel, memo: object) -> Kernel:
+    """State can't be read, so only an instance that has never been called is copied exactly."""
+    if not kernel._is_instance:
+        if _keeps_state(kernel):
+            _warn_of_state(kernel, "the copies share its state; use kernel.instance()")
+        return kernel
+    if kernel._was_called:
+        _warn_of_state(kernel, _STARTS_AFRESH)
+    return kernel.instance()
+
+
+def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel:
+    return remade.kernel(source, name).instance()
+
+
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
-    return Remade.kernel, (kernel._origin, kernel._source, kernel.name)
+    if kernel._was_called if kernel._is_instance else _keeps_state(kernel):
+        _warn_of_state(kernel, _STARTS_AFRESH)
+    remake = _remake_instance if kernel._is_instance else Remade.kernel
+    return remake, (kernel._origin, kernel._source, kernel.name)
 
 
 def _remake_stream(runtime: Runtime, device: str, priority: int) -> Stream:
@@ -82,11 +111,11 @@ def to_numpy(buffer: Buffer, dtype: Any, copy: bool | None) -> object:
 
 
 def install() -> None:
-    """A handle is shared by its copies, but a deep copy of a Buffer has memory of its own."""
+    """Copies share a handle, but a deep copy of a Buffer or an instance has memory of its own."""
     graph = _refuse("a copy of a Graph would use the same memory; record another one")
     methods: list[tuple[type, Callable[..., object], Callable[..., object]]] = [
         (Runtime, _itself, _reduce_runtime),
-        (Kernel, _itself, _reduce_kernel),
+        (Kernel, _copy_kernel, _reduce_kernel),
         (Stream, _itself, _reduce_stream),
         (Launch, _itself, _reduce_launch),
         (Buffer, _copy_buffer, _reduce_buffer),

@@ -1,9 +1,9 @@
-"""A kernel's signature and help, from its schema."""
+"""What manifests say of plugins and parameters, and a kernel's signature and help."""
 
 import inspect
 import keyword
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from kerndock._native import Kernel
 
@@ -14,7 +14,7 @@ class Parameter:
 
     name: str
     spelling: str
-    role: Literal["scalar", "computed", "in", "out", "inout", "scratch"]
+    role: Literal["scalar", "computed", "in", "out", "inout", "scratch", "state"]
     types: tuple[str, ...]
     extents: tuple[str, ...]
     optional: bool
@@ -24,13 +24,36 @@ class Parameter:
     texture: bool = False
     tensor_map: bool = False
     member: bool = False
+    # What the kernel's `args` say of it.
+    doc: str = ""
+    default: float | tuple[float, ...] | None = None  # A number, even if it is one of `choices`.
+    min: float | None = None
+    max: float | None = None
+    choices: dict[str, float] = field(default_factory=dict, hash=False)
+    meta: dict[str, Any] = field(default_factory=dict, hash=False)
+    by_name: bool = False  # A reload added it, so it is passed only by keyword.
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin:
+    """A plugin that is on offer. `requires` has a range of versions for each plugin it needs."""
+
+    name: str
+    version: str
+    path: str
+    doc: str
+    meta: dict[str, Any]
+    requires: dict[str, str]
+    kernels: tuple[Kernel, ...]
 
 
 def _passed(kernel: Kernel) -> list[Parameter]:
-    return [p for p in kernel.parameters if p.role not in ("computed", "scratch")]
+    return [p for p in kernel.parameters if p.role not in ("computed", "scratch", "state")]
 
 
 def _default(parameter: Parameter) -> object:
+    if parameter.default is not None:
+        return parameter.default
     if parameter.role == "out" and parameter.extents:
         return ... if parameter.optional else None
     return None if parameter.optional or parameter.inferable else inspect.Parameter.empty
@@ -43,7 +66,7 @@ def signature(kernel: Kernel) -> inspect.Signature:
     def spell(name: str) -> str:
         return f"{name}_" if keyword.iskeyword(name) and f"{name}_" not in taken else name
 
-    not_inferred = [p for p in passed if not p.inferable]
+    not_inferred = [p for p in passed if not p.inferable and not p.by_name]
     required = [p for p in not_inferred if _default(p) is inspect.Parameter.empty]
     # Python can't put a parameter with a default before one without.
     positional = not_inferred if not_inferred[: len(required)] == required else required
@@ -60,7 +83,7 @@ def signature(kernel: Kernel) -> inspect.Signature:
 
 
 def _note(parameter: Parameter) -> str:
-    notes = []
+    notes = [" ".join(parameter.doc.split()).removesuffix(".")] if parameter.doc.strip() else []
     if len(set(parameter.types)) > 1:
         notes.append(" or ".join(dict.fromkeys(parameter.types)))
     if parameter.role == "out" and parameter.extents:
@@ -73,6 +96,11 @@ def _note(parameter: Parameter) -> str:
         notes.append("may be None")
     if parameter.inferable:
         notes.append("inferred if left out")
+    if parameter.choices:
+        notes.append(" or ".join(f"{name!r} ({n})" for name, n in parameter.choices.items()))
+    for words, bound in ("at least", parameter.min), ("at most", parameter.max):
+        if bound is not None:
+            notes.append(f"{words} {bound}")
     return "; ".join(notes)
 
 
