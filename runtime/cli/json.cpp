@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "list.hpp"
+#include "list_json.hpp"
 #include "manifest/describe.hpp"
 #include "print.hpp"
 
@@ -18,11 +18,9 @@ void write(const Json& json, std::ostream& out) {
   out << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
-/// JSON has no NaN or infinity, so those are strings.
 Json real_to_json(double value, Element element) {
   constexpr double exact_integers = 0x1p53;
-  if (std::isnan(value)) return "nan";
-  if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
+  if (!std::isfinite(value)) return number_to_json(value);
   if (value == std::trunc(value) && std::abs(value) < exact_integers &&
       (value != 0 || !std::signbit(value))) {
     return static_cast<std::int64_t>(value);
@@ -299,8 +297,10 @@ void print_json(const tools::InspectReport& report, std::ostream& out) {
     if (image.kind == image::ImageKind::cpu) item["kernels"] = cpu_kernels_to_json(image);
   }
   if (report.manifest) {
+    json["plugin"] = plugin_to_json(manifest::describe(*report.manifest, report.location));
     for (const schema::KernelSchema& kernel : report.manifest->kernels) {
       json["schemas"].push_back(schema_to_json(manifest::describe(kernel)));
+      json["schemas"].back()["private"] = kernel.is_private;
     }
   }
   if (report.ptx) json["ptx"] = *report.ptx;

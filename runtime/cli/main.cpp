@@ -15,6 +15,7 @@
 #include "json.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/runtime.hpp"
+#include "kernel_help.hpp"
 #include "list.hpp"
 #include "print.hpp"
 #include "progress_line.hpp"
@@ -169,6 +170,10 @@ class CommandLine {
   }
 
   void add_call_options(CLI::App& command) {
+    command.footer([this] {
+      return run_.kernel.empty() ? "With a kernel's name, --help shows its settings too.\n"
+                                 : describe_kernel(config(), run_.kernel);
+    });
     command.add_option("kernel", run_.kernel, "plugin.kernel, a bare name, or FILE.cu:KERNEL")
         ->required();
     using Words = std::vector<std::string>;
@@ -195,8 +200,15 @@ class CommandLine {
   }
 
   void add_list() {
-    add_command(app_, "list", "List the kernels on offer", "  kerndock list --plugins build",
-                [this] { return Runtime::list_plugins(config()); });
+    add_command(app_, "list", "List the plugins and kernels on offer",
+                "  kerndock list --plugins build\n"
+                "  kerndock list --implements image_filter",
+                [this] {
+                  const std::vector<PluginInfo> all = Runtime::list_plugins(config());
+                  return interface_ ? keep_claims(all, *interface_) : all;
+                })
+        .add_option("--implements", interface_, "Only the kernels that claim this interface")
+        ->type_name("NAME");
   }
 
   void add_inspect() {
@@ -359,6 +371,7 @@ class CommandLine {
   int status_ = 0;
   bool json_ = false;
   std::string device_;
+  std::optional<std::string> interface_;
   fs::path config_file_;
   fs::path lock_file_;
   std::vector<fs::path> plugins_;

@@ -95,6 +95,16 @@ void print_image(const tools::ImageReport& report, std::ostream& out) {
   for (const tools::FunctionReport& function : report.functions) print_function(function, out);
 }
 
+void print_manifest(const manifest::Manifest& manifest, const std::string& location,
+                    std::ostream& out) {
+  const PluginInfo plugin = manifest::describe(manifest, location);
+  print_heading(plugin, Detail::whole, out);
+  for (const schema::KernelSchema& kernel : manifest.kernels) {
+    print_kernel(manifest::describe(kernel), Detail::whole, out, kernel.is_private);
+  }
+  print_globals(plugin, out);
+}
+
 }  // namespace
 
 std::optional<std::string> as_text(const tools::Array& array) {
@@ -194,7 +204,7 @@ void print(const tools::InspectReport& report, std::ostream& out) {
     out << *report.ptx;
     return;
   }
-  report.manifest ? print(manifest::describe(*report.manifest, report.location), out)
+  report.manifest ? print_manifest(*report.manifest, report.location, out)
                   : void(out << report.location << '\n');
   for (const tools::ImageReport& image : report.images) print_image(image, out);
   if (!report.extracted.empty()) out << '\n';

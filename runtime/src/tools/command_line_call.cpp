@@ -62,6 +62,22 @@ Array read_value(const std::string& value, const Wanted& wanted, Pictures& pictu
   return read_array_file(value.substr(1), wanted, pictures);
 }
 
+/// The number that `word` names among a parameter's choices. A name comes before a number that is
+/// spelled the same.
+std::optional<std::string> number_chosen(const ParameterInfo& parameter, const std::string& word) {
+  const Meta& chosen = parameter.choices[word];
+  if (const auto flag = chosen.boolean()) return *flag ? "1" : "0";
+  if (const auto integer = chosen.integer()) return std::to_string(*integer);
+  if (const auto real = chosen.number()) return text("{}", *real);
+  if (!parameter.choices.has_value() || word.starts_with('@') || parse_number(trim(word))) {
+    return std::nullopt;
+  }
+  std::vector<std::string> names;
+  for (const auto& choice : parameter.choices.members()) names.push_back(choice.first);
+  fail(Code::bad_argument, "'{:.80}' is not among its choices, which are {}", word,
+       list_of(names, "and"));
+}
+
 }  // namespace
 
 Array read_array(const std::string& value, const Wanted& wanted) {
@@ -138,6 +154,8 @@ void CommandLineCall::take(const Assignment& assignment) {
       (has_no_old_contents(*parameter) || (is_output(*parameter) && has_argument(name)));
   if (is_destination) {
     add_destination(name, value.substr(1));
+  } else if (const std::optional<std::string> number = number_chosen(*parameter, value)) {
+    add({name, parse_values(*number, parameter->types[overload_])}, false);
   } else if (value == "null") {
     if (!parameter->optional) {
       fail(Code::bad_argument, "it is null, but is not optional ({})", parameter->spelling);

@@ -58,16 +58,17 @@ std::vector<image::Image> images_on_cpu(const registry::LoadedPlugin& loaded,
   return images;
 }
 
-/// A source plugin is compiled: for the GPU at hand, or else for sm_90 and the CPU.
-Subject read_plugin(const registry::LoadedPlugin& loaded, std::span<const std::string> sources,
-                    const Context& context) {
+/// A source plugin is compiled: for the GPU at hand, or else for sm_90 and the CPU. With `only`,
+/// just that kernel's files are.
+Subject read_plugin(const registry::LoadedPlugin& loaded, const Context& context,
+                    const schema::KernelSchema* only = nullptr) {
   const registry::Plugin& plugin = loaded.plugin();
+  if (plugin.manifest().is_of_deployment) return {plugin.location(), plugin.manifest(), {}};
   if (is_file(plugin.location())) return read_subject_file(plugin.location());
   const backend::DeviceInfo& device = context.device().info();
   Subject subject{plugin.location(), plugin.manifest(), {}};
   for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
-    const bool is_wanted =
-        sources.empty() || std::count(sources.begin(), sources.end(), unit.source) != 0;
+    const bool is_wanted = only == nullptr || std::ranges::count(only->sources, unit.source) != 0;
     if (!is_wanted || unit.kind == manifest::SourceKind::host) continue;
     for (image::Image& image : device.can.runs_gpu_code
                                    ? loaded.images({&unit.source, 1}, device)
@@ -102,7 +103,7 @@ Subject find_subject(const Config& config, const std::string& name_or_path) {
     const Context context(config);
     return read_plugin(registry::LoadedPlugin(registry::read_source_plugin(name_or_path), false,
                                               context.registry.jit(), context.log),
-                       {}, context);
+                       context);
   }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
                                name_or_path.ends_with(".so") || manifest::source_kind(name_or_path);
@@ -111,9 +112,9 @@ Subject find_subject(const Config& config, const std::string& name_or_path) {
   const Context context(config);
   const registry::KernelEntry& kernel = *context.registry.kernels_called(name_or_path).front();
   if (name_or_path != kernel.schema.name && name_or_path != kernel.schema.full_name) {
-    return read_plugin(kernel.plugin, {}, context);
+    return read_plugin(kernel.plugin, context);
   }
-  Subject subject = read_plugin(kernel.plugin, kernel.schema.sources, context);
+  Subject subject = read_plugin(kernel.plugin, context, &kernel.schema);
   keep_only(kernel.schema, subject);
   return subject;
 }
