@@ -18,8 +18,9 @@ void read_png(const std::filesystem::path& file,
   image.format = PNG_FORMAT_RGBA;
   image.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
   std::uint8_t* pixels = room_for({image.height, image.width, 4});
-  if (png_image_finish_read(&image, nullptr, pixels, 0, nullptr) == 0)
+  if (png_image_finish_read(&image, nullptr, pixels, 0, nullptr) == 0) {
     refuse(std::data(image.message));
+  }
 }
 
 void write_png(const std::filesystem::path& file, const kerndock::Shape& shape,

@@ -137,9 +137,10 @@ def check_frames(deployment, settings, expected, tolerance):
         assert max(errors) <= tolerance, f"frame {number} is out by {max(errors)}"
 
 
-def check_refused(words, *parts):
+def check_refused(words, part):
     ended = effects(*words)
-    assert ended.returncode == 1 and all(part in ended.stderr for part in parts), ended.stderr
+    assert ended.returncode == 1
+    assert part in ended.stderr, ended.stderr
 
 
 def main():

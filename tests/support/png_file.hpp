@@ -10,10 +10,10 @@
 namespace kerndock::test {
 
 struct PngHeader {
-  std::uint32_t width;
-  std::uint32_t height;
-  char depth;
-  char colour_type;  ///< 0 for grey, 2 for colour and 3 for a palette; and 4 more with alpha.
+  std::uint32_t width = 0;
+  std::uint32_t height = 0;
+  char depth = 0;
+  char colour_type = 0;  ///< 0 for grey, 2 for colour and 3 for a palette; and 4 more with alpha.
   bool is_interlaced = false;
 };
 

@@ -31,8 +31,9 @@ bool Deadline::poll(const std::function<bool()>& is_done) const {
   return wait([&](Seconds left) {
     if (is_done()) return true;
     const Seconds so_far = elapsed();
-    if (so_far > spin)
+    if (so_far > spin) {
       std::this_thread::sleep_for(std::min<Seconds>({so_far / 8, longest_sleep, left}));
+    }
     return false;
   });
 }

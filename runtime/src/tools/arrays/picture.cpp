@@ -83,8 +83,9 @@ Picture with_channels(Picture picture, Channels wanted) {
 Picture one_channel(const Picture& picture, int channel) {
   Picture made{picture.rows, picture.cols, {}, picture.white};
   made.samples.resize(picture.pixels());
-  for (std::size_t i = 0; i < picture.pixels(); ++i)
+  for (std::size_t i = 0; i < picture.pixels(); ++i) {
     made.samples[i] = pixel_of(picture, i).at(channel);
+  }
   return made;
 }
 

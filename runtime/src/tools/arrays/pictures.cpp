@@ -130,7 +130,7 @@ Picture Pictures::header_for(const Array& array, const Wanted& wanted) const {
   const bool has_lanes = lane_type(wanted.type) != wanted.type;
   if (wanted.rank < 2 && shape.size() == (has_lanes ? 2 : 1)) {
     for (const auto& [extents, header] : inputs_) {
-      const Picture like{header.rows, header.cols, form.channels.value_or(header.channels)};
+      Picture like{header.rows, header.cols, form.channels.value_or(header.channels)};
       if (extents == wanted.extents && like.sample_count() == array.size()) return like;
     }
     fail(Code::bad_argument, "it is flat, so give it a shape first, as zeros:ROWS,COLS does");

@@ -71,8 +71,9 @@ Picture parse_pnm(std::string_view bytes, Reading reading) {
   }
   picture.unpack(reinterpret_cast<const unsigned char*>(rest.data()));
   const std::uint16_t largest = *std::max_element(picture.samples.begin(), picture.samples.end());
-  if (largest > white)
+  if (largest > white) {
     fail(Code::io, "it has a sample of {}, but its maxval is {}", largest, white);
+  }
   return picture;
 }
 
