@@ -28,7 +28,7 @@ CallTree::CallTree(registry::Callee callee, backend::Device& device,
       linkage_serial_(callee.linkage->serial),
       depth_(depth) {
   for (const schema::Parameter& parameter : call_.call().signature->parameters) {
-    if (parameter.role == Role::state) state_.push_back(&parameter);
+    if (parameter.role == Role::state) state_.push_back({&parameter});
   }
   add_branches();
 }
@@ -59,7 +59,8 @@ void CallTree::refuse_for(const Branch& branch, const Error& error) const {
        error.what());
 }
 
-[[gnu::always_inline]] inline void CallTree::check_branch(Branch& branch, bool is_resized) {
+/// Returns whether its sizes are new.
+[[gnu::always_inline]] inline bool CallTree::check_branch(Branch& branch, bool is_resized) {
   if (is_resized) branch.arguments.measure(call_.call());
   branch.arguments.take(call_.call(), depth_);
   const std::span<const Argument> arguments = branch.arguments.list();
@@ -67,7 +68,13 @@ void CallTree::refuse_for(const Branch& branch, const Error& error) const {
     branch.tree.emplace(branch.callee, call_.device(), arguments,
                         bind::Settings{.sms = call_.device().info().sms}, depth_ + 1);
   }
-  if (!branch.tree->check(branch.launch, arguments) && !is_resized) return;
+  if (!branch.tree->check(branch.launch, arguments)) return false;
+  take_alignments(branch);
+  return true;
+}
+
+/// The host's memory is copied if it isn't aligned as every step needs.
+void CallTree::take_alignments(const Branch& branch) {
   const KernelCall& inner = branch.tree->call_;
   for (const bind::Binding::Buffer& buffer : inner.binding().buffers()) {
     call_.need_alignment(*branch.arguments.parameter_at(buffer.place),
@@ -78,18 +85,22 @@ void CallTree::refuse_for(const Branch& branch, const Error& error) const {
 [[gnu::hot]] bool CallTree::check(const Launch& launch, std::span<const Argument> arguments) {
   const bool was_measured = std::exchange(is_measured_, false);
   const bool is_resized = call_.check(launch, arguments) || !was_measured;
-  if (is_resized && !call_.kernel().schema.expects.empty()) call_.kernel().warn_of_unmet(launch);
+  if (is_resized) {
+    for (StateBuffer& state : state_) state.layout = call_.call().layout_of(*state.parameter);
+    if (!call_.kernel().schema.expects.empty()) call_.kernel().warn_of_unmet(launch);
+  }
+  bool is_any_resized = is_resized;
   for (Branch& branch : branches_) {
     try {
-      check_branch(branch, is_resized);
+      is_any_resized |= check_branch(branch, is_resized);
     } catch (const Error& error) {
       refuse_for(branch, error);
     }
   }
   work_out_effects();
+  if (depth_ == 0) take_touches();  // A step touches nothing that its caller doesn't.
   is_measured_ = true;
-  // A step's sizes may follow from any scalar.
-  return is_resized || !branches_.empty();
+  return is_any_resized;
 }
 
 void CallTree::work_out_effects() {
@@ -109,9 +120,10 @@ void CallTree::work_out_effects() {
   }
   effects_.scratch_bytes =
       most_scratch != 0 ? padded(own.scratch_bytes) + most_scratch : own.scratch_bytes;
-  if (depth_ != 0) return;  // A step touches nothing that its caller doesn't.
+}
 
-  effects_.touches = own.touches;
+void CallTree::take_touches() {
+  effects_.touches = call_.effects().touches;
   if (effects_.is_barrier) {
     for (memory::Touch& touch : effects_.touches) touch.range = memory::ByteRange::everything();
   }
@@ -124,15 +136,14 @@ void CallTree::work_out_effects() {
 
 void CallTree::place(const schema::Parameter& buffer, const void* memory) {
   call_.place(buffer, memory);
-  std::erase(state_, &buffer);
+  std::erase_if(state_, [&](const StateBuffer& state) { return state.parameter == &buffer; });
   work_out_effects();
 }
 
 std::vector<std::int64_t> CallTree::state_shapes() const {
   // Another version may have other buffers.
   std::vector numbers{static_cast<std::int64_t>(linkage_serial_)};
-  for (const schema::Parameter* buffer : state_) {
-    const Layout layout = call_.call().layout_of(*buffer);
+  for (const auto& [buffer, layout] : state_) {
     numbers.insert(numbers.end(),
                    {static_cast<std::int64_t>(buffer->type.element), buffer->type.size});
     numbers.insert(numbers.end(), layout.shape().begin(), layout.shape().end());
@@ -147,10 +158,10 @@ std::vector<std::int64_t> CallTree::state_shapes() const {
 /// Returns whether any has moved.
 bool CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline) {
   bool has_moved = false;
-  for (const schema::Parameter* buffer : state_) {
+  for (const auto& [buffer, layout] : state_) {
     try {
       const void* memory =
-          instance.buffer(buffer->name, buffer->type, call_.call().layout_of(*buffer), timeline);
+          instance.buffer(buffer->name, buffer->type, layout, timeline);
       has_moved |= memory != call_.call().bound[buffer->index].data;
       call_.redirect(*buffer, memory);
     } catch (const Error& error) {

@@ -74,6 +74,10 @@ class CallTree {
 
  private:
   struct Branch;
+  struct StateBuffer {
+    const schema::Parameter* parameter = nullptr;
+    Layout layout{};
+  };
   struct Means {
     backend::Sink& sink;
     memory::TextureSource& textures;
@@ -81,8 +85,10 @@ class CallTree {
   };
 
   void add_branches();
-  void check_branch(Branch& branch, bool is_resized);
+  bool check_branch(Branch& branch, bool is_resized);
   void work_out_effects();
+  void take_touches();
+  void take_alignments(const Branch& branch);
   [[noreturn]] void refuse_for(const Branch& branch, const Error& error) const;
   bool take_state(memory::Instance& instance, memory::Timeline& timeline);
   void emit(memory::Instance& instance, const Means& means, std::byte* scratch);
@@ -93,7 +99,7 @@ class CallTree {
   memory::Instance* instance_ = nullptr;  ///< Only the whole tree has one.
   int depth_;
   std::vector<Branch> branches_;
-  std::vector<const schema::Parameter*> state_;
+  std::vector<StateBuffer> state_;
   Effects effects_;
   bool has_state_ = false;
   bool is_measured_ = false;  ///< Whether every branch is for the call's sizes.

@@ -1,6 +1,7 @@
 #include "manifest/read_steps.hpp"
 
 #include "manifest/read_signature.hpp"
+#include "schema/step_parser.hpp"
 
 namespace kerndock::manifest {
 

@@ -24,20 +24,22 @@ std::shared_ptr<Allocation> allocate_zeros(Timeline& timeline, std::size_t bytes
 
 Instance::Turn::Turn(Instance& instance, const Timeline& timeline) {
   Instance& whole = *instance.whole_;
-  if (whole.turns_thread_ == std::this_thread::get_id()) {
+  const std::thread::id thread = std::this_thread::get_id();
+  // No other thread ever stores this one's id.
+  if (whole.turns_thread_.load(std::memory_order_relaxed) == thread) {
     if (whole.turns_timeline_ == &timeline) return;
     fail(Code::bad_argument,
          "its instance is in the midst of a call on another stream, so a callback can't use it");
   }
   whole.turn_.lock();
-  whole.turns_thread_ = std::this_thread::get_id();
+  whole.turns_thread_.store(thread, std::memory_order_relaxed);
   whole.turns_timeline_ = &timeline;
   locked_ = &whole;
 }
 
 Instance::Turn::~Turn() {
   if (locked_ == nullptr) return;
-  locked_->turns_thread_ = std::thread::id();
+  locked_->turns_thread_.store({}, std::memory_order_relaxed);
   locked_->turn_.unlock();
 }
 

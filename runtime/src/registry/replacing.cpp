@@ -50,6 +50,17 @@ void check_takes_the_same(const schema::KernelSchema& old, const schema::KernelS
   }
 }
 
+/// A running host has the numbers, and would get another choice than it means.
+void check_choices_stay(const schema::KernelSchema& old, const schema::KernelSchema& fresh) {
+  for (const auto& [scalar, before] : old.args.members()) {
+    for (const auto& [choice, value] : before["choices"].members()) {
+      const Meta& now = fresh.args[scalar]["choices"][choice];
+      if (!now.has_value() || (now.number() == value.number() && now.boolean() == value.boolean())) continue;
+      fail(Code::bad_plugin, "in {}, it changes the value of {}'s choice {}", old.full_name, scalar, choice);
+    }
+  }
+}
+
 void inherit_position(schema::Parameter& fresh, const schema::KernelSchema& old,
                       std::uint32_t vintage) {
   const bool has_default = !fresh.default_value.empty();
@@ -83,6 +94,7 @@ void inherit_calls(manifest::Manifest& fresh, const manifest::Manifest& old,
       }
     }
     check_takes_the_same(before, *now, vintage);
+    check_choices_stay(before, *now);
   }
 }
 

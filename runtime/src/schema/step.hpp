@@ -1,19 +1,16 @@
 #pragma once
 
-// One of the calls that a kernel with `steps` is made of, and the grammar that it is spelled in.
+// One of the calls that a kernel with `steps` is made of.
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "schema/expression.hpp"
 
 namespace kerndock::schema {
-
-struct Signature;
 
 /// How deeply kernels with steps may call each other.
 inline constexpr int max_step_depth = 16;
@@ -36,8 +33,5 @@ struct Step {
   std::string spelling;
   int line = 0;
 };
-
-/// Reads `blas.saxpy(0.5, x, y, out, n=rows * cols)`, as a step of a kernel with that signature.
-Step parse_step(std::string_view spelling, const Signature& caller);
 
 }  // namespace kerndock::schema

@@ -150,6 +150,20 @@ TEST_CASE_FIXTURE(Requiring,
   CHECK_MENTIONS(runtime.reload().problems.at(0), "only add scalars that have defaults");
 }
 
+TEST_CASE_FIXTURE(Requiring, "a reload may add a choice, but not give one another value") {
+  const auto put_choices = [&](std::string_view choices) {
+    put("base", "requires.blas = '*'", "'blas.saxpy(a, x, x, out)'", "'i32 a'",
+        text("args.a.choices = {{ {} }}", choices));
+  };
+  put_choices("low = 1, high = 2");
+  const Runtime runtime(config({"p"}));
+  put_choices("low = 1, middle = 2, high = 3");
+  CHECK_MENTIONS(runtime.reload().problems.at(0), "the value of a's choice high");
+  put_choices("low = 1, middle = 3, high = 2");
+  CHECK(runtime.reload().problems.empty());
+  CHECK(of_one(runtime, "k", 3) == 4);
+}
+
 TEST_CASE_FIXTURE(Requiring, "state survives a reload that keeps its shape") {
   const auto put_sum = [&](int size, int factor) {
     put("sum", "requires.blas = '*'",

@@ -1,11 +1,10 @@
-#include "schema/step.hpp"
+#include "schema/step_parser.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
 #include "schema/cursor.hpp"
-#include "schema/schema.hpp"
 
 namespace kerndock::schema {
 namespace {
