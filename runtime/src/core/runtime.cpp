@@ -196,6 +196,7 @@ Kernel Runtime::add_file(const std::filesystem::path& file, std::string_view ent
     fail(Code::bad_argument, "'{}' is not a .cu, .ptx, .cubin or .fatbin file", file.native());
   }
   Context& context = *state().context;
+  registry::Admission::check_host_may_add(context.config, file);  // Before a compiler reads it.
   const std::vector<std::shared_ptr<KernelSlot>> added = context.registry.add(
       registry::draft_plugin(file, std::string(entry), compile::draft_build(file, flags, folder),
                              context.device().info(), context.registry.jit(), context.log));
