@@ -90,18 +90,23 @@ target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE kerndock_
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
 kerndock_compile_by_folder(kerndock_tools)
 
+# Reading the command line takes no time, and optimising it would.
+file(GLOB sources CONFIGURE_DEPENDS cli/commands/*.cpp)
+add_library(kerndock_commands OBJECT ${sources})
+target_link_libraries(kerndock_commands PRIVATE kerndock_tools kerndock_dependency::cli11)
+target_compile_definitions(kerndock_commands PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
+target_compile_options(kerndock_commands PRIVATE -O0)
+kerndock_compile_by_folder(kerndock_commands)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kerndock_cli ${sources})
-target_link_libraries(kerndock_cli PRIVATE kerndock_tools kerndock_dependency::cli11
-                      kerndock_dependency::json)
-target_compile_definitions(kerndock_cli PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kerndock_cli PRIVATE kerndock_commands kerndock_tools kerndock_dependency::json)
 set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
 
 # Code that no dispatch runs through is optimised less, to shorten the build.
 foreach(name compiling tools cli)
   target_compile_options(kerndock_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 kerndock_compile_by_folder(kerndock_cli)
 
 foreach(name runtime sdk cli)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compile_commands.hpp"
+#include "../compile_commands.hpp"
 #include "manifest/manifest.hpp"
 
 namespace kerndock::cli {

@@ -1,0 +1,133 @@
+// The commands of those who write plugins.
+
+#include "commands.hpp"
+#include "progress_line.hpp"
+#include "source_flags.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+void add_new(CommandLine& line) {
+  auto& options = line.keep<tools::NewOptions>();
+  auto& source_flags = line.keep<SourceFlags>();
+  CLI::App& command = line.add("new", "Start a plugin",
+                               "  kerndock new filters\n"
+                               "  kerndock new filters --from blur.cu -I include -DTILE=16\n"
+                               "  kerndock new filters --from src/blur.cu -p build",
+                               [&] {
+                                 options.flags =
+                                     source_flags.for_file(options.from, "--from FILE.cu");
+                                 return tools::new_plugin(ProgressLine().watch(options));
+                               });
+  command.add_option("folder", options.folder, "Where it goes, and what it is called")->required();
+  const auto add_file = [&](const std::string& file) {
+    (options.from.empty() ? options.from : options.linked.emplace_back()) = file;
+  };
+  command
+      .add_option_function<std::string>(
+          "--from", add_file,
+          "Draft it from a .cu, .ptx, .cubin or .fatbin file; repeat it to link .cu files")
+      ->trigger_on_parse()
+      ->type_name("FILE");
+  command.add_flag("--cpu-only", options.cpu_only, "Read a .cu file without nvcc");
+  command.add_flag("--no-infer", options.no_infer, "Leave every schema loose, which is quicker");
+  source_flags.add_options(command);
+  source_flags.add_trailing_flags(command);
+}
+
+void add_build(CommandLine& line) {
+  auto& options = line.keep<tools::BuildOptions>();
+  CLI::App& command = line.add("build", "Compile a plugin",
+                               "  kerndock build filters -o plugins\n"
+                               "  kerndock build filters -o plugins --arch sm_80,sm_90",
+                               [&] { return tools::build_plugin(ProgressLine().watch(options)); });
+  command.add_option("folder", options.plugin, "The folder with plugin.toml")->required();
+  command.add_option("-o,--output", options.output_folder, "The folder to put it in")->required();
+  command.add_option("--arch", options.archs, "Architectures, in place of the manifest's")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--cpu-only", options.cpu_only, "Compile nothing for a GPU");
+  command.add_option("--nvcc", options.nvcc, "The CUDA compiler");
+  command.add_option("--cxx", options.host_compiler, "The C++ compiler");
+
+  const std::string group = "Options for build systems";
+  command.add_option("--name", options.name, "The output's name, less its extension")->group(group);
+  command.add_option("--default-arch", options.default_archs, "For a manifest with no archs")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->group(group);
+  command.add_option("--depfile", options.depfile, "Write a make rule of its inputs")->group(group);
+  command
+      .add_flag_callback(
+          "--object", [&] { options.form = tools::BuildOptions::Form::object; },
+          "Write NAME.o, to link into a library with the arguments in NAME.link")
+      ->group(group);
+  command
+      .add_flag_callback(
+          "--static", [&] { options.form = tools::BuildOptions::Form::static_object; },
+          "The same, to link into an executable")
+      ->group(group);
+}
+
+void add_checksum(CommandLine& line) {
+  auto& libraries = line.keep<std::vector<fs::path>>();
+  line.add("checksum", "Renew built plugins' checksums, after strip or another tool",
+           "  kerndock checksum plugins/*.so", [&] { return tools::write_checksums(libraries); })
+      .add_option("files", libraries, "The plugins")
+      ->required();
+}
+
+void add_sign(CommandLine& line) {
+  auto& options = line.keep<tools::SignOptions>();
+  CLI::App& command = line.add("sign", "Sign plugins, for deployments with plugins.trust",
+                               "  openssl genpkey -algorithm ed25519 -out private.pem\n"
+                               "  kerndock sign plugins/grade.so --key private.pem",
+                               [&] { return tools::sign_plugins(options); });
+  command.add_option("files", options.plugins, "Built plugins, or source plugins' folders")
+      ->required();
+  command.add_option("--key", options.key, "An Ed25519 private key, in PEM")->required();
+  command.add_option("--passphrase-file", options.passphrase_file,
+                     "Its first line decrypts the key");
+}
+
+void add_header(CommandLine& line) {
+  auto& options = line.keep<tools::HeaderOptions>();
+  CLI::App& command =
+      line.add("header", "Write a C++ header that checks a plugin's calls as they compile",
+               "  kerndock header plugins/grade.so -o grade.hpp\n"
+               "  kerndock header blas -o blas.hpp --namespace gpu::blas",
+               [&] { return tools::write_header(line.config(), options); });
+  command.add_option("plugin", options.plugin, "A plugin's library, folder or name")->required();
+  command.add_option("-o,--output", options.output, "The header")->required();
+  command.add_option("--namespace", options.cpp_namespace, "In place of the plugin's name");
+}
+
+void add_check(CommandLine& line) {
+  auto& options = line.keep<tools::CheckOptions>();
+  CLI::App& command =
+      line.add("check", "Test kernels against their schemas",
+               "  kerndock check filters\n"
+               "  kerndock check filters --kernel blur --case 7",
+               [&] { return tools::check_kernels(line.config(), ProgressLine().watch(options)); });
+  command.add_option("subject", options.subject, "A plugin's folder, library or name, or a kernel")
+      ->required();
+  CLI::Option* kernel = command.add_option("--kernel", options.kernel, "Only this kernel of it");
+  command.add_option("--case", options.only_case, "Only this case of that")->needs(kernel);
+  command.add_option("--seed", options.seed, "For the sizes and the values")->capture_default_str();
+  command.add_flag("--strict", options.strict, "Fail if any kernel has to be skipped");
+  command.add_option("--timeout", options.seconds, "Seconds for each run, or 0 for no limit")
+      ->capture_default_str();
+}
+
+}  // namespace
+
+void add_authoring_commands(CommandLine& line) {
+  add_new(line);
+  add_build(line);
+  add_checksum(line);
+  add_sign(line);
+  add_header(line);
+  add_check(line);
+}
+
+}  // namespace kerndock::cli

@@ -1,0 +1,138 @@
+// The commands of those who call kernels.
+
+#include "../kernel_help.hpp"
+#include "commands.hpp"
+#include "kerndock/error.hpp"
+#include "kerndock/runtime.hpp"
+#include "schema/geometry.hpp"
+#include "source_flags.hpp"
+
+namespace kerndock::cli {
+namespace {
+
+std::vector<tools::Assignment> to_assignments(const std::vector<std::string>& words) {
+  std::vector<tools::Assignment> assignments;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw CLI::ValidationError("'" + word + "' must be NAME=VALUE");
+    }
+    assignments.push_back({word.substr(0, equals), word.substr(equals + 1)});
+  }
+  return assignments;
+}
+
+Dim3 to_dim3(const std::string& flag, const std::string& list) {
+  try {
+    const Shape axes = tools::parse_shape(list);
+    if (axes.size() <= 3) return schema::to_dim3(axes);
+  } catch (const Error& error) {
+    throw CLI::ValidationError(flag, error.what());
+  }
+  throw CLI::ValidationError(flag, "'" + list + "' has more than three axes");
+}
+
+/// What `run` and `bench` are told.
+struct CallOptions {
+  /// With the flags for its file, if it has one.
+  const tools::RunOptions& complete() {
+    run.flags = source_flags.for_file(tools::file_of(run.kernel), "FILE.cu:KERNEL");
+    return run;
+  }
+
+  tools::RunOptions run;
+  SourceFlags source_flags;
+};
+
+void add_call_options(const CommandLine& line, CallOptions& call, CLI::App& command) {
+  command.footer([&] {
+    return call.run.kernel.empty() ? "With a kernel's name, --help shows its settings too.\n"
+                                   : describe_kernel(line.config(), call.run.kernel);
+  });
+  command.add_option("kernel", call.run.kernel, "plugin.kernel, a bare name, or FILE.cu:KERNEL")
+      ->required();
+  using Words = std::vector<std::string>;
+  command.add_option_function<Words>(
+      "values", [&](const Words& words) { call.run.values = to_assignments(words); },
+      "NAME=VALUE, where a buffer's VALUE is 1,2,3 or zeros:N or null, or @FILE for .npy, .bin, "
+      ".csv, text, .png, .pgm or .ppm");
+  command.add_flag("--grey,--gray", call.run.pictures.grey,
+                   "Convert a colour image for a parameter that takes grey");
+  command.add_option_function<std::string>(
+      "--grid", [&](const std::string& list) { call.run.launch.grid = to_dim3("--grid", list); },
+      "Blocks, as X[,Y[,Z]]");
+  command.add_option_function<std::string>(
+      "--block", [&](const std::string& list) { call.run.launch.block = to_dim3("--block", list); },
+      "Threads in a block, as X[,Y[,Z]]");
+  command.add_option("--shared", call.run.launch.shared, "Bytes of dynamic shared memory");
+  command
+      .add_option_function<Words>(
+          "--global", [&](const Words& words) { call.run.globals = to_assignments(words); },
+          "NAME=VALUE for one of the plugin's globals; repeatable")
+      ->allow_extra_args(false);
+  call.source_flags.add_options(command);
+}
+
+void add_run(CommandLine& line) {
+  auto& call = line.keep<CallOptions>();
+  CLI::App& command =
+      line.add("run", "Call a kernel, and print what it wrote",
+               "  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n"
+               "  kerndock run saxpy a=2 x=@x.npy y=@y.csv out=@out.npy\n"
+               "  kerndock run blur image=@in.png out=@out.png --each-channel\n"
+               "  kerndock run k.cu:scale x=1,2,3 n=3 --grid 1 -I include -DTILE=16",
+               [&] { return tools::run_kernel(line.config(), call.complete()); });
+  add_call_options(line, call, command);
+  command
+      .add_flag_callback(
+          "--each-channel", [&] { call.run.pictures.channel = 0; },
+          "Call a kernel that takes grey once for each of an image's channels")
+      ->excludes("--grey");
+  command.add_option("--depth", call.run.pictures.depth, "Bits in a sample of the images written")
+      ->check(CLI::IsMember({8, 16}));
+}
+
+void add_bench(CommandLine& line) {
+  auto& call = line.keep<CallOptions>();
+  add_call_options(line, call,
+                   line.add("bench", "Time a kernel, making up the inputs that aren't given",
+                            "  kerndock bench saxpy a=2 n=100000000\n"
+                            "  kerndock bench transpose rows=4096 cols=4096 T=f32",
+                            [&] { return tools::bench_kernel(line.config(), call.complete()); }));
+}
+
+void add_list(CommandLine& line) {
+  auto& interface = line.keep<std::optional<std::string>>();
+  line.add("list", "List the plugins and kernels on offer",
+           "  kerndock list --plugins build\n"
+           "  kerndock list --implements image_filter",
+           [&] {
+             const std::vector<PluginInfo> all = Runtime::list_plugins(line.config());
+             return interface ? keep_claims(all, *interface) : all;
+           })
+      .add_option("--implements", interface, "Only the kernels that claim this interface")
+      ->type_name("NAME");
+}
+
+void add_inspect(CommandLine& line) {
+  auto& options = line.keep<tools::InspectOptions>();
+  CLI::App& command = line.add("inspect", "Show a schema, its images, and what each kernel needs",
+                               "  kerndock inspect saxpy\n"
+                               "  kerndock inspect kernels.fatbin --extract images",
+                               [&] { return tools::inspect(line.config(), options); });
+  command.add_option("subject", options.subject, "A kernel, a plugin, a cubin, a fatbin or PTX")
+      ->required();
+  command.add_flag("--ptx", options.ptx, "Print its PTX");
+  command.add_option("--extract", options.extract, "Write its images to this folder");
+}
+
+}  // namespace
+
+void add_calling_commands(CommandLine& line) {
+  add_run(line);
+  add_bench(line);
+  add_list(line);
+  add_inspect(line);
+}
+
+}  // namespace kerndock::cli
