@@ -85,8 +85,13 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp
      src/tools/header/*.cpp)
+if(PNG_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/without_libpng.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/png.cpp$")
+endif()
 add_library(kerndock_tools STATIC ${sources})
-target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE kerndock_dependency::png)
+target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE $<TARGET_NAME_IF_EXISTS:PNG::PNG>)
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
 kerndock_compile_by_folder(kerndock_tools)
 

@@ -1,7 +1,7 @@
 # For ./dev: what is handed to other people, with plugins for all the usual GPUs.
 
 build_release() {
-  configure install -DKERNDOCK_TESTS=OFF
+  configure install -DKERNDOCK_TESTS=OFF -DKERNDOCK_REQUIRE_PNG=ON
   build install
 }
 
@@ -42,7 +42,7 @@ need_wheel_tools() {
 wheel() {
   local work=$builds/wheel/work file
   need make=make pkg-config=pkgconf
-  configure install -DKERNDOCK_TESTS=OFF # This installs the libraries that pip's index lacks.
+  configure install -DKERNDOCK_TESTS=OFF -DKERNDOCK_REQUIRE_PNG=ON # This installs the libraries that pip's index lacks.
   need_wheel_tools
   rm -rf "$work"
   "$python" -m pip wheel --verbose --no-deps --wheel-dir "$work/plain" -Cwheel.py-api=cp312 "$@" "$root" >&2

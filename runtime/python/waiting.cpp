@@ -55,20 +55,20 @@ class PythonCallback {
 }  // namespace
 
 // A callback may need a turn on its stream, so nothing waits for one during a turn.
-bool synchronize_stream(StreamObject& stream, nb::handle timeout) {
+std::optional<bool> synchronize_stream(StreamObject& stream, nb::handle timeout) {
   if (timeout.is_none() && !stream.has_had_callbacks) {
     stream.use([](Stream& own) { own.synchronize(); });
-    return true;
+    return std::nullopt;
   }
   const bool only_asks = !timeout.is_none() && to_limit(timeout).count() <= 0;
   if (only_asks) return stream.use([](Stream& own) { return own.synchronize_for({}); });
   return synchronize_event(stream.use([](Stream& own) { return own.event(); }), timeout);
 }
 
-bool synchronize_event(const Event& event, nb::handle timeout) {
+std::optional<bool> synchronize_event(const Event& event, nb::handle timeout) {
   if (timeout.is_none()) {
     without_gil([&] { event.synchronize(); });
-    return true;
+    return std::nullopt;
   }
   const Seconds limit = to_limit(timeout);
   return without_gil([&] { return event.synchronize_for(limit); });

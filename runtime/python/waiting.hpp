@@ -2,13 +2,17 @@
 
 // Waiting for a stream's work from Python, and callbacks that follow it.
 
+#include <nanobind/stl/optional.h>
+
+#include <optional>
+
 #include "objects.hpp"
 
 namespace kerndock::python {
 
 /// `timeout` is in seconds, or `None`. They return whether the work is done.
-bool synchronize_stream(StreamObject& stream, nb::handle timeout);
-bool synchronize_event(const Event& event, nb::handle timeout);
+std::optional<bool> synchronize_stream(StreamObject& stream, nb::handle timeout);
+std::optional<bool> synchronize_event(const Event& event, nb::handle timeout);
 
 /// `stream` is a `StreamObject`'s, which is kept until the callback has run.
 void call_after(nb::handle stream, nb::handle callback, nb::handle on_error);

@@ -18,7 +18,7 @@ def test_callbacks_run_in_order_and_may_use_their_own_stream(stream):
         stream.dispatch("saxpy", 1.0, x, x, x)
         stream.then(lambda x=x: seen.append(stream.download(x).item()))
     stream.then(stream.synchronize)
-    assert stream.synchronize()
+    assert stream.synchronize() is None
     assert seen == list(range(0, 40, 2))
 
 
@@ -43,7 +43,7 @@ def test_what_a_callback_raises_comes_out_of_one_wait(stream):
     stream.then(lambda: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         stream.synchronize()
-    assert stream.synchronize()
+    assert stream.synchronize() is None
 
 
 def test_dropping_a_stream_waits_for_no_callback_and_loses_none(runtime):

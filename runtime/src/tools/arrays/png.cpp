@@ -63,8 +63,6 @@ void check_png_size(const PngReader& reader, std::size_t file_size) {
 
 }  // namespace
 
-bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
-
 Picture parse_png(std::string_view bytes, Reading reading) {
   if (!is_png(bytes)) fail(Code::io, "it is not a PNG");
   const PngReader reader;

@@ -9,7 +9,7 @@
 
 namespace kerndock::tools {
 
-bool is_png(std::string_view bytes);
+inline bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
 /// A palette, a transparent colour, and grey of fewer than 8 bits are expanded. No gamma or colour
 /// profile is applied.
