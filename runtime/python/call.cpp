@@ -54,12 +54,12 @@ class PythonCall {
     std::int32_t gpu;
   };
 
-  void add(std::string_view keyword, nb::handle value) {
+  [[gnu::always_inline]] void add(std::string_view keyword, nb::handle value) {
     if (keyword == "stream" && !callee_->has_name(keyword)) return name_stream(value);
     values_.add_keyword(callee_.get(), keyword, value);
   }
 
-  void prepare() {
+  [[gnu::always_inline]] void prepare() {
     if (values_.has_unsettled || values_.problem) settle();
     if (!values_.arrays.empty()) find_gpu_array();
   }
@@ -279,8 +279,8 @@ nb::object call(const SharedRuntime& shared, StreamObject* stream,
   return PythonCall(shared, stream, callee, given, count_keywords(given)).run();
 }
 
-nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
-                      const std::shared_ptr<const Callee>& callee, Given given) {
+[[gnu::cold]] nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
+                                    const std::shared_ptr<const Callee>& callee, Given given) {
   return PythonCall(shared, stream, callee, given, count_keywords(given)).outputs();
 }
 

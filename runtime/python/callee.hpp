@@ -38,7 +38,7 @@ class Callee {
   Callee(Kernel found, std::uint64_t read_in);
 
   /// What the schema calls a keyword: `from` for `from_`, which Python can spell.
-  [[nodiscard]] std::string_view name_for(std::string_view keyword) const {
+  [[nodiscard, gnu::always_inline]] std::string_view name_for(std::string_view keyword) const {
     if (!keyword.ends_with('_')) return keyword;
     const std::string_view bare = keyword.substr(0, keyword.size() - 1);
     return !has_name(keyword) && has_name(bare) ? bare : keyword;
