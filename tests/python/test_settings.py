@@ -142,14 +142,16 @@ def test_a_handle_follows_a_reload_that_changes_its_settings(tmp_path):
 
     more = """params = ["out i32 o[1]", "i32 mode", "i32 lambda"]
         args.lambda = { default = "a", choices = { a = 100, b = 200 } }"""
-    write(more, "low = 1, high = 3", "int mode, int more", "mode + more")
+    write(more, "low = 1, high = 2, top = 3", "int mode, int more", "mode + more")
     assert runtime.reload().replaced == ("mine",)
     for handle in kernel, instance:
-        assert handle("high").item() == 103
+        assert handle("top").item() == 103
         assert handle(lambda_="b").item() == 201
     assert kernel.parameters[2].by_name
     assert str(inspect.signature(kernel)) == "(o=None, mode=1, *, lambda_=100)"
-    graph.set(0, mode="high")  # It has the old code, and so the old choices.
+    with refused("bad_argument", "'top' is not among"):  # The graph has the old code.
+        graph.set(0, mode="top")
+    graph.set(0, mode="high")
     stream.replay(graph)
     assert stream.download(out).item() == 2
 
