@@ -127,8 +127,8 @@ void print_json(const tools::RunReport& report, std::ostream& out) {
   write(json, out);
 }
 
-void print_json(const std::vector<PluginInfo>& plugins, std::ostream& out) {
-  write(listing_to_json(plugins), out);
+void print_json(const Listing& listing, std::ostream& out) {
+  write(listing_to_json(listing.plugins), out);
 }
 
 void print_json(const tools::BuildReport& report, std::ostream& out) {

@@ -5,7 +5,7 @@
 #include <ostream>
 #include <vector>
 
-#include "kerndock/plugin_info.hpp"
+#include "list.hpp"
 #include "tools/bench.hpp"
 #include "tools/build.hpp"
 #include "tools/cache.hpp"
@@ -21,7 +21,7 @@
 namespace kerndock::cli {
 
 void print_json(const tools::RunReport& report, std::ostream& out);
-void print_json(const std::vector<PluginInfo>& plugins, std::ostream& out);
+void print_json(const Listing& listing, std::ostream& out);
 void print_json(const tools::BuildReport& report, std::ostream& out);
 void print_json(const tools::CacheReport& report, std::ostream& out);
 void print_json(const tools::CheckReport& report, std::ostream& out);

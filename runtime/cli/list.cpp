@@ -1,8 +1,10 @@
 #include "list.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
+#include "kerndock/runtime.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -97,8 +99,20 @@ void print_globals(const PluginInfo& plugin, std::ostream& out) {
   }
 }
 
-void print(const std::vector<PluginInfo>& plugins, std::ostream& out) {
-  for (const PluginInfo& plugin : plugins) {
+Listing::Listing(Config config) {
+  try {
+    plugins = Runtime::list_plugins(config);
+  } catch (const Error& error) {
+    if (std::exchange(config.pipelines, {}).empty()) throw;
+    config.log_level = "off";  // It has said the rest already.
+    plugins = Runtime::list_plugins(config);
+    warnings.push_back(
+        text("leaving out the pipelines, with which no runtime can start: {}", error.what()));
+  }
+}
+
+void print(const Listing& listing, std::ostream& out) {
+  for (const PluginInfo& plugin : listing.plugins) {
     print_heading(plugin, Detail::brief, out);
     for (const KernelInfo& kernel : plugin.kernels) print_kernel(kernel, Detail::brief, out);
     print_globals(plugin, out);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kerndock/config.hpp"
 #include "kerndock/plugin_info.hpp"
 
 namespace kerndock::cli {
@@ -22,7 +23,17 @@ void print_kernel(const KernelInfo& kernel, Detail detail, std::ostream& out,
                   bool is_private = false);
 void print_globals(const PluginInfo& plugin, std::ostream& out);
 
-void print(const std::vector<PluginInfo>& plugins, std::ostream& out);
+/// A list is how one finds out what a wrong pipeline should have called, so it does without them.
+struct Listing {
+  explicit Listing(Config config);
+
+  [[nodiscard]] bool failed() const { return !warnings.empty(); }
+
+  std::vector<PluginInfo> plugins;
+  std::vector<std::string> warnings;
+};
+
+void print(const Listing& listing, std::ostream& out);
 
 /// Only the kernels that claim `interface`, and their plugins.
 std::vector<PluginInfo> keep_claims(std::vector<PluginInfo> plugins, const std::string& interface);

@@ -60,6 +60,22 @@ TEST_CASE_FIXTURE(WithRack,
   CHECK(tinted == Floats{2, 1, 1});
 }
 
+TEST_CASE_FIXTURE(WithRack, "a short call whose array could be an output or a vector is refused") {
+  const Kernel kernel = chain(R"(
+    [kernels.k]
+    params = ['in f32x3 x[n]', 'out f32x3 out[n]', 'f32x3 colour']
+    args.colour.default = [1, 1, 1]
+    steps = 'rack.tint(colour, x, out)')");
+  const Floats three(3);
+  const auto plan_with = [&](bool writable) {
+    const std::array arguments{Argument::host(type_of<float>, three.data(), 3, false),
+                               Argument::host(type_of<float>, out.data(), 3, writable)};
+    return stream.plan(kernel, {}, arguments).outputs.size();
+  };
+  CHECK(plan_with(false) == 1);
+  CHECK_REFUSED(plan_with(true), bad_argument, "argument 2 could be out or colour");
+}
+
 TEST_CASE_FIXTURE(WithRack, "a value outside its limits is refused, whatever came before") {
   CHECK(call("expose", 8, 0) == times(8));
   CHECK_REFUSED(call("expose", 8.5, 0), bad_argument,
@@ -111,6 +127,7 @@ TEST_CASE("an interface gives the kernels that claim it and can be called so") {
   CHECK(taking({"out f32 y[h, w]", input}).empty());
   CHECK(taking({"in f64 x[h, w]", "out f64 y[h, w]"}).empty());
   CHECK(taking({"in f32 x[h : pitch, w]", "out f32 y[h, w]"}).empty());
+  CHECK(taking({input, "out f32 y[h, w]", "i32 h", "i32 w"}).empty());
   CHECK(taking({input}).empty());
   CHECK(runtime.implementing("nothing", {input}).empty());
   CHECK_REFUSED(taking({input, "out f32 y"}), bad_argument, "parameter:2", "extents");

@@ -1,5 +1,6 @@
 // What an instance keeps between calls.
 
+#include <atomic>
 #include <thread>
 
 #include "conformance/rack.hpp"
@@ -54,6 +55,40 @@ TEST_CASE_FIXTURE(WithRack, "state starts again when its extents change, but not
   out = shaped(Floats(6), {3, 2});
   CHECK(call("trail") == times(1));
   CHECK(call("trail") == times(2));
+}
+
+TEST_CASE_FIXTURE(WithRack, "no state is lost when there is room for only some of the new") {
+  Config config = test_config();
+  config.memory_limit = 6000;
+  runtime = Runtime(config);
+  stream = runtime.stream();
+  const Kernel kernel = filter("'rack.trail(image, out)', 'rack.trail(image, out)'");
+  image = shaped(times(1), {2, 3});
+  out = shaped(Floats(6), {2, 3});
+  CHECK(call(kernel) == times(1));
+  const Buffer<float> large = stream.allocate<float>(800);
+  CHECK_REFUSED(stream.dispatch(kernel, large.slice(0, 400).reshape({1, 400}),
+                                large.slice(400, 400).reshape({1, 400})),
+                out_of_memory, "history");
+  CHECK(call(kernel) == times(2));
+}
+
+TEST_CASE_FIXTURE(WithRack, "calls of one instance don't interleave, whatever holds its state") {
+  const Kernel kernel =
+      filter("'rack.tally(image, a)', 'rack.tally(image, b)', 'blas.saxpy(-1, a, b, out)'",
+             "'scratch f32 a[rows, cols]', 'scratch f32 b[rows, cols]'");
+  std::atomic<int> unequal = 0;
+  const auto compare_counts = [&] {
+    Floats difference(1);
+    for (int i = 0; i < 200; ++i) {
+      runtime.dispatch(kernel, Floats{0}, difference, arg("rows", 1));
+      unequal += static_cast<int>(difference[0] != 0);
+    }
+  };
+  std::thread other(compare_counts);
+  compare_counts();
+  other.join();
+  CHECK(unequal == 0);
 }
 
 TEST_CASE_FIXTURE(WithRack, "state works with host memory, and ends with its instance") {
@@ -117,6 +152,7 @@ TEST_CASE_FIXTURE(WithRack, "each step that has state has an instance of its own
   const Kernel twice = filter("'rack.trail(image, once)', 'rack.trail(once, out)'",
                               "'scratch f32 once[rows, cols]'");
   const Graph graph = stream.record([&] { stream.dispatch(twice, image, out); });
+  CHECK((twice.has_state() && !runtime.kernel("boost").has_state()));
   CHECK(call(twice) == times(1));
   CHECK(replay(graph) == times(1 + 2));
   CHECK(call(twice) == times(1 + 2 + 3));

@@ -12,7 +12,7 @@ namespace {
 TEST_CASE_FIXTURE(WithRack, "steps run in order, on parameters, numbers and expressions") {
   CHECK(call("boost") == times(5, 2));
   CHECK(call("boost", 0.5) == times(2, 2));
-  CHECK(call(filter("'rack.expose(image, out, min(cols, 7) * 2 - 1, mode=rows == 2)'")) ==
+  CHECK(call(filter("'rack.expose(image, out, gain=min(cols, 7) * 2 - 1, mode=rows == 2)'")) ==
         times(-5));
   CHECK(call(filter("'blas.saxpy( -2.5e-1 , image, image, out, n = rows*cols )'")) == times(0.75));
 
@@ -74,7 +74,8 @@ TEST_CASE_FIXTURE(WithRack, "a call that any step would refuse launches nothing"
 
   const Kernel transform = filter("'rack.expose(image, out, 3, 0)', 'image.dct(out, out)'");
   CHECK_REFUSED(call(transform), bad_argument, "step 2", "rows % 8 == 0");
-  CHECK_REFUSED(call(filter("'rack.expose(image, out, 1 / (rows - 2), 0)'")), bad_argument, "zero");
+  CHECK_REFUSED(call(filter("'rack.expose(image, out, gain=1 / (rows - 2))'")), bad_argument,
+                "zero");
   CHECK(stream.download(out) == times(2));
 }
 
@@ -186,6 +187,8 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
       {"'rack.expose(image, 3)'", "must be a buffer"},
       {"'rack.expose(out, image)'", "read-only"},
       {"'rack.expose(out, out)'", "reads out, which no step before it writes"},
+      {"'rack.expose(image, out, rows, cols)'", "to give gain and mode, or rows and cols"},
+      {"'rack.expose(image, out)', 'image.blur(out, out)'", "not in_place"},
       {"'filter(image, out)'", "circular: filter calls filter"},
       {"", "from 1 to 1024 steps"}};
   for (const auto& wrong : cases) {
@@ -195,6 +198,19 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
                 bad_manifest, "plugin.toml:3", "none of its steps writes out");
   CHECK_REFUSED(filter("'rack.expose(image, other)'", "'out i32 other[rows, cols]'"), bad_manifest,
                 "wrong dtype");
+}
+
+TEST_CASE_FIXTURE(WithRack, "a step that changes a buffer reads it too") {
+  const auto add_to = [&](const std::string& out_is) {
+    return chain(
+        "kernels.add = { params = ['in f32 x[n]', 'inout f32 y[n]'], steps = 'blas.saxpy(1, x, y, "
+        "y)' }\n"
+        "kernels.whole = { steps = 'add(x, out)', params = ['in f32 x[n]', '" +
+        out_is + " f32 out[n]'] }");
+  };
+  CHECK_REFUSED(add_to("out"), bad_manifest, "reads out", "zeroed");
+  stream.fill(out, 9);
+  CHECK(call(add_to("out zeroed")) == times(1));
 }
 
 TEST_CASE_FIXTURE(WithRack, "steps have a limit on their depth, and on the calls they come to") {
@@ -236,6 +252,10 @@ TEST_CASE("a deployment's pipeline calls any plugin, and its name comes first") 
   CHECK(out == Floats{6, 12});
   runtime.dispatch("favourite", Floats{1, 2}, out, 1);
   CHECK(out == Floats{4, 8});
+
+  CHECK_REFUSED(runtime.add_source(
+                    "plugin.name = 'pipelines'\nkernels.k = { params = [], steps = 'k()' }", {}),
+                bad_plugin, "the deployment has some");
 
   config.pipelines = "\n[pipelines.a]\nparams = []\nsteps = ['image.blur()']";
   config.aliases.clear();

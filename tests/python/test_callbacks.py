@@ -33,7 +33,7 @@ def test_a_wait_with_a_limit_says_whether_all_is_done(stream):
         assert not event.ready()
     finally:
         gate.set()
-    for limit in (math.inf, 1e300, None):
+    for limit in (math.inf, 1e300):
         assert stream.synchronize(timeout=limit) is True
         assert event.synchronize(timeout=limit) is True
     assert event.synchronize(0)

@@ -107,8 +107,9 @@ void add_list(CommandLine& line) {
            "  kerndock list --plugins build\n"
            "  kerndock list --implements image_filter",
            [&] {
-             const std::vector<PluginInfo> all = Runtime::list_plugins(line.config());
-             return interface ? keep_claims(all, *interface) : all;
+             Listing listing(line.config());
+             if (interface) listing.plugins = keep_claims(listing.plugins, *interface);
+             return listing;
            })
       .add_option("--implements", interface, "Only the kernels that claim this interface")
       ->type_name("NAME");

@@ -34,6 +34,9 @@ class KERNDOCK_API Kernel {
   /// with the last of them and of the graphs that call it. A kernel that is looked up by name has
   /// the one instance that all calls by name share.
   [[nodiscard]] Kernel instance() const;
+  /// Whether it or one of its steps has a `state` parameter. What a host function keeps, or calls,
+  /// can't be known.
+  [[nodiscard]] bool has_state() const;
 
   /// The full name: `plugin.kernel`.
   [[nodiscard]] std::string name() const;

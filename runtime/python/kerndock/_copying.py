@@ -32,10 +32,6 @@ def _reduce_runtime(runtime: Runtime) -> _Reduced:
     return _remake_runtime, (runtime._origin, type(runtime)), getattr(runtime, "__dict__", None)
 
 
-def _keeps_state(kernel: Kernel) -> bool:
-    return any(parameter.role == "state" for parameter in kernel.parameters)
-
-
 def _warn_of_state(kernel: Kernel, what: str) -> None:
     warnings.warn(f"{kernel.name}: {what}", RuntimeWarning, stacklevel=4)
 
@@ -43,7 +39,7 @@ def _warn_of_state(kernel: Kernel, what: str) -> None:
 def _copy_kernel(kernel: Kernel, memo: object) -> Kernel:
     """State can't be read, so only an instance that has never been called is copied exactly."""
     if not kernel._is_instance:
-        if _keeps_state(kernel):
+        if kernel._has_state:
             _warn_of_state(kernel, "the copies share its state; use kernel.instance()")
         return kernel
     if kernel._was_called:
@@ -56,7 +52,7 @@ def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel
 
 
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
-    if kernel._was_called if kernel._is_instance else _keeps_state(kernel):
+    if kernel._was_called if kernel._is_instance else kernel._has_state:
         _warn_of_state(kernel, _STARTS_AFRESH)
     remake = _remake_instance if kernel._is_instance else Remade.kernel
     return remake, (kernel._origin, kernel._source, kernel.name)

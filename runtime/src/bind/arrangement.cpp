@@ -34,9 +34,13 @@ bool chooses_a_type(const Signature& signature, const Argument& argument) {
                      [&](const schema::TypeBinding& type) { return type.name == argument.name; });
 }
 
-/// Whether a number isn't in a buffer's place, nor an array in a number's.
+/// Whether a number isn't in a buffer's place, an array in a number's, or a constant in an
+/// output's.
 bool may_be_for(const Argument& argument, const Parameter& parameter) {
-  if (parameter.is_buffer()) return argument.kind != Kind::scalar;
+  if (parameter.is_buffer()) {
+    return argument.is_buffer() ? argument.writable || !parameter.is_written()
+                                : argument.kind != Kind::scalar;
+  }
   if (argument.kind != Kind::host) return argument.kind != Kind::device;
   if (parameter.type.element == Element::bytes) return true;
   const bool is_0d = argument.layout != nullptr && argument.layout->shape().size() == 0;
@@ -54,21 +58,48 @@ Arrangement::Arrangement(const KernelSchema& kernel, std::span<const Argument> a
   while (positional < arguments.size() && arguments[positional].name.empty()) ++positional;
   if (positional > schema::max_parameters) refuse_count(kernel, positional);
   place_named(kernel, arguments, positional);
-  Arrangement without_defaults = *this;
-  const auto read = [&](Arrangement& reading, bool defaults) {
-    if (if_short == IfShort::omit) reading.omit_last(signature, positional, {defaults});
-    // With nothing passed by position, what is left out is reported parameter by parameter.
-    return positional == 0 || reading.place_in_order(signature, positional, {defaults, false}) ||
-           reading.place_in_order(signature, positional, {defaults, true});
-  };
-  const bool has_defaults = read(*this, true);
-  if (has_defaults && (!omits_any() || kinds_agree(signature, arguments))) return;
+  std::optional<Arrangement> first = read_as(signature, positional, Defaults::all, if_short);
+  if (first && !first->omits_any()) {
+    *this = std::move(*first);
+    return;
+  }
   // A count that is short may be so for want of an output, or of the scalars that have defaults.
-  if (read(without_defaults, false) &&
-      (!has_defaults || without_defaults.kinds_agree(signature, arguments))) {
-    *this = std::move(without_defaults);
-  } else if (!has_defaults) {
-    refuse_count(kernel, positional);
+  for (const Defaults defaults : {Defaults::as_before, Defaults::none}) {
+    std::optional<Arrangement> next = read_as(signature, positional, defaults, if_short);
+    if (!next || (first && !next->kinds_agree(signature, arguments))) continue;
+    if (first && first->kinds_agree(signature, arguments)) {
+      first->check_is_not_also(*next, kernel, arguments);
+    } else {
+      first = std::move(next);
+    }
+  }
+  if (!first) refuse_count(kernel, positional);
+  *this = std::move(*first);
+}
+
+std::optional<Arrangement> Arrangement::read_as(const Signature& signature, std::size_t positional,
+                                                Defaults defaults, IfShort if_short) const {
+  Arrangement reading = *this;
+  if (if_short == IfShort::omit) reading.omit_last(signature, positional, {defaults});
+  // With nothing passed by position, what is left out is reported parameter by parameter.
+  const bool fits = positional == 0 ||
+                    reading.place_in_order(signature, positional, {defaults, false}) ||
+                    reading.place_in_order(signature, positional, {defaults, true});
+  return fits ? std::optional(std::move(reading)) : std::nullopt;
+}
+
+/// Refuses an array that is a vector's lanes by this reading, and an output by the other.
+void Arrangement::check_is_not_also(const Arrangement& other, const KernelSchema& kernel,
+                                    std::span<const Argument> arguments) const {
+  const std::vector<Parameter>& parameters = kernel.signatures.front().parameters;
+  for (const Parameter& scalar : parameters) {
+    const std::uint16_t place = place_of(scalar);
+    if (scalar.is_buffer() || place == nowhere || !arguments[place].writable) continue;
+    for (const Parameter& buffer : parameters) {
+      if (!buffer.is_written() || other.place_of(buffer) != place) continue;
+      refuse(kernel, "argument {} could be {} or {}; pass it by name", place + 1, buffer.name,
+             scalar.name);
+    }
   }
 }
 
@@ -124,9 +155,12 @@ bool Arrangement::kinds_agree(const Signature& signature,
 
 /// Whether `parameter` takes one of the positional arguments.
 bool Arrangement::is_open(const Parameter& parameter, Given given) const {
-  const bool has_position =
-      parameter.position_for(vintage_) == schema::Position::always ||
-      (parameter.position_for(vintage_) == schema::Position::with_defaults && given.defaults);
+  const schema::Position position = parameter.position_for(vintage_);
+  const bool is_left_out =
+      given.defaults == Defaults::none
+          ? !parameter.default_value.empty()
+          : given.defaults == Defaults::as_before && position == schema::Position::with_defaults;
+  const bool has_position = position != schema::Position::never && !is_left_out;
   return parameter.is_passed() && has_position && (given.inferable || !parameter.inferable) &&
          places_[parameter.index] == nowhere;
 }
@@ -144,7 +178,7 @@ void Arrangement::refuse_count(const KernelSchema& kernel, std::size_t given) co
   for (const Parameter& parameter : kernel.signatures.front().parameters) {
     if (parameter.position_for(vintage_) == schema::Position::never)
       named.push_back(parameter.name);
-    if (!is_open(parameter, {true, true})) continue;
+    if (!is_open(parameter, {Defaults::all, true})) continue;
     const bool has_default = parameter.position_for(vintage_) == schema::Position::with_defaults;
     (parameter.inferable ? inferable
      : has_default       ? defaulted

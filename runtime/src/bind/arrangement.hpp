@@ -4,6 +4,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "bind/call.hpp"
@@ -38,14 +39,24 @@ class Arrangement {
  private:
   static constexpr std::uint16_t omitted = 0xfffe;
 
-  /// Which of the scalars that it may leave out a positional call gives.
+  /// Which of the scalars that have defaults a positional call gives.
+  enum class Defaults : std::uint8_t {
+    all,
+    as_before,  ///< Only those that a reload gave theirs, as the host had to at first.
+    none,
+  };
   struct Given {
-    bool defaults = true;
+    Defaults defaults = Defaults::all;
     bool inferable = false;
   };
 
   void place_named(const KernelSchema& kernel, std::span<const Argument> arguments,
                    std::size_t first);
+  [[nodiscard]] std::optional<Arrangement> read_as(const Signature& signature,
+                                                   std::size_t positional, Defaults defaults,
+                                                   IfShort if_short) const;
+  void check_is_not_also(const Arrangement& other, const KernelSchema& kernel,
+                         std::span<const Argument> arguments) const;
   bool place_in_order(const Signature& signature, std::size_t positional, Given given);
   void omit_last(const Signature& signature, std::size_t positional, Given given);
   [[nodiscard]] bool omits_any() const;

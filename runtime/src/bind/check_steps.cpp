@@ -1,6 +1,7 @@
 #include "bind/check_steps.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "bind/binding.hpp"
@@ -33,11 +34,8 @@ class Flow {
         check_is_allowed(scalar, call);
       }
     }
-    for (const Binding::Buffer& buffer : binding.buffers()) {
-      const Parameter& passed = *arguments.parameter_at(buffer.place);
-      if (buffer.written || is_set_[passed.index]) continue;
-      call.refuse("it reads {}, which no step before it writes", passed.name);
-    }
+    check_sizes_are_not_settings(step, arguments, binding);
+    check_buffers(arguments, binding);
     for (const Binding::Buffer& buffer : binding.buffers()) {
       is_set_[arguments.parameter_at(buffer.place)->index] = true;
     }
@@ -59,6 +57,45 @@ class Flow {
   }
 
  private:
+  /// A kernel that gains as many defaults as it has inferable sizes reads an old step anew.
+  void check_sizes_are_not_settings(const schema::Step& step, const StepArguments& arguments,
+                                    const Binding& binding) const {
+    std::vector<std::string> settings;
+    std::vector<std::string> sizes;
+    bool has_size = false;
+    for (const Parameter& scalar : binding.call().signature->parameters) {
+      const std::uint16_t place = binding.arrangement().place_of(scalar);
+      if (place == Arrangement::nowhere) {
+        if (scalar.inferable) sizes.push_back(scalar.name);
+      } else if (!scalar.default_value.empty() && step.operands[place].name.empty()) {
+        settings.push_back(scalar.name);
+        has_size = has_size || arguments.is_size(place, caller_);
+      }
+    }
+    if (!has_size || settings.size() != sizes.size()) return;
+    binding.call().refuse("it may mean to give {}, or {}; pass those by name",
+                          list_of(settings, "and"), list_of(sizes, "and"));
+  }
+
+  void check_buffers(const StepArguments& arguments, const Binding& binding) const {
+    const Call& call = binding.call();
+    std::map<std::uint16_t, const Parameter*> passed_for;
+    for (const Binding::Buffer& buffer : binding.buffers()) {
+      const Parameter& passed =
+          *(passed_for[buffer.parameter] = arguments.parameter_at(buffer.place));
+      if (call.signature->parameters[buffer.parameter].role == Role::out || is_set_[passed.index])
+        continue;
+      call.refuse("it reads {}, which no step before it writes, and which isn't zeroed",
+                  passed.name);
+    }
+    for (const auto& [written, other] : call.signature->exclusive) {
+      const Parameter* passed = passed_for[written];
+      if (call.kernel->in_place || passed == nullptr || passed != passed_for[other]) continue;
+      call.refuse("{} is both {} and {}, but the kernel is not in_place", passed->name,
+                  call.signature->parameters[written].name, call.signature->parameters[other].name);
+    }
+  }
+
   const Signature& caller_;
   std::vector<bool> is_set_;  ///< By parameter.
 };
@@ -70,15 +107,17 @@ class StepsCheck {
 
   Expansion expand(const KernelSchema& kernel) {
     std::optional<Expansion>& known = known_[&kernel - manifest_.kernels.data()];
-    if (known || !kernel.has_steps()) return known.value_or(Expansion{});
+    if (known) return *known;
+    if (!kernel.has_steps()) return {.has_state = kernel.has_state()};
     path_.push_back(&kernel);
-    Expansion all{1, 0};
+    Expansion all{1, 0, kernel.has_state()};
     std::vector<const KernelSchema*> callees;
     for (const schema::Step& step : kernel.signatures.front().steps) {
       const StepCallee callee = for_step(step, [&] { return find_(step.callee); });
       const Expansion one =
           is_own(callee.kernel) ? descend(*callee.kernel, step) : callee.expansion;
-      all = {std::max(all.depth, one.depth + 1), all.calls + one.calls};
+      all = {std::max(all.depth, one.depth + 1), all.calls + one.calls,
+             all.has_state || one.has_state};
       for_step(step, [&] { check_size(all); });
       callees.push_back(callee.kernel);
     }

@@ -17,6 +17,7 @@ namespace kerndock::bind {
 struct Expansion {
   int depth = 0;
   std::size_t calls = 1;
+  bool has_state = false;
 };
 
 struct StepCallee {

@@ -18,6 +18,11 @@ struct Sizes {
 };
 constexpr std::array<Sizes, 5> sizes_to_try{{{192, 192}, {1024, 1024}, {16, 16}, {3, 2}, {2, 1}}};
 
+[[noreturn]] void refuse_parameter(const Parameter& own, const Parameter& wanted,
+                                   const Call& call) {
+  call.refuse("it takes '{}' where the interface has '{}'", own.spelling, wanted.spelling);
+}
+
 /// The arguments of one call that keeps to an interface.
 class TrialCall {
  public:
@@ -40,9 +45,20 @@ class TrialCall {
       const Parameter& wanted = interface_.parameters[buffer.place];
       const Parameter& own = call.signature->parameters[buffer.parameter];
       const std::int64_t bytes = arguments_[buffer.place].layout->reach() * wanted.type.size;
-      if (own.type != wanted.type || own.is_written() != wanted.is_written() ||
-          (wanted.optional && !own.optional) || call.bound[own.index].bytes != bytes) {
-        call.refuse("it takes '{}' where the interface has '{}'", own.spelling, wanted.spelling);
+      const bool has_role =
+          own.role == wanted.role || (wanted.role == Role::inout && own.is_written());
+      if (own.type != wanted.type || !has_role || (wanted.optional && !own.optional) ||
+          call.bound[own.index].bytes != bytes) {
+        refuse_parameter(own, wanted, call);
+      }
+    }
+    for (const Parameter& own : call.signature->parameters) {
+      const std::uint16_t place = binding.arrangement().place_of(own);
+      if (own.is_buffer() || place == Arrangement::nowhere) continue;
+      // A size must not become a setting.
+      const Parameter& wanted = interface_.parameters[place];
+      if (own.inferable != wanted.inferable && (own.inferable || !own.default_value.empty())) {
+        refuse_parameter(own, wanted, call);
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "bind/step_arguments.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -46,6 +47,14 @@ bool StepArguments::is_constant(std::size_t place) const {
   const Source& source = sources_[place];
   return source.parameter == nullptr &&
          (source.expression == nullptr || source.expression->inputs().empty());
+}
+
+bool StepArguments::is_size(std::size_t place, const Signature& caller) const {
+  const Source& source = sources_[place];
+  if (source.expression == nullptr)
+    return source.parameter != nullptr && source.parameter->inferable;
+  return std::ranges::any_of(source.expression->inputs(),
+                             [&](Slot slot) { return caller.is_inferable(slot); });
 }
 
 void StepArguments::measure(const Call& caller) {

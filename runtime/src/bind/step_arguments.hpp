@@ -39,7 +39,7 @@ class StepArguments {
       }
       const Parameter& buffer = *source.parameter;
       argument.layout = &source.layout;
-      argument.data = buffer.is_passed()
+      argument.data = caller.bound[buffer.index].kind != Kind::absent
                           ? caller.bound[buffer.index].data
                           : stand_in_address(depth * schema::max_parameters + buffer.index);
     }
@@ -50,6 +50,8 @@ class StepArguments {
   [[nodiscard]] const Parameter* parameter_at(std::size_t place) const {
     return sources_[place].parameter;
   }
+  /// Whether the value there is one of the caller's extents, or follows from one.
+  [[nodiscard]] bool is_size(std::size_t place, const Signature& caller) const;
   /// Whether the value there is the same in every call.
   [[nodiscard]] bool is_constant(std::size_t place) const;
 

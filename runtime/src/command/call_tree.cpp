@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/serial.hpp"
 #include "bind/step_arguments.hpp"
 
 namespace kerndock::command {
@@ -155,24 +156,31 @@ std::vector<std::int64_t> CallTree::state_shapes() const {
   return numbers;
 }
 
-/// Returns whether any has moved.
-bool CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline) {
-  bool has_moved = false;
+void CallTree::take_state(memory::Timeline& timeline) {
+  memory::Instance::Undo undo;
+  try {
+    take_state(*instance_, timeline, undo, placement_);
+  } catch (...) {
+    for (const auto& put_back : undo) put_back();
+    throw;
+  }
+}
+
+void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline,
+                          memory::Instance::Undo& undo, std::uint64_t& placement) {
   for (const auto& [buffer, layout] : state_) {
     try {
-      const void* memory =
-          instance.buffer(buffer->name, buffer->type, layout, timeline);
-      has_moved |= memory != call_.call().bound[buffer->index].data;
+      const void* memory = instance.buffer(buffer->name, buffer->type, layout, timeline, undo);
+      if (memory != call_.call().bound[buffer->index].data) placement = next_serial();
       call_.redirect(*buffer, memory);
     } catch (const Error& error) {
       fail(error.code(), "{}: its state {}: {}", name(), buffer->name, error.what());
     }
   }
   for (Branch& branch : branches_) {
-    if (branch.tree->has_state_)
-      has_moved |= branch.tree->take_state(instance.part(branch.key), timeline);
+    if (!branch.tree->has_state_) continue;
+    branch.tree->take_state(instance.part(branch.key), timeline, undo, placement);
   }
-  return has_moved;
 }
 
 [[gnu::hot]] void CallTree::emit(memory::Instance& instance, const Means& means,

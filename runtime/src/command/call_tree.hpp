@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/serial.hpp"
 #include "command/kernel_call.hpp"
 #include "memory/instance.hpp"
 #include "registry/linkage.hpp"
@@ -59,10 +58,9 @@ class CallTree {
   [[nodiscard]] bool has_state() const { return has_state_; }
   /// Numbers that are the same for two calls only if each leaves the other's state as it is.
   [[nodiscard]] std::vector<std::int64_t> state_shapes() const;
-  /// Gets those buffers from the instance, which `timeline` has a turn of.
-  void take_state(memory::Timeline& timeline) {
-    if (take_state(*instance_, timeline)) placement_ = next_serial();
-  }
+  /// Gets those buffers from the instance, of which the caller has a turn. If that fails, the
+  /// instance is as it was.
+  void take_state(memory::Timeline& timeline);
   /// A number that is new whenever that has found one at another address.
   [[nodiscard]] std::uint64_t placement() const { return placement_; }
 
@@ -90,7 +88,8 @@ class CallTree {
   void take_touches();
   void take_alignments(const Branch& branch);
   [[noreturn]] void refuse_for(const Branch& branch, const Error& error) const;
-  bool take_state(memory::Instance& instance, memory::Timeline& timeline);
+  void take_state(memory::Instance& instance, memory::Timeline& timeline,
+                  memory::Instance::Undo& undo, std::uint64_t& placement);
   void emit(memory::Instance& instance, const Means& means, std::byte* scratch);
 
   KernelCall call_;

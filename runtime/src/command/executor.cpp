@@ -1,7 +1,7 @@
 #include "command/executor.hpp"
 
+#include <algorithm>
 #include <functional>
-#include <optional>
 #include <utility>
 
 #include "base/fail.hpp"
@@ -75,9 +75,8 @@ void Executor::run_on_device(KernelCall& call) {
 
 void Executor::run_on_device(CallTree& call) {
   const memory::ScratchStack::Frame scratch = take_scratch(call);
-  std::optional<memory::Instance::Turn> turn;
   if (call.has_state()) {
-    with_context(call.name(), [&] { turn.emplace(call.instance(), *timeline_); });
+    with_context(call.name(), [&] { take_turn(call.instance()); });
     call.take_state(*timeline_);
   }
   call.emit(queue_, scratch.data(), *textures_,
@@ -89,9 +88,10 @@ void Executor::run_on_device(CallTree& call) {
                             std::span<const Argument> arguments) {
     registry::KernelEntry& kernel = *callee.kernel;
     if (kernel.is_only_launched) return run(check(kernel, launch, arguments));
-    run(check(callee, instance.part(kernel.schema.full_name), launch, arguments));
+    run_within_turns(check(callee, instance.part(kernel.schema.full_name), launch, arguments));
   };
-  call_host_function(call, instance, *timeline_, log_, std::cref(dispatch));
+  call_host_function(
+      call, {instance, *timeline_, log_, std::cref(dispatch), [&] { take_turn(instance); }});
 }
 
 [[gnu::hot, gnu::flatten]] void Executor::run_with_memory(KernelCall& call) {
@@ -100,7 +100,25 @@ void Executor::run_on_device(CallTree& call) {
   step(effects.touches, call.name(), [&] { run_on_device(call); });
 }
 
+void Executor::take_turn(memory::Instance& instance) {
+  const auto covers = [&](const memory::Instance::Turn& turn) { return turn.covers(instance); };
+  if (std::ranges::none_of(turns_, covers)) turns_.emplace_back(instance);
+}
+
 [[gnu::hot]] void Executor::run(CallTree& call) {
+  const auto end_turns = [this, before = turns_.size()] {
+    while (turns_.size() > before) turns_.pop_back();
+  };
+  try {
+    run_within_turns(call);
+  } catch (...) {
+    end_turns();
+    throw;
+  }
+  end_turns();
+}
+
+[[gnu::hot]] void Executor::run_within_turns(CallTree& call) {
   const Effects& effects = call.effects();
   if (!effects.host_buffer.empty()) return run_on_host_data(call, call.root());
   step(effects.touches, call.name(), [&] { run_on_device(call); });

@@ -126,6 +126,8 @@ class Executor {
   memory::ScratchStack::Frame take_scratch(const Call& call);
   void run_on_device(KernelCall& call);
   void run_on_device(CallTree& call);
+  void run_within_turns(CallTree& call);
+  void take_turn(memory::Instance& instance);
   void run_on_host(CallTree& call, memory::Instance& instance);
   Level& level();
 
@@ -137,6 +139,8 @@ class Executor {
   std::unique_ptr<memory::ScratchStack> scratch_;
   std::unique_ptr<memory::TextureCache> textures_;
   std::vector<std::unique_ptr<Level>> levels_;
+  /// Held from a call's first use of any state until all of it is queued, and its step has ended.
+  std::vector<memory::Instance::Turn> turns_;
   FormCache<KernelCall> calls_;
 };
 

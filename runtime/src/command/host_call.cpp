@@ -34,11 +34,10 @@ struct Unmaker {
 /// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
 class HostCall : public kerndock_host_call {
  public:
-  HostCall(CallTree& checked, memory::Instance& instance, memory::Timeline& timeline,
-           const Log& runtime_log, const Dispatch& queue_inner)
+  HostCall(CallTree& checked, const HostMeans& means)
       : kerndock_host_call{sizeof(kerndock_host_call),
-                           timeline.device().info().gpu,
-                           timeline.native(),
+                           means.timeline.device().info().gpu,
+                           means.timeline.native(),
                            checked.root().slots(),
                            nullptr,
                            on_extent,
@@ -48,10 +47,7 @@ class HostCall : public kerndock_host_call {
                            on_state},
         tree_(checked),
         call_(checked.root().call()),
-        instance_(instance),
-        timeline_(timeline),
-        log_(runtime_log),
-        dispatch_(queue_inner) {
+        means_(means) {
     const schema::Signature& signature = *call_.signature;
     for (std::size_t place = 0; place < signature.formals.size(); ++place) {
       const std::optional<std::uint16_t> index = signature.formals[place].parameter();
@@ -104,8 +100,9 @@ class HostCall : public kerndock_host_call {
                      const char* message) noexcept {
     const HostCall& call = self(abi);
     try {
-      call.log_.write(static_cast<LogLevel>(std::min<std::uint32_t>(level, KERNDOCK_LOG_ERROR)),
-                      text("{}: {}", call.call_.kernel->full_name, message));
+      call.means_.log.write(
+          static_cast<LogLevel>(std::min<std::uint32_t>(level, KERNDOCK_LOG_ERROR)),
+          text("{}: {}", call.call_.kernel->full_name, message));
     } catch (...) {
       // The host's sink threw, and the plugin's C interface can't pass that on.
     }
@@ -135,32 +132,28 @@ class HostCall : public kerndock_host_call {
     const registry::Callee callee = tree_.callee().linkage->find(name);
     const AbiArguments given(values, count, to_argument);
     const schema::KernelSchema& kernel = callee.kernel->schema;
-    if (!kernel.is_amended) return dispatch_(callee, launch, given.list());
+    if (!kernel.is_amended) return means_.dispatch(callee, launch, given.list());
     std::vector named(given.list().begin(), given.list().end());
     bind::name_by_position(kernel, named, tree_.root().kernel().plugin.vintage());
-    dispatch_(callee, launch, named);
+    means_.dispatch(callee, launch, named);
   }
 
   void* find_object(const kerndock_state_kind& kind) {
-    if (!turn_) turn_.emplace(instance_, timeline_);
+    means_.take_turn();
     const auto make = [&] {
       void* made = kind.make(kind.context);
       if (made == nullptr) kerndock::fail(Code::kernel_failed, "it couldn't make its state");
       return std::shared_ptr<void>(made, Unmaker{kind.destroy, tree_.root().callable().host_code,
-                                                 timeline_.shared_from_this()});
+                                                 means_.timeline.shared_from_this()});
     };
-    return instance_.object(
+    return means_.instance.object(
         {kind.name, tree_.root().kernel().plugin.shared_from_this(), kind.survives != 0},
-        std::cref(make), timeline_);
+        std::cref(make), means_.timeline);
   }
 
   CallTree& tree_;
   const bind::Call& call_;
-  memory::Instance& instance_;
-  memory::Timeline& timeline_;
-  std::optional<memory::Instance::Turn> turn_;  ///< From when it first asks for its state.
-  const Log& log_;
-  const Dispatch& dispatch_;
+  const HostMeans& means_;
   std::array<std::uint64_t, schema::max_parameters> counts_{};
   std::string failure_;
   std::string last_error_;
@@ -169,15 +162,14 @@ class HostCall : public kerndock_host_call {
 
 }  // namespace
 
-void call_host_function(CallTree& call, memory::Instance& instance, memory::Timeline& timeline,
-                        const Log& log, const Dispatch& dispatch) {
+void call_host_function(CallTree& call, const HostMeans& means) {
   static thread_local int depth = 0;
   if (depth == max_depth) {
     call.root().call().refuse("host functions are nested more than {} deep", max_depth);
   }
-  HostCall host_call(call, instance, timeline, log, dispatch);
+  HostCall host_call(call, means);
   std::int32_t status = 0;
-  timeline.queue().enter([&] {
+  means.timeline.queue().enter([&] {
     ++depth;
     status = call.root().callable().host_function(&host_call);
     --depth;

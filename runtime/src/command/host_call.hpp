@@ -11,12 +11,18 @@
 
 namespace kerndock::command {
 
-/// Checks and queues a call that a host function makes.
-using Dispatch = std::function<void(registry::Callee callee, const Launch& launch,
-                                    std::span<const Argument> arguments)>;
+/// What a host function works with.
+struct HostMeans {
+  memory::Instance& instance;
+  memory::Timeline& timeline;
+  const Log& log;
+  /// Checks and queues a call that it makes.
+  std::function<void(registry::Callee, const Launch&, std::span<const Argument>)> dispatch;
+  /// Takes a turn of the instance, unless the stream has one.
+  std::function<void()> take_turn;
+};
 
 /// `call` has been emitted, so its buffers are in the device's memory.
-void call_host_function(CallTree& call, memory::Instance& instance, memory::Timeline& timeline,
-                        const Log& log, const Dispatch& dispatch);
+void call_host_function(CallTree& call, const HostMeans& means);
 
 }  // namespace kerndock::command

@@ -41,6 +41,11 @@ Kernel Kernel::instance() const {
           std::make_shared<memory::Instance>()};
 }
 
+bool Kernel::has_state() const {
+  std::ignore = hold(context_, slot_);
+  return context_->registry.has_state(*slot_);
+}
+
 std::string Kernel::name() const { return hold(context_, slot_)->schema.full_name; }
 
 std::string Kernel::doc() const { return hold(context_, slot_)->schema.doc; }

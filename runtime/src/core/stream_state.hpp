@@ -89,7 +89,8 @@ class StreamState {
  private:
   /// Code that goes with its last handle must outlive it, if a capture has used it.
   [[nodiscard]] bool may_be_captured(const KernelSlot& slot) const {
-    return slot.is_by_host && is_exposed_.load(std::memory_order_relaxed);
+    return slot.may_lose_code.load(std::memory_order_relaxed) &&
+           is_exposed_.load(std::memory_order_relaxed);
   }
   KernelSlot& learn(std::string_view name);
   /// Binds a call that `bind::spell_out` gave. The result lasts until the next.

@@ -29,7 +29,7 @@ bool SharedState::still_suits(const Node& node) const {
 SharedState::Turns SharedState::take(std::span<Node> nodes, memory::Timeline& timeline,
                                      std::vector<std::size_t>& moved) {
   Turns turns;
-  for (const auto& [instance, shapes] : shapes_) turns.emplace_back(*instance, timeline);
+  for (const auto& [instance, shapes] : shapes_) turns.emplace_back(*instance);
   for (User& user : users_) {
     command::CallTree& tree = *nodes[user.node].command.tree();
     tree.take_state(timeline);

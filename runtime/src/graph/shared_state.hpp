@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <map>
 #include <span>
 #include <vector>
@@ -16,7 +15,7 @@ namespace kerndock::graph {
 
 class SharedState {
  public:
-  using Turns = std::list<memory::Instance::Turn>;
+  using Turns = std::vector<memory::Instance::Turn>;
 
   [[nodiscard]] bool empty() const { return users_.empty(); }
 

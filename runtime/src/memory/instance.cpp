@@ -22,25 +22,21 @@ std::shared_ptr<Allocation> allocate_zeros(Timeline& timeline, std::size_t bytes
 
 }  // namespace
 
-Instance::Turn::Turn(Instance& instance, const Timeline& timeline) {
-  Instance& whole = *instance.whole_;
+Instance::Turn::Turn(Instance& instance) : whole_(instance.whole_) {
   const std::thread::id thread = std::this_thread::get_id();
   // No other thread ever stores this one's id.
-  if (whole.turns_thread_.load(std::memory_order_relaxed) == thread) {
-    if (whole.turns_timeline_ == &timeline) return;
+  if (whole_->turns_thread_.load(std::memory_order_relaxed) == thread) {
     fail(Code::bad_argument,
          "its instance is in the midst of a call on another stream, so a callback can't use it");
   }
-  whole.turn_.lock();
-  whole.turns_thread_.store(thread, std::memory_order_relaxed);
-  whole.turns_timeline_ = &timeline;
-  locked_ = &whole;
+  whole_->turn_.lock();
+  whole_->turns_thread_.store(thread, std::memory_order_relaxed);
 }
 
 Instance::Turn::~Turn() {
-  if (locked_ == nullptr) return;
-  locked_->turns_thread_.store({}, std::memory_order_relaxed);
-  locked_->turn_.unlock();
+  if (whole_ == nullptr) return;
+  whole_->turns_thread_.store({}, std::memory_order_relaxed);
+  whole_->turn_.unlock();
 }
 
 Instance& Instance::part(std::string_view key) {
@@ -62,7 +58,8 @@ void* Instance::Kept::use(Timeline& timeline) {
   return allocation->data();
 }
 
-void* Instance::buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline) {
+void* Instance::buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline,
+                       Undo& undo) {
   const auto known = std::ranges::find_if(
       buffers_, [&](const KeptBuffer& some) { return some.kept.is(name, timeline); });
   if (known != buffers_.end()) {
@@ -78,22 +75,24 @@ void* Instance::buffer(std::string_view name, Type type, const Layout& layout, T
            to_string(layout.shape()));
     }
   }
-  // The old goes last, so that it is still there if there is no room for the new.
   const std::int64_t bytes = schema::size_in_bytes(layout.reach(), type);
-  Kept fresh{&timeline.device(), std::string(name),
-             bytes != 0 ? allocate_zeros(timeline, bytes) : nullptr};
-  if (known != buffers_.end()) buffers_.erase(known);
-  return buffers_.emplace_back(KeptBuffer{std::move(fresh), type, layout}).kept.use(timeline);
+  KeptBuffer fresh{{&timeline.device(), std::string(name),
+                    bytes != 0 ? allocate_zeros(timeline, bytes) : nullptr},
+                   type,
+                   layout};
+  if (known == buffers_.end()) return buffers_.emplace_back(std::move(fresh)).kept.use(timeline);
+  undo.emplace_back([known, old = std::exchange(*known, std::move(fresh))] { *known = old; });
+  return known->kept.use(timeline);
 }
 
 void* Instance::object(const ObjectKind& kind, const std::function<std::shared_ptr<void>()>& make,
                        Timeline& timeline) {
+  objects_.remove_if([](const KeptObject& old) { return !old.survives && old.version.expired(); });
   for (KeptObject& known : objects_) {
     const bool is_for_this_code =
         (known.survives && kind.survives) || known.version.lock() == kind.version;
     if (known.kept.is(kind.name, timeline) && is_for_this_code) return known.kept.use(timeline);
   }
-  objects_.remove_if([](const KeptObject& old) { return !old.survives && old.version.expired(); });
   const std::shared_ptr<void> made = make();
   Kept kept{&timeline.device(), std::string(kind.name),
             std::make_shared<Allocation>(timeline.device().info().gpu, made.get(), made)};

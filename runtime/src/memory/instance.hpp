@@ -11,6 +11,8 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "base/fork.hpp"
 #include "kerndock/layout.hpp"
@@ -23,18 +25,23 @@ namespace kerndock::memory {
 /// writes is, and is let go after the work that uses it.
 class Instance : public std::enable_shared_from_this<Instance> {
  public:
-  /// One stream's use of an instance and all of its parts, from taking their state until the work
-  /// is queued. That stream may take further turns inside it.
+  /// The use of an instance and all of its parts, from taking their state until others can wait for
+  /// the work on it.
   class Turn {
    public:
-    Turn(Instance& instance, const Timeline& timeline);
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    explicit Turn(Instance& instance);
+    Turn(Turn&& other) noexcept : whole_(std::exchange(other.whole_, nullptr)) {}
+    Turn& operator=(Turn&&) = delete;
     ~Turn();
 
+    [[nodiscard]] bool covers(const Instance& instance) const { return whole_ == instance.whole_; }
+
    private:
-    Instance* locked_ = nullptr;
+    Instance* whole_;
   };
+
+  /// Each puts back a buffer that a call replaced, should that call then be refused.
+  using Undo = std::vector<std::function<void()>>;
 
   /// An object of a host function's.
   struct ObjectKind {
@@ -47,11 +54,12 @@ class Instance : public std::enable_shared_from_this<Instance> {
   /// The instance that one of the kernels which this one calls has. It lasts as long as this.
   Instance& part(std::string_view key);
 
-  // The timeline has a turn for these, which count as work of its current step.
+  // The caller has a turn for these, which count as work of the timeline's current step.
 
   /// Zeros at first, and whenever the type or the layout differs from the last call's. Null if it
   /// has no elements.
-  void* buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline);
+  void* buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline,
+               Undo& undo);
   /// Calls `make` if there is none yet.
   void* object(const ObjectKind& kind, const std::function<std::shared_ptr<void>()>& make,
                Timeline& timeline);
@@ -82,7 +90,6 @@ class Instance : public std::enable_shared_from_this<Instance> {
   Instance* whole_ = this;  ///< The one that it is a part of, at any depth. Its turns are ours.
   ForkSafeMutex turn_;
   std::atomic<std::thread::id> turns_thread_{};
-  const Timeline* turns_timeline_ = nullptr;
   std::list<KeptBuffer> buffers_;
   std::list<KeptObject> objects_;
 

@@ -8,11 +8,6 @@
 #include "manifest/callee_name.hpp"
 
 namespace kerndock::registry {
-namespace {
-
-std::size_t index_of(const KernelEntry& kernel) { return &kernel - kernel.plugin.kernels().data(); }
-
-}  // namespace
 
 std::string describe_circle(std::span<const std::string> circle) {
   return text("its requirements are circular: {} requires {}", join(circle, " requires "),
@@ -40,9 +35,8 @@ Linkage::Linkage(LoadedPlugin& own, std::span<const std::shared_ptr<LoadedPlugin
   }
   const auto find_for_step = [&](std::string_view name) {
     const auto [kernel, linkage] = find(name);
-    return bind::StepCallee{&kernel->schema, linkage != this
-                                                 ? linkage->expansions_[index_of(*kernel)]
-                                                 : bind::Expansion{}};
+    return bind::StepCallee{&kernel->schema,
+                            linkage != this ? linkage->expansion_of(*kernel) : bind::Expansion{}};
   };
   expansions_ = bind::check_steps(own.plugin().manifest(), find_for_step, own.vintage());
 }
@@ -74,6 +68,18 @@ Callee Linkage::find(std::string_view name) const {
     fail(Code::not_found, "the deployment's allow and deny lists leave out {}", kernel.full_name);
   }
   return {&owner.kernels()[&kernel - theirs.kernels.data()], is_own ? this : other->linkage.get()};
+}
+
+const bind::Expansion& Linkage::expansion_of(const KernelEntry& own) const {
+  return expansions_[&own - own_.kernels().data()];
+}
+
+void Linkage::check_could_call(const std::shared_ptr<LoadedPlugin>& fresh) const {
+  std::vector<std::shared_ptr<LoadedPlugin>> others;
+  for (const Other& other : others_) {
+    others.push_back(other.plugin->name() == fresh->name() ? fresh : other.plugin);
+  }
+  if (std::ranges::count(others, fresh) != 0) std::ignore = Linkage(own_, others, deployment_);
 }
 
 bool Linkage::is_of(std::span<const std::shared_ptr<LoadedPlugin>> others) const {

@@ -53,6 +53,9 @@ class Linkage : public std::enable_shared_from_this<Linkage> {
   /// For a step or a host function. Throws if there is no such kernel that it may call.
   [[nodiscard]] Callee find(std::string_view name) const;
   [[nodiscard]] const Overrides& overrides() const { return deployment_.overrides; }
+  [[nodiscard]] const bind::Expansion& expansion_of(const KernelEntry& own) const;
+  /// Throws if its steps would be wrong with `fresh` in place of its namesake.
+  void check_could_call(const std::shared_ptr<LoadedPlugin>& fresh) const;
   /// Whether it was made with the latest linkage of each of these, and of no other.
   [[nodiscard]] bool is_of(std::span<const std::shared_ptr<LoadedPlugin>> others) const;
 

@@ -52,23 +52,27 @@ std::vector<std::shared_ptr<LoadedPlugin>> Registry::called_by(const LoadedPlugi
 }
 
 std::shared_ptr<const Linkage> Registry::link(LoadedPlugin& plugin) const {
-  return plugin.set_linkage(std::make_shared<Linkage>(plugin, called_by(plugin), deployment_));
+  auto linkage = std::make_shared<Linkage>(plugin, called_by(plugin), deployment_);
+  const std::lock_guard lock(mutex_);
+  return plugin.set_linkage(std::move(linkage));
 }
 
-void Registry::check_dependents_accept(const Plugin& fresh,
+void Registry::check_dependents_accept(const std::shared_ptr<LoadedPlugin>& fresh,
                                        std::span<const Discovered::Found> coming) const {
-  const manifest::Manifest& manifest = fresh.manifest();
+  const Plugin& plugin = fresh->plugin();
   for (const Offered& offered : offered_) {
     const manifest::Manifest& dependent = offered.plugin->plugin().manifest();
-    const manifest::Requirement* requirement = requirement_of(dependent, manifest.name);
-    if (requirement == nullptr) continue;
-    const bool is_to_follow = std::ranges::any_of(coming, [&](const Discovered::Found& found) {
+    const auto is_update_that_fits = [&](const Discovered::Found& found) {
       const manifest::Manifest& next = found.plugin->manifest();
-      if (offered.by_host || next.name != dependent.name) return false;
-      const manifest::Requirement* then = requirement_of(next, manifest.name);
-      return then == nullptr || then->range.admits(manifest.version);
-    });
-    if (!is_to_follow) check_meets(*requirement, dependent, fresh);
+      if (next.name != dependent.name || next.source == dependent.source) return false;
+      const manifest::Requirement* then = requirement_of(next, fresh->name());
+      return then == nullptr || then->range.admits(plugin.manifest().version);
+    };
+    if (!offered.by_host && std::ranges::any_of(coming, is_update_that_fits)) continue;
+    if (const manifest::Requirement* requirement = requirement_of(dependent, fresh->name())) {
+      check_meets(*requirement, dependent, plugin);
+    }
+    offered.plugin->linkage().check_could_call(fresh);
   }
 }
 

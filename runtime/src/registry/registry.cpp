@@ -28,14 +28,6 @@ void remove_names(Names& names, const Item& item) {
   }
 }
 
-std::shared_ptr<KernelSlot> make_slot(KernelEntry& entry) {
-  const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
-  auto slot = std::make_shared<KernelSlot>(entry);
-  slot->is_by_host =
-      !entry.schema.is_launched() && (manifest.is_of_deployment || !manifest.requirements.empty());
-  return slot;
-}
-
 }  // namespace
 
 bool Registry::is_offered(const KernelEntry& entry) const {
@@ -62,7 +54,7 @@ void Registry::offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin) {
     if (!is_offered(entry)) continue;
     const auto old = known.find(entry.schema.name);
     if (old != known.end()) old->second->point_at(entry);
-    offered.slots.push_back(old != known.end() ? old->second : make_slot(entry));
+    offered.slots.push_back(old != known.end() ? old->second : std::make_shared<KernelSlot>(entry));
   }
   offered.plugin = std::move(plugin);
   offer_names(offered);
@@ -81,7 +73,7 @@ void Registry::withdraw_names(const Offered& offered) {
 
 std::shared_ptr<KernelSlot> Registry::make_hosts_slot(KernelEntry& entry) const {
   auto slot = std::make_shared<KernelSlot>(entry);
-  slot->is_by_host = true;
+  slot->may_lose_code = true;
   slot->overrides = overrides_for(entry.schema, deployment_.overrides, log_);
   return slot;
 }
@@ -90,6 +82,9 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   log_.forbid_in_sink("add a plugin");
   const std::string name = plugin->manifest().name;
   Admission::check_host_may_add(config_, name);
+  if (name == manifest::pipelines_name && !deployment_.pipelines_callees.empty()) {
+    fail(Code::bad_plugin, "a plugin can't be called {}, since the deployment has some", name);
+  }
   Offered fresh{.plugin = LoadedPlugin::make(std::move(plugin), false, jit_, log_, reloads_),
                 .by_host = true};
   for (KernelEntry& entry : fresh.plugin->kernels()) {
@@ -144,9 +139,6 @@ Item Registry::find(const Names<Item>& names, std::string_view name, std::string
   if (!candidates.empty()) {
     fail(Code::ambiguous, "'{}' is ambiguous: it could be {}", name, list_of(known, "or"));
   }
-  if (const KernelEntry* hidden = what == "kernel" ? find_private(name) : nullptr) {
-    fail(Code::not_found, "{} is private to its plugin", hidden->schema.full_name);
-  }
   std::string message = text("there is no {} called '{}'{}", what, name, did_you_mean(name, known));
   if (!config_.allow.empty() || !config_.deny.empty()) {
     message += "\n  the deployment's allow and deny lists leave some out";
@@ -155,7 +147,9 @@ Item Registry::find(const Names<Item>& names, std::string_view name, std::string
   fail(Code::not_found, "{}", message);
 }
 
+/// Null if a kernel on offer has that name.
 KernelEntry* Registry::find_private(std::string_view name) const {
+  if (kernels_.contains(resolve_alias(name))) return nullptr;
   for (const Offered& offered : offered_) {
     for (KernelEntry& entry : offered.plugin->kernels()) {
       const schema::KernelSchema& kernel = entry.schema;
@@ -167,7 +161,7 @@ KernelEntry* Registry::find_private(std::string_view name) const {
 
 KernelEntry& Registry::kernel(std::string_view name) const {
   const std::lock_guard lock(mutex_);
-  KernelEntry* hidden = kernels_.contains(resolve_alias(name)) ? nullptr : find_private(name);
+  KernelEntry* hidden = find_private(name);
   return hidden != nullptr ? *hidden : find(kernels_, resolve_alias(name), "kernel")->current();
 }
 
@@ -178,7 +172,15 @@ std::string_view Registry::resolve_alias(std::string_view name) const {
 
 std::shared_ptr<KernelSlot> Registry::slot(std::string_view name) const {
   const std::lock_guard lock(mutex_);
+  if (const KernelEntry* hidden = find_private(name)) {
+    fail(Code::not_found, "{} is private to its plugin", hidden->schema.full_name);
+  }
   return find(kernels_, resolve_alias(name), "kernel");
+}
+
+bool Registry::has_state(const KernelSlot& slot) const {
+  const std::lock_guard lock(mutex_);
+  return slot.current().plugin.linkage().expansion_of(slot.current()).has_state;
 }
 
 std::shared_ptr<const KernelEntry> Registry::hold(const KernelSlot& slot) const {

@@ -41,6 +41,9 @@ class Registry {
   /// The slot's entry, with a share in its plugin.
   [[nodiscard]] std::shared_ptr<const KernelEntry> hold(const KernelSlot& slot) const;
 
+  /// Whether it or one of its steps has a `state` parameter.
+  [[nodiscard]] bool has_state(const KernelSlot& slot) const;
+
   /// One that no name leads to yet, and no reload changes. It has the deployment's overrides.
   [[nodiscard]] std::shared_ptr<KernelSlot> make_hosts_slot(KernelEntry& entry) const;
 
@@ -117,7 +120,7 @@ class Registry {
   /// Returns its old linkage.
   std::shared_ptr<const Linkage> link(LoadedPlugin& plugin) const;
   void link_pipelines(LoadedPlugin& pipelines);
-  void check_dependents_accept(const Plugin& fresh,
+  void check_dependents_accept(const std::shared_ptr<LoadedPlugin>& fresh,
                                std::span<const Discovered::Found> coming) const;
   /// Links anew each plugin whose callees have been replaced. Returns why any can't be.
   std::vector<std::string> relink(Retired& retired);

@@ -93,12 +93,12 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
   if (old != nullptr) {
     if (old->by_host || !old->plugin->is_outdated_by(*found.plugin)) return;
     check_may_take_over(found, *old);
-    check_dependents_accept(*found.plugin, coming);
     inherit_calls(found.plugin->amend_manifest(), old->plugin->plugin().manifest(), reloads_);
   }
   auto fresh = LoadedPlugin::make(std::move(found.plugin), found.bundled, jit_, log_, reloads_);
   link(*fresh);
   if (old != nullptr) {
+    check_dependents_accept(fresh, coming);
     replace(*old, fresh, retired);
     old->where = std::move(found.where);
     log_.info("reloaded {}", name);

@@ -50,13 +50,14 @@ void check_takes_the_same(const schema::KernelSchema& old, const schema::KernelS
   }
 }
 
-/// A running host has the numbers, and would get another choice than it means.
+/// A running host may pass a choice by its number or by its name.
 void check_choices_stay(const schema::KernelSchema& old, const schema::KernelSchema& fresh) {
   for (const auto& [scalar, before] : old.args.members()) {
     for (const auto& [choice, value] : before["choices"].members()) {
       const Meta& now = fresh.args[scalar]["choices"][choice];
-      if (!now.has_value() || (now.number() == value.number() && now.boolean() == value.boolean())) continue;
-      fail(Code::bad_plugin, "in {}, it changes the value of {}'s choice {}", old.full_name, scalar, choice);
+      if (now.number() == value.number() && now.boolean() == value.boolean()) continue;
+      fail(Code::bad_plugin, "in {}, it drops or changes the value of {}'s choice {}",
+           old.full_name, scalar, choice);
     }
   }
 }

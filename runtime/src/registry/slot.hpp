@@ -20,6 +20,8 @@ struct KernelSlot : std::enable_shared_from_this<KernelSlot> {
   /// The caller keeps the old entry's plugin until no dispatch can be using it.
   void point_at(registry::KernelEntry& entry) {
     plugin_ = entry.plugin.shared_from_this();
+    const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
+    if (manifest.is_of_deployment || !manifest.requirements.empty()) may_lose_code = true;
     entry_ = &entry;
   }
 
@@ -29,8 +31,8 @@ struct KernelSlot : std::enable_shared_from_this<KernelSlot> {
   }
 
   std::vector<KernelOverride> overrides;
-  /// Whether the host added it, or may add what it calls, so that code may go with no reload.
-  bool is_by_host = false;
+  /// Whether its code may go with no reload: the host added it, or may replace what it calls.
+  std::atomic<bool> may_lose_code = false;
   /// The one that calls by name share.
   const std::shared_ptr<memory::Instance> instance = std::make_shared<memory::Instance>();
 

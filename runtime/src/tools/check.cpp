@@ -7,6 +7,7 @@
 #include "backend/backends.hpp"
 #include "base/child.hpp"
 #include "base/fail.hpp"
+#include "config/settings.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/check/judge.hpp"
 #include "tools/check/subject.hpp"
@@ -102,8 +103,14 @@ class KernelCheck {
   CheckReport::Kernel finish() && {
     // A launch that is refused at some sizes keeps its promises. One that is always refused is
     // wrong.
-    if (report_.cases == 0 && refused_ != nullptr) {
+    const bool has_steps = kernel_.schema.has_steps();
+    if (refused_ != nullptr && (report_.cases == 0 || (has_steps && !has_run_with_elements_))) {
       add(*refused_, {Fault::Kind::error, refusal_}, host_device());
+    } else if (refused_ != nullptr && has_steps) {
+      report_.notes.push_back(
+          text("a step refused {}, as in: {}",
+               counted(std::ssize(open_) - static_cast<std::int64_t>(report_.cases), "case"),
+               without_name(refusal_)));
     }
     return std::move(report_);
   }
@@ -186,7 +193,7 @@ class KernelCheck {
   void conclude(Standing& standing, std::span<const Trial> trials,
                 std::span<const Outcome> outcomes, const std::string& device) {
     for (const Outcome& outcome : outcomes) {
-      if (outcome.declined == Code::bad_launch) {
+      if (outcome.declined == Code::bad_launch || outcome.declined == Code::bad_argument) {
         refused_ = standing.subject;
         refusal_ = outcome.reason;
       } else if (outcome.declined && declined_on_.insert(device).second) {
@@ -198,6 +205,8 @@ class KernelCheck {
     std::optional<Fault> fault = check::judge(trials, outcomes);
     if (!standing.first) {
       ++report_.cases;
+      has_run_with_elements_ |= std::ranges::any_of(
+          outcomes.front().outputs, [](const auto& output) { return !output.empty(); });
       standing.first = outcomes.front();
     } else if (!fault) {
       fault = check::compare_devices(*standing.subject, *standing.first, outcomes.front());
@@ -239,6 +248,7 @@ class KernelCheck {
   std::set<std::string> declined_on_;
   const Case* refused_ = nullptr;
   std::string refusal_;
+  bool has_run_with_elements_ = false;
   CheckReport::Kernel report_;
 };
 
@@ -260,6 +270,9 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
   const check::Subject subject(options.subject, config);
   std::string command = "kerndock check " + for_shell(options.subject);
   for (const fs::path& path : subject.other_paths()) command += " --plugins " + for_shell(path);
+  if (!config.pipelines.empty()) {
+    command += " --config " + for_shell(config::origin_of(config, "pipelines"));
+  }
   if (config.device != "auto") command += " --device " + for_shell(config.device);
   const std::string device = check::find_device(config);
 

@@ -69,6 +69,9 @@ TEST_CASE_FIXTURE(Requiring, "what is built, checked or deployed is refused for 
   CHECK(succeed("run twice x=2 --config deploy.toml --device cpu") == "out = [18]\n");
   write("deploy.toml", replace_all(read("deploy.toml"), "k(t, out)", "k(t)"));
   CHECK_MENTIONS(kerndock("doctor --config deploy.toml").out, "deploy.toml:5", "out is missing");
+  const Result list = kerndock("list --config deploy.toml");
+  CHECK(list.status == 1);
+  CHECK_MENTIONS(list.err + list.out, "deploy.toml:5", "base.k(");
 }
 
 TEST_CASE_FIXTURE(Requiring, "steps and pipelines follow a reload, and graphs don't") {
@@ -150,6 +153,33 @@ TEST_CASE_FIXTURE(Requiring,
   CHECK_MENTIONS(runtime.reload().problems.at(0), "only add scalars that have defaults");
 }
 
+TEST_CASE_FIXTURE(Requiring, "a reload may add a default, but no limit that a step breaks") {
+  const auto put_args = [&](std::string_view args) {
+    put("base", "requires.blas = '*'", "'blas.saxpy(a, x, x, out)'", "'f32 a'", args);
+  };
+  put_args("");
+  put("top", "requires.base = '*'", "'base.k(x, out, 9)'");
+  const Runtime runtime(config({"p"}));
+  put_args("args.a.max = 8");
+  CHECK_MENTIONS(runtime.reload().problems.at(0), "top/plugin.toml:5", "at most 8");
+  CHECK(of_one(runtime, "base.k", 9) == 10);
+  put_args("args.a.default = 2");
+  CHECK(runtime.reload().problems.empty());
+  CHECK(of_one(runtime, "base.k", 9) == 10);
+  CHECK(of_one(runtime, "base.k") == 3);
+}
+
+TEST_CASE_FIXTURE(Requiring,
+                  "check fails steps that take only empty calls, and notes other refusals") {
+  write("deploy.toml", R"(
+    pipelines.never = { params = ['in f32 x[n]', 'out f32 y[2 * n]'], steps = 'saxpy(1, x, x, y)' }
+    pipelines.eights = { params = ['in f32 x[8, n]', 'out f32 y[8, n]'], steps = 'dct(x, y)' })");
+  const Result result = kerndock("check pipelines --config deploy.toml --device cpu");
+  CHECK(result.status == 1);
+  CHECK_MENTIONS(result.out, "--config deploy.toml", "--kernel never", "a step refused",
+                 "1 passed");
+}
+
 TEST_CASE_FIXTURE(Requiring, "a reload may add a choice, but not give one another value") {
   const auto put_choices = [&](std::string_view choices) {
     put("base", "requires.blas = '*'", "'blas.saxpy(a, x, x, out)'", "'i32 a'",
@@ -159,6 +189,8 @@ TEST_CASE_FIXTURE(Requiring, "a reload may add a choice, but not give one anothe
   const Runtime runtime(config({"p"}));
   put_choices("low = 1, middle = 2, high = 3");
   CHECK_MENTIONS(runtime.reload().problems.at(0), "the value of a's choice high");
+  put_choices("low = 1");
+  CHECK_MENTIONS(runtime.reload().problems.at(0), "drops");
   put_choices("low = 1, middle = 3, high = 2");
   CHECK(runtime.reload().problems.empty());
   CHECK(of_one(runtime, "k", 3) == 4);

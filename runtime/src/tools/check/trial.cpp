@@ -14,8 +14,10 @@
 namespace kerndock::tools::check {
 namespace {
 
-Outcome outcome_of(const Error& error) {
-  if (error.code() == Code::unsupported || error.code() == Code::bad_launch) {
+Outcome outcome_of(const Error& error, const schema::KernelSchema& kernel) {
+  // Cases are made to suit the kernel's own schema. A step may refuse some, as a device may.
+  const bool is_by_step = error.code() == Code::bad_argument && kernel.has_steps();
+  if (error.code() == Code::unsupported || error.code() == Code::bad_launch || is_by_step) {
     return {.declined = error.code(), .reason = error.what()};
   }
   const bool crashed = error.code() == Code::device_fault;
@@ -42,7 +44,7 @@ class Run {
         command_(registry::Callee::latest(context->registry.kernel(case_.kernel->full_name)),
                  context->device(), case_.arguments, case_.settings()) {
     command_.give(*instance_);
-    check_call();
+    command_.check(case_.launch, case_.arguments);
     for (const schema::Parameter& parameter : case_.signature->parameters) place(parameter);
     if (on_cpu_) backend::watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
@@ -97,14 +99,6 @@ class Run {
 
  private:
   backend::Queue& queue() { return stream_.timeline().queue(); }
-
-  /// Cases are made to suit the kernel's own schema. A step may refuse some, as a device may.
-  void check_call() try {
-    command_.check(case_.launch, case_.arguments);
-  } catch (const Error& error) {
-    if (error.code() != Code::bad_argument || !case_.kernel->has_steps()) throw;
-    fail(Code::bad_launch, "{}", error.what());
-  }
 
   [[nodiscard]] Fault explain_failure(std::string_view message) const {
     const std::string name = case_.kernel->full_name + ": ";
@@ -195,7 +189,7 @@ bool run_here(const Trial& trial, const std::function<std::shared_ptr<Context>()
     });
     outcome = run.perform(seconds);
   } catch (const Error& error) {
-    outcome = outcome_of(error);
+    outcome = outcome_of(error, *trial.subject->kernel);
   }
   Child::limit_time(0);
   Child::on_crash([&](const char* cause, const void*) {
