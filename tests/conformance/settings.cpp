@@ -128,6 +128,7 @@ TEST_CASE("an interface gives the kernels that claim it and can be called so") {
   CHECK(taking({"in f64 x[h, w]", "out f64 y[h, w]"}).empty());
   CHECK(taking({"in f32 x[h : pitch, w]", "out f32 y[h, w]"}).empty());
   CHECK(taking({input, "out f32 y[h, w]", "i32 h", "i32 w"}).empty());
+  CHECK(taking({input, "out f32 y[h, w]", "i32 frame"}).empty());
   CHECK(taking({input}).empty());
   CHECK(runtime.implementing("nothing", {input}).empty());
   CHECK_REFUSED(taking({input, "out f32 y"}), bad_argument, "parameter:2", "extents");

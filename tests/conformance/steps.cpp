@@ -16,6 +16,10 @@ TEST_CASE_FIXTURE(WithRack, "steps run in order, on parameters, numbers and expr
         times(-5));
   CHECK(call(filter("'blas.saxpy( -2.5e-1 , image, image, out, n = rows*cols )'")) == times(0.75));
 
+  CHECK(call(filter("'rack.expose(image, out, 2, negative)'")) == times(-2));
+  CHECK(call(filter("'rack.tint([1, 0.5, 2.5e-1], image, out)'")) ==
+        Floats{1, 1, 0.75, 4, 2.5, 1.5});
+
   image = shaped(counting<float>(6, 1), {3, 2});
   out = shaped(Floats(6), {3, 2});
   CHECK(call("boost") == times(5, 3));
@@ -74,7 +78,7 @@ TEST_CASE_FIXTURE(WithRack, "a call that any step would refuse launches nothing"
 
   const Kernel transform = filter("'rack.expose(image, out, 3, 0)', 'image.dct(out, out)'");
   CHECK_REFUSED(call(transform), bad_argument, "step 2", "rows % 8 == 0");
-  CHECK_REFUSED(call(filter("'rack.expose(image, out, gain=1 / (rows - 2))'")), bad_argument,
+  CHECK_REFUSED(call(filter("'rack.expose(image, out, mode=1 / (rows - 2))'")), bad_argument,
                 "zero");
   CHECK(stream.download(out) == times(2));
 }
@@ -189,6 +193,10 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
       {"'rack.expose(out, out)'", "reads out, which no step before it writes"},
       {"'rack.expose(image, out, rows, cols)'", "to give gain and mode, or rows and cols"},
       {"'rack.expose(image, out)', 'image.blur(out, out)'", "not in_place"},
+      {"'rack.expose(image, out, gain=1/2)'", "would lose its fraction"},
+      {"'rack.expose(image, out, mode=negativ)'", "did you mean negative"},
+      {"'rack.tint([1, 1], image, out)'", "f32x3"},
+      {"'rack.tint([1, rows, 1], image, out)'", "two to four numbers"},
       {"'filter(image, out)'", "circular: filter calls filter"},
       {"", "from 1 to 1024 steps"}};
   for (const auto& wrong : cases) {
@@ -198,6 +206,21 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
                 bad_manifest, "plugin.toml:3", "none of its steps writes out");
   CHECK_REFUSED(filter("'rack.expose(image, other)'", "'out i32 other[rows, cols]'"), bad_manifest,
                 "wrong dtype");
+}
+
+TEST_CASE_FIXTURE(WithRack,
+                  "a step can't take channels for columns by accident, or refuse a default") {
+  const auto of_colour = [&](const std::string& more) {
+    return chain(
+        "[kernels.k]\nparams = ['in f32 image[h, w, 3]', 'out f32 out[h, w, 3]', 'f32 gain']\n"
+        "args.gain.default = 9\nsteps = 'rack.expose(image, out" +
+        more + ")'");
+  };
+  CHECK_REFUSED(of_colour(""), bad_manifest, "the 3 channels", "add cols=3");
+  CHECK_REFUSED(of_colour(", cols=3, gain=gain"), bad_manifest, "gain = 9");
+  image = image.reshape({1, 2, 3});
+  out = out.reshape({1, 2, 3});
+  CHECK(call(of_colour(", cols=3")) == times(1));
 }
 
 TEST_CASE_FIXTURE(WithRack, "a step that changes a buffer reads it too") {

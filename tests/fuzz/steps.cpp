@@ -50,8 +50,8 @@ void read_steps(std::string_view bytes) {
 
 std::vector<std::string> step_seeds() {
   return {"part(a, x, null, t, k > 1 ? 1 : 0)\npart(t, x, out)",
-          "part(x, none, t)\np.part(-2.5e-1, t, x, out, true)",
-          "other.k(x, out, min(n, k) * 2, f32x4=f32)",
+          "part(x, none, t)\np.part(-2.5e-1, t, x, out, on)",
+          "other.k(x, out, min(n, k) * 2, [1, 0.5], T=f32)",
           "part(out=out, x = x, y=x, T=f32, n=ceil_div(n, 2), mode=k == 3)"};
 }
 

@@ -1,104 +1,13 @@
 #include "bind/check_steps.hpp"
 
 #include <algorithm>
-#include <map>
 #include <optional>
 
-#include "bind/binding.hpp"
-#include "bind/step_arguments.hpp"
+#include "bind/step_flow.hpp"
 #include "manifest/callee_name.hpp"
 
 namespace kerndock::bind {
 namespace {
-
-/// Follows one signature's buffers through its steps.
-class Flow {
- public:
-  explicit Flow(const Signature& caller) : caller_(caller) {
-    for (const Parameter& parameter : caller.parameters) {
-      const bool starts_unset = parameter.role == Role::out || parameter.role == Role::scratch;
-      is_set_.push_back(!starts_unset || parameter.zeroed);
-    }
-  }
-
-  void follow(const schema::Step& step, const KernelSchema& callee, std::uint32_t vintage) {
-    const StepArguments arguments(step, caller_, callee, vintage);
-    const Binding binding(callee, arguments.list(), {});
-    const Call& call = binding.call();
-    if (std::ranges::none_of(call.signature->variants, &Variant::declares_grid)) {
-      call.refuse("its schema has no threads or grid, and a step can't give any");
-    }
-    for (const Parameter& scalar : call.signature->parameters) {
-      const std::uint16_t place = binding.arrangement().place_of(scalar);
-      if (scalar.allowed && place != Arrangement::nowhere && arguments.is_constant(place)) {
-        check_is_allowed(scalar, call);
-      }
-    }
-    check_sizes_are_not_settings(step, arguments, binding);
-    check_buffers(arguments, binding);
-    for (const Binding::Buffer& buffer : binding.buffers()) {
-      is_set_[arguments.parameter_at(buffer.place)->index] = true;
-    }
-  }
-
-  /// For a step of which nothing is known.
-  void assume_it_writes(const schema::Step& step) {
-    for (const schema::Step::Operand& operand : step.operands) {
-      const auto* passed = std::get_if<schema::Step::Passed>(&operand.value);
-      if (passed != nullptr) is_set_[passed->index] = true;
-    }
-  }
-
-  [[nodiscard]] const Parameter* unwritten_output() const {
-    for (const Parameter& parameter : caller_.parameters) {
-      if (parameter.role == Role::out && !is_set_[parameter.index]) return &parameter;
-    }
-    return nullptr;
-  }
-
- private:
-  /// A kernel that gains as many defaults as it has inferable sizes reads an old step anew.
-  void check_sizes_are_not_settings(const schema::Step& step, const StepArguments& arguments,
-                                    const Binding& binding) const {
-    std::vector<std::string> settings;
-    std::vector<std::string> sizes;
-    bool has_size = false;
-    for (const Parameter& scalar : binding.call().signature->parameters) {
-      const std::uint16_t place = binding.arrangement().place_of(scalar);
-      if (place == Arrangement::nowhere) {
-        if (scalar.inferable) sizes.push_back(scalar.name);
-      } else if (!scalar.default_value.empty() && step.operands[place].name.empty()) {
-        settings.push_back(scalar.name);
-        has_size = has_size || arguments.is_size(place, caller_);
-      }
-    }
-    if (!has_size || settings.size() != sizes.size()) return;
-    binding.call().refuse("it may mean to give {}, or {}; pass those by name",
-                          list_of(settings, "and"), list_of(sizes, "and"));
-  }
-
-  void check_buffers(const StepArguments& arguments, const Binding& binding) const {
-    const Call& call = binding.call();
-    std::map<std::uint16_t, const Parameter*> passed_for;
-    for (const Binding::Buffer& buffer : binding.buffers()) {
-      const Parameter& passed =
-          *(passed_for[buffer.parameter] = arguments.parameter_at(buffer.place));
-      if (call.signature->parameters[buffer.parameter].role == Role::out || is_set_[passed.index])
-        continue;
-      call.refuse("it reads {}, which no step before it writes, and which isn't zeroed",
-                  passed.name);
-    }
-    for (const auto& [written, other] : call.signature->exclusive) {
-      const Parameter* passed = passed_for[written];
-      if (call.kernel->in_place || passed == nullptr || passed != passed_for[other]) continue;
-      call.refuse("{} is both {} and {}, but the kernel is not in_place", passed->name,
-                  call.signature->parameters[written].name, call.signature->parameters[other].name);
-    }
-  }
-
-  const Signature& caller_;
-  std::vector<bool> is_set_;  ///< By parameter.
-};
 
 class StepsCheck {
  public:
@@ -170,7 +79,7 @@ class StepsCheck {
   }
 
   void check_flow(const Signature& caller, std::span<const KernelSchema* const> callees) const {
-    Flow flow(caller);
+    StepFlow flow(caller);
     for (std::size_t i = 0; i < callees.size(); ++i) {
       const schema::Step& step = caller.steps[i];
       if (callees[i] == nullptr) {

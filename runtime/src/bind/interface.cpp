@@ -1,5 +1,6 @@
 #include "bind/interface.hpp"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <optional>
@@ -55,9 +56,10 @@ class TrialCall {
     for (const Parameter& own : call.signature->parameters) {
       const std::uint16_t place = binding.arrangement().place_of(own);
       if (own.is_buffer() || place == Arrangement::nowhere) continue;
-      // A size must not become a setting.
+      // A size must not become a setting, nor a count a fraction.
       const Parameter& wanted = interface_.parameters[place];
-      if (own.inferable != wanted.inferable && (own.inferable || !own.default_value.empty())) {
+      if (schema::is_integer(own.type) != schema::is_integer(wanted.type) ||
+          (own.inferable != wanted.inferable && (own.inferable || !own.default_value.empty()))) {
         refuse_parameter(own, wanted, call);
       }
     }
@@ -80,8 +82,8 @@ class TrialCall {
   Argument make_scalar(const Parameter& scalar) {
     std::int64_t* value = &call_.values[scalar.word];
     if (!scalar.inferable && scalar.type.lanes == 1 && scalar.type.element != Element::bytes) {
-      // A fraction, where the type has them, since the kernel's must too.
-      for (const double some : {1.0, static_cast<double>(*value), 1.5}) {
+      // The last that fits.
+      for (const double some : {1.0, static_cast<double>(std::max<std::int64_t>(*value, 1))}) {
         std::ignore = schema::store_number(some, scalar.type.element, value);
       }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "bind/arrangement.hpp"
 
@@ -18,6 +19,31 @@ StepArguments::StepArguments(const schema::Step& step, const Signature& caller,
   sources_.reserve(step.operands.size());
   for (const schema::Step::Operand& operand : step.operands) add(operand, caller);
   name_by_position(callee, list_, vintage);
+  for (std::size_t place = 0; place < list_.size(); ++place) {
+    const auto* choice = std::get_if<schema::Step::Choice>(&step.operands[place].value);
+    if (choice != nullptr) choose(place, choice->name, caller, callee);
+  }
+}
+
+void StepArguments::choose(std::size_t place, const std::string& choice, const Signature& caller,
+                           const KernelSchema& callee) {
+  const std::string_view name = list_[place].name;
+  const Meta& choices = callee.args[name]["choices"];
+  const Meta& value = choices[choice];
+  if (!value.has_value()) {
+    std::vector<std::string> names = caller.bare_extents();
+    for (const Parameter& parameter : caller.parameters) names.push_back(parameter.name);
+    for (const auto& known : choices.members()) names.push_back(known.first);
+    fail(Code::bad_manifest, "there is no parameter{} called '{:.80}'{}",
+         choices.has_value() ? ", extent or choice" : " or extent", choice,
+         did_you_mean(choice, names));
+  }
+  std::int64_t& bits = sources_[place].lanes[0];
+  const bool is_real = value.number() && !value.integer();
+  bits = is_real ? std::bit_cast<std::int64_t>(*value.number())
+                 : value.integer().value_or(value.boolean() == true ? 1 : 0);
+  list_[place] = Argument::scalar(is_real ? type_of<double> : type_of<std::int64_t>, &bits);
+  list_[place].name = name;
 }
 
 void StepArguments::add(const schema::Step::Operand& operand, const Signature& caller) {
@@ -26,16 +52,20 @@ void StepArguments::add(const schema::Step::Operand& operand, const Signature& c
   if (const auto* passed = std::get_if<schema::Step::Passed>(&operand.value)) {
     const Parameter& parameter = caller.parameters[passed->index];
     source.parameter = &parameter;
+    const void* value = zeros.data();
+    if (!parameter.default_value.empty()) value = parameter.default_value.data();
     argument = parameter.is_buffer()
                    ? Argument::host(parameter.type, nullptr, 0, parameter.is_written())
-                   : Argument::scalar(parameter.type, zeros.data());
-  } else if (const auto* real = std::get_if<double>(&operand.value)) {
-    source.number = std::bit_cast<std::int64_t>(*real);
-    argument = Argument::scalar(type_of<double>, &source.number);
+                   : Argument::scalar(parameter.type, value);
+  } else if (const auto* lanes = std::get_if<schema::Step::Lanes>(&operand.value)) {
+    const auto count = static_cast<std::uint16_t>(lanes->size());
+    std::memcpy(source.lanes.data(), lanes->data(), count * sizeof(double));
+    argument =
+        Argument::scalar({Element::f64, count, count * type_of<double>.size}, source.lanes.data());
   } else if (const auto* expression = std::get_if<Expression>(&operand.value)) {
     source.expression = expression;
-    if (expression->inputs().empty()) source.number = expression->evaluate(nullptr);
-    argument = Argument::scalar(type_of<std::int64_t>, &source.number);
+    if (expression->inputs().empty()) source.lanes[0] = expression->evaluate(nullptr);
+    argument = Argument::scalar(type_of<std::int64_t>, source.lanes.data());
   } else if (const auto* type = std::get_if<Type>(&operand.value)) {
     argument = Argument::type_choice({}, *type);
   }
@@ -43,10 +73,10 @@ void StepArguments::add(const schema::Step::Operand& operand, const Signature& c
   list_.push_back(argument);
 }
 
-bool StepArguments::is_constant(std::size_t place) const {
+bool StepArguments::is_known(std::size_t place) const {
   const Source& source = sources_[place];
-  return source.parameter == nullptr &&
-         (source.expression == nullptr || source.expression->inputs().empty());
+  if (source.parameter != nullptr) return !source.parameter->default_value.empty();
+  return source.expression == nullptr || source.expression->inputs().empty();
 }
 
 bool StepArguments::is_size(std::size_t place, const Signature& caller) const {
@@ -61,7 +91,7 @@ void StepArguments::measure(const Call& caller) {
   for (std::size_t place = 0; place < list_.size(); ++place) {
     Source& source = sources_[place];
     if (source.expression != nullptr) {
-      source.number = caller.evaluate(*source.expression);
+      source.lanes[0] = caller.evaluate(*source.expression);
     } else if (source.parameter != nullptr && source.parameter->is_buffer()) {
       const Kind given = caller.bound[source.parameter->index].kind;
       Argument& argument = list_[place];

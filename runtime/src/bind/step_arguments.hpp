@@ -2,6 +2,7 @@
 
 // The arguments that a step gives its kernel, in one call of the kernel that it is a step of.
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -21,7 +22,7 @@ inline const void* stand_in_address(std::size_t number) {
 class StepArguments {
  public:
   /// Refuses a list of the wrong length. Until it is measured, every buffer is empty and every
-  /// number that isn't a constant is 0. `vintage` is as for an `Arrangement`.
+  /// number that isn't a constant is its default, or else 0. `vintage` is as for an `Arrangement`.
   StepArguments(const schema::Step& step, const Signature& caller, const KernelSchema& callee,
                 std::uint32_t vintage);
 
@@ -33,8 +34,8 @@ class StepArguments {
       Argument& argument = list_[place];
       Source& source = sources_[place];
       if (!argument.is_buffer()) {
-        argument.data =
-            source.parameter != nullptr ? &caller.values[source.parameter->word] : &source.number;
+        argument.data = source.parameter != nullptr ? &caller.values[source.parameter->word]
+                                                    : source.lanes.data();
         continue;
       }
       const Parameter& buffer = *source.parameter;
@@ -52,18 +53,20 @@ class StepArguments {
   }
   /// Whether the value there is one of the caller's extents, or follows from one.
   [[nodiscard]] bool is_size(std::size_t place, const Signature& caller) const;
-  /// Whether the value there is the same in every call.
-  [[nodiscard]] bool is_constant(std::size_t place) const;
+  /// Whether the value that is there before any call is a real one: a constant, or a default.
+  [[nodiscard]] bool is_known(std::size_t place) const;
 
  private:
   struct Source {
     const Parameter* parameter = nullptr;
     const Expression* expression = nullptr;
-    std::int64_t number = 0;  ///< The bits of any scalar that is no parameter.
+    std::array<std::int64_t, 4> lanes{};  ///< The bits of any scalar that is no parameter.
     Layout layout{};
   };
 
   void add(const schema::Step::Operand& operand, const Signature& caller);
+  void choose(std::size_t place, const std::string& choice, const Signature& caller,
+              const KernelSchema& callee);
 
   std::vector<Argument> list_;
   std::vector<Source> sources_;

@@ -22,7 +22,7 @@ void Callee::load_all(backend::Device& device) const {
 }
 
 Linkage::Linkage(LoadedPlugin& own, std::span<const std::shared_ptr<LoadedPlugin>> others,
-                 const Deployment& deployment)
+                 const Deployment& deployment, std::uint32_t vintage)
     : serial(next_serial()), own_(own), deployment_(deployment) {
   for (const std::shared_ptr<LoadedPlugin>& other : others) {
     const Linkage& theirs = other->linkage();
@@ -38,7 +38,7 @@ Linkage::Linkage(LoadedPlugin& own, std::span<const std::shared_ptr<LoadedPlugin
     return bind::StepCallee{&kernel->schema,
                             linkage != this ? linkage->expansion_of(*kernel) : bind::Expansion{}};
   };
-  expansions_ = bind::check_steps(own.plugin().manifest(), find_for_step, own.vintage());
+  expansions_ = bind::check_steps(own.plugin().manifest(), find_for_step, vintage);
 }
 
 std::vector<std::string> Linkage::path_to(const std::string& name) const {
@@ -79,7 +79,14 @@ void Linkage::check_could_call(const std::shared_ptr<LoadedPlugin>& fresh) const
   for (const Other& other : others_) {
     others.push_back(other.plugin->name() == fresh->name() ? fresh : other.plugin);
   }
-  if (std::ranges::count(others, fresh) != 0) std::ignore = Linkage(own_, others, deployment_);
+  if (std::ranges::count(others, fresh) == 0) return;
+  std::ignore = Linkage(own_, others, deployment_, own_.vintage());
+  try {
+    std::ignore = Linkage(own_, others, deployment_, fresh->vintage());
+  } catch (const Error& error) {
+    own_.log().warn("a new runtime will refuse {}, unless that passes {}'s settings by name: {}",
+                    own_.name(), fresh->name(), error.what());
+  }
 }
 
 bool Linkage::is_of(std::span<const std::shared_ptr<LoadedPlugin>> others) const {

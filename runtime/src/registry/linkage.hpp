@@ -43,9 +43,9 @@ class Linkage : public std::enable_shared_from_this<Linkage> {
   };
 
   /// `others` are the plugins that `own` calls, which are all linked. Throws if a step is wrong, or
-  /// if one of them requires `own`.
+  /// if one of them requires `own`. Steps are read as by a caller of that `vintage`.
   Linkage(LoadedPlugin& own, std::span<const std::shared_ptr<LoadedPlugin>> others,
-          const Deployment& deployment);
+          const Deployment& deployment, std::uint32_t vintage);
 
   /// No other in the process ever has it.
   const std::uint64_t serial;
@@ -54,7 +54,8 @@ class Linkage : public std::enable_shared_from_this<Linkage> {
   [[nodiscard]] Callee find(std::string_view name) const;
   [[nodiscard]] const Overrides& overrides() const { return deployment_.overrides; }
   [[nodiscard]] const bind::Expansion& expansion_of(const KernelEntry& own) const;
-  /// Throws if its steps would be wrong with `fresh` in place of its namesake.
+  /// Throws if its steps would be wrong with `fresh` in place of its namesake. It warns if
+  /// they would be only in a new runtime, which knows nothing of the version that they were for.
   void check_could_call(const std::shared_ptr<LoadedPlugin>& fresh) const;
   /// Whether it was made with the latest linkage of each of these, and of no other.
   [[nodiscard]] bool is_of(std::span<const std::shared_ptr<LoadedPlugin>> others) const;

@@ -52,7 +52,8 @@ std::vector<std::shared_ptr<LoadedPlugin>> Registry::called_by(const LoadedPlugi
 }
 
 std::shared_ptr<const Linkage> Registry::link(LoadedPlugin& plugin) const {
-  auto linkage = std::make_shared<Linkage>(plugin, called_by(plugin), deployment_);
+  auto linkage =
+      std::make_shared<Linkage>(plugin, called_by(plugin), deployment_, plugin.vintage());
   const std::lock_guard lock(mutex_);
   return plugin.set_linkage(std::move(linkage));
 }

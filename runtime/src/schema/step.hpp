@@ -23,9 +23,16 @@ struct Step {
     std::uint16_t index = 0;
   };
 
+  /// A word that the caller doesn't know, which must be one of the called parameter's choices.
+  struct Choice {
+    std::string name;
+  };
+  /// A number, or a vector's.
+  using Lanes = std::vector<double>;
+
   struct Operand {
     std::string name;  ///< Empty when it is passed by position.
-    std::variant<Passed, Expression, double, std::nullptr_t, Type> value;
+    std::variant<Passed, Expression, Lanes, Choice, std::nullptr_t, Type> value;
   };
 
   std::string callee;  ///< `blur` or `image.blur`.

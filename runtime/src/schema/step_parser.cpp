@@ -33,21 +33,34 @@ std::string_view take_value(Cursor& cursor) {
   std::size_t end = 0;
   for (int depth = 0; end < rest.size(); ++end) {
     if (depth == 0 && (rest[end] == ',' || rest[end] == ')')) break;
-    depth += static_cast<int>(rest[end] == '(') - static_cast<int>(rest[end] == ')');
+    if (rest[end] == '(' || rest[end] == '[') ++depth;
+    if (rest[end] == ')' || rest[end] == ']') --depth;
   }
   if (end == 0) cursor.refuse("an argument");
   return trim(cursor.take(end));
 }
 
-/// Nothing for what is no number, or is an integer.
 std::optional<double> parse_real(std::string_view source) {
   if (source.starts_with('+')) source.remove_prefix(1);
-  if (source.find_first_not_of("-0123456789") == std::string_view::npos) return std::nullopt;
   double value = 0;
   const auto [end, error] = std::from_chars(source.begin(), source.end(), value);
-  if (end != source.end()) return std::nullopt;
+  if (source.empty() || end != source.end()) return std::nullopt;
   if (error != std::errc{}) fail(Code::bad_manifest, "{} doesn't fit in f64", source);
   return value;
+}
+
+/// Reads `[1, 0.5, 0]`.
+Step::Lanes parse_lanes(std::string_view source) {
+  const std::vector<std::string_view> parts = split(source.substr(1, source.size() - 2), ',');
+  Step::Lanes lanes;
+  for (const std::string_view part : parts) {
+    if (const std::optional<double> lane = parse_real(trim(part))) lanes.push_back(*lane);
+  }
+  if (source.ends_with(']') && lanes.size() == parts.size() && lanes.size() >= 2 &&
+      lanes.size() <= 4)
+    return lanes;
+  fail(Code::bad_manifest, "a vector is two to four numbers, such as [1, 0.5, 0], not {:.80}",
+       source);
 }
 
 std::optional<Type> find_type(std::string_view source, const Scope& scope) try {
@@ -78,13 +91,6 @@ void check_is_arithmetic(std::string_view source, const Signature& caller) {
   }
 }
 
-[[noreturn]] void refuse_unknown(std::string_view name, const Signature& caller) {
-  std::vector<std::string> names = caller.bare_extents();
-  for (const Parameter& parameter : caller.parameters) names.push_back(parameter.name);
-  fail(Code::bad_manifest, "there is no parameter or extent called '{:.80}'{}", name,
-       did_you_mean(name, names));
-}
-
 Step::Operand read_operand(Cursor& cursor, const Signature& caller) {
   const std::string name(take_keyword(cursor));
   const std::string_view source = take_value(cursor);
@@ -94,10 +100,13 @@ Step::Operand read_operand(Cursor& cursor, const Signature& caller) {
   }
   if (!caller.scope.find(source) && source != "true" && source != "false") {
     if (source == "null") return {name, nullptr};
-    if (const std::optional<double> real = parse_real(source)) return {name, *real};
+    if (source.starts_with('[')) return {name, parse_lanes(source)};
+    const bool is_whole = source.find_first_not_of("+-0123456789") == std::string_view::npos;
+    if (const auto real = is_whole ? std::nullopt : parse_real(source))
+      return {name, Step::Lanes{*real}};
     const std::optional<Type> type = name.empty() ? std::nullopt : find_type(source, caller.scope);
     if (type) return {name, *type};
-    if (is_identifier(source)) refuse_unknown(source, caller);
+    if (is_identifier(source)) return {name, Step::Choice{std::string(source)}};
     check_is_arithmetic(source, caller);
   }
   const Expression expression(source, caller.scope);

@@ -132,12 +132,16 @@ TEST_CASE_FIXTURE(Requiring,
   const std::string header = "requires.blas = '*'";
   put("base", header, "'blas.saxpy(a, x, x, out)'", "'f32 a'", "args.a.default = 1");
   put("top", "requires.base = '*'", "'base.k(x, out, 5)'");
-  const Runtime runtime(config({"p"}));
+  Config logged = config({"p"});
+  logged.log_level = "warn";
+  logged.log_file = *this / "log";
+  const Runtime runtime(logged);
   const std::string_view steps = "'blas.saxpy(a, x, x, out)', 'blas.saxpy(b, x, out, out)'";
   put("base", header, steps, "'f32 b', 'f32 a'",
       "args = { a.default = 1, b.default = 100 }\n[kernels.own]\n"
       "params = ['in f32 x[1]', 'out f32 out[1]']\nsteps = 'k(x, out, 20, 3)'");
   CHECK(runtime.reload().problems.empty());
+  CHECK_MENTIONS(read("log"), "a new runtime will refuse top", "by name");
   CHECK(of_one(runtime, "base.k") == 102);
   CHECK(of_one(runtime, "base.k", 5) == 106);
   CHECK(of_one(runtime, "top.k") == 106);
