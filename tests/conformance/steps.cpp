@@ -191,7 +191,7 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
       {"'rack.expose(image, 3)'", "must be a buffer"},
       {"'rack.expose(out, image)'", "read-only"},
       {"'rack.expose(out, out)'", "reads out, which no step before it writes"},
-      {"'rack.expose(image, out, rows, cols)'", "to give gain and mode, or rows and cols"},
+      {"'rack.expose(image, out, rows, cols)'", "rows would be taken for gain"},
       {"'rack.expose(image, out)', 'image.blur(out, out)'", "not in_place"},
       {"'rack.expose(image, out, gain=1/2)'", "would lose its fraction"},
       {"'rack.expose(image, out, mode=negativ)'", "did you mean negative"},

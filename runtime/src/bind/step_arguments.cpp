@@ -1,6 +1,5 @@
 #include "bind/step_arguments.hpp"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -77,14 +76,6 @@ bool StepArguments::is_known(std::size_t place) const {
   const Source& source = sources_[place];
   if (source.parameter != nullptr) return !source.parameter->default_value.empty();
   return source.expression == nullptr || source.expression->inputs().empty();
-}
-
-bool StepArguments::is_size(std::size_t place, const Signature& caller) const {
-  const Source& source = sources_[place];
-  if (source.expression == nullptr)
-    return source.parameter != nullptr && source.parameter->inferable;
-  return std::ranges::any_of(source.expression->inputs(),
-                             [&](Slot slot) { return caller.is_inferable(slot); });
 }
 
 void StepArguments::measure(const Call& caller) {

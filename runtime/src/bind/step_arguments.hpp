@@ -51,8 +51,6 @@ class StepArguments {
   [[nodiscard]] const Parameter* parameter_at(std::size_t place) const {
     return sources_[place].parameter;
   }
-  /// Whether the value there is one of the caller's extents, or follows from one.
-  [[nodiscard]] bool is_size(std::size_t place, const Signature& caller) const;
   /// Whether the value that is there before any call is a real one: a constant, or a default.
   [[nodiscard]] bool is_known(std::size_t place) const;
 

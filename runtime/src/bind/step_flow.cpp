@@ -14,7 +14,6 @@ class BoundStep {
   BoundStep(const schema::Step& step, const Signature& caller, const KernelSchema& callee,
             std::uint32_t vintage)
       : step_(step),
-        caller_(caller),
         arguments_(step, caller, callee, vintage),
         binding_(callee, arguments_.list(), {}) {}
 
@@ -35,7 +34,6 @@ class BoundStep {
       if (!is_given(own)) continue;
       own.is_buffer() ? check_channels_stay_apart(own) : check_scalar(own);
     }
-    check_sizes_are_not_settings();
     check_is_not_passed_twice();
   }
 
@@ -48,9 +46,10 @@ class BoundStep {
   }
 
   void check_scalar(const Parameter& own) const {
+    check_is_not_meant_as_size(own);
     if (own.allowed && arguments_.is_known(place_of(own))) check_is_allowed(own, call());
     const auto* formula = std::get_if<Expression>(&step_.operands[place_of(own)].value);
-    if (formula != nullptr && !schema::is_integer(own.type) &&
+    if (formula != nullptr && formula->inputs().empty() && !schema::is_integer(own.type) &&
         formula->source().find('/') != std::string::npos) {
       call().refuse("{} is {}, but {} divides integers, and would lose its fraction", own.name,
                     to_string(own.type), formula->source());
@@ -77,21 +76,16 @@ class BoundStep {
   }
 
   /// A kernel that gains as many defaults as it has inferable sizes reads an old step anew.
-  void check_sizes_are_not_settings() const {
-    std::vector<std::string> settings;
-    std::vector<std::string> sizes;
-    bool has_size = false;
-    for (const Parameter& own : parameters()) {
-      if (!is_given(own)) {
-        if (own.inferable) sizes.push_back(own.name);
-      } else if (!own.default_value.empty() && step_.operands[place_of(own)].name.empty()) {
-        settings.push_back(own.name);
-        has_size = has_size || arguments_.is_size(place_of(own), caller_);
-      }
-    }
-    if (!has_size || sizes.empty() || sizes.size() > settings.size()) return;
-    call().refuse("it may mean to give {}, or {}; pass those by name", list_of(settings, "and"),
-                  list_of(sizes, "and"));
+  void check_is_not_meant_as_size(const Parameter& own) const {
+    const schema::Step::Operand& operand = step_.operands[place_of(own)];
+    if (own.default_value.empty() || !operand.name.empty()) return;
+    const auto* formula = std::get_if<Expression>(&operand.value);
+    const Parameter* passed = passed_for(own);
+    if (formula == nullptr && passed == nullptr) return;
+    const Parameter* namesake =
+        call().signature->find(passed != nullptr ? passed->name : formula->source());
+    if (namesake == nullptr || !namesake->inferable || is_given(*namesake)) return;
+    call().refuse("{0} would be taken for {1}; write {1}={0} or {0}={0}", namesake->name, own.name);
   }
 
   void check_is_not_passed_twice() const {
@@ -105,7 +99,6 @@ class BoundStep {
   }
 
   const schema::Step& step_;
-  const Signature& caller_;
   StepArguments arguments_;
   Binding binding_;
 };
