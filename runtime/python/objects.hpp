@@ -2,9 +2,11 @@
 
 // What the package's objects hold. Their fields belong to whichever thread has the GIL.
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "gil.hpp"
@@ -47,6 +49,16 @@ struct BufferObject {
   std::shared_ptr<const AnyBuffer> whole{};
 };
 
+/// What a stream knows of the callbacks that it was given in this process.
+struct CallbackTally {
+  std::uint32_t forks = Process::forks;
+  std::atomic<int> unfinished{0};  ///< It falls without the GIL.
+  std::uint64_t chained = 0;       ///< How many were added by the stream's own.
+  /// What they raised, which the runtime keeps for a wait. A traceback may well lead back to the
+  /// stream, so the collector is told that these references are the stream's.
+  std::multiset<PyObject*> raised;
+};
+
 class StreamObject {
  public:
   /// `owner` keeps an adopted stream alive.
@@ -66,13 +78,18 @@ class StreamObject {
   SharedRuntime shared;
   std::string device;
   std::int32_t gpu;
-  std::optional<int> priority;  ///< An adopted stream has none.
-  bool has_had_callbacks = false;
+  std::optional<int> priority;               ///< An adopted stream has none.
+  std::shared_ptr<CallbackTally> callbacks;  ///< Null until it has had one.
 
  private:
   nb::object owner_;
   DroppedWithoutGil<Stream> stream_;
   std::unique_ptr<Turnstile> turnstile_ = std::make_unique<Turnstile>();
+};
+
+struct EventObject {
+  Event event;
+  nb::object stream;  ///< Kept only if that has had callbacks, since it answers for their errors.
 };
 
 struct GraphObject {

@@ -120,17 +120,37 @@ std::uintptr_t native_of(const StreamObject& self) {
   return reinterpret_cast<std::uintptr_t>(self.native());
 }
 
+int traverse_stream(PyObject* self, visitproc visit, void* arg) {
+  if (nb::inst_ready(self) && nb::inst_ptr<StreamObject>(self)->callbacks) {
+    for (PyObject* raised : nb::inst_ptr<StreamObject>(self)->callbacks->raised) Py_VISIT(raised);
+  }
+  return traverse<StreamObject>(self, visit, arg);
+}
+
+int traverse_event(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (nb::inst_ready(self)) Py_VISIT(nb::inst_ptr<EventObject>(self)->stream.ptr());
+  return 0;
+}
+
 void bind_event(nb::module_& module) {
+  using Self = const EventObject&;
   const nb::call_guard<WithoutGil> unlocked;
-  nb::class_<Event>(module, "Event", nb::is_final(), "A point in a stream's work.")
-      .def("ready", &Event::ready, unlocked, "Whether the work before it is done.")
+  static std::array<PyType_Slot, 2> slots{
+      {{Py_tp_traverse, reinterpret_cast<void*>(traverse_event)}, {}}};
+  nb::class_<EventObject>(module, "Event", nb::type_slots(slots.data()), nb::is_final(),
+                          "A point in a stream's work.")
+      .def(
+          "ready", [](Self self) { return self.event.ready(); }, unlocked,
+          "Whether the work before it is done.")
       .def("synchronize", synchronize_event, "timeout"_a = nb::none(),
-           "Waits until it is, or for so many seconds, and returns whether it is.")
+           "Waits for the work before it, and returns None. With a timeout, it waits for at most "
+           "so many seconds, and returns whether that is done.")
       .def(
           "since",
-          [](const Event& self, nb::handle given) {
-            const auto& start = as_object<Event>(given, "since: start", "an Event");
-            return without_gil([&] { return self.since(start).count(); });
+          [](Self self, nb::handle given) {
+            const auto& start = as_object<EventObject>(given, "since: start", "an Event");
+            return without_gil([&] { return self.event.since(start.event).count(); });
           },
           any("start"), "Waits for both, and returns the device's milliseconds between them.");
 }
@@ -153,7 +173,9 @@ void bind_stream(nb::module_& module) {
   wait_for_callbacks_at_exit();
   using Self = StreamObject&;
   static std::array<PyType_Slot, 3> slots{
-      {{Py_tp_methods, stream_methods()}, traverse_slot<StreamObject>(), {}}};
+      {{Py_tp_methods, stream_methods()},
+       {Py_tp_traverse, reinterpret_cast<void*>(traverse_stream)},
+       {}}};
   nb::class_<StreamObject>(
       module, "Stream", nb::type_slots(slots.data()), nb::is_final(), nb::is_weak_referenceable(),
       "A queue of work on one device, done in order. Threads take turns on it.")
@@ -180,22 +202,19 @@ void bind_stream(nb::module_& module) {
       .def("set_global", set_global, any("name"), any("values"),
            "Sets one of a plugin's globals, in this stream's order.")
       .def("get_global", get_global, any("name"), "Waits, and returns one of a plugin's globals.")
-      .def(
-          "event",
-          [](Self self) { return self.use([](Stream& stream) { return stream.event(); }); },
-          "Marks the end of what has been queued so far.")
+      .def("event", event_of, "Marks the end of what has been queued so far.")
       .def(
           "wait",
           [](Self self, nb::handle given) {
-            const auto& event = as_object<Event>(given, "wait: event", "an Event");
+            const auto& event = as_object<EventObject>(given, "wait: event", "an Event").event;
             self.use([&](Stream& stream) { stream.wait(event); });
           },
           any("event"), "Has later work wait for an event.")
       .def("then", call_after, any("callback"), "on_error"_a = nb::none(),
            "Has a function called, on another thread, once everything queued so far is done.")
       .def("synchronize", synchronize_stream, "timeout"_a = nb::none(),
-           "Waits for everything queued so far, or for so many seconds, and returns whether it is "
-           "done.");
+           "Waits for everything queued so far, and returns None. With a timeout, it waits for at "
+           "most so many seconds, and returns whether that is done.");
 }
 
 }  // namespace kerndock::python

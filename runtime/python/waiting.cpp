@@ -4,10 +4,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
 #include "convert.hpp"
+#include "recording.hpp"
 
 namespace kerndock::python {
 namespace {
@@ -16,17 +18,44 @@ using Seconds = std::chrono::duration<double>;
 
 std::atomic<int> callbacks_to_come{0};
 bool is_exiting = false;
-thread_local bool is_calling_back = false;
+thread_local const CallbackTally* served_here = nullptr;
 
-Seconds to_limit(nb::handle timeout) {
+/// Empty for no limit.
+std::optional<Seconds> to_limit(nb::handle timeout) {
+  if (timeout.is_none()) return std::nullopt;
   return Seconds(as<double>(timeout, "synchronize: timeout", "a number of seconds, or None"));
 }
+
+/// A callback's exception, on its way through the runtime to a wait.
+class Raised : public std::runtime_error {
+ public:
+  Raised(const nb::python_error& error, const std::shared_ptr<CallbackTally>& tally)
+      : runtime_error(error.what()),
+        exception_(error.value().inc_ref().ptr(), [tally](PyObject* kept) {
+          if (Py_IsInitialized() == 0) return;
+          const nb::gil_scoped_acquire acquired;
+          tally->raised.extract(kept);
+          Py_DECREF(kept);
+        }) {
+    tally->raised.insert(exception_.get());
+  }
+
+  [[noreturn]] void raise_again() const {
+    PyErr_SetObject(nb::handle(exception_.get()).type().ptr(), exception_.get());
+    throw nb::python_error();
+  }
+
+ private:
+  std::shared_ptr<PyObject> exception_;
+};
 
 /// It is made with the GIL, and called and dropped without. Until then the interpreter doesn't end.
 class PythonCallback {
  public:
-  PythonCallback(nb::handle stream, nb::handle callback, nb::handle on_error)
-      : held_(share(nb::make_tuple(callback, on_error, stream))) {
+  PythonCallback(nb::handle stream, nb::handle callback, nb::handle on_error,
+                 std::shared_ptr<CallbackTally> tally)
+      : held_(share(nb::make_tuple(callback, on_error, stream))), tally_(std::move(tally)) {
+    ++tally_->unfinished;
     ++callbacks_to_come;
   }
   PythonCallback(const PythonCallback&) = delete;
@@ -34,44 +63,100 @@ class PythonCallback {
 
   ~PythonCallback() {
     held_.reset();
-    if (forks_ == Process::forks) --callbacks_to_come;
+    --tally_->unfinished;
+    if (tally_->forks == Process::forks) --callbacks_to_come;
   }
 
   /// Calls `on_error` if there is an `error`.
   void call(const Error* error) const {
     if (Py_IsInitialized() == 0) return;
-    is_calling_back = true;
+    served_here = tally_.get();
     const nb::gil_scoped_acquire acquired;
     const nb::handle held(held_.get());
     if (error != nullptr) raise_error(*error);
-    error != nullptr ? held[1](nb::python_error().value()) : held[0]();
+    try {
+      error != nullptr ? held[1](nb::python_error().value()) : held[0]();
+    } catch (const nb::python_error& raised) {
+      throw Raised(raised, tally_);
+    }
   }
 
  private:
   std::shared_ptr<PyObject> held_;
-  std::uint32_t forks_ = Process::forks;
+  std::shared_ptr<CallbackTally> tally_;
 };
+
+/// A recording has its stream's turn throughout, and any stream's callback may be waiting for that.
+void check_may_wait_for(const EventObject& event) {
+  if (Recording::innermost() == nullptr || !event.stream) return;
+  const CallbackTally& tally = *nb::inst_ptr<StreamObject>(event.stream)->callbacks;
+  if (&tally == served_here || tally.unfinished == 0) return;
+  if (without_gil([&] { return event.event.ready(); })) return;
+  refuse(
+      "synchronize: can't wait for callbacks during record, since they may need the stream that is "
+      "recording; wait before it",
+      Code::not_recordable);
+}
+
+template <class Wait>
+bool raising_again(const Wait& wait) try {
+  return wait();
+} catch (const Raised& raised) {
+  raised.raise_again();
+}
+
+bool wait_for(const EventObject& event, std::optional<Seconds> limit) {
+  if (!limit || limit->count() > 0) check_may_wait_for(event);
+  return raising_again([&] {
+    const WithoutGil released;
+    if (limit) return event.event.synchronize_for(*limit);
+    event.event.synchronize();
+    return true;
+  });
+}
+
+/// A callback may need a turn on its stream, so this waits on events, between turns. It doesn't
+/// wait for the stream to be idle, which other threads could put off for ever.
+bool wait_for(StreamObject& stream, std::optional<Seconds> limit) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto wait_for_all_so_far = [&] {
+    const EventObject end = event_of(stream);
+    if (!limit) return wait_for(end, limit);
+    return wait_for(end, *limit - (std::chrono::steady_clock::now() - start));
+  };
+  for (const std::shared_ptr<const CallbackTally> tally = stream.callbacks; tally;) {
+    const std::uint64_t chained = tally->chained;
+    if (!wait_for_all_so_far()) return false;
+    if (chained == tally->chained) break;
+  }
+  return wait_for_all_so_far();  // The callbacks may have queued work.
+}
 
 }  // namespace
 
-// A callback may need a turn on its stream, so nothing waits for one during a turn.
+EventObject event_of(StreamObject& stream) {
+  Event event = stream.use([](Stream& own) { return own.event(); });
+  return {std::move(event), stream.callbacks ? nb::find(stream) : nb::object()};
+}
+
 std::optional<bool> synchronize_stream(StreamObject& stream, nb::handle timeout) {
-  if (timeout.is_none() && !stream.has_had_callbacks) {
+  const std::optional<Seconds> limit = to_limit(timeout);
+  if (!limit && !stream.callbacks) {
     stream.use([](Stream& own) { own.synchronize(); });
     return std::nullopt;
   }
-  const bool only_asks = !timeout.is_none() && to_limit(timeout).count() <= 0;
-  if (only_asks) return stream.use([](Stream& own) { return own.synchronize_for({}); });
-  return synchronize_event(stream.use([](Stream& own) { return own.event(); }), timeout);
+  if (limit && limit->count() <= 0) {
+    return raising_again(
+        [&] { return stream.use([](Stream& own) { return own.synchronize_for({}); }); });
+  }
+  const bool is_done = wait_for(stream, limit);
+  return limit ? std::optional(is_done) : std::nullopt;
 }
 
-std::optional<bool> synchronize_event(const Event& event, nb::handle timeout) {
-  if (timeout.is_none()) {
-    without_gil([&] { event.synchronize(); });
-    return std::nullopt;
-  }
-  const Seconds limit = to_limit(timeout);
-  return without_gil([&] { return event.synchronize_for(limit); });
+std::optional<bool> synchronize_event(const EventObject& event, nb::handle timeout) {
+  const std::optional<Seconds> limit = to_limit(timeout);
+  const bool is_done = wait_for(event, limit);
+  return limit ? std::optional(is_done) : std::nullopt;
 }
 
 void call_after(nb::handle stream, nb::handle callback, nb::handle on_error) {
@@ -80,13 +165,16 @@ void call_after(nb::handle stream, nb::handle callback, nb::handle on_error) {
   if (!on_error.is_none() && PyCallable_Check(on_error.ptr()) == 0) {
     refuse_type("then: on_error", on_error, "a function or None");
   }
-  if (is_exiting && !is_calling_back) {
+  if (is_exiting && served_here == nullptr) {
     refuse("then: Python is exiting, so the callback might never run", Code::unsupported);
   }
-  auto kept = std::make_shared<const PythonCallback>(stream, callback, on_error);
+  if (!self.callbacks || self.callbacks->forks != Process::forks) {
+    self.callbacks = std::make_shared<CallbackTally>();
+  }
+  if (served_here == self.callbacks.get()) ++self.callbacks->chained;
+  auto kept = std::make_shared<const PythonCallback>(stream, callback, on_error, self.callbacks);
   std::function<void(const Error&)> failed;
   if (!on_error.is_none()) failed = [kept](const Error& error) { kept->call(&error); };
-  self.has_had_callbacks = true;
   self.use([&](Stream& own) {
     own.then([last = std::move(kept)] { last->call(nullptr); }, std::move(failed));
   });

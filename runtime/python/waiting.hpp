@@ -10,9 +10,11 @@
 
 namespace kerndock::python {
 
-/// `timeout` is in seconds, or `None`. They return whether the work is done.
+EventObject event_of(StreamObject& stream);
+
+/// `timeout` is in seconds, or `None`. Given one, they return whether the work is done.
 std::optional<bool> synchronize_stream(StreamObject& stream, nb::handle timeout);
-std::optional<bool> synchronize_event(const Event& event, nb::handle timeout);
+std::optional<bool> synchronize_event(const EventObject& event, nb::handle timeout);
 
 /// `stream` is a `StreamObject`'s, which is kept until the callback has run.
 void call_after(nb::handle stream, nb::handle callback, nb::handle on_error);

@@ -100,6 +100,22 @@ TEST_CASE_FIXTURE(OnDevice, "a callback may load kernels, and use its stream whi
   CHECK(last == Floats{3, 6});
 }
 
+TEST_CASE_FIXTURE(OnDevice, "a wait isn't refused for what a callback is doing with the stream") {
+  std::promise<void> is_recording;
+  std::promise<void> has_asked;
+  stream.then([&] {
+    (void)stream.record([&] {
+      is_recording.set_value();
+      has_asked.get_future().wait();
+      std::this_thread::sleep_for(5ms);
+    });
+  });
+  is_recording.get_future().wait();
+  CHECK_FALSE(stream.synchronize_for(0s));
+  has_asked.set_value();
+  CHECK_NOTHROW(stream.synchronize());
+}
+
 TEST_CASE("what a callback throws is logged, and thrown by one wait, and later ones run") {
   Config config = test_config();
   std::string logged;

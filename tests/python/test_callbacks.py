@@ -1,9 +1,11 @@
 """Callbacks that follow a stream's work, and waits with a time limit."""
 
+import gc
 import math
 import subprocess
 import sys
 import threading
+import time
 import weakref
 
 import pytest
@@ -44,6 +46,66 @@ def test_what_a_callback_raises_comes_out_of_one_wait(stream):
     with pytest.raises(ZeroDivisionError):
         stream.synchronize()
     assert stream.synchronize() is None
+
+
+@pytest.mark.parametrize("timeout", [None, 100])
+def test_a_wait_is_also_for_the_callbacks_that_callbacks_add(stream, timeout):
+    def chain(more):
+        time.sleep(0.01)  # So that the wait has begun.
+        if more == 0:
+            raise ValueError("disk full")
+        stream.then(lambda: chain(more - 1))
+
+    stream.then(lambda: chain(3))
+    with pytest.raises(ValueError, match="disk full") as raised:
+        stream.synchronize(timeout)
+    assert raised.traceback[-1].name == "chain"
+    assert stream.synchronize(0) is True
+
+
+def test_a_limit_ends_a_wait_for_callbacks_that_never_end(stream):
+    stop = threading.Event()
+    stream.then(again := lambda: stop.is_set() or stream.then(again))
+    try:
+        assert stream.synchronize(0.01) is False
+    finally:
+        stop.set()
+    assert stream.synchronize(100) is True
+
+
+def test_a_recording_may_not_wait_for_callbacks_that_could_need_its_stream(runtime, stream):
+    gate, other = threading.Event(), runtime.stream()
+    before = stream.event()
+    for each in (stream, other):
+        each.then(lambda: (gate.wait(), stream.event()))
+    after = stream.event()
+    try:
+        for wait in (after.synchronize, other.synchronize):
+            with refused("not_recordable", "callbacks during record"):
+                stream.record(wait)
+        stream.record(before.synchronize)
+    finally:
+        gate.set()
+    other.synchronize()
+    stream.synchronize()
+    stream.record(after.synchronize)
+
+
+def test_a_stream_whose_callback_raised_is_collected(runtime):
+    def fail_on_a_new_stream():
+        stream, events = runtime.stream(), []
+        stream.then(lambda: (stream, events, 1 / 0))
+        events.append(stream.event())
+        while not events[0].ready():
+            time.sleep(0.001)
+        return weakref.ref(stream), events[0]
+
+    forgotten = fail_on_a_new_stream()[0]
+    event = fail_on_a_new_stream()[1]
+    gc.collect()
+    assert forgotten() is None
+    with pytest.raises(ZeroDivisionError):
+        event.synchronize()
 
 
 def test_dropping_a_stream_waits_for_no_callback_and_loses_none(runtime):

@@ -43,21 +43,22 @@ void Stream::then(std::function<void()> callback, std::function<void(const Error
                           {stream.context(), &stream.context()->log}});
 }
 
-// The callbacks come first in these two, so that one may use its own stream meanwhile.
+// These two read nothing else of the stream until the callbacks have run, since one may be using
+// it.
 
 void Stream::synchronize() {
-  state().check_is_running("synchronize");
   const Callbacks::Prefix callbacks = state().callbacks().all();
   if (callbacks.of) std::ignore = callbacks.wait(Deadline());
+  state().check_is_running("synchronize");
   state().timeline().synchronize();
   callbacks.report();
 }
 
 bool Stream::synchronize_for(std::chrono::duration<double> limit) {
   const Deadline deadline(limit);
-  state().check_is_running("synchronize");
   const Callbacks::Prefix callbacks = state().callbacks().all();
   if (!callbacks.wait(deadline)) return false;
+  state().check_is_running("synchronize");
   if (!deadline.poll([&] { return state().timeline().poll(); })) return false;
   callbacks.report();
   return true;
