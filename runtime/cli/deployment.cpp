@@ -33,9 +33,10 @@ void print(const tools::DoctorReport& report, std::ostream& out) {
                 schema::spell_axes(limits.grid), limits.cluster);
   }
   for (const tools::DoctorReport::Plugin& plugin : report.plugins) {
-    out << text("plugin {}: {} of {} can run ({})\n", plugin.name,
+    out << text("plugin {}: {} of {} can run (version {} at {})\n", plugin.name,
                 plugin.kernels - plugin.problems.size(),
-                counted(static_cast<std::int64_t>(plugin.kernels), "kernel"), plugin.location);
+                counted(static_cast<std::int64_t>(plugin.kernels), "kernel"), plugin.version,
+                plugin.location);
     for (const std::string& problem : plugin.problems) out << "  " << problem << '\n';
   }
   for (const std::string& problem : report.problems) out << "problem: " << problem << '\n';

@@ -247,6 +247,7 @@ void print_json(const tools::DoctorReport& report, std::ostream& out) {
   Json plugins = Json::array();
   for (const tools::DoctorReport::Plugin& plugin : report.plugins) {
     plugins.push_back({{"name", plugin.name},
+                       {"version", plugin.version},
                        {"path", plugin.location},
                        {"kernels", plugin.kernels},
                        {"problems", plugin.problems}});

@@ -47,13 +47,13 @@ class FileReader {
   }
 
   void read_key(std::string_view table, const TomlValue& value) {
+    if (table == "plugins" && value.key() == "versions") return read_versions(value);
     std::vector<std::string> names;
-    if (table == "plugins" && names.emplace_back("versions") == value.key()) {
-      return read_versions(value);
-    }
+    if (table == "plugins") names.emplace_back("versions");
     for (const Key& key : keys) {
       if (key.table != table) continue;
-      if (names.emplace_back(key.name) != value.key()) continue;
+      names.emplace_back(key.name);
+      if (key.name != value.key()) continue;
       std::visit([&](auto member) { take(value, config_.*member); }, key.member);
       value.blame([&] { check_names(config_); });
       return note(key.spelling(), value);

@@ -80,6 +80,15 @@ std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin, bool bu
   return frozen;
 }
 
+bool Admission::prefers(const Plugin& plugin) const try {
+  if (!lock_ || config_.trust.empty()) return false;
+  if (!plugin.locked().empty()) return compare_with_lock(*lock_, plugin).empty();
+  const std::unique_ptr<Plugin> frozen = plugin.frozen();
+  return frozen && compare_with_lock(*lock_, *frozen).empty();
+} catch (const Error&) {
+  return false;  // `admit` says what is wrong with it.
+}
+
 void Admission::check_again(const Plugin& plugin) const {
   // One that is frozen can load no other bytes, whoever may write its files.
   if (plugin.locked().empty()) return check_files_are_private(plugin);

@@ -26,6 +26,13 @@ std::string version_and_place(const Plugin& plugin) {
   return text("version {} at {}", plugin.manifest().version, plugin.location());
 }
 
+std::string describe_choice(const Discovered::Found& chosen, const Discovered::Found& other) {
+  return text("two plugins are called {}: using {}, and not {}", chosen.plugin->manifest().name,
+              version_and_place(*chosen.plugin), version_and_place(*other.plugin));
+}
+
+constexpr const char* not_locked = ", which the lock doesn't list";
+
 bool is_found_earlier(const Discovered::Found& a, const Discovered::Found& b) {
   return std::tie(a.where.path, a.where.entry) < std::tie(b.where.path, b.where.entry);
 }
@@ -126,10 +133,14 @@ class Search {
         by_name_.try_emplace(found.plugin->manifest().name, found_.plugins.size());
     if (is_new) return found_.plugins.push_back(std::move(found));
     Discovered::Found& earlier = found_.plugins[known->second];
+    const bool is_pinned = earlier.plugin->signer() && admission_.prefers(*found.plugin);
+    if (is_pinned) {
+      std::swap(found, earlier);
+      earlier.where.hidden = std::move(found.where.hidden);
+    }
     if (!hide(found, earlier)) return;
-    log_.warn(
-        "two plugins are called {}: using {}, and not {}; plugins.versions chooses by version",
-        known->first, version_and_place(*earlier.plugin), version_and_place(*found.plugin));
+    log_.warn("{}{}", describe_choice(earlier, found),
+              is_pinned ? not_locked : "; plugins.versions chooses by version");
   }
 
   /// False if they are one file, found twice.
@@ -151,13 +162,17 @@ class Search {
     const config::VersionRule& rule = *rule_for(name);
     std::stable_sort(namesakes.begin(), namesakes.end(),
                      [](const auto& a, const auto& b) { return a.where.rank > b.where.rank; });
+    if (namesakes.size() > 1) {
+      std::stable_partition(namesakes.begin(), namesakes.end(),
+                            [&](const auto& each) { return admission_.prefers(*each.plugin); });
+    }
     std::vector<std::string> outside;
     for (Discovered::Found& each : namesakes) {
       const std::string entry = each.where.entry;
       if (!rule.admits(each.plugin->manifest().version)) {
         outside.push_back(version_and_place(*each.plugin));
       } else if (succeeds(entry, [&] { found_.plugins.push_back(admitted(std::move(each))); })) {
-        return hide_all(namesakes, found_.plugins.back());
+        return hide_all(namesakes, rule, found_.plugins.back());
       }
     }
     if (outside.size() != namesakes.size()) return;
@@ -165,15 +180,23 @@ class Search {
                    rule.range.spelling(), list_of(outside, "and")));
   }
 
-  /// Those that were chosen or refused have no plugin any more.
-  void hide_all(const std::vector<Discovered::Found>& namesakes, Discovered::Found& chosen) const {
+  /// Those that were chosen or refused have no plugin any more. One that is out of range is not
+  /// hidden, since it never competed: if it has replaced what was serving, that is no rollback.
+  void hide_all(const std::vector<Discovered::Found>& namesakes, const config::VersionRule& rule,
+                Discovered::Found& chosen) const {
     for (const Discovered::Found& other : namesakes) {
-      if (!other.plugin || !hide(other, chosen)) continue;
-      const bool is_tie = other.where.rank == chosen.where.rank;
-      const std::string choice =
-          text("two plugins are called {}: using {}, and not {}", chosen.plugin->manifest().name,
-               version_and_place(*chosen.plugin), version_and_place(*other.plugin));
-      is_tie ? log_.warn("{}, which is no higher", choice) : log_.info("{}", choice);
+      if (!other.plugin) continue;
+      const bool competed = rule.admits(other.plugin->manifest().version);
+      if (competed && !hide(other, chosen)) continue;
+      const std::string choice = describe_choice(chosen, other);
+      if (competed && other.where.rank >= chosen.where.rank) {
+        log_.warn("{}{}", choice,
+                  other.where.rank == chosen.where.rank ? ", which is no higher" : not_locked);
+      } else if (chosen.bundled && !other.bundled) {
+        log_.warn("{}, since {} chooses the bundled one", choice, rule.key());
+      } else {
+        log_.info("{}", choice);
+      }
     }
   }
 

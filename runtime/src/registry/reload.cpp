@@ -75,14 +75,18 @@ void Registry::review_admission(const Admission& admission) {
 void Registry::check_may_take_over(const Discovered::Found& fresh, const Offered& old) {
   const Whereabouts& now = fresh.where;
   const std::string& serving = old.where.entry;
-  // One that comes later shows only because the first is now broken or gone.
+  // One that comes later shows only because the first is now broken, out of range or gone.
   const bool comes_later =
       now.comes_after(old.where) && std::ranges::count(now.hidden, serving) == 0;
   const bool was_renamed = now.path == old.where.path && !is_file(serving) && !is_folder(serving) &&
-                           std::ranges::count(old.where.hidden, now.entry) == 0;
-  if (!comes_later || was_renamed || old.plugin->is_revoked()) return;
-  fail(Code::bad_plugin, "it comes after {}, which can't be read now, but goes on serving as {}",
-       serving, old.plugin->name());
+                           std::ranges::count(old.where.hidden, now.entry) == 0 &&
+                           now.rank >= old.where.rank;
+  const Sums& sums = fresh.plugin->locked();
+  const bool is_newly_locked =
+      !sums.empty() && !fresh.plugin->signer() && sums != old.plugin->plugin().locked();
+  if (!comes_later || was_renamed || is_newly_locked || old.plugin->is_revoked()) return;
+  fail(Code::bad_plugin, "it comes after {}, which can't be read now{}, but goes on serving as {}",
+       serving, old.where.rank ? " or is out of range" : "", old.plugin->name());
 }
 
 void Registry::take_in(Discovered::Found found, std::span<const Discovered::Found> coming,

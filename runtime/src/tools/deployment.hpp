@@ -28,6 +28,7 @@ struct DoctorReport {
   };
   struct Plugin {
     std::string name;
+    std::string version;
     std::string location;
     bool bundled = false;
     std::size_t kernels = 0;

@@ -1,10 +1,12 @@
 // `kerndock doctor`: whether a deployment can run on this machine, and if not, why.
 
 #include <algorithm>
+#include <tuple>
 
 #include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "base/process.hpp"
+#include "base/ranks.hpp"
 #include "compile/gpu/nvrtc.hpp"
 #include "compile/toolchain.hpp"
 #include "core/context.hpp"
@@ -147,7 +149,8 @@ void examine_plugins(const Context& context, DoctorReport& report) {
   for (registry::KernelEntry* kernel : context.registry.kernels()) {
     const registry::LoadedPlugin& plugin = kernel->plugin;
     if (report.plugins.empty() || report.plugins.back().name != plugin.name()) {
-      report.plugins.push_back({plugin.name(), plugin.plugin().location(), plugin.is_bundled()});
+      report.plugins.push_back({plugin.name(), plugin.plugin().manifest().version,
+                                plugin.plugin().location(), plugin.is_bundled()});
       if (plugin.is_bundled() && lacks_gpu_code(plugin.plugin())) {
         only_for_cpu.push_back(plugin.name());
       }
@@ -196,10 +199,18 @@ DoctorReport diagnose(const Config& config) {
   report.nvjitlink = examine_nvjitlink(nvrtc);
   report.cache = examine_cache(config);
 
-  Config quiet = config;
-  quiet.log_level = "off";
+  // What a start warns of is a note, unless it is a problem. None of it goes to the host's log.
+  bool is_starting = true;
+  Config heard = config;
+  heard.log_level = "warn";
+  heard.log_file.clear();
+  heard.log_sink = [&](std::string_view /*level*/, std::string_view message) {
+    if (is_starting && !message.starts_with("leaving out ")) report.notes.emplace_back(message);
+  };
   try {
-    const Context context(quiet);
+    std::ignore = Log(LogLevel::off, for_this_process(config.log_file));
+    const Context context(heard);
+    is_starting = false;
     report.chosen = context.device().info().name;
     examine_plugins(context, report);
     context.preload();

@@ -148,6 +148,31 @@ SIGNING_CASE("with a lock too, either admits a plugin") {
   CHECK(answer() == 2);
 }
 
+SIGNING_CASE("a namesake that the lock lists comes before one that is only signed") {
+  std::string rule;
+  SUBCASE("by the paths' order") {}
+  SUBCASE("by version") { rule = "versions.mine = '*'"; }
+  write("d.toml", "[plugins]\npaths = ['p']\ntrust = 'vendor.pem'\nlock = 'k.lock'\n" + rule);
+  succeed("lock --config d.toml");
+  write("p/higher/plugin.toml", text("plugin = {{ name = 'mine', version = '9' }}\n{}", tables));
+  write("p/higher/k.cu", source("9"));
+  sign("p/higher");
+  CHECK_MENTIONS(kerndock("list --config d.toml").err, "not version 9", "the lock doesn't list");
+  const Runtime runtime(Config::from_file(*this / "d.toml"));
+  const auto serves_higher = [&] {
+    CHECK(runtime.reload().problems.empty());
+    return runtime.plugins().front().version == "9";
+  };
+  CHECK_FALSE(serves_higher());
+
+  const std::string lock_of_lower = read("k.lock");
+  write("k.lock", replace_all(lock_of_lower, "plugins.mine", "plugins.other"));
+  CHECK(serves_higher());
+  write("k.lock", lock_of_lower);
+  fs::remove_all(*this / "p/higher");
+  CHECK_FALSE(serves_higher());
+}
+
 SIGNING_CASE("keys read the same as an editor saves them, and several may share a file") {
   const auto saved = [&](const char* file) {
     return "\xEF\xBB\xBF" + replace_all(read(file), "\n", " \r\n");

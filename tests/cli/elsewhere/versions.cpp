@@ -50,6 +50,21 @@ TEST_CASE_FIXTURE(Namesakes, "without a rule the first serves, and the warning n
   CHECK_MENTIONS(under("versions.mien = '2'", "list").err, "mien names no plugin", "mean mine?");
 }
 
+TEST_CASE_FIXTURE(Namesakes, "doctor shows what a start warns of, and the version that serves") {
+  const Result result = under("versions.mien = '2'", "doctor");
+  CHECK_MENTIONS(result.out, "note: two plugins are called mine", "(version 1.2.0 at",
+                 "note: plugins.versions.mien names no plugin");
+  CHECK(result.err.empty());
+  CHECK(under("versions.mine = '>=3'", "doctor").out.find("note: leaving") == std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Namesakes, "a bundled plugin that is chosen over a user's gets a warning") {
+  write_plugin("blas", tables, source("0"));
+  write("d.toml", "plugins = { paths = ['blas'], versions = { '*' = '*' } }");
+  CHECK_MENTIONS(kerndock("list --config d.toml").err, "two plugins are called blas",
+                 "chooses the bundled one");
+}
+
 TEST_CASE_FIXTURE(Namesakes, "what is not a version comes last, and only * takes it") {
   for (const char* folder : {"p/a", "p/b", "p/c"}) fs::remove_all(*this / folder);
   CHECK(serving(Runtime(wanting({{"*", "*"}}))) == "nightly");
@@ -106,6 +121,11 @@ TEST_CASE_FIXTURE(Namesakes, "a lower version doesn't take over from one that is
   const Runtime runtime(wanting({{"mine", "<2"}}));
   SUBCASE("half copied") { write("p/b/plugin.toml", "plugin = { name = 'mi"); }
   SUBCASE("gone") { fs::remove_all(*this / "p/b"); }
+  SUBCASE("out of range") { put("b", "2.1.0"); }
+  SUBCASE("gone, and the lower is new") {
+    fs::remove_all(*this / "p/b");
+    put("a2", "1.3.0");
+  }
   CHECK_MENTIONS(runtime.reload().problems.back(), "p/a", "goes on serving");
   CHECK(serving(runtime) == "1.10.0");
 }
