@@ -44,6 +44,46 @@ TEST_CASE_FIXTURE(Sandbox, "a grey kernel takes colour as its luma, or a channel
   CHECK(kerndock("bench image.blur image=@in.ppm").status == 1);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "an image in a pipe gives what its file does") {
+  const auto piped = [&](const std::string& line) {
+    return kerndock(line, {"sh", "-c", R"(cat in.pnm | "$0" "$@")"});
+  };
+  write("in.pnm", "P5 2 1 255 AB");
+  CHECK_MENTIONS(piped("run transpose x=@/dev/stdin --json").out, "[65,66]");
+  write("in.pnm", "P6\r\n2 1\r\n255\r\nABCDEF");
+  CHECK(piped("run transpose x=@/dev/stdin out=@out.ppm --each-channel").err.empty());
+  CHECK(read("out.ppm") == "P6\n1 2\n255\nABCDEF");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "integers keep a PGM's maxval") {
+  write("in.pgm", "P5 2 1 1023 \1\2\3\xff");
+  succeed("run transpose T=i32 x=@in.pgm out=@out.pgm");
+  CHECK(read("out.pgm") == "P5\n1 2\n1023\n\1\2\3\xff");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "each channel of a flat buffer has its call, and alpha is kept") {
+  const auto halved = [&](const std::vector<unsigned char>& line, const std::string& more = "") {
+    write("in.png", png_file({1, 1, 8, 6}, line));
+    const Result result =
+        kerndock("run saxpy a=-0.5 x=@in.png y=@in.png out=@out.png --each-channel" + more);
+    return std::pair(tools::parse_png(read("out.png")).samples, !result.err.empty());
+  };
+  CHECK(halved({0, 2, 4, 6, 255}) == std::pair(Levels{1, 2, 3, 255}, false));
+  CHECK(halved({0, 2, 4, 6, 80}) == std::pair(Levels{1, 2, 3, 80}, true));
+  CHECK(halved({0, 2, 4, 6, 80}, " --alpha-too") == std::pair(Levels{1, 2, 3, 40}, false));
+
+  write("in.png", png_file({2, 1, 8, 4}, {0, 1, 2, 3, 4}));
+  succeed("run transpose x=@in.png out=@out.png --each-channel");
+  CHECK(tools::parse_png(read("out.png")).samples == Levels{1, 2, 3, 4});
+  CHECK_MENTIONS(kerndock("run transpose x=1,2;3,4 --each-channel").err, "did nothing");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a file's name that lacks its @ gets a hint") {
+  CHECK_MENTIONS(kerndock("run blur image=img/a.png").err, "write @img/a.png");
+  CHECK_MENTIONS(kerndock("run blur image=1,2;3,4 out=b.npy").err, "write @b.npy");
+  CHECK(kerndock("run blur image=1,x.5").err.find('@') == std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Sandbox, "an image chooses the overload that keeps its channels and its depth") {
   write_plugin("p", R"(
     [kernels.same]

@@ -61,6 +61,24 @@ TEST_CASE("a PGM or a PPM may have comments, any spaces and any maxval") {
   CHECK_REFUSED(tools::parse_pnm("P2 1 1 9 3"), io, "P2", "binary");
 }
 
+TEST_CASE("a raster is never read from a byte too soon") {
+  for (const char* one_short : {"P5\r\n2 1\r\n255\r\nA", "P5 2 1 255\r\nA"}) {
+    CHECK_REFUSED(tools::parse_pnm(one_short), io, "1 bytes after its header");
+  }
+  for (const char* doubtful : {"P5 2 1 255 \nA ", "P5\r2 1\r255\r\nA\n"}) {
+    CHECK_REFUSED(tools::parse_pnm(doubtful), io, "in doubt");
+  }
+  CHECK(tools::parse_pnm("P5 2 1 255 \nA").samples == Samples{10, 65});
+  CHECK(tools::parse_pnm("P5\r\n2 1\r\n255\r\nAB\r\n").samples == Samples{65, 66});
+}
+
+TEST_CASE("a PGM is told from a table by its start") {
+  for (const char* image : {"P5 1", "P6\r\n1", "P5\t1", "P5# a"}) CHECK(tools::is_pnm(image));
+  for (const char* table : {"P5,P6\n1,2", "P5 P6\n1 2", "P50\n1", "P5"}) {
+    CHECK_FALSE(tools::is_pnm(table));
+  }
+}
+
 /// A parameter, and a call that has no other.
 struct OneParameter {
   tools::Pictures pictures;
@@ -137,6 +155,36 @@ TEST_CASE("channels go where the schema has them, and colour never passes for gr
   CHECK_REFUSED(
       grey.pictures.from_array(tools::Array::zeros(type_of<float>, {2, 2, 3}), grey.wanted),
       bad_argument, "[2, 2, 3]", "one image");
+}
+
+TEST_CASE("channels may share an extent with the columns or the rows") {
+  const tools::Picture colour{1, 2, {3}, 255, {1, 2, 3, 100, 0, 200}};
+  OneParameter packed("u8", {"rows", "cols * 3"});
+  CHECK(packed.read(colour) == "[1, 6] 1 2 3 100 0 200");
+  CHECK(packed.write("1,2,3;4,5,6").pixels() == 2);
+  CHECK(packed.warnings.empty());
+  CHECK(packed.read({1, 1, {1}, 255, {9}}) == "[1, 3] 9 9 9");
+  CHECK_MENTIONS(packed.warnings, "taken for colour");
+  OneParameter planes("u8", {"3 * h", "w"});
+  CHECK(planes.read(colour) == "[3, 2] 1 100 2 0 3 200");
+  CHECK(planes.write("1,100;2,0;3,200").samples == colour.samples);
+  CHECK(OneParameter("u8", {"h * 3", "w * 3"}).write("1,2,3;4,5,6;7,8,9").pixels() == 9);
+  for (const char* cols : {"w * channels", "3 * w + 1"}) {
+    CHECK_REFUSED(OneParameter("u8", {"h", cols}).read(colour), bad_argument, "doesn't show");
+  }
+
+  OneParameter transposed("u8", {"width", "height", "k"});
+  CHECK(transposed.read(colour) == "[1, 2, 3] 1 2 3 100 0 200");
+  CHECK_MENTIONS(transposed.warnings, "swapped");
+}
+
+TEST_CASE("an integer that has no white of its own is written with the input's") {
+  OneParameter ten_bits("i32", plane);
+  ten_bits.read({1, 1, {1}, 1023, {0}});
+  CHECK(ten_bits.write("341;1023").samples == Samples{21845, 65535});
+  OneParameter deepened("i32", plane, {.depth = 16});
+  deepened.read({1, 1, {1}, 255, {0}});
+  CHECK(deepened.write("1;255").samples == Samples{257, 65535});
 }
 
 TEST_CASE("any image comes back from its file and from any array that can hold it, bit for bit") {

@@ -88,6 +88,10 @@ void add_run(CommandLine& line) {
           "--each-channel", [&] { call.run.pictures.channel = 0; },
           "Call a kernel that takes grey once for each of an image's channels")
       ->excludes("--grey");
+  command
+      .add_flag("--alpha-too", call.run.pictures.alpha_too,
+                "Put alpha through the kernel, even where it could be kept")
+      ->needs("--each-channel");
   command.add_option("--depth", call.run.pictures.depth, "Bits in a sample of the images written")
       ->check(CLI::IsMember({8, 16}));
 }

@@ -44,22 +44,29 @@ bool names_a_type(const KernelInfo& kernel, std::string_view name) {
 }
 
 /// Stands in for a file's values, if its format chooses among the parameter's types.
-std::optional<Argument> stand_in_for(const fs::path& file, const ParameterInfo& parameter) {
-  const std::optional<Type> type = type_for_file(file, parameter.types);
+std::optional<Argument> stand_in_for(const InputFiles& files, const fs::path& file,
+                                     const ParameterInfo& parameter) {
+  const std::optional<Type> type = type_for_file(files, file, parameter.types);
   if (!type) return std::nullopt;
   return Argument{.kind = is_buffer(parameter) ? Argument::Kind::host : Argument::Kind::scalar,
                   .type = *type,
                   .name = parameter.name};
 }
 
-Array read_value(const std::string& value, const Wanted& wanted, Pictures& pictures) {
+Array read_value(const std::string& value, const Wanted& wanted, const InputFiles& files,
+                 Pictures& pictures) {
   const Type type = wanted.type;
   if (value.starts_with(zeros_prefix)) {
     return Array::zeros(lane_type(type),
                         with_lanes(parse_shape(value.substr(zeros_prefix.size())), type));
   }
-  if (!value.starts_with('@')) return parse_values(value, lane_type(type));
-  return read_array_file(value.substr(1), wanted, pictures);
+  if (value.starts_with('@')) return read_array_file(files, value.substr(1), wanted, pictures);
+  try {
+    return parse_values(value, lane_type(type));
+  } catch (const Error&) {
+    if (!looks_like_a_file(value)) throw;
+    fail(Code::bad_argument, "'{0}' is not a number; for a file, write @{0}", value);
+  }
 }
 
 /// The number that `word` names among a parameter's choices. A name comes before a number that is
@@ -80,17 +87,18 @@ std::optional<std::string> number_chosen(const ParameterInfo& parameter, const s
 
 }  // namespace
 
-Array read_array(const std::string& value, const Wanted& wanted) {
+Array read_array(const std::string& value, const Wanted& wanted, const InputFiles& files) {
   Pictures pictures;
-  return read_value(value, wanted, pictures);
+  return read_value(value, wanted, files, pictures);
 }
 
 CommandLineCall::CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
                                  const ChooseOverload& choose, bool gives_grid,
-                                 PictureOptions pictures)
+                                 PictureOptions pictures, InputFiles files)
     : kernel_(std::move(kernel)),
       is_overridden_(gives_grid && kernel_.overridable),
-      pictures_(pictures) {
+      pictures_(pictures),
+      files_(std::move(files)) {
   choose_types(assignments, choose);
   for (const Assignment& assignment : assignments) {
     if (names_a_type(kernel_, assignment.name)) continue;
@@ -120,7 +128,7 @@ void CommandLineCall::choose_types(std::span<const Assignment> assignments,
         parameter->type_name.empty() || settled.contains(parameter->type_name)) {
       continue;
     }
-    if (const std::optional<Argument> file = stand_in_for(value.substr(1), *parameter)) {
+    if (const std::optional<Argument> file = stand_in_for(files_, value.substr(1), *parameter)) {
       evidence.push_back(*file);
       settled.insert(parameter->type_name);
     }
@@ -163,7 +171,7 @@ void CommandLineCall::take(const Assignment& assignment) {
     arguments_.push_back({.kind = Argument::Kind::null, .name = name});
   } else {
     const Wanted wanted = wanted_for(*parameter, value.starts_with('@') ? value.substr(1) : value);
-    add({name, read_value(value, wanted, pictures_)}, is_buffer(*parameter));
+    add({name, read_value(value, wanted, files_, pictures_)}, is_buffer(*parameter));
   }
 }
 

@@ -14,6 +14,7 @@
 #include "kerndock/call_plan.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/plugin_info.hpp"
+#include "tools/arrays/input_files.hpp"
 #include "tools/arrays/pictures.hpp"
 #include "tools/arrays/table.hpp"
 
@@ -33,7 +34,7 @@ struct Output {
 };
 
 /// Reads a buffer's `1,2;3,4`, `@FILE` or `zeros:SHAPE`.
-Array read_array(const std::string& value, const Wanted& wanted);
+Array read_array(const std::string& value, const Wanted& wanted, const InputFiles& files = {});
 
 /// Reads each value as its parameter's type. It is given the runtime's rules as functions, since
 /// `check` has a schema and no `Kernel`.
@@ -47,7 +48,7 @@ class CommandLineCall {
   /// `assignments` must outlive it. `gives_grid` says that the call has a grid of its own.
   CommandLineCall(KernelInfo kernel, std::span<const Assignment> assignments,
                   const ChooseOverload& choose, bool gives_grid = false,
-                  PictureOptions pictures = {});
+                  PictureOptions pictures = {}, InputFiles files = {});
   CommandLineCall(const CommandLineCall&) = delete;
   CommandLineCall& operator=(const CommandLineCall&) = delete;
   ~CommandLineCall() = default;
@@ -101,6 +102,7 @@ class CommandLineCall {
   KernelInfo kernel_;
   bool is_overridden_;
   Pictures pictures_;
+  InputFiles files_;
   std::size_t overload_ = 0;
   std::shared_ptr<const void> names_;  ///< Keeps alive those that came from a plan.
   std::deque<Value> values_;

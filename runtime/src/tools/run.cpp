@@ -57,9 +57,12 @@ Kernel find_kernel(const Runtime& runtime, const RunOptions& options) {
 }
 
 CommandLineCall read_call(const Kernel& kernel, const RunOptions& options) {
-  return {kernel.info(), options.values,
+  return {kernel.info(),
+          options.values,
           [&](std::span<const Argument> known) { return kernel.choose_overload(known); },
-          options.launch.grid.axes != 0, options.pictures};
+          options.launch.grid.axes != 0,
+          options.pictures,
+          options.files};
 }
 
 void set_globals(const Runtime& runtime, Stream& stream, const Kernel& kernel,
@@ -69,7 +72,8 @@ void set_globals(const Runtime& runtime, Stream& stream, const Kernel& kernel,
     const bool is_bare = assignment.name.find('.') == std::string::npos;
     const std::string name = (is_bare ? plugin : "") + assignment.name;
     const Type type = runtime.global(name).type;
-    Array values = with_context(name, [&] { return read_array(assignment.value, {type}); });
+    Array values =
+        with_context(name, [&] { return read_array(assignment.value, {type}, options.files); });
     stream.set_global_from(name, values.argument());
   }
 }
@@ -113,12 +117,18 @@ RunReport run_kernel(const Config& config, const RunOptions& options) {
   const Kernel kernel = find_kernel(runtime, options);
   CommandLineCall call = read_call(kernel, options);
   std::vector<Output> outputs = make_call(runtime, kernel, call, options);
-  const Channels channels = call.pictures().channels_split();
+  const std::optional<Channels> split = call.pictures().channels_split();
+  const Channels channels = split.value_or(Channels{});
   if (channels.count > 1) add_other_channels(config, options, channels, outputs);
   for (const Output& output : outputs) {
     if (!output.file.empty()) call.save(output, channels);
   }
-  return {runtime.device(), std::move(outputs), call.warnings()};
+  RunReport report{runtime.device(), std::move(outputs), call.warnings()};
+  if (options.pictures.channel && !split) {
+    report.warnings.emplace_back(
+        "--each-channel did nothing, since no image went to a parameter of one channel");
+  }
+  return report;
 }
 
 }  // namespace kerndock::tools

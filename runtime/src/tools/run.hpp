@@ -23,6 +23,7 @@ struct RunOptions {
   Launch launch;
   /// With a `channel`, `run_kernel` makes a call for each.
   PictureOptions pictures;
+  InputFiles files;
 };
 
 struct RunReport {

@@ -38,10 +38,14 @@ bool is_for_picture(const std::string& extension) {
   return extension == ".png" || extension == ".pgm" || extension == ".ppm" || extension == ".pnm";
 }
 
+bool can_be_written(const std::string& extension) {
+  return extension == ".npy" || extension == ".csv" || is_for_picture(extension);
+}
+
 /// A pipe has no extension to go by.
 bool is_picture(std::string_view start, const std::string& extension) {
   if (is_for_picture(extension) || (is_png(start) && extension != ".bin")) return true;
-  return extension.empty() && (start.starts_with("P5\n") || start.starts_with("P6\n"));
+  return extension.empty() && is_pnm(start);
 }
 
 Picture parse_picture(std::string_view bytes, const std::string& extension, Reading reading) {
@@ -77,17 +81,17 @@ Array parse_array(std::string bytes, const std::string& extension, const Wanted&
 
 }  // namespace
 
-Array read_array_file(const fs::path& path, const Wanted& wanted, Pictures& pictures) {
-  std::string bytes = read_file(path);
+Array read_array_file(const InputFiles& files, const fs::path& path, const Wanted& wanted,
+                      Pictures& pictures) {
+  std::string bytes = files.read(path);
   return with_context(path.native(), [&] {
     return parse_array(std::move(bytes), extension_of(path), wanted, pictures);
   });
 }
 
-std::optional<Type> type_for_file(const fs::path& path, std::span<const Type> types) {
-  if (!is_file(path)) return std::nullopt;  // A pipe can be read only once.
-  const InputFile file(path);
-  const std::string start = file.read(0, std::min<std::uint64_t>(file.size(), 1 << 20));
+std::optional<Type> type_for_file(const InputFiles& files, const fs::path& path,
+                                  std::span<const Type> types) {
+  const std::string start = files.read_start(path, 1 << 20);
   if (is_npy(start)) {
     const Type stored = with_context(path.native(), [&] { return npy_type(start); });
     const auto found = std::find_if(types.begin(), types.end(),
@@ -96,7 +100,7 @@ std::optional<Type> type_for_file(const fs::path& path, std::span<const Type> ty
   }
   if (!is_picture(start, extension_of(path))) return std::nullopt;
   try {
-    const Picture header = parse_picture(read_file(path), extension_of(path), Reading::header);
+    const Picture header = parse_picture(files.read(path), extension_of(path), Reading::header);
     return *std::min_element(types.begin(), types.end(), [&](Type one, Type other) {
       return misfit(header, one) < misfit(header, other);
     });
@@ -105,9 +109,12 @@ std::optional<Type> type_for_file(const fs::path& path, std::span<const Type> ty
   }
 }
 
+bool looks_like_a_file(const fs::path& word) {
+  return can_be_written(extension_of(word)) || extension_of(word) == ".bin" || is_file(word);
+}
+
 void check_destination(const fs::path& path) {
-  const std::string extension = extension_of(path);
-  if (extension != ".npy" && extension != ".csv" && !is_for_picture(extension)) {
+  if (!can_be_written(extension_of(path))) {
     fail(Code::bad_argument, "'{}' must end in .npy or .csv, or for an image in .png, .pgm or .ppm",
          path.native());
   }
@@ -121,7 +128,8 @@ void write_array_file(const fs::path& path, const Array& array, const Wanted& wa
                       const Pictures& pictures) {
   if (is_for_picture(extension_of(path))) {
     const std::string bytes = with_context(path.native(), [&] {
-      return format_picture(pictures.from_array(array, wanted), extension_of(path), wanted);
+      const Whites whites = extension_of(path) == ".png" ? Whites::full : Whites::any;
+      return format_picture(pictures.from_array(array, wanted, whites), extension_of(path), wanted);
     });
     overwrite_file(path, std::array<std::string_view, 1>{bytes});
   } else if (extension_of(path) == ".csv") {

@@ -1,5 +1,7 @@
 #include "tools/arrays/picture_form.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 
 namespace kerndock::tools {
@@ -19,6 +21,50 @@ bool names_rows(std::string_view extent) {
          name.ends_with("height");
 }
 
+bool names_cols(std::string_view extent) {
+  const std::string name = to_lower(extent);
+  return name == "w" || name == "nx" || name.ends_with("_w") || name.ends_with("cols") ||
+         name.ends_with("width");
+}
+
+bool names_channels(std::string_view extent) {
+  const std::string name = to_lower(trim(extent));
+  return name == "c" || name == "ch" || name.ends_with("channels");
+}
+
+bool are_transposed(std::string_view rows, std::string_view cols) {
+  return names_cols(rows) && names_rows(cols);
+}
+
+[[noreturn]] void refuse_extents(std::span<const std::string> extents) {
+  fail(Code::bad_argument,
+       "[{}] doesn't show where an image's channels go, as [rows, cols, k] or [3, m, n] would; use "
+       "a .npy file",
+       join(extents, ", "));
+}
+
+/// The factor of a product such as `cols * 3` that could be a colour image's channels.
+std::optional<std::string_view> colour_factor(std::string_view extent) {
+  const std::vector<std::string_view> factors = split(extent, '*');
+  const auto found = std::find_if(factors.begin(), factors.end(), [](std::string_view factor) {
+    return channels_numbered(factor).value_or(Channels{}).has_colour() || names_channels(factor);
+  });
+  return factors.size() > 1 && found != factors.end() ? std::optional(*found) : std::nullopt;
+}
+
+/// A factor on both sides, as in `[rows * 3, cols * 3]`, is a scale.
+PictureForm form_of_two(std::span<const std::string> extents) {
+  const auto of_rows = colour_factor(extents[0]);
+  const auto of_cols = colour_factor(extents[1]);
+  if (of_rows.has_value() == of_cols.has_value()) {
+    return {Axis::none, Channels{}, false, are_transposed(extents[0], extents[1])};
+  }
+  const auto channels = channels_numbered(of_cols.value_or(of_rows.value_or("")));
+  const bool may_be_padded = extents[of_cols ? 1 : 0].find_first_of("+-,") != std::string::npos;
+  if (!channels || may_be_padded) refuse_extents(extents);
+  return {of_cols ? Axis::last : Axis::first, channels, true};
+}
+
 /// `[rows * cols * 3]` has three channels, and `[rows * cols]` has one.
 PictureForm flat_form(std::string_view extent) {
   const std::vector<std::string_view> factors = split(extent, '*');
@@ -30,15 +76,16 @@ PictureForm flat_form(std::string_view extent) {
 }
 
 PictureForm form_of_three(std::span<const std::string> extents) {
-  if (const auto channels = channels_numbered(extents[2])) return {Axis::last, channels};
-  if (const auto channels = channels_numbered(extents[0])) return {Axis::first, channels};
-  if (names_rows(extents[0]) != names_rows(extents[1])) {
-    return {names_rows(extents[0]) ? Axis::last : Axis::first, {}};
-  }
-  fail(Code::bad_argument,
-       "[{}] doesn't show where an image's channels go, as [rows, cols, k] or [3, m, n] would; use "
-       "a .npy file",
-       join(extents, ", "));
+  const auto last = [&](std::optional<Channels> channels) {
+    return PictureForm{Axis::last, channels, false, are_transposed(extents[0], extents[1])};
+  };
+  const auto first = [&](std::optional<Channels> channels) {
+    return PictureForm{Axis::first, channels, false, are_transposed(extents[1], extents[2])};
+  };
+  if (const auto channels = channels_numbered(extents[2])) return last(channels);
+  if (const auto channels = channels_numbered(extents[0])) return first(channels);
+  if (names_rows(extents[0]) == names_rows(extents[1])) refuse_extents(extents);
+  return names_rows(extents[0]) || names_cols(extents[0]) ? last({}) : first({});
 }
 
 }  // namespace
@@ -49,7 +96,12 @@ PictureForm picture_form(const Wanted& wanted) {
     fail(Code::bad_argument, "{} can't be a pixel, which has 1 to 4 channels",
          to_string(wanted.type));
   }
-  if (lanes > 1) return {Axis::last, Channels{static_cast<int>(lanes)}};
+  const bool has_sides = wanted.extents.size() == 2;
+  if (lanes > 1) {
+    return {Axis::last, Channels{static_cast<int>(lanes)}, false,
+            has_sides && are_transposed(wanted.extents[0], wanted.extents[1])};
+  }
+  if (has_sides) return form_of_two(wanted.extents);
   if (wanted.rank == 2) return {Axis::none, Channels{}};
   if (wanted.extents.size() >= 3) return form_of_three(std::span(wanted.extents).last(3));
   return flat_form(wanted.extents.empty() ? std::string_view() : wanted.extents.front());

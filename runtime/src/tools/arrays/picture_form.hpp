@@ -20,6 +20,10 @@ struct PictureForm {
   Axis axis = Axis::none;
   /// Empty if it takes as many as there are.
   std::optional<Channels> channels;
+  /// Whether that axis is one with its neighbour: `[rows, cols * 3]` or `[3 * rows, cols]`.
+  bool is_folded = false;
+  /// Whether the schema's names put the columns first, as `[width, height]` does.
+  bool is_transposed = false;
 };
 
 /// Throws if the schema doesn't show it, since a guess could pass colour for a wider grey.

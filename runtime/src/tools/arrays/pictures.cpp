@@ -53,6 +53,37 @@ void warn_of(const Wanted& wanted, const std::string& doubt) {
   if (wanted.warn) wanted.warn(doubt);
 }
 
+/// For where the images give no sign that the factor in `[rows, cols * 3]` is of channels.
+void warn_of_folding(const Wanted& wanted) {
+  warn_of(wanted, text("[{}] is taken for colour, and not for a larger grey image",
+                       join(wanted.extents, ", ")));
+}
+
+Shape shape_for(const Picture& picture, const PictureForm& form, const Wanted& wanted) {
+  const auto rows = static_cast<std::int64_t>(picture.rows);
+  const auto cols = static_cast<std::int64_t>(picture.cols);
+  const std::int64_t count = picture.channels.count;
+  const bool has_planes = form.axis == PictureForm::Axis::first;
+  if (form.is_folded) return has_planes ? Shape{count * rows, cols} : Shape{rows, cols * count};
+  if (count == 1 && wanted.rank <= 2) return {rows, cols};
+  std::vector extents =
+      has_planes ? std::vector{count, rows, cols} : std::vector{rows, cols, count};
+  // Nothing folds into a schema of more dimensions.
+  const std::size_t lane_axes = lane_type(wanted.type) != wanted.type ? 1 : 0;
+  while (extents.size() < wanted.rank + lane_axes) extents.insert(extents.begin(), 1);
+  return Shape(extents);
+}
+
+/// The array's shape, with an axis for the channels if it has them folded into another.
+Shape unfolded_shape(const Array& array, const PictureForm& form) {
+  const Shape& shape = array.layout.shape();
+  const std::int64_t count = form.channels.value_or(Channels{}).count;
+  const bool has_planes = form.axis == PictureForm::Axis::first;
+  if (!form.is_folded || shape.size() != 2 || shape[has_planes ? 0 : 1] % count != 0) return shape;
+  return has_planes ? Shape{count, shape[0] / count, shape[1]}
+                    : Shape{shape[0], shape[1] / count, count};
+}
+
 }  // namespace
 
 Picture keep_colour(Picture picture, Channels channels, const Wanted& wanted,
@@ -80,8 +111,10 @@ int misfit(const Picture& header, Type type) {
 
 Picture Pictures::fit_channels(Picture picture, Channels channels, const Wanted& wanted) {
   if (channels.count == 1 && options_.channel) {
-    split_ = Channels::with(split_.has_colour() || picture.channels.has_colour(),
-                            split_.has_alpha() || picture.channels.has_alpha());
+    const Channels earlier = split_.value_or(Channels{});
+    split_ = Channels::with(earlier.has_colour() || picture.channels.has_colour(),
+                            earlier.has_alpha() || picture.channels.has_alpha());
+    if (!alpha_ && !picture.looks_opaque()) alpha_ = one_channel(picture, 3);
     return one_channel(picture, *options_.channel);
   }
   if (options_.grey && !channels.has_colour()) {
@@ -97,25 +130,29 @@ Picture Pictures::fit_channels(Picture picture, Channels channels, const Wanted&
 Array Pictures::to_array(Picture picture, const Wanted& wanted) {
   const PictureForm form = picture_form(wanted);
   const bool is_flat = wanted.rank < 2;
-  const Channels channels = form.channels.value_or(options_.grey ? Channels{} : picture.channels);
+  const bool wants_one = options_.grey || (is_flat && options_.channel);
+  const Channels channels = form.channels.value_or(wants_one ? Channels{} : picture.channels);
+  const bool is_folded_colour = form.is_folded && picture.channels.has_colour();
+  if (form.is_folded && !is_folded_colour) warn_of_folding(wanted);
+  if (form.is_transposed) {
+    warn_of(wanted, text("an image's rows come first, so [{}] has its width and height swapped",
+                         join(wanted.extents, ", ")));
+  }
   picture = fit_channels(std::move(picture), channels, wanted);
   if (is_flat && !form.channels && channels.count > 1) {
     warn_of(wanted, text("its {} channels are passed side by side, since the schema has no shape "
                          "for them",
                          channels.count));
   }
-  inputs_.push_back({wanted.extents, {picture.rows, picture.cols, channels, picture.white}});
-
-  Shape shape{picture.rows, picture.cols, channels.count};
-  if (form.axis == PictureForm::Axis::first) shape = {channels.count, picture.rows, picture.cols};
-  if (channels.count == 1 && wanted.rank <= 2) shape = {picture.rows, picture.cols};
-  // Nothing folds into a schema of more dimensions.
-  std::vector<std::int64_t> extents(shape.begin(), shape.end());
-  const std::size_t lane_axes = lane_type(wanted.type) != wanted.type ? 1 : 0;
-  while (extents.size() < wanted.rank + lane_axes) extents.insert(extents.begin(), 1);
+  inputs_.push_back(
+      {wanted.extents, {picture.rows, picture.cols, channels, picture.white}, is_folded_colour});
 
   const Array levels = levels_of(picture.white, lane_type(wanted.type));
-  Array array = Array::zeros(levels.type, Shape(extents));
+  if (schema::is_integer(levels.type) && levels.type.element != Element::boolean) {
+    const double white = white_in(levels.type.element).value_or(picture.white);
+    integers_white_ = std::max(integers_white_.value_or(0), white);
+  }
+  Array array = Array::zeros(levels.type, shape_for(picture, form, wanted));
   const std::size_t size = levels.type.size;
   for (std::size_t i = 0; i < picture.samples.size(); ++i) {
     std::copy_n(&levels.bytes[picture.samples[i] * size], size,
@@ -126,12 +163,14 @@ Array Pictures::to_array(Picture picture, const Wanted& wanted) {
 
 Picture Pictures::header_for(const Array& array, const Wanted& wanted) const {
   const PictureForm form = picture_form(wanted);
-  std::span<const std::int64_t> shape(array.layout.shape().begin(), array.layout.shape().end());
+  const Shape unfolded = unfolded_shape(array, form);
+  std::span<const std::int64_t> shape(unfolded.begin(), unfolded.end());
   const bool has_lanes = lane_type(wanted.type) != wanted.type;
   if (wanted.rank < 2 && shape.size() == (has_lanes ? 2 : 1)) {
-    for (const auto& [extents, header] : inputs_) {
+    for (const Input& input : inputs_) {
+      const Picture& header = input.header;
       Picture like{header.rows, header.cols, form.channels.value_or(header.channels)};
-      if (extents == wanted.extents && like.sample_count() == array.size()) return like;
+      if (input.extents == wanted.extents && like.sample_count() == array.size()) return like;
     }
     fail(Code::bad_argument, "it is flat, so give it a shape first, as zeros:ROWS,COLS does");
   }
@@ -159,17 +198,41 @@ std::uint16_t Pictures::white_for(Element element) const {
   return options_.depth == 16 || (options_.depth == 0 && is_wide) ? 65535 : 255;
 }
 
-Picture Pictures::from_array(const Array& array, const Wanted& wanted) const {
+/// A kernel that inverts or darkens colours isn't meant for alpha, but one that resizes is.
+bool Pictures::keeps_alpha(const Picture& picture, const Wanted& wanted) const {
+  if (!split_ || !split_->has_alpha() || options_.alpha_too) return false;
+  if (!alpha_) return true;
+  if (alpha_->rows != picture.rows || alpha_->cols != picture.cols) return false;
+  warn_of(wanted, "its alpha is the input's; if the kernel moves pixels, add --alpha-too");
+  return true;
+}
+
+Picture Pictures::from_array(const Array& array, const Wanted& wanted, Whites whites) const {
   const PictureForm form = picture_form(wanted);
+  if (form.is_folded && std::ranges::none_of(inputs_, &Input::is_folded_colour)) {
+    warn_of_folding(wanted);
+  }
   Picture picture = header_for(array, wanted);
   picture.white = white_for(array.type.element);
-  const double white = white_in(array.type.element).value_or(picture.white);
+  const std::optional<double> own_white = white_in(array.type.element);
+  const double white = own_white.value_or(integers_white_.value_or(picture.white));
+  if (!own_white && whites == Whites::any && options_.depth == 0) {
+    picture.white = static_cast<std::uint16_t>(white);
+  }
+  const bool has_old_alpha = keeps_alpha(picture, wanted);
+  const auto count = static_cast<std::size_t>(picture.channels.count);
+  const auto level_of = [&](std::size_t sample) -> double {
+    if (!has_old_alpha || sample % count != count - 1) {
+      return real_at(array, place_of(sample, picture, form)) * picture.white / white;
+    }
+    if (!alpha_) return picture.white;
+    return static_cast<double>(alpha_->samples[sample / count]) * picture.white / alpha_->white;
+  };
   std::int64_t clamped = 0;
   std::int64_t not_numbers = 0;
   picture.samples.resize(picture.sample_count());
   for (std::size_t i = 0; i < picture.samples.size(); ++i) {
-    const double level =
-        std::round(real_at(array, place_of(i, picture, form)) * picture.white / white);
+    const double level = std::round(level_of(i));
     if (std::isnan(level)) {
       ++not_numbers;
       continue;

@@ -43,7 +43,21 @@ Channels pnm_channels(std::string_view mark) {
   fail(Code::io, "it is not a PGM or a PPM, which start with P5 and P6");
 }
 
+/// One space ends a header. A CRLF counts as one, unless the header's lines end in CR alone.
+std::size_t length_of_last_space(std::string_view header, std::string_view rest) {
+  const bool has_bare_returns =
+      header.find('\r') != std::string_view::npos && header.find("\r\n") == std::string_view::npos;
+  return rest.starts_with("\r\n") && !has_bare_returns ? 2 : 1;
+}
+
 }  // namespace
+
+bool is_pnm(std::string_view start) {
+  if (!start.starts_with("P5") && !start.starts_with("P6")) return false;
+  const std::size_t next = start.find_first_not_of(pnm_spaces, 2);
+  if (next == std::string_view::npos) return false;
+  return start[next] == '#' || (next > 2 && start[next] >= '0' && start[next] <= '9');
+}
 
 Picture parse_pnm(std::string_view bytes, Reading reading) {
   const Channels channels = pnm_channels(bytes.substr(0, 2));
@@ -58,16 +72,18 @@ Picture parse_pnm(std::string_view bytes, Reading reading) {
   Picture picture{rows, cols, channels, static_cast<std::uint16_t>(white)};
   if (reading == Reading::header) return picture;
 
-  // One space ends the header. It is a CRLF if that leaves enough, and the header's lines end so.
   const std::size_t size = picture.sample_count() * picture.bytes_per_sample();
-  const std::string_view header = bytes.substr(0, bytes.size() - rest.size());
-  const bool has_bare_returns =
-      header.find('\r') != std::string_view::npos && header.find("\r\n") == std::string_view::npos;
-  rest.remove_prefix(rest.starts_with("\r\n") && rest.size() >= size + 2 && !has_bare_returns ? 2
-                                                                                              : 1);
+  rest.remove_prefix(length_of_last_space(bytes.substr(0, bytes.size() - rest.size()), rest));
   if (rest.size() < size || rest.find_first_not_of(pnm_spaces, size) != std::string_view::npos) {
     fail(Code::io, "it has {} bytes after its header, but one image of {} rows of {} pixels has {}",
          rest.size(), rows, cols, size);
+  }
+  if (rest.size() > size && starts_with_space(rest)) {
+    fail(
+        Code::io,
+        "it has {} bytes after its header where its pixels need {}, and both ends could be spaces, "
+        "so where they start is in doubt",
+        rest.size(), size);
   }
   picture.unpack(reinterpret_cast<const unsigned char*>(rest.data()));
   const std::uint16_t largest = *std::max_element(picture.samples.begin(), picture.samples.end());

@@ -9,6 +9,9 @@
 
 namespace kerndock::tools {
 
+/// Whether it starts as a binary PGM or PPM does, and not as a table with a column called P5.
+bool is_pnm(std::string_view start);
+
 Picture parse_pnm(std::string_view bytes, Reading reading = Reading::all);
 
 /// It has no alpha.
