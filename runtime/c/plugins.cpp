@@ -1,5 +1,7 @@
 // What the C API tells of plugins, and of the interfaces that their kernels claim.
 
+#include <deque>
+
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "meta.hpp"
@@ -22,6 +24,13 @@ struct kerndock_plugins {
       : all(plugins.begin(), plugins.end()) {}
 
   std::vector<kerndock_plugin_info> all;
+};
+
+struct kerndock_kernels {
+  explicit kerndock_kernels(const std::vector<kerndock::Kernel>& kernels)
+      : all(kernels.begin(), kernels.end()) {}
+
+  std::deque<kerndock_kernel> all;
 };
 
 kerndock_status kerndock_runtime_plugins(const kerndock_runtime* runtime,
@@ -75,13 +84,28 @@ const char* kerndock_plugin_kernel(const kerndock_plugin_info* plugin, size_t in
                                                              : nullptr;
 }
 
+kerndock_status kerndock_runtime_all_kernels(const kerndock_runtime* runtime,
+                                             kerndock_kernels** kernels) {
+  return create(kernels, [&] { return KERNDOCK_NEED(runtime)->value.kernels(); });
+}
+
 kerndock_status kerndock_runtime_implementing(const kerndock_runtime* runtime, const char* name,
                                               const char* const* parameters, size_t count,
-                                              kerndock_strings** names) {
-  return create(names, [&] {
+                                              kerndock_kernels** kernels) {
+  return create(kernels, [&] {
     const kerndock::Runtime& offering = KERNDOCK_NEED(runtime)->value;
     const std::vector<std::string> wanted = to_strings(parameters, count, "parameters");
-    return names_of(parameters != nullptr ? offering.implementing(KERNDOCK_NEED(name), wanted)
-                                          : offering.implementing(KERNDOCK_NEED(name)));
+    return parameters != nullptr ? offering.implementing(KERNDOCK_NEED(name), wanted)
+                                 : offering.implementing(KERNDOCK_NEED(name));
   });
+}
+
+void kerndock_kernels_destroy(kerndock_kernels* kernels) { destroy(kernels); }
+
+size_t kerndock_kernels_count(const kerndock_kernels* kernels) {
+  return kernels != nullptr ? kernels->all.size() : 0;
+}
+
+const kerndock_kernel* kerndock_kernels_at(const kerndock_kernels* kernels, size_t index) {
+  return index < kerndock_kernels_count(kernels) ? &kernels->all[index] : nullptr;
 }

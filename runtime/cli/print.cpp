@@ -135,7 +135,8 @@ void print(const tools::RunReport& report, std::ostream& out) {
 }
 
 void print(const tools::BuildReport& report, std::ostream& out) {
-  out << text("{}: {}\n", report.file.native(), join(report.contents, ", "));
+  out << text("{}: {}\n", report.file.native(),
+              report.contents.empty() ? "steps, and no code" : join(report.contents, ", "));
 }
 
 void print(const tools::CacheReport& report, std::ostream& out) {

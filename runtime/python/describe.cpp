@@ -63,6 +63,13 @@ nb::tuple overloads_of(const KernelInfo& kernel) {
   return nb::tuple(all);
 }
 
+nb::object to_kernel_info(const KernelInfo& kernel) {
+  return helper("_schema", "KernelInfo")(
+      to_str(kernel.name), to_str(kernel.doc), to_strs(kernel.implements), to_dict(kernel.meta),
+      to_dict(kernel.args), to_strs(kernel.steps), parameters_of(kernel), to_strs(kernel.extents),
+      overloads_of(kernel));
+}
+
 nb::object to_plugin(const PluginInfo& plugin, const nb::list& kernels) {
   const nb::dict ranges;
   for (const auto& [name, range] : plugin.requirements) ranges[to_str(name)] = to_str(range);

@@ -18,7 +18,10 @@ nb::tuple to_strs(const std::vector<std::string>& texts);
 nb::tuple parameters_of(const KernelInfo& kernel);
 nb::tuple overloads_of(const KernelInfo& kernel);
 
-/// A `Plugin` that has these `Kernel`s.
+/// A `KernelInfo`, which describes a kernel and can't call it.
+nb::object to_kernel_info(const KernelInfo& kernel);
+
+/// A `Plugin` that has these `Kernel`s or `KernelInfo`s.
 nb::object to_plugin(const PluginInfo& plugin, const nb::list& kernels);
 
 }  // namespace kerndock::python

@@ -12,6 +12,7 @@
 #include "dispatch.hpp"
 #include "kernel_type.hpp"
 #include "objects.hpp"
+#include "plugin_lists.hpp"
 
 namespace kerndock::python {
 namespace {
@@ -129,18 +130,6 @@ StreamObject adopt_stream(const RuntimeObject& self, nb::handle stream, nb::hand
           nb::borrow(stream)};
 }
 
-nb::list plugins(const RuntimeObject& self) {
-  nb::list all;
-  for (const PluginInfo& plugin : without_gil([&] { return self.shared.runtime().plugins(); })) {
-    nb::list kernels;
-    for (const KernelInfo& kernel : plugin.kernels) {
-      kernels.append(to_python({self.shared, self.shared.find(kernel.name)}));
-    }
-    all.append(to_plugin(plugin, kernels));
-  }
-  return all;
-}
-
 nb::list implementing(const RuntimeObject& self, nb::handle interface, nb::handle parameters) {
   const Runtime& runtime = self.shared.runtime();
   const auto name = as<std::string>(interface, "implementing: interface", "a str");
@@ -212,7 +201,10 @@ void bind_runtime(nb::module_& module) {
             return objects_for(self, without_gil([&] { return self.shared.runtime().kernels(); }));
           },
           "Every kernel on offer.")
-      .def("plugins", plugins, "Every plugin on offer, in order of precedence.")
+      .def("plugins", plugins_of, "Every plugin on offer, in order of precedence.")
+      .def_static("list_plugins", list_plugins, "config"_a = nb::none(), "settings"_a,
+                  "The plugins that a Runtime with these arguments would offer. It opens no "
+                  "device, so their kernels are only described.")
       .def("implementing", implementing, any("interface"), "parameters"_a = nb::none(),
            "The kernels that claim an interface; or with `parameters`, spelled as in a manifest, "
            "those of them that can be called with just such arguments.")

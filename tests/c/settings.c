@@ -61,16 +61,22 @@ static void a_kernel_tells_enough_for_a_slider(const kerndock_runtime* runtime) 
 
 static void an_interface_finds_its_kernels(const kerndock_runtime* runtime) {
   const char* filter[] = {"in f32 image[rows, cols]", "out f32 out[rows, cols]", NULL};
-  kerndock_strings* claims = NULL;
-  kerndock_strings* fitting = NULL;
+  kerndock_kernels* all = NULL;
+  kerndock_kernels* claims = NULL;
+  kerndock_kernels* fitting = NULL;
+  OK(kerndock_runtime_all_kernels(runtime, &all));
   OK(kerndock_runtime_implementing(runtime, "image_filter", NULL, 0, &claims));
   OK(kerndock_runtime_implementing(runtime, "image_filter", filter, 2, &fitting));
-  CHECK(same(kerndock_strings_at(claims, 2), "rack.turn"));
-  CHECK(same(kerndock_strings_at(fitting, 2), "rack.boost"));
+  CHECK(same(kerndock_kernel_name(kerndock_kernels_at(all, 0)), "pipelines.echo"));
+  CHECK(same(kerndock_kernel_name(kerndock_kernels_at(claims, 2)), "rack.turn"));
+  CHECK(same(kerndock_kernel_name(kerndock_kernels_at(fitting, 2)), "rack.boost"));
+  CHECK(kerndock_kernels_count(fitting) == 3 && !kerndock_kernels_at(fitting, 3));
+  CHECK(kerndock_kernels_count(NULL) == 0 && !kerndock_kernels_at(NULL, 0));
+  kerndock_kernels_destroy(all);
+  kerndock_kernels_destroy(claims);
+  kerndock_kernels_destroy(fitting);
   REFUSED(kerndock_runtime_implementing(runtime, "image_filter", filter, 3, &fitting), BAD_ARGUMENT,
           "parameters[2] is null");
-  kerndock_strings_destroy(claims);
-  kerndock_strings_destroy(fitting);
 }
 
 /* What the kernel makes of an image of one pixel, which is 1. */

@@ -30,6 +30,14 @@ TEST_CASE_FIXTURE(Sandbox, "a header's namespace keeps clear of the C library, o
   }
 }
 
+TEST_CASE_FIXTURE(Sandbox, "only a plugin's name needs the deployment") {
+  write_plugin("mine", one_kernel, "");
+  write("bad.toml", "[plugins");
+  const std::vector<std::string> broken{"KERNDOCK_CONFIG=bad.toml"};
+  CHECK(kerndock("header mine -o m.hpp", broken).status == 0);
+  CHECK_MENTIONS(kerndock("header blas -o b.hpp", broken).err, "bad.toml");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a header that can't be written loses nothing") {
   write_plugin("mine", one_kernel, "");
   write("old.hpp", "old");

@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(WithRack, "any meta is valid JSON, and a plugin needs no code 
             .at("meta") == expected);
   CHECK(json_of("inspect odd").at("plugin").at("meta") == expected);
   CHECK(!contains(says("inspect odd"), "\033"));
-  succeed("build odd -o built");
+  CHECK_MENTIONS(succeed("build odd -o built"), "odd.so: steps, and no code");
   CHECK(json_of("inspect built/odd.so").at("schemas").at(0).at("name") == "odd.twice");
 }
 

@@ -51,6 +51,19 @@ def test_a_kernel_tells_its_settings(runtime):
     assert "history" not in inspect.signature(trail).parameters
 
 
+def test_an_alias_changes_no_plugins_kernels():
+    runtime = kerndock.Runtime(aliases={"rack.expose": "rack.trail"})
+    (rack,) = (plugin for plugin in runtime.plugins() if plugin.name == "rack")
+    assert names(rack.kernels)[0] == "rack.expose"
+
+
+def test_plugins_are_listed_with_no_device(runtime):
+    listed = kerndock.Runtime.list_plugins(device="cuda:99", allow=["rack", "blas"])
+    assert sorted(names(listed)) == ["blas", "rack"]
+    for info in (info for plugin in listed for info in plugin.kernels):
+        assert vars(info) == {key: getattr(runtime.kernel(info.name), key) for key in vars(info)}
+
+
 def test_implementing_leaves_out_a_claim_that_does_not_fit():
     log = []
     runtime = kerndock.Runtime(log_sink=lambda _, message: log.append(message))

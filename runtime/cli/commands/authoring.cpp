@@ -96,7 +96,7 @@ void add_header(CommandLine& line) {
       line.add("header", "Write a C++ header that checks a plugin's calls as they compile",
                "  kerndock header plugins/grade.so -o grade.hpp\n"
                "  kerndock header blas -o blas.hpp --namespace gpu::blas",
-               [&] { return tools::write_header(line.config(), options); });
+               [&] { return tools::write_header([&] { return line.config(); }, options); });
   command.add_option("plugin", options.plugin, "A plugin's library, folder or name")->required();
   command.add_option("-o,--output", options.output, "The header")->required();
   command.add_option("--namespace", options.cpp_namespace, "In place of the plugin's name");

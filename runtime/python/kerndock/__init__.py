@@ -14,7 +14,7 @@ from kerndock._errors import Code, Error
 from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
 from kerndock._placeholder import Placeholder
 from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport
-from kerndock._schema import Parameter, Plugin
+from kerndock._schema import KernelInfo, Parameter, Plugin
 
 __all__ = [
     "Buffer",
@@ -25,6 +25,7 @@ __all__ = [
     "Graph",
     "Health",
     "Kernel",
+    "KernelInfo",
     "KernelOverride",
     "KernelStats",
     "Launch",

@@ -3,7 +3,7 @@
 import inspect
 import keyword
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from kerndock._native import Kernel
 
@@ -35,7 +35,25 @@ class Parameter:
 
 
 @dataclass(frozen=True, eq=False)
-class Plugin:
+class KernelInfo:
+    """What a `Kernel` tells of itself, with no runtime to call it on."""
+
+    name: str
+    doc: str
+    implements: tuple[str, ...]
+    meta: dict[str, Any]
+    args: dict[str, dict[str, Any]]
+    steps: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
+    extents: tuple[str, ...]
+    overloads: tuple[dict[str, str], ...]
+
+
+_Kernel = TypeVar("_Kernel", Kernel, KernelInfo)
+
+
+@dataclass(frozen=True, eq=False)
+class Plugin(Generic[_Kernel]):
     """A plugin that is on offer. `requires` has a range of versions for each plugin it needs."""
 
     name: str
@@ -44,7 +62,7 @@ class Plugin:
     doc: str
     meta: dict[str, Any]
     requires: dict[str, str]
-    kernels: tuple[Kernel, ...]
+    kernels: tuple[_Kernel, ...]
 
 
 def _passed(kernel: Kernel) -> list[Parameter]:

@@ -25,7 +25,8 @@ PluginInfo describe_plugin_at(const HeaderOptions& options) {
 PluginInfo describe_plugin_called(const Config& config, const std::string& name) {
   std::vector<std::string> names;
   for (const PluginInfo& plugin : Runtime::list_plugins(config)) {
-    if (names.emplace_back(plugin.name) == name) return plugin;
+    if (plugin.name == name) return plugin;
+    names.push_back(plugin.name);
   }
   fail(Code::not_found, "there is no plugin called '{}'{}", name, did_you_mean(name, names));
 }
@@ -40,12 +41,12 @@ void check_namespace(const std::string& spelling) {
 
 }  // namespace
 
-HeaderReport write_header(const Config& config, const HeaderOptions& options) {
+HeaderReport write_header(const std::function<Config()>& config, const HeaderOptions& options) {
   if (!options.cpp_namespace.empty()) check_namespace(options.cpp_namespace);
   const bool is_name = manifest::is_plugin_name(options.plugin) && !is_file(options.plugin) &&
                        !is_file(fs::path(options.plugin) / manifest::manifest_file_name);
   const PluginInfo plugin =
-      is_name ? describe_plugin_called(config, options.plugin) : describe_plugin_at(options);
+      is_name ? describe_plugin_called(config(), options.plugin) : describe_plugin_at(options);
   HeaderReport report{
       options.output, plugin.name,
       options.cpp_namespace.empty() ? header::namespace_for(plugin.name) : options.cpp_namespace};

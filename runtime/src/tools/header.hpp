@@ -2,6 +2,7 @@
 
 // `kerndock header`: a C++ header through which the compiler checks a plugin's calls.
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct HeaderReport {
   std::vector<std::string> kernels{};
 };
 
-/// It runs no plugin's code, and no compiler.
-HeaderReport write_header(const Config& config, const HeaderOptions& options);
+/// It runs no plugin's code, and no compiler. It asks for the `config` only to look up a name.
+HeaderReport write_header(const std::function<Config()>& config, const HeaderOptions& options);
 
 }  // namespace kerndock::tools

@@ -34,15 +34,26 @@ const char* kerndock_plugin_doc(const kerndock_plugin_info* plugin);
 const kerndock_meta* kerndock_plugin_meta(const kerndock_plugin_info* plugin);
 /* A table: the name of each plugin that it requires, and the range of versions as text. */
 const kerndock_meta* kerndock_plugin_requires(const kerndock_plugin_info* plugin);
-/* A full name, for `kerndock_runtime_kernel`. */
+/* A full name. `kerndock_runtime_kernel` follows an alias of that name, if there is one. */
 const char* kerndock_plugin_kernel(const kerndock_plugin_info* plugin, size_t index);
 
-/* The full names of the kernels that claim the interface `name`, and can be called with just these
- * `parameters`, such as "in f32 image[rows, cols]". With null for those, it is all that claim it.
- */
+/* A list of kernels, which no alias affects. Any thread may read it. */
+typedef struct kerndock_kernels kerndock_kernels;
+
+/* Every kernel on offer. */
+kerndock_status kerndock_runtime_all_kernels(const kerndock_runtime* runtime,
+                                             kerndock_kernels** kernels);
+/* Those that claim the interface `name`, and can be called with just these `parameters`, such as
+ * "in f32 image[rows, cols]". With null for those, it is all that claim it. */
 kerndock_status kerndock_runtime_implementing(const kerndock_runtime* runtime, const char* name,
                                               const char* const* parameters, size_t count,
-                                              kerndock_strings** names);
+                                              kerndock_kernels** kernels);
+void kerndock_kernels_destroy(kerndock_kernels* kernels);
+
+/* These give 0 or null for a null pointer, and past the end. A kernel lasts as long as the list;
+ * `kerndock_kernel_instance` makes one that is yours. */
+size_t kerndock_kernels_count(const kerndock_kernels* kernels);
+const kerndock_kernel* kerndock_kernels_at(const kerndock_kernels* kernels, size_t index);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
