@@ -67,9 +67,10 @@ TEST_CASE_FIXTURE(WithRack, "a short call whose array could be an output or a ve
     args.colour.default = [1, 1, 1]
     steps = 'rack.tint(colour, x, out)')");
   const Floats three(3);
+  const Floats another(3);
   const auto plan_with = [&](bool writable) {
     const std::array arguments{Argument::host(type_of<float>, three.data(), 3, false),
-                               Argument::host(type_of<float>, out.data(), 3, writable)};
+                               Argument::host(type_of<float>, another.data(), 3, writable)};
     return stream.plan(kernel, {}, arguments).outputs.size();
   };
   CHECK(plan_with(false) == 1);

@@ -76,6 +76,14 @@ TEST_CASE_FIXTURE(WithRack, "a call that any step would refuse launches nothing"
   CHECK(stream.download(out) == times(1));
   CHECK(call(kernel, 1) == times(2));
 
+  // A step is checked again whenever what it is given differs.
+  const Kernel pair = filter("'rack.expose(image, other)', 'image.blur(other, out)'",
+                             "'out f32 other[rows, cols]'");
+  const Buffer<float> other = shaped(Floats(6), {2, 3});
+  stream.dispatch(pair, image, shaped(Floats(6), {2, 3}), other);
+  stream.dispatch(pair, shaped(times(3), {2, 3}), shaped(Floats(6), {2, 3}), other);
+  CHECK(stream.download(other) == times(3));
+
   const Kernel transform = filter("'rack.expose(image, out, 3, 0)', 'image.dct(out, out)'");
   CHECK_REFUSED(call(transform), bad_argument, "step 2", "rows % 8 == 0");
   CHECK_REFUSED(call(filter("'rack.expose(image, out, mode=1 / (rows - 2))'")), bad_argument,

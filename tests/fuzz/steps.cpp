@@ -40,7 +40,7 @@ void read_steps(std::string_view bytes) {
     if (callee.plugin != read.name) continue;
     expect(callee.kernel == "part", "a step that was accepted calls a kernel that is there");
     bind::StepArguments given(step, *call.signature, read.kernels.back(), 0);
-    given.measure(call);
+    given.measure(call, {});
     for (const Argument& argument : given.list()) {
       expect(!argument.name.empty(), "each argument of a step is for something");
       expect(!argument.is_buffer() || argument.count == number, "a buffer is passed whole");

@@ -73,7 +73,10 @@ Arrangement::Arrangement(const KernelSchema& kernel, std::span<const Argument> a
       first = std::move(next);
     }
   }
-  if (!first) refuse_count(kernel, positional);
+  if (!first) {
+    if (if_short == IfShort::omit) omit_last(signature, positional, {Defaults::as_before});
+    refuse_count(kernel, positional);
+  }
   *this = std::move(*first);
 }
 
@@ -94,7 +97,9 @@ void Arrangement::check_is_not_also(const Arrangement& other, const KernelSchema
   const std::vector<Parameter>& parameters = kernel.signatures.front().parameters;
   for (const Parameter& scalar : parameters) {
     const std::uint16_t place = place_of(scalar);
-    if (scalar.is_buffer() || place == nowhere || !arguments[place].writable) continue;
+    if (scalar.is_buffer() || scalar.type.lanes == 1 || place == nowhere ||
+        !arguments[place].writable)
+      continue;
     for (const Parameter& buffer : parameters) {
       if (!buffer.is_written() || other.place_of(buffer) != place) continue;
       refuse(kernel, "argument {} could be {} or {}; pass it by name", place + 1, buffer.name,

@@ -11,7 +11,22 @@ namespace {
 
 constexpr std::array<std::byte, schema::max_struct_bytes> zeros{};
 
+bool is_flat(const Parameter& buffer) {
+  return buffer.dimensions.size() <= 1 && !buffer.is_strided();
+}
+
 }  // namespace
+
+void find_layouts(const Call& call, std::vector<Layout>& layouts) {
+  for (const std::uint16_t index : call.signature->buffers) {
+    const Parameter& buffer = call.signature->parameters[index];
+    const bool is_wanted =
+        buffer.role == Role::state || (!call.signature->steps.empty() && !is_flat(buffer));
+    if (!is_wanted || call.bound[index].kind == Kind::null) continue;
+    layouts.resize(call.bound.size());
+    layouts[index] = call.layout_of(buffer);
+  }
+}
 
 StepArguments::StepArguments(const schema::Step& step, const Signature& caller,
                              const KernelSchema& callee, std::uint32_t vintage) {
@@ -50,7 +65,13 @@ void StepArguments::add(const schema::Step::Operand& operand, const Signature& c
   Argument argument = Argument::null();
   if (const auto* passed = std::get_if<schema::Step::Passed>(&operand.value)) {
     const Parameter& parameter = caller.parameters[passed->index];
-    source.parameter = &parameter;
+    source = {&parameter, parameter.index, !is_flat(parameter)};
+    if (!parameter.is_buffer()) {
+      for (std::uint32_t word = 0; word * 8 < parameter.type.size; ++word)
+        inputs_.push_back({parameter.word + word});
+    } else if (parameter.is_passed()) {
+      inputs_.push_back({parameter.index, true});
+    }
     const void* value = zeros.data();
     if (!parameter.default_value.empty()) value = parameter.default_value.data();
     argument = parameter.is_buffer()
@@ -78,20 +99,39 @@ bool StepArguments::is_known(std::size_t place) const {
   return source.expression == nullptr || source.expression->inputs().empty();
 }
 
-void StepArguments::measure(const Call& caller) {
+void StepArguments::measure(const Call& caller, std::span<const Layout> layouts) {
   for (std::size_t place = 0; place < list_.size(); ++place) {
     Source& source = sources_[place];
     if (source.expression != nullptr) {
       source.lanes[0] = caller.evaluate(*source.expression);
     } else if (source.parameter != nullptr && source.parameter->is_buffer()) {
-      const Kind given = caller.bound[source.parameter->index].kind;
+      const Parameter& buffer = *source.parameter;
+      const Bound& given = caller.bound[buffer.index];
       Argument& argument = list_[place];
-      argument.kind = given == Kind::absent ? Kind::host : given;
-      if (given == Kind::null) continue;
-      source.layout = caller.layout_of(*source.parameter);
-      argument.count = source.layout.count();
-      argument.contiguous = source.layout.contiguous();
+      argument.kind = given.kind == Kind::absent ? Kind::host : given.kind;
+      if (given.kind == Kind::null) continue;
+      argument.count =
+          source.is_shaped ? layouts[buffer.index].count() : given.bytes / buffer.type.size;
+      argument.contiguous = !source.is_shaped || layouts[buffer.index].contiguous();
     }
+  }
+}
+
+[[gnu::hot]] void StepArguments::take(const Call& caller, std::span<const Layout> layouts,
+                                      int depth) {
+  for (std::size_t place = 0; place < list_.size(); ++place) {
+    Argument& argument = list_[place];
+    const Source& source = sources_[place];
+    if (!argument.is_buffer()) {
+      argument.data = source.parameter != nullptr ? &caller.values[source.parameter->word]
+                                                  : source.lanes.data();
+      continue;
+    }
+    const Bound& given = caller.bound[source.index];
+    argument.layout = source.is_shaped ? &layouts[source.index] : nullptr;
+    argument.data = given.kind != Kind::absent
+                        ? given.data
+                        : stand_in_address(depth * schema::max_parameters + source.index);
   }
 }
 

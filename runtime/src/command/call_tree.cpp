@@ -12,14 +12,16 @@
 namespace kerndock::command {
 
 struct CallTree::Branch {
+  bind::StepArguments arguments;
+  /// Its buffers: each one's index among its own parameters, and among its caller's.
+  std::vector<std::pair<std::uint16_t, std::uint16_t>> buffers{};
+  std::optional<CallTree> tree{};  ///< From the first check on, since sizes decide its form.
+  Launch launch;
   const schema::Step* step;
   registry::Callee callee;
   /// Names its instance: the kernel, and which of that one's steps it is. So a reload that adds a
   /// step of another kernel moves no state.
   std::string key;
-  Launch launch;
-  bind::StepArguments arguments;
-  std::optional<CallTree> tree{};  ///< From the first check on, since sizes decide its form.
 };
 
 CallTree::CallTree(registry::Callee callee, backend::Device& device,
@@ -29,7 +31,7 @@ CallTree::CallTree(registry::Callee callee, backend::Device& device,
       linkage_serial_(callee.linkage->serial),
       depth_(depth) {
   for (const schema::Parameter& parameter : call_.call().signature->parameters) {
-    if (parameter.role == Role::state) state_.push_back({&parameter});
+    if (parameter.role == Role::state) state_.push_back(&parameter);
   }
   add_branches();
 }
@@ -48,9 +50,11 @@ void CallTree::add_branches() {
     const schema::KernelSchema& kernel = callee.kernel->schema;
     const std::vector<KernelOverride> overrides =
         registry::overrides_for(kernel, linkage_->overrides(), plugin.log());
-    branches_.push_back({&step, callee, text("{}#{}", kernel.full_name, counts[kernel.full_name]++),
-                         registry::tuned({}, overrides, call_.device().info()),
-                         bind::StepArguments(step, signature, kernel, plugin.vintage())});
+    branches_.push_back({.arguments = {step, signature, kernel, plugin.vintage()},
+                         .launch = registry::tuned({}, overrides, call_.device().info()),
+                         .step = &step,
+                         .callee = callee,
+                         .key = text("{}#{}", kernel.full_name, counts[kernel.full_name]++)});
   }
 }
 
@@ -60,16 +64,23 @@ void CallTree::refuse_for(const Branch& branch, const Error& error) const {
        error.what());
 }
 
+void CallTree::remake(Branch& branch) {
+  const CallTree& made =
+      branch.tree.emplace(branch.callee, call_.device(), branch.arguments.list(),
+                          bind::Settings{.sms = call_.device().info().sms}, depth_ + 1);
+  branch.buffers.clear();
+  for (const bind::Binding::Buffer& buffer : made.call_.binding().buffers()) {
+    branch.buffers.emplace_back(buffer.parameter,
+                                branch.arguments.parameter_at(buffer.place)->index);
+  }
+}
+
 /// Returns whether its sizes are new.
 [[gnu::always_inline]] inline bool CallTree::check_branch(Branch& branch, bool is_resized) {
-  if (is_resized) branch.arguments.measure(call_.call());
-  branch.arguments.take(call_.call(), depth_);
-  const std::span<const Argument> arguments = branch.arguments.list();
-  if (is_resized && !(branch.tree && branch.tree->fits(arguments))) {
-    branch.tree.emplace(branch.callee, call_.device(), arguments,
-                        bind::Settings{.sms = call_.device().info().sms}, depth_ + 1);
-  }
-  if (!branch.tree->check(branch.launch, arguments)) return false;
+  if (is_resized) branch.arguments.measure(call_.call(), layouts_);
+  branch.arguments.take(call_.call(), layouts_, depth_);
+  if (is_resized && !(branch.tree && branch.tree->fits(branch.arguments.list()))) remake(branch);
+  if (!branch.tree->check(branch.launch, branch.arguments.list())) return false;
   take_alignments(branch);
   return true;
 }
@@ -77,9 +88,9 @@ void CallTree::refuse_for(const Branch& branch, const Error& error) const {
 /// The host's memory is copied if it isn't aligned as every step needs.
 void CallTree::take_alignments(const Branch& branch) {
   const KernelCall& inner = branch.tree->call_;
-  for (const bind::Binding::Buffer& buffer : inner.binding().buffers()) {
-    call_.need_alignment(*branch.arguments.parameter_at(buffer.place),
-                         inner.alignment_of(inner.call().signature->parameters[buffer.parameter]));
+  for (const auto& [own, callers] : branch.buffers) {
+    call_.need_alignment(call_.call().signature->parameters[callers],
+                         inner.alignment_of(inner.call().signature->parameters[own]));
   }
 }
 
@@ -87,18 +98,21 @@ void CallTree::take_alignments(const Branch& branch) {
   const bool was_measured = std::exchange(is_measured_, false);
   const bool is_resized = call_.check(launch, arguments) || !was_measured;
   if (is_resized) {
-    for (StateBuffer& state : state_) state.layout = call_.call().layout_of(*state.parameter);
+    if (!state_.empty() || !branches_.empty()) bind::find_layouts(call_.call(), layouts_);
     if (!call_.kernel().schema.expects.empty()) call_.kernel().warn_of_unmet(launch);
   }
   bool is_any_resized = is_resized;
+  bool has_new_effects = is_resized || branches_.empty();
   for (Branch& branch : branches_) {
+    if (!branch.arguments.differs_in(call_.call()) && !is_resized) continue;
     try {
       is_any_resized |= check_branch(branch, is_resized);
     } catch (const Error& error) {
       refuse_for(branch, error);
     }
+    has_new_effects = true;
   }
-  work_out_effects();
+  if (has_new_effects) work_out_effects();
   if (depth_ == 0) take_touches();  // A step touches nothing that its caller doesn't.
   is_measured_ = true;
   return is_any_resized;
@@ -137,14 +151,15 @@ void CallTree::take_touches() {
 
 void CallTree::place(const schema::Parameter& buffer, const void* memory) {
   call_.place(buffer, memory);
-  std::erase_if(state_, [&](const StateBuffer& state) { return state.parameter == &buffer; });
+  std::erase(state_, &buffer);
   work_out_effects();
 }
 
 std::vector<std::int64_t> CallTree::state_shapes() const {
   // Another version may have other buffers.
   std::vector numbers{static_cast<std::int64_t>(linkage_serial_)};
-  for (const auto& [buffer, layout] : state_) {
+  for (const schema::Parameter* buffer : state_) {
+    const Layout& layout = layouts_[buffer->index];
     numbers.insert(numbers.end(),
                    {static_cast<std::int64_t>(buffer->type.element), buffer->type.size});
     numbers.insert(numbers.end(), layout.shape().begin(), layout.shape().end());
@@ -168,11 +183,12 @@ void CallTree::take_state(memory::Timeline& timeline) {
 
 void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline,
                           memory::Instance::Undo& undo, std::uint64_t& placement) {
-  for (const auto& [buffer, layout] : state_) {
+  for (const schema::Parameter* buffer : state_) {
+    const Layout& layout = layouts_[buffer->index];
     try {
       const void* memory = instance.buffer(buffer->name, buffer->type, layout, timeline, undo);
       if (memory != call_.call().bound[buffer->index].data) placement = next_serial();
-      call_.redirect(*buffer, memory);
+      call_.redirect(buffer->index, memory);
     } catch (const Error& error) {
       fail(error.code(), "{}: its state {}: {}", name(), buffer->name, error.what());
     }
@@ -191,11 +207,8 @@ void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline
       scratch != nullptr ? scratch + padded(call_.effects().scratch_bytes) : nullptr;
   for (Branch& branch : branches_) {
     CallTree& inner = *branch.tree;
-    const schema::Signature& signature = *inner.call_.call().signature;
-    for (const bind::Binding::Buffer& buffer : inner.call_.binding().buffers()) {
-      inner.call_.redirect(
-          signature.parameters[buffer.parameter],
-          call_.call().bound[branch.arguments.parameter_at(buffer.place)->index].data);
+    for (const auto& [own, callers] : branch.buffers) {
+      inner.call_.redirect(own, call_.call().bound[callers].data);
     }
     try {
       inner.emit(inner.effects_.is_device_work ? instance : instance.part(branch.key), means, rest);

@@ -72,10 +72,6 @@ class CallTree {
 
  private:
   struct Branch;
-  struct StateBuffer {
-    const schema::Parameter* parameter = nullptr;
-    Layout layout{};
-  };
   struct Means {
     backend::Sink& sink;
     memory::TextureSource& textures;
@@ -86,6 +82,7 @@ class CallTree {
   bool check_branch(Branch& branch, bool is_resized);
   void work_out_effects();
   void take_touches();
+  void remake(Branch& branch);
   void take_alignments(const Branch& branch);
   [[noreturn]] void refuse_for(const Branch& branch, const Error& error) const;
   void take_state(memory::Instance& instance, memory::Timeline& timeline,
@@ -98,7 +95,8 @@ class CallTree {
   memory::Instance* instance_ = nullptr;  ///< Only the whole tree has one.
   int depth_;
   std::vector<Branch> branches_;
-  std::vector<StateBuffer> state_;
+  std::vector<const schema::Parameter*> state_;
+  std::vector<Layout> layouts_;
   Effects effects_;
   bool has_state_ = false;
   bool is_measured_ = false;  ///< Whether every branch is for the call's sizes.

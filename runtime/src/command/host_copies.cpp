@@ -17,7 +17,7 @@ HostCopies::HostCopies(KernelCall& call, memory::Timeline& timeline, bool may_st
     const bind::Bound& bound = call.call().bound[index];
     if (bound.kind != Argument::Kind::host) continue;
     if (bound.bytes == 0) {
-      call.redirect(parameter, nullptr);
+      call.redirect(index, nullptr);
       continue;
     }
     if (bound.data == nullptr) {
@@ -92,7 +92,8 @@ void HostCopies::send() {
 
   block_ = with_context(call_.name(), [&] { return pool_.allocate(queue_, bytes_); });
   std::byte* block = writable(block_.data);
-  for (const Buffer& buffer : buffers_) call_.redirect(*buffer.parameter, block + buffer.offset);
+  for (const Buffer& buffer : buffers_)
+    call_.redirect(buffer.parameter->index, block + buffer.offset);
   for (const Region& region : regions_) {
     if (region.upload) queue_.upload(block + region.offset, region.host, region.bytes);
   }
@@ -101,7 +102,7 @@ void HostCopies::send() {
 void HostCopies::send_staged() {
   across_bus_ = can_cross_the_bus();
   for (const Buffer& buffer : buffers_) {
-    call_.redirect(*buffer.parameter,
+    call_.redirect(buffer.parameter->index,
                    (across_bus_ ? staging_.host : staging_.device) + buffer.offset);
   }
   std::size_t start = bytes_;

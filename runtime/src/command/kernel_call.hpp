@@ -63,8 +63,8 @@ class KernelCall {
   void need_alignment(const schema::Parameter& buffer, std::uint32_t alignment);
 
   /// Has the kernel find a host buffer, or its state, at `copy`, until the next `check`.
-  void redirect(const schema::Parameter& buffer, const void* copy) {
-    binding_.call().bound[buffer.index].data = copy;
+  void redirect(std::uint16_t buffer, const void* copy) {
+    binding_.call().bound[buffer].data = copy;
   }
   /// Gives any buffer, even scratch, memory of the device's that is the caller's to order.
   void place(const schema::Parameter& buffer, const void* memory);
