@@ -11,7 +11,7 @@ function(kerndock_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   # These have flags, heavy headers or names of their own.
-  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|ed25519|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
@@ -46,6 +46,7 @@ target_link_libraries(kerndock_internals
   PRIVATE kerndock_dependency::toml kerndock_dependency::crypto kerndock_dependency::lz4
           kerndock_dependency::zstd ${CMAKE_DL_LIBS}
           $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
+target_compile_definitions(kerndock_internals PRIVATE OPENSSL_SUPPRESS_DEPRECATED)  # See base/hash.cpp.
 # So that public functions are inlined into each other.
 target_compile_options(kerndock_internals PRIVATE -fno-semantic-interposition)
 target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)

@@ -8,7 +8,7 @@
 namespace kerndock::test {
 namespace {
 
-constexpr const char* one_kernel = "[kernels.k]\nsource = 'k.cu'\nparams = ['f32 a']\n";
+constexpr const char* scalar_kernel = "[kernels.k]\nsource = 'k.cu'\nparams = ['f32 a']\n";
 
 TEST_CASE_FIXTURE(Sandbox, "a plugin's name and its folder give the same header") {
   succeed("header blas -o new/folder/a.hpp");
@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Sandbox, "a plugin's name and its folder give the same header"
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a header's namespace keeps clear of the C library, or is given") {
-  write_plugin("gamma", one_kernel, "");
+  write_plugin("gamma", scalar_kernel, "");
   const auto report = nlohmann::json::parse(succeed("header gamma -o g.hpp --json"));
   CHECK(report["namespace"] == "gamma_");
   CHECK(report["kernels"][0] == "gamma.k");
@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(Sandbox, "a header's namespace keeps clear of the C library, o
 }
 
 TEST_CASE_FIXTURE(Sandbox, "only a plugin's name needs the deployment") {
-  write_plugin("mine", one_kernel, "");
+  write_plugin("mine", scalar_kernel, "");
   write("bad.toml", "[plugins");
   const std::vector<std::string> broken{"KERNDOCK_CONFIG=bad.toml"};
   CHECK(kerndock("header mine -o m.hpp", broken).status == 0);
@@ -39,7 +39,7 @@ TEST_CASE_FIXTURE(Sandbox, "only a plugin's name needs the deployment") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a header that can't be written loses nothing") {
-  write_plugin("mine", one_kernel, "");
+  write_plugin("mine", scalar_kernel, "");
   write("old.hpp", "old");
   CHECK_MENTIONS(kerndock("header bals -o old.hpp").err, "did you mean blas?");
   CHECK_MENTIONS(kerndock("header gone.so -o old.hpp").err, "gone.so");

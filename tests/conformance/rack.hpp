@@ -13,7 +13,7 @@ struct WithRack : OnDevice {
   Buffer<float> out = shaped(Floats(6), {2, 3});
 
   Buffer<float> shaped(const Floats& values, const Shape& shape) {
-    const Buffer<float> buffer = stream.allocate<float>(shape);
+    Buffer<float> buffer = stream.allocate<float>(shape);
     stream.upload(values, buffer);
     return buffer;
   }

@@ -128,7 +128,7 @@ class Scalar : public detail::TypedArgument {
   template <class Lane, std::same_as<Lane>... Others>
   requires(sizeof...(Others) > 0 &&
            (detail::ConvertsTo<std::array<Lane, 1 + sizeof...(Others)>, Wanted> || ...))
-      Scalar(Lane first, Others... others)
+      Scalar(Lane first, Others... others)  // NOLINT(google-explicit-constructor)
       : Scalar(std::array{first, others...}) {}
 
   [[nodiscard]] Argument argument() const {

@@ -98,8 +98,9 @@ void Arrangement::check_is_not_also(const Arrangement& other, const KernelSchema
   for (const Parameter& scalar : parameters) {
     const std::uint16_t place = place_of(scalar);
     if (scalar.is_buffer() || scalar.type.lanes == 1 || place == nowhere ||
-        !arguments[place].writable)
+        !arguments[place].writable) {
       continue;
+    }
     for (const Parameter& buffer : parameters) {
       if (!buffer.is_written() || other.place_of(buffer) != place) continue;
       refuse(kernel, "argument {} could be {} or {}; pass it by name", place + 1, buffer.name,
@@ -181,8 +182,9 @@ void Arrangement::refuse_count(const KernelSchema& kernel, std::size_t given) co
   std::vector<std::string> inferable;
   std::vector<std::string> named;
   for (const Parameter& parameter : kernel.signatures.front().parameters) {
-    if (parameter.position_for(vintage_) == schema::Position::never)
+    if (parameter.position_for(vintage_) == schema::Position::never) {
       named.push_back(parameter.name);
+    }
     if (!is_open(parameter, {Defaults::all, true})) continue;
     const bool has_default = parameter.position_for(vintage_) == schema::Position::with_defaults;
     (parameter.inferable ? inferable

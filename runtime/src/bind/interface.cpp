@@ -68,11 +68,12 @@ class TrialCall {
  private:
   Argument make_buffer(const Parameter& buffer, Sizes sizes) {
     std::int64_t dense = 1;
-    for (auto at = buffer.dimensions.rbegin(); at != buffer.dimensions.rend(); ++at) {
+    for (std::size_t axis = buffer.dimensions.size(); axis-- > 0;) {
+      const auto& [extent, stride] = buffer.dimensions[axis];
       // A stride that has a name leaves gaps.
-      const Slot named = at->stride ? at->stride->lone_name() : slot::none;
+      const Slot named = stride ? stride->lone_name() : slot::none;
       if (named != slot::none) call_.values[named] = 2 * dense;
-      dense = call_.evaluate(at->extent) * (at->stride ? call_.evaluate(*at->stride) : dense);
+      dense = call_.evaluate(extent) * (stride ? call_.evaluate(*stride) : dense);
     }
     call_.bound[buffer.index].bytes = sizes.first * buffer.type.size;  // For `[*]`.
     return Argument::host(buffer.type, stand_in_address(buffer.index),

@@ -67,8 +67,9 @@ void StepArguments::add(const schema::Step::Operand& operand, const Signature& c
     const Parameter& parameter = caller.parameters[passed->index];
     source = {&parameter, parameter.index, !is_flat(parameter)};
     if (!parameter.is_buffer()) {
-      for (std::uint32_t word = 0; word * 8 < parameter.type.size; ++word)
+      for (std::uint32_t word = 0; word * 8 < parameter.type.size; ++word) {
         inputs_.push_back({parameter.word + word});
+      }
     } else if (parameter.is_passed()) {
       inputs_.push_back({parameter.index, true});
     }

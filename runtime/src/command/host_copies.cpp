@@ -92,8 +92,9 @@ void HostCopies::send() {
 
   block_ = with_context(call_.name(), [&] { return pool_.allocate(queue_, bytes_); });
   std::byte* block = writable(block_.data);
-  for (const Buffer& buffer : buffers_)
+  for (const Buffer& buffer : buffers_) {
     call_.redirect(buffer.parameter->index, block + buffer.offset);
+  }
   for (const Region& region : regions_) {
     if (region.upload) queue_.upload(block + region.offset, region.host, region.bytes);
   }

@@ -56,8 +56,9 @@ std::vector<Setting> list_settings(const Config& config) {
   }
   for (const schema::KernelSchema& pipeline : read_pipelines(config).kernels) {
     std::vector<std::string> steps;
-    for (const schema::Step& step : pipeline.signatures.front().steps)
+    for (const schema::Step& step : pipeline.signatures.front().steps) {
       steps.push_back(step.spelling);
+    }
     settings.push_back({pipeline.full_name + ".steps", spell(steps),
                         text("{}:{}", origin_of(config, "pipelines"), pipeline.line)});
   }

@@ -37,8 +37,9 @@ void StreamState::dispatch_slow_path(const KernelSlot& slot, memory::Instance& i
   registry::KernelEntry& kernel = *callee.kernel;
   launch = slot.tuned(launch, device());
   const auto work = [&] {
-    if (kernel.is_only_launched)
+    if (kernel.is_only_launched) {
       return submit(executor_.check(kernel, launch, arguments), arguments, launch);
+    }
     submit(executor_.check(callee, instance, launch, arguments), arguments, launch);
   };
   observe(kernel.schema.full_name, std::cref(work));

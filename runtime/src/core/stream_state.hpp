@@ -52,9 +52,9 @@ class StreamState {
                              const Launch& launch, std::span<const Argument> arguments) {
     const registry::Rcu::ReadGuard guard(*reader_);
     registry::KernelEntry& kernel = slot.current();
-    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot) || !kernel.is_only_launched)
-        [[unlikely]] {
-      return dispatch_slow_path(slot, instance, launch, arguments);
+    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot) ||
+        !kernel.is_only_launched) {
+      [[unlikely]] { return dispatch_slow_path(slot, instance, launch, arguments); }
     }
     submit(executor_.check(kernel, launch, arguments), arguments, launch);
   }

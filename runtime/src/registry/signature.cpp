@@ -15,7 +15,7 @@ constexpr std::string_view source_message_start = "kerndock source plugin 1\n";
 /// The library, the folder, or a manifest with a name of its own.
 fs::path signed_path(const Plugin& plugin) {
   if (!plugin.needs_compiling()) return plugin.location();
-  const fs::path origin = plugin.manifest().origin;
+  fs::path origin = plugin.manifest().origin;
   if (origin.filename() != manifest::manifest_file_name) return origin;
   const fs::path name = origin.parent_path().filename();
   return name.empty() || name == "." || name == ".." ? fs::path(plugin.location())

@@ -57,8 +57,9 @@ Step::Lanes parse_lanes(std::string_view source) {
     if (const std::optional<double> lane = parse_real(trim(part))) lanes.push_back(*lane);
   }
   if (source.ends_with(']') && lanes.size() == parts.size() && lanes.size() >= 2 &&
-      lanes.size() <= 4)
+      lanes.size() <= 4) {
     return lanes;
+  }
   fail(Code::bad_manifest, "a vector is two to four numbers, such as [1, 0.5, 0], not {:.80}",
        source);
 }
@@ -102,8 +103,9 @@ Step::Operand read_operand(Cursor& cursor, const Signature& caller) {
     if (source == "null") return {name, nullptr};
     if (source.starts_with('[')) return {name, parse_lanes(source)};
     const bool is_whole = source.find_first_not_of("+-0123456789") == std::string_view::npos;
-    if (const auto real = is_whole ? std::nullopt : parse_real(source))
+    if (const auto real = is_whole ? std::nullopt : parse_real(source)) {
       return {name, Step::Lanes{*real}};
+    }
     const std::optional<Type> type = name.empty() ? std::nullopt : find_type(source, caller.scope);
     if (type) return {name, *type};
     if (is_identifier(source)) return {name, Step::Choice{std::string(source)}};

@@ -46,6 +46,7 @@ TEST_CASE("signatures can be tested here") {
   if (!find_program("openssl")) MESSAGE("skipped: there is no openssl command");
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): doctest wants the bare literal
 #define SIGNING_CASE(name) TEST_CASE_FIXTURE(Signing, name* doctest::skip(!find_program("openssl")))
 
 SIGNING_CASE("a signed plugin runs, and its signature is the one that OpenSSL makes") {

@@ -123,8 +123,9 @@ std::string cpp_literal(const Meta& value) {
   }
   const double real = value.number().value_or(0);
   if (std::isnan(real)) return "std::numeric_limits<double>::quiet_NaN()";
-  if (std::isinf(real))
+  if (std::isinf(real)) {
     return text("{}std::numeric_limits<double>::infinity()", real < 0 ? "-" : "");
+  }
   const std::string digits = text("{}", real);
   return digits.find_first_of(".e") != std::string::npos ? digits : digits + ".0";
 }

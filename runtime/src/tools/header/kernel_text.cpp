@@ -159,8 +159,9 @@ class KernelWriter {
     }
     for (const auto& binding : kernel_.overloads.front().types) {
       const auto has_its_name = [&](const auto* other) { return other->name == binding.first; };
-      if (std::ranges::none_of(passed_, has_its_name))
+      if (std::ranges::none_of(passed_, has_its_name)) {
         add_option(binding.first, "typed::OptionalType");
+      }
     }
     text_.types += "  kerndock::Launch launch{};\n};\n\n";
   }
@@ -214,14 +215,16 @@ class KernelWriter {
     }
     declarations.push_back(text("const {}::Options& options = {{}}", scope_));
     Words constraints;
-    for (const std::string& name : type_names)
+    for (const std::string& name : type_names) {
       constraints.push_back(constraint_on(name, positional));
+    }
 
     std::string& out = text_.functions;
     out += wrapped(text("  void {}(", name_), declarations,
                    constraints.empty() ? ") const {" : ") const");
-    if (!constraints.empty())
+    if (!constraints.empty()) {
       out += text("    requires {} {{\n", join(constraints, " &&\n             "));
+    }
     out += wrapped("    kernels_.dispatch(", arguments, ");");
     out += "  }\n";
   }
