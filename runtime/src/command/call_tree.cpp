@@ -94,6 +94,20 @@ void CallTree::take_alignments(const Branch& branch) {
   }
 }
 
+[[gnu::always_inline]] inline void CallTree::take_touches() {
+  const std::vector<memory::Touch>& own = call_.effects().touches;
+  effects_.touches.resize(own.size() + (has_state_ ? 1 : 0));
+  std::ranges::copy(own, effects_.touches.begin());
+  if (effects_.is_barrier) {
+    for (memory::Touch& touch : effects_.touches) touch.range = memory::ByteRange::everything();
+  }
+  if (has_state_) {
+    // Wherever the state is by then, a graph must order the calls that share it.
+    effects_.touches.back() = {nullptr, memory::ByteRange::of(instance_, 1), memory::Access::write,
+                               "its state"};
+  }
+}
+
 [[gnu::hot]] bool CallTree::check(const Launch& launch, std::span<const Argument> arguments) {
   const bool was_measured = std::exchange(is_measured_, false);
   const bool is_resized = call_.check(launch, arguments) || !was_measured;
@@ -101,8 +115,9 @@ void CallTree::take_alignments(const Branch& branch) {
     if (!state_.empty() || !branches_.empty()) bind::find_layouts(call_.call(), layouts_);
     if (!call_.kernel().schema.expects.empty()) call_.kernel().warn_of_unmet(launch);
   }
-  bool is_any_resized = is_resized;
-  bool has_new_effects = is_resized || branches_.empty();
+  // A texture's scratch depends on its address too.
+  bool is_any_resized =
+      is_resized || (branches_.empty() && call_.effects().scratch_bytes != effects_.scratch_bytes);
   for (Branch& branch : branches_) {
     if (!branch.arguments.differs_in(call_.call()) && !is_resized) continue;
     try {
@@ -110,9 +125,8 @@ void CallTree::take_alignments(const Branch& branch) {
     } catch (const Error& error) {
       refuse_for(branch, error);
     }
-    has_new_effects = true;
   }
-  if (has_new_effects) work_out_effects();
+  if (is_any_resized) work_out_effects();
   if (depth_ == 0) take_touches();  // A step touches nothing that its caller doesn't.
   is_measured_ = true;
   return is_any_resized;
@@ -137,18 +151,6 @@ void CallTree::work_out_effects() {
       most_scratch != 0 ? padded(own.scratch_bytes) + most_scratch : own.scratch_bytes;
 }
 
-void CallTree::take_touches() {
-  effects_.touches = call_.effects().touches;
-  if (effects_.is_barrier) {
-    for (memory::Touch& touch : effects_.touches) touch.range = memory::ByteRange::everything();
-  }
-  if (has_state_) {
-    // Wherever the state is by then, a graph must order the calls that share it.
-    effects_.touches.push_back(
-        {nullptr, memory::ByteRange::of(instance_, 1), memory::Access::write, "its state"});
-  }
-}
-
 void CallTree::place(const schema::Parameter& buffer, const void* memory) {
   call_.place(buffer, memory);
   std::erase(state_, &buffer);
@@ -171,7 +173,7 @@ std::vector<std::int64_t> CallTree::state_shapes() const {
   return numbers;
 }
 
-void CallTree::take_state(memory::Timeline& timeline) {
+[[gnu::hot]] void CallTree::take_state(memory::Timeline& timeline) {
   memory::Instance::Undo undo;
   try {
     take_state(*instance_, timeline, undo, placement_);
@@ -181,8 +183,8 @@ void CallTree::take_state(memory::Timeline& timeline) {
   }
 }
 
-void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline,
-                          memory::Instance::Undo& undo, std::uint64_t& placement) {
+[[gnu::hot]] void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline,
+                                       memory::Instance::Undo& undo, std::uint64_t& placement) {
   for (const schema::Parameter* buffer : state_) {
     const Layout& layout = layouts_[buffer->index];
     try {
@@ -211,6 +213,10 @@ void CallTree::take_state(memory::Instance& instance, memory::Timeline& timeline
       inner.call_.redirect(own, call_.call().bound[callers].data);
     }
     try {
+      if (inner.call_.emits_one_launch()) [[likely]] {
+        inner.call_.launch(means.sink);
+        continue;
+      }
       inner.emit(inner.effects_.is_device_work ? instance : instance.part(branch.key), means, rest);
     } catch (const Error& error) {
       refuse_for(branch, error);

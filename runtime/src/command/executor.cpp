@@ -34,7 +34,9 @@ Executor::Level& Executor::level() {
                                        const Launch& launch, std::span<const Argument> arguments) {
   const auto make = [&] { return CallTree(callee, device_, arguments); };
   CallTree& call = level().trees.find(*callee.kernel, arguments, make);
-  if (!call.is_of(*callee.linkage)) call = make();
+  if (!call.is_of(*callee.linkage)) [[unlikely]] {
+    call = make();
+  }
   call.give(instance);
   call.check(launch, arguments);
   return call;
@@ -105,7 +107,7 @@ void Executor::take_turn(memory::Instance& instance) {
   if (std::ranges::none_of(turns_, covers)) turns_.emplace_back(instance);
 }
 
-[[gnu::hot]] void Executor::run(CallTree& call) {
+[[gnu::hot, gnu::flatten]] void Executor::run(CallTree& call) {
   const auto end_turns = [this, before = turns_.size()] {
     while (turns_.size() > before) turns_.pop_back();
   };
@@ -118,7 +120,7 @@ void Executor::take_turn(memory::Instance& instance) {
   end_turns();
 }
 
-[[gnu::hot]] void Executor::run_within_turns(CallTree& call) {
+void Executor::run_within_turns(CallTree& call) {
   const Effects& effects = call.effects();
   if (!effects.host_buffer.empty()) return run_on_host_data(call, call.root());
   step(effects.touches, call.name(), [&] { run_on_device(call); });

@@ -77,7 +77,7 @@ void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const
 
 void KernelCall::work_out_effects() {
   effects_.scratch_bytes = 0;
-  is_one_launch_ = geometry_.blocks() != 0 && effects_.host_buffer.empty();
+  emits_one_launch_ = geometry_.blocks() != 0;
   for (const std::uint16_t index : prepared_) {
     const bind::Bound& buffer = call().bound[index];
     if (buffer.kind == Argument::Kind::absent) {
@@ -85,10 +85,12 @@ void KernelCall::work_out_effects() {
       binding_.call().bound[index].data = nullptr;
       if (buffer.bytes != 0) effects_.scratch_bytes = padded(effects_.scratch_bytes) + buffer.bytes;
     }
-    is_one_launch_ = is_one_launch_ && buffer.bytes == 0;
+    emits_one_launch_ = emits_one_launch_ && buffer.bytes == 0;
   }
   own_scratch_bytes_ = effects_.scratch_bytes;
-  is_one_launch_ = is_one_launch_ && descriptors_.is_made_by_planning();
+  is_one_launch_ =
+      emits_one_launch_ && effects_.host_buffer.empty() && descriptors_.is_made_by_planning();
+  emits_one_launch_ = emits_one_launch_ && !has_descriptors_;
 }
 
 void KernelCall::plan_descriptors() {

@@ -71,6 +71,8 @@ class KernelCall {
 
   /// Whether `launch` is all that it needs.
   [[nodiscard]] bool is_one_launch() const { return is_one_launch_; }
+  /// The same, once its buffers are all in the device's memory.
+  [[nodiscard]] bool emits_one_launch() const { return emits_one_launch_; }
   void launch(backend::Sink& sink) {
     sink.launch({*function_, geometry_, slots(), descriptors_.texture_handles()});
   }
@@ -106,6 +108,7 @@ class KernelCall {
   bind::Binding binding_;
   bool has_geometry_ = false;  ///< Whether what follows is for the binding's sizes.
   bool is_one_launch_ = false;
+  bool emits_one_launch_ = false;
   bool has_struct_buffers_ = false;
   bool has_descriptors_;
   const backend::Function* function_ = nullptr;  ///< The callable's.

@@ -33,19 +33,16 @@ KernelSlot& StreamState::learn(std::string_view name) {
 
 void StreamState::dispatch_slow_path(const KernelSlot& slot, memory::Instance& instance,
                                      Launch launch, std::span<const Argument> arguments) {
-  const registry::Callee callee = registry::Callee::latest(slot.current());
-  registry::KernelEntry& kernel = *callee.kernel;
+  registry::KernelEntry& kernel = slot.current();
+  const registry::Linkage& linkage = kernel.plugin.linkage();
   launch = slot.tuned(launch, device());
-  const auto work = [&] {
-    if (kernel.is_only_launched) {
-      return submit(executor_.check(kernel, launch, arguments), arguments, launch);
-    }
-    submit(executor_.check(callee, instance, launch, arguments), arguments, launch);
-  };
+  const auto work = [&] { check_and_submit(kernel, instance, launch, arguments); };
   observe(kernel.schema.full_name, std::cref(work));
   if (timeline().was_captured() || (may_be_captured(slot) && timeline().is_captured())) {
     context_->registry.keep(kernel.plugin.shared_from_this());
-    context_->registry.keep(callee.linkage->shared_from_this());
+    // A reload may have come between, so the call had one of these.
+    context_->registry.keep(linkage.shared_from_this());
+    context_->registry.keep(kernel.plugin.linkage().shared_from_this());
   }
 }
 

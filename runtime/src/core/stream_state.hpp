@@ -51,12 +51,10 @@ class StreamState {
   [[gnu::hot]] void dispatch(const KernelSlot& slot, memory::Instance& instance,
                              const Launch& launch, std::span<const Argument> arguments) {
     const registry::Rcu::ReadGuard guard(*reader_);
-    registry::KernelEntry& kernel = slot.current();
-    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot) ||
-        !kernel.is_only_launched) {
-      [[unlikely]] { return dispatch_slow_path(slot, instance, launch, arguments); }
+    if (is_watched_ || !slot.overrides.empty() || may_be_captured(slot)) [[unlikely]] {
+      return dispatch_slow_path(slot, instance, launch, arguments);
     }
-    submit(executor_.check(kernel, launch, arguments), arguments, launch);
+    check_and_submit(slot.current(), instance, launch, arguments);
   }
 
   /// Runs a command that was checked with `arguments`; or while recording, keeps it.
@@ -91,6 +89,15 @@ class StreamState {
   [[nodiscard]] bool may_be_captured(const KernelSlot& slot) const {
     return slot.may_lose_code.load(std::memory_order_relaxed) &&
            is_exposed_.load(std::memory_order_relaxed);
+  }
+  [[gnu::always_inline]] void check_and_submit(registry::KernelEntry& kernel,
+                                               memory::Instance& instance, const Launch& launch,
+                                               std::span<const Argument> arguments) {
+    if (kernel.is_only_launched) [[likely]] {
+      return submit(executor_.check(kernel, launch, arguments), arguments, launch);
+    }
+    submit(executor_.check(registry::Callee::latest(kernel), instance, launch, arguments),
+           arguments, launch);
   }
   KernelSlot& learn(std::string_view name);
   /// Binds a call that `bind::spell_out` gave. The result lasts until the next.

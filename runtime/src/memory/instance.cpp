@@ -22,7 +22,7 @@ std::shared_ptr<Allocation> allocate_zeros(Timeline& timeline, std::size_t bytes
 
 }  // namespace
 
-Instance::Turn::Turn(Instance& instance) : whole_(instance.whole_) {
+[[gnu::hot]] Instance::Turn::Turn(Instance& instance) : whole_(instance.whole_) {
   const std::thread::id thread = std::this_thread::get_id();
   // No other thread ever stores this one's id.
   if (whole_->turns_thread_.load(std::memory_order_relaxed) == thread) {
@@ -33,7 +33,7 @@ Instance::Turn::Turn(Instance& instance) : whole_(instance.whole_) {
   whole_->turns_thread_.store(thread, std::memory_order_relaxed);
 }
 
-Instance::Turn::~Turn() {
+[[gnu::hot]] Instance::Turn::~Turn() {
   if (whole_ == nullptr) return;
   whole_->turns_thread_.store({}, std::memory_order_relaxed);
   whole_->turn_.unlock();
@@ -47,7 +47,7 @@ Instance& Instance::part(std::string_view key) {
   return added;
 }
 
-void* Instance::Kept::use(Timeline& timeline) {
+[[gnu::hot]] void* Instance::Kept::use(Timeline& timeline) {
   if (!allocation) return nullptr;
   allocation->order(timeline, timeline.begin_step(), ByteRange::everything(), Access::write);
   if (timeline.is_step_captured()) {
@@ -58,8 +58,8 @@ void* Instance::Kept::use(Timeline& timeline) {
   return allocation->data();
 }
 
-void* Instance::buffer(std::string_view name, Type type, const Layout& layout, Timeline& timeline,
-                       Undo& undo) {
+[[gnu::hot]] void* Instance::buffer(std::string_view name, Type type, const Layout& layout,
+                                    Timeline& timeline, Undo& undo) {
   const auto known = std::ranges::find_if(
       buffers_, [&](const KeptBuffer& some) { return some.kept.is(name, timeline); });
   if (known != buffers_.end()) {
