@@ -39,6 +39,17 @@ void check_release_0_5(const Sandbox& box, const std::string& plugin) {
                                           : "out = [1, 2, 3, 4, nan, nan, nan, nan]");
 }
 
+void check_release_0_6(const Sandbox& box, const std::string& config) {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.6", box / "", fs::copy_options::recursive);
+  CHECK(box.succeed("run twice x=1,2 --config " + config) == "out = [-11, -22]\n");
+  CHECK_MENTIONS(box.succeed("list --implements filter --config " + config), "kept.chain",
+                 "2020-01-02", "Gain");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a signed source plugin and a pipeline from 0.6 work") {
+  check_release_0_6(*this, "source.toml");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.2 works") { check_release_0_2(*this, "source"); }
 
 TEST_CASE_FIXTURE(Sandbox, "a source plugin, a config and a lock from 0.1 work") {
@@ -56,6 +67,10 @@ TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.5 works" *
 }
 
 #ifdef __x86_64__
+TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.6 built and signed works") {
+  check_release_0_6(*this, "built.toml");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.5 built works") {
   check_release_0_5(*this, "shaped.so");
 }

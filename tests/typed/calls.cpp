@@ -238,5 +238,18 @@ TEST_CASE_FIXTURE(Typed,
   CHECK(out[0] == 16);
 }
 
+#ifdef __x86_64__
+TEST_CASE("a header that 0.6 wrote still compiles, and fits its plugin") {
+  kerndock::Config config = kerndock::Config::from_environment();
+  config.plugin_paths = {KERNDOCK_SOURCE_FOLDER "/tests/stored/0.6/kept.so"};
+  const kerndock::Runtime runtime(config);
+  kerndock::Stream stream = runtime.stream();
+  const std::vector<float> x{1, 2};
+  std::vector<float> out(2);
+  kept::Plugin(runtime).chain(stream, x, out, {.gain = 1});
+  CHECK(out == std::vector<float>{-2.5, -5});
+}
+#endif
+
 }  // namespace
 }  // namespace kerndock::test
