@@ -59,6 +59,11 @@ kerndock_status kerndock_kernel_instance(const kerndock_kernel* kernel,
   return create(instance, [&] { return KERNDOCK_NEED(kernel)->value.instance(); });
 }
 
+kerndock_status kerndock_kernel_has_state(const kerndock_kernel* kernel, int* has_state) {
+  return guard(
+      [&] { *KERNDOCK_NEED(has_state) = KERNDOCK_NEED(kernel)->value.has_state() ? 1 : 0; });
+}
+
 const char* kerndock_kernel_name(const kerndock_kernel* kernel) {
   return lend(info_of(kernel), &KernelInfo::name);
 }

@@ -130,9 +130,10 @@ void bind_kernel(nb::module_& module) {
   add_fact(
       "steps", [](Info info) { return to_strs(info.steps); },
       "Its steps, if it is made of other kernels.");
-  add_property("_has_state", [](Self self) {
-    return without_gil([&] { return self.callee->kernel.has_state(); });
-  });
+  add_property(
+      "has_state",
+      [](Self self) { return without_gil([&] { return self.callee->kernel.has_state(); }); },
+      "Whether it or one of its steps has a state parameter.");
   add_property("_is_instance", [](Self self) { return self.is_instance; });
   add_property("_was_called", [](Self self) { return self.was_called; });
   add_property("_origin", [](Self self) { return nb::borrow(self.shared.origin()); });

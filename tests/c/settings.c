@@ -98,6 +98,9 @@ static void instances_have_their_own_state(const kerndock_runtime* runtime,
   kerndock_kernel* own = NULL;
   OK(kerndock_runtime_kernel(runtime, "pipelines.echo", &shared));
   OK(kerndock_kernel_instance(shared, &own));
+  int has_state = 0;
+  OK(kerndock_kernel_has_state(own, &has_state));
+  CHECK(has_state == 1);
   CHECK(same(kerndock_kernel_step(own, 0), "rack.trail(image, out, 2)"));
   CHECK(of_one(stream, shared) == 1);
   CHECK(of_one(stream, own) == 1);

@@ -158,6 +158,14 @@ TEST_CASE("a stream's end waits for its callbacks, unless one of them brings it 
   CHECK(later.get() == Floats{7});
 }
 
+TEST_CASE_FIXTURE(OnDevice,
+                  "a wait that is being recorded is refused before it waits for callbacks") {
+  Gate gate(stream);
+  CHECK_REFUSED(stream.record([&] { stream.synchronize(); }), not_recordable, "synchronize");
+  gate.open();
+  stream.synchronize();
+}
+
 TEST_CASE_FIXTURE(OnDevice, "a callback that is empty, or is being recorded, is refused") {
   CHECK_REFUSED(stream.then({}), bad_argument, "the callback is empty");
   CHECK_REFUSED(stream.record([&] { stream.then([] {}); }), not_recordable, "a callback");

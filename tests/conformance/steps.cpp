@@ -16,7 +16,9 @@ TEST_CASE_FIXTURE(WithRack, "steps run in order, on parameters, numbers and expr
         times(-5));
   CHECK(call(filter("'blas.saxpy( -2.5e-1 , image, image, out, n = rows*cols )'")) == times(0.75));
 
-  CHECK(call(filter("'rack.expose(image, out, 2, negative)'")) == times(-2));
+  CHECK(call(filter("'rack.expose(image, out, 4 / 2, negative)'")) == times(-2));
+  CHECK_REFUSED(filter("'rack.expose(image, out, mode=negative)'", "'i32 negative'"), bad_manifest,
+                "both a choice");
   CHECK(call(filter("'rack.tint([1, 0.5, 2.5e-1], image, out)'")) ==
         Floats{1, 1, 0.75, 4, 2.5, 1.5});
 
@@ -205,6 +207,7 @@ TEST_CASE_FIXTURE(WithRack, "a wrong step is refused when it is read, with its l
       {"'rack.expose(image, out, mode=negativ)'", "did you mean negative"},
       {"'rack.tint([1, 1], image, out)'", "f32x3"},
       {"'rack.tint([1, rows, 1], image, out)'", "two to four numbers"},
+      {"'rack.expose(image, out, gain=1 / rows)'", "would lose its fraction"},
       {"'filter(image, out)'", "circular: filter calls filter"},
       {"", "from 1 to 1024 steps"}};
   for (const auto& wrong : cases) {
@@ -224,7 +227,7 @@ TEST_CASE_FIXTURE(WithRack,
         "args.gain.default = 9\nsteps = 'rack.expose(image, out" +
         more + ")'");
   };
-  CHECK_REFUSED(of_colour(""), bad_manifest, "the 3 channels", "add cols=3");
+  CHECK_REFUSED(of_colour(""), bad_manifest, "the channels", "add cols=3");
   CHECK_REFUSED(of_colour(", cols=3, gain=gain"), bad_manifest, "gain = 9");
   image = image.reshape({1, 2, 3});
   out = out.reshape({1, 2, 3});

@@ -169,6 +169,7 @@ TEST_CASE("channels may share an extent with the columns or the rows") {
   CHECK(planes.read(colour) == "[3, 2] 1 100 2 0 3 200");
   CHECK(planes.write("1,100;2,0;3,200").samples == colour.samples);
   CHECK(OneParameter("u8", {"h * 3", "w * 3"}).write("1,2,3;4,5,6;7,8,9").pixels() == 9);
+  CHECK(OneParameter("u8", {"h * 4", "w * 4 * 3"}).write("1,2,3;4,5,6").pixels() == 2);
   for (const char* cols : {"w * channels", "3 * w + 1"}) {
     CHECK_REFUSED(OneParameter("u8", {"h", cols}).read(colour), bad_argument, "doesn't show");
   }

@@ -39,7 +39,7 @@ def _warn_of_state(kernel: Kernel, what: str) -> None:
 def _copy_kernel(kernel: Kernel, memo: object) -> Kernel:
     """State can't be read, so only an instance that has never been called is copied exactly."""
     if not kernel._is_instance:
-        if kernel._has_state:
+        if kernel.has_state:
             _warn_of_state(kernel, "the copies share its state; use kernel.instance()")
         return kernel
     if kernel._was_called:
@@ -52,7 +52,7 @@ def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel
 
 
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
-    if kernel._was_called if kernel._is_instance else kernel._has_state:
+    if kernel._was_called if kernel._is_instance else kernel.has_state:
         _warn_of_state(kernel, _STARTS_AFRESH)
     remake = _remake_instance if kernel._is_instance else Remade.kernel
     return remake, (kernel._origin, kernel._source, kernel.name)

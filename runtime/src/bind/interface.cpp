@@ -46,10 +46,8 @@ class TrialCall {
       const Parameter& wanted = interface_.parameters[buffer.place];
       const Parameter& own = call.signature->parameters[buffer.parameter];
       const std::int64_t bytes = arguments_[buffer.place].layout->reach() * wanted.type.size;
-      const bool has_role =
-          own.role == wanted.role || (wanted.role == Role::inout && own.is_written());
-      if (own.type != wanted.type || !has_role || (wanted.optional && !own.optional) ||
-          call.bound[own.index].bytes != bytes) {
+      if (own.type != wanted.type || own.role != wanted.role ||
+          (wanted.optional && !own.optional) || call.bound[own.index].bytes != bytes) {
         refuse_parameter(own, wanted, call);
       }
     }

@@ -8,6 +8,15 @@
 namespace kerndock::bind {
 namespace {
 
+/// Whether it is written as a fraction is: `1 / n`, or `1 / 2`.
+bool is_fraction(std::string_view source) {
+  const std::vector<std::string_view> parts = split(source, '/');
+  const std::optional<std::int64_t> above = parse_integer(trim(parts.front()));
+  if (parts.size() < 2 || !above) return false;
+  const std::optional<std::int64_t> below = parse_integer(trim(parts[1]));
+  return !below || *below < 1 || *above % *below != 0;
+}
+
 /// A step, as far as the form of its call goes.
 class BoundStep {
  public:
@@ -46,14 +55,25 @@ class BoundStep {
   }
 
   void check_scalar(const Parameter& own) const {
-    check_is_not_meant_as_size(own);
     if (own.allowed && arguments_.is_known(place_of(own))) check_is_allowed(own, call());
     const auto* formula = std::get_if<Expression>(&step_.operands[place_of(own)].value);
-    if (formula != nullptr && formula->inputs().empty() && !schema::is_integer(own.type) &&
-        formula->source().find('/') != std::string::npos) {
+    if (formula != nullptr && !schema::is_integer(own.type) && is_fraction(formula->source())) {
       call().refuse("{} is {}, but {} divides integers, and would lose its fraction", own.name,
                     to_string(own.type), formula->source());
     }
+    const Parameter* passed = passed_for(own);
+    const std::string_view word = passed != nullptr    ? std::string_view(passed->name)
+                                  : formula != nullptr ? std::string_view(formula->source())
+                                                       : "";
+    if (!word.empty() && !is_digit(word.front()) &&
+        call().kernel->args[own.name]["choices"][word].has_value() && word != "true" &&
+        word != "false") {
+      call().refuse(
+          "{} is both a choice of {} and a name of the caller's; pass the choice's number, or "
+          "rename it",
+          word, own.name);
+    }
+    if (!word.empty()) check_is_not_meant_as_size(own, word);
   }
 
   /// Leading dimensions fold, which would make a colour image's channels its columns.
@@ -63,27 +83,29 @@ class BoundStep {
         passed->dimensions.size() != 3) {
       return;
     }
+    const Expression& columns = own.dimensions.back().extent;
     const std::string& channels = passed->dimensions.back().extent.source();
-    const Slot columns = own.dimensions.back().extent.lone_name();
-    if ((channels != "3" && channels != "4") || !call().signature->is_inferable(columns) ||
-        call().origins[columns] != origin::unknown) {
+    const bool looks_like_colour = channels == "3" || channels == "4" ||
+                                   passed->dimensions[1].extent.source() == columns.source();
+    // As the inner size of a product of matrices is.
+    const auto is_its_rows = [&](const Parameter& other) {
+      return !other.dimensions.empty() &&
+             other.dimensions.front().extent.source() == columns.source() && other.role == Role::in;
+    };
+    if (!looks_like_colour || !call().signature->is_inferable(columns.lone_name()) ||
+        call().origins[columns.lone_name()] != origin::unknown ||
+        std::ranges::any_of(parameters(), is_its_rows)) {
       return;
     }
     call().refuse(
-        "it would take the {0} channels of '{1}' for the columns of '{2}'; if that is meant, add "
-        "{3}={0}",
-        channels, passed->spelling, own.spelling, call().signature->scope.name(columns));
+        "it would take the channels of '{}' for the columns of '{}'; if that is meant, add {}={}",
+        passed->spelling, own.spelling, columns.source(), channels);
   }
 
   /// A kernel that gains as many defaults as it has inferable sizes reads an old step anew.
-  void check_is_not_meant_as_size(const Parameter& own) const {
-    const schema::Step::Operand& operand = step_.operands[place_of(own)];
-    if (own.default_value.empty() || !operand.name.empty()) return;
-    const auto* formula = std::get_if<Expression>(&operand.value);
-    const Parameter* passed = passed_for(own);
-    if (formula == nullptr && passed == nullptr) return;
-    const Parameter* namesake =
-        call().signature->find(passed != nullptr ? passed->name : formula->source());
+  void check_is_not_meant_as_size(const Parameter& own, std::string_view word) const {
+    if (own.default_value.empty() || !step_.operands[place_of(own)].name.empty()) return;
+    const Parameter* namesake = call().signature->find(word);
     if (namesake == nullptr || !namesake->inferable || is_given(*namesake)) return;
     call().refuse("{0} would be taken for {1}; write {1}={0} or {0}={0}", namesake->name, own.name);
   }

@@ -47,6 +47,7 @@ void Stream::then(std::function<void()> callback, std::function<void(const Error
 // it.
 
 void Stream::synchronize() {
+  state().check_is_not_recorded_here("synchronize");
   const Callbacks::Prefix callbacks = state().callbacks().all();
   if (callbacks.of) std::ignore = callbacks.wait(Deadline());
   state().check_is_running("synchronize");
@@ -56,6 +57,7 @@ void Stream::synchronize() {
 
 bool Stream::synchronize_for(std::chrono::duration<double> limit) {
   const Deadline deadline(limit);
+  state().check_is_not_recorded_here("synchronize");
   const Callbacks::Prefix callbacks = state().callbacks().all();
   if (!callbacks.wait(deadline)) return false;
   state().check_is_running("synchronize");

@@ -76,14 +76,18 @@ std::vector<OutputInfo> StreamState::outputs(const KernelSlot& slot, const Launc
 std::vector<graph::Node> StreamState::record(const std::function<void()>& calls) {
   check_is_running("record");
   std::vector<graph::Node> nodes;
-  recording_ = &nodes;
+  const auto set = [this](std::vector<graph::Node>* recording, std::thread::id recorder) {
+    recording_ = recording;
+    recorder_.store(recorder, std::memory_order_relaxed);
+  };
+  set(&nodes, std::this_thread::get_id());
   try {
     calls();
   } catch (...) {
-    recording_ = nullptr;
+    set(nullptr, {});
     throw;
   }
-  recording_ = nullptr;
+  set(nullptr, {});
   return nodes;
 }
 

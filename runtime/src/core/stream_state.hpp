@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "bind/binding.hpp"
@@ -83,6 +84,12 @@ class StreamState {
   /// These refuse `what` while we record; and the second, while another library captures too.
   void check_is_not_recording(std::string_view what) const;
   void check_is_running(std::string_view what) const;
+  /// The first, for a thread that may not be the one that is using the stream.
+  void check_is_not_recorded_here(std::string_view what) const {
+    if (recorder_.load(std::memory_order_relaxed) == std::this_thread::get_id()) {
+      check_is_not_recording(what);
+    }
+  }
 
  private:
   /// Code that goes with its last handle must outlive it, if a capture has used it.
@@ -116,6 +123,7 @@ class StreamState {
   std::shared_ptr<registry::Rcu::Reader> reader_;
   bool is_watched_;  ///< By the monitor, or for another library's capture.
   std::atomic<bool> is_exposed_{false};
+  std::atomic<std::thread::id> recorder_{};
   NameCache names_;
   /// From that, until no capture is under way.
   std::vector<std::shared_ptr<KernelSlot>> dropped_;

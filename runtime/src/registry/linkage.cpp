@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "base/serial.hpp"
+#include "bind/step_arguments.hpp"
 #include "config/settings.hpp"
 #include "manifest/callee_name.hpp"
 
@@ -82,10 +83,27 @@ void Linkage::check_could_call(const std::shared_ptr<LoadedPlugin>& fresh) const
   if (std::ranges::count(others, fresh) == 0) return;
   std::ignore = Linkage(own_, others, deployment_, own_.vintage());
   try {
-    std::ignore = Linkage(own_, others, deployment_, fresh->vintage());
+    Linkage(own_, others, deployment_, fresh->vintage()).check_reads_steps_alike(fresh->vintage());
   } catch (const Error& error) {
-    own_.log().warn("a new runtime will refuse {}, unless that passes {}'s settings by name: {}",
-                    own_.name(), fresh->name(), error.what());
+    own_.log().warn(
+        "a new runtime will refuse or misread {}, unless that passes {}'s settings by name: {}",
+        own_.name(), fresh->name(), error.what());
+  }
+}
+
+void Linkage::check_reads_steps_alike(std::uint32_t vintage) const {
+  for (const schema::KernelSchema& kernel : own_.plugin().manifest().kernels) {
+    const schema::Signature& caller = kernel.signatures.front();
+    for (const schema::Step& step : caller.steps) {
+      const schema::KernelSchema& callee = find(step.callee).kernel->schema;
+      const bind::StepArguments now(step, caller, callee, own_.vintage());
+      const bind::StepArguments later(step, caller, callee, vintage);
+      if (std::ranges::equal(now.list(), later.list(), {}, &Argument::name, &Argument::name)) {
+        continue;
+      }
+      fail(Code::bad_manifest, "the arguments of '{:.80}' would go to other parameters",
+           step.spelling);
+    }
   }
 }
 

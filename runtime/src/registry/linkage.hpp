@@ -66,6 +66,8 @@ class Linkage : public std::enable_shared_from_this<Linkage> {
     std::shared_ptr<const Linkage> linkage;
   };
 
+  /// Throws unless a caller of that vintage would mean by each step what its own plugin does.
+  void check_reads_steps_alike(std::uint32_t vintage) const;
   /// The plugins from this to the one called `name`, each of which requires the next; or none.
   [[nodiscard]] std::vector<std::string> path_to(const std::string& name) const;
 

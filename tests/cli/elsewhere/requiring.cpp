@@ -141,7 +141,7 @@ TEST_CASE_FIXTURE(Requiring,
       "args = { a.default = 1, b.default = 100 }\n[kernels.own]\n"
       "params = ['in f32 x[1]', 'out f32 out[1]']\nsteps = 'k(x, out, 20, 3)'");
   CHECK(runtime.reload().problems.empty());
-  CHECK_MENTIONS(read("log"), "a new runtime will refuse top", "by name");
+  CHECK_MENTIONS(read("log"), "a new runtime will refuse or misread top", "by name");
   CHECK(of_one(runtime, "base.k") == 102);
   CHECK(of_one(runtime, "base.k", 5) == 106);
   CHECK(of_one(runtime, "top.k") == 106);
@@ -155,6 +155,25 @@ TEST_CASE_FIXTURE(Requiring,
   put("base", header, steps, "'f32 b', 'f32 a', 'f32 c'",
       "args = { a.default = 1, b.default = 1 }");
   CHECK_MENTIONS(runtime.reload().problems.at(0), "only add scalars that have defaults");
+}
+
+TEST_CASE_FIXTURE(Requiring,
+                  "a reload warns of a step whose size a restart would take for a setting") {
+  const auto put_version = [&](std::string_view more, std::string_view keys) {
+    write("p/base/plugin.toml", text("plugin = {{ name = 'base', requires.blas = '*' "
+                                     "}}\n[kernels.k]\nsteps = 'blas.saxpy(1, x, x, out)'\n"
+                                     "params = ['in f32 x[n]', 'out f32 out[n]', {} 'i32 n']\n{}",
+                                     more, keys));
+  };
+  put_version("", "");
+  put("top", "requires.base = '*'", "'base.k(x, out, 1)'");
+  Config logged = config({"p"});
+  logged.log_level = "warn";
+  logged.log_file = *this / "log";
+  const Runtime runtime(logged);
+  put_version("'f32 gain',", "args.gain.default = 0");
+  CHECK(runtime.reload().replaced == Plugins{"base"});
+  CHECK_MENTIONS(read("log"), "misread top", "would go to other parameters");
 }
 
 TEST_CASE_FIXTURE(Requiring, "a reload may add a default, but no limit that a step breaks") {

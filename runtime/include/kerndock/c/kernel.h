@@ -50,6 +50,8 @@ typedef struct kerndock_parameter {
 /* The same kernel with state of its own, which starts afresh, and ends with the new handle and the
  * graphs that call it. Handles that are looked up share the state of calls by name. */
 kerndock_status kerndock_kernel_instance(const kerndock_kernel* kernel, kerndock_kernel** instance);
+/* Stores 1 if it or one of its steps has a `state` parameter, and otherwise 0. */
+kerndock_status kerndock_kernel_has_state(const kerndock_kernel* kernel, int* has_state);
 
 /* These tell how the kernel was when the handle was made. Pointers last as long as that. They
  * give 0 or null for a null handle, and past the end. */

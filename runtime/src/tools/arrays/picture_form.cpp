@@ -43,19 +43,24 @@ bool are_transposed(std::string_view rows, std::string_view cols) {
        join(extents, ", "));
 }
 
-/// The factor of a product such as `cols * 3` that could be a colour image's channels.
-std::optional<std::string_view> colour_factor(std::string_view extent) {
-  const std::vector<std::string_view> factors = split(extent, '*');
+/// The factor of a product such as `cols * 3` that could be a colour image's channels. One that the
+/// `other` side has too, as in `[rows * 3, cols * 3]`, is a scale.
+std::optional<std::string_view> colour_factor(std::string_view extent, std::string_view other) {
+  std::vector<std::string_view> factors = split(extent, '*');
+  if (factors.size() == 1) return std::nullopt;
+  for (const std::string_view scale : split(other, '*')) {
+    const auto same = std::ranges::find(factors, trim(scale), trim);
+    if (same != factors.end()) factors.erase(same);
+  }
   const auto found = std::find_if(factors.begin(), factors.end(), [](std::string_view factor) {
     return channels_numbered(factor).value_or(Channels{}).has_colour() || names_channels(factor);
   });
-  return factors.size() > 1 && found != factors.end() ? std::optional(*found) : std::nullopt;
+  return found != factors.end() ? std::optional(*found) : std::nullopt;
 }
 
-/// A factor on both sides, as in `[rows * 3, cols * 3]`, is a scale.
 PictureForm form_of_two(std::span<const std::string> extents) {
-  const auto of_rows = colour_factor(extents[0]);
-  const auto of_cols = colour_factor(extents[1]);
+  const auto of_rows = colour_factor(extents[0], extents[1]);
+  const auto of_cols = colour_factor(extents[1], extents[0]);
   if (of_rows.has_value() == of_cols.has_value()) {
     return {Axis::none, Channels{}, false, are_transposed(extents[0], extents[1])};
   }
