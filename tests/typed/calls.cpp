@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "conformance/suite.hpp"
+#include "stored/0.6/kept.hpp"
 
 // A program's own macros, which the header must neither trip on nor lose.
 #define N 1024

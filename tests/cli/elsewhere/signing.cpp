@@ -56,6 +56,30 @@ SIGNING_CASE("a signed plugin runs, and its signature is the one that OpenSSL ma
   shell("openssl pkeyutl -sign -rawin -inkey vendor.key -in p/mine.so | cmp - p/mine.so.sig");
 }
 
+SIGNING_CASE("an operator with no compiler chains a signed plugin with a bundled one, on a PNG") {
+  const std::string library = read_file(KERNDOCK_TEST_PLUGINS "/test_rack.so");
+  write("p/rack.so", library);
+  sign("p/rack.so");
+  write("d.toml", R"(
+    plugins = { paths = ['p'], trust = ['vendor.pem'] }
+    [pipelines.soften]
+    params = ['in f32 image[rows, cols]', 'scratch f32 t[rows, cols]', 'out f32 out[rows, cols]']
+    steps = ['rack.expose(image, t, gain=0.5)', 'image.blur(t, out)'])");
+  const std::string run = "PATH=/nowhere CXX=/nowhere/c++ run ";
+  succeed(run + "transpose x=160,0;0,0 T=u8 out=@in.png");
+  const std::string call = run + "soften image=@in.png out=@out.png --config d.toml";
+  succeed(call);
+  CHECK(succeed(run + "transpose x=@out.png") == "out = [[45, 15], [15, 5]]\n");
+
+  SUBCASE("a changed byte") { write("p/rack.so", replace_all(library, "max = 8", "max = 9")); }
+  SUBCASE("another key") { sign("p/rack.so", "other"); }
+  fs::remove(*this / "out.png");
+  const Result refused = kerndock(call);
+  CHECK(refused.status == 1);
+  CHECK_MENTIONS(refused.err, "rack.so.sig");
+  CHECK(!is_file(*this / "out.png"));
+}
+
 SIGNING_CASE("no signature, another key's, or a damaged one is refused with the cause") {
   const auto answer = [&] { return ask(Runtime(trusting())); };
   sign("p/mine.so", "other");
