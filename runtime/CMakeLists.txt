@@ -86,13 +86,16 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp
      src/tools/header/*.cpp)
-if(PNG_FOUND)
+if(KERNDOCK_WITH_PNG)
   list(FILTER sources EXCLUDE REGEX "/without_libpng.cpp$")
 else()
   list(FILTER sources EXCLUDE REGEX "/png.cpp$")
 endif()
 add_library(kerndock_tools STATIC ${sources})
-target_link_libraries(kerndock_tools PUBLIC kerndock_internals PRIVATE $<TARGET_NAME_IF_EXISTS:PNG::PNG>)
+target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
+if(KERNDOCK_WITH_PNG)
+  target_link_libraries(kerndock_tools PRIVATE kerndock_dependency::png)
+endif()
 target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
 kerndock_compile_by_folder(kerndock_tools)
 

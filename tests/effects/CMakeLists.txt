@@ -27,4 +27,4 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS ${example}/*.cpp ${example}/plugins/*/*.cpp)
 add_library(test_effects OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(test_effects PRIVATE test_settings kerndock::sdk kerndock_dependency::crypto
-                      PNG::PNG)
+                      kerndock_dependency::png)

@@ -73,7 +73,8 @@ TEST_CASE_FIXTURE(OnFakeDriver,
   began.set_value();
   ran.get_future().wait();
   CHECK_REFUSED(stream.then([] {}), not_recordable, "a callback", "capturing");
-  CHECK_REFUSED(stream.synchronize_for(0s), not_recordable, "capturing");
+  // With no time to wait, it might find the last callback still returning.
+  CHECK_REFUSED(stream.synchronize_for(1h), not_recordable, "capturing");
   CHECK_FALSE(end_capture(theirs.get()).is_spoilt);
 }
 
