@@ -88,6 +88,8 @@ void print_kernel(const KernelInfo& kernel, Detail detail, std::ostream& out, bo
   }
   if (detail == Detail::brief) return;
   print_fact("keeps between calls:", state, out);
+  if (!kernel.backward.kernel.empty()) print_fact("backward:", {kernel.backward.kernel}, out);
+  print_fact("saved for it:", kernel.backward.saved, out);
   for (std::size_t step = 0; step < kernel.steps.size(); ++step) {
     print_fact(text("step {}:", step + 1), {kernel.steps[step]}, out);
   }

@@ -55,6 +55,10 @@ ordered_json schema_to_json(const KernelInfo& kernel) {
   json["meta"] = meta_to_json(kernel.meta);
   json["args"] = meta_to_json(kernel.args);
   if (!kernel.steps.empty()) json["steps"] = kernel.steps;
+  if (!kernel.backward.kernel.empty()) {
+    json["backward"] = kernel.backward.kernel;
+    json["saved"] = kernel.backward.saved;
+  }
   return json;
 }
 

@@ -38,6 +38,9 @@ class KERNDOCK_API Kernel {
   /// can't be known.
   [[nodiscard]] bool has_state() const;
 
+  /// The kernel that its `backward` names, though that be private; or else an empty one.
+  [[nodiscard]] Kernel backward() const;
+
   /// The full name: `plugin.kernel`.
   [[nodiscard]] std::string name() const;
   /// The manifest's `doc`.

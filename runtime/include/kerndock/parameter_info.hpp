@@ -47,6 +47,8 @@ struct ParameterInfo {
   Meta choices{};  ///< A table of numbers.
   /// A reload added it, so it is passed only by name.
   bool by_name = false;
+  /// The schema gives it a stride, so it may have gaps.
+  bool strided = false;
 };
 
 /// One combination of a kernel's `types`. A kernel that has none has one overload, which is empty.

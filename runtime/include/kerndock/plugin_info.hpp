@@ -10,6 +10,19 @@
 
 namespace kerndock {
 
+/// A buffer of a kernel, and the parameter of its backward that holds its gradient.
+struct Gradient {
+  std::string buffer;
+  std::string parameter;
+};
+
+/// A kernel's `backward` and `saved`.
+struct BackwardInfo {
+  std::string kernel{};  ///< Its bare name, in the same plugin. Empty if there is none.
+  std::vector<std::string> saved{};
+  std::vector<Gradient> gradients{};
+};
+
 /// Where `Kernel` has a method with a field's name, they give the same.
 struct KernelInfo {
   std::string name;  ///< `plugin.kernel`.
@@ -24,6 +37,7 @@ struct KernelInfo {
   Meta meta{};
   Meta args{};
   std::vector<std::string> steps{};  ///< Empty unless it is made of other kernels.
+  BackwardInfo backward{};
 };
 
 /// A plugin that is on offer.

@@ -26,6 +26,7 @@
 #include "kerndock/kernel.hpp"
 #include "kerndock/launch.hpp"
 #include "kerndock/memory.hpp"
+#include "kerndock/op_shapes.hpp"
 #include "kerndock/placeholder.hpp"
 
 namespace kerndock {
@@ -88,6 +89,13 @@ class KERNDOCK_API Stream {
   /// Checks a call that leaves outputs out, and says what to allocate for them. It queues nothing.
   [[nodiscard]] CallPlan plan(const Kernel& kernel, const Launch& launch,
                               std::span<const Argument> arguments);
+  /// `plan`, for a framework's op. Its outputs are contiguous, and keep the leading dimensions that
+  /// the inputs folded.
+  [[nodiscard]] CallPlan plan_op(const Kernel& kernel, std::span<const Argument> arguments);
+  /// The shapes that `plan_op` would give, as formulas. Buffers are contiguous `Placeholder`s. The
+  /// call is checked if `is_exact`; if not, its sizes and scalars stand in for unknown ones.
+  [[nodiscard]] OpShapes op_shapes(const Kernel& kernel, std::span<const Argument> arguments,
+                                   bool is_exact);
   /// Makes up a call, to time a kernel or warm it up. It is like `plan`, but inputs may be left out
   /// too, and get seeded values within the manifest's `check` hints. It allocates what is left out,
   /// copies buffers from the host to the device, and runs no kernel.

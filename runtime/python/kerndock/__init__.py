@@ -6,10 +6,13 @@
 array([12., 24., 36.], dtype=float32)
 """
 
+import importlib
 from pathlib import Path
+from types import ModuleType
 
 from kerndock import _copying, _native
 from kerndock._config import Config, KernelOverride
+from kerndock._default import default_runtime
 from kerndock._errors import Code, Error
 from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
 from kerndock._placeholder import Placeholder
@@ -36,6 +39,7 @@ __all__ = [
     "ReloadReport",
     "Runtime",
     "Stream",
+    "default_runtime",
     "prefix",
 ]
 
@@ -47,3 +51,10 @@ _copying.install()
 def prefix() -> Path:
     """The install inside this package, with the SDK, for CMAKE_PREFIX_PATH."""
     return Path(_native.__file__).parent
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Each of these imports its framework, so it is imported only when it is used."""
+    if name in ("torch", "jax", "triton"):
+        return importlib.import_module(f"kerndock.{name}")
+    raise AttributeError(f"module 'kerndock' has no attribute {name!r}")

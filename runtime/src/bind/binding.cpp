@@ -172,11 +172,23 @@ inline bool Binding::take_launch(const Launch& launch) {
   return differences != 0;
 }
 
-[[gnu::noinline]] void Binding::work_out_sizes(const Launch& launch, const Argument* arguments) {
+[[gnu::always_inline]] inline void Binding::look_at_buffers(const Argument* arguments) {
   for (const Slot slot : unknown_) call_.origins[slot] = origin::unknown;
   for (const Buffer& buffer : buffers_) views_[buffer.view].look_at(arguments[buffer.place], call_);
+  infer_extents(views_, unknown_.size(), call_);
+}
+
+void Binding::infer(std::span<const Argument> arguments) try {
+  has_sizes_ = false;
+  take_scalars(arguments.data());
+  look_at_buffers(arguments.data());
+} catch (const Expression::Undefined& undefined) {
+  call_.refuse_undefined(undefined);
+}
+
+[[gnu::noinline]] void Binding::work_out_sizes(const Launch& launch, const Argument* arguments) {
   try {
-    infer_extents(views_, unknown_.size(), call_);
+    look_at_buffers(arguments);
     choose_variant(launch, call_);
     check_extents(views_, call_);
     if (!call_.signature->descriptors.empty()) check_descriptors(call_);

@@ -73,6 +73,9 @@ class Binding {
   /// were worked out anew.
   bool bind(const Launch& launch, std::span<const Argument> arguments);
 
+  /// Only infers the extents of a call that `fits`, for sizes that stand in for unknown ones.
+  void infer(std::span<const Argument> arguments);
+
   /// The scalar that `value` names, if no rule has anything to say of that value: it is of the
   /// parameter's own type, no expression reads it, and `args` set it no limit. Otherwise null.
   [[nodiscard]] const Scalar* find_free_scalar(const Argument& value) const {
@@ -100,6 +103,7 @@ class Binding {
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] Call& call() { return call_; }
   [[nodiscard]] std::span<const Buffer> buffers() const { return buffers_; }
+  [[nodiscard]] const View& view_of(const Buffer& buffer) const { return views_[buffer.view]; }
   [[nodiscard]] const Arrangement& arrangement() const { return arrangement_; }
 
  private:
@@ -109,6 +113,7 @@ class Binding {
   bool take_launch(const Launch& launch);
   bool take_scalars(const Argument* arguments);
   bool take_buffers(const Argument* arguments);
+  void look_at_buffers(const Argument* arguments);
   void work_out_sizes(const Launch& launch, const Argument* arguments);
 
   Form form_;

@@ -46,6 +46,12 @@ bool Kernel::has_state() const {
   return context_->registry.has_state(*slot_);
 }
 
+Kernel Kernel::backward() const {
+  std::ignore = hold(context_, slot_);
+  std::shared_ptr<KernelSlot> slot = context_->registry.backward_of(*slot_);
+  return slot ? Kernel(context_->shared_from_this(), std::move(slot)) : Kernel();
+}
+
 std::string Kernel::name() const { return hold(context_, slot_)->schema.full_name; }
 
 std::string Kernel::doc() const { return hold(context_, slot_)->schema.doc; }

@@ -1,4 +1,4 @@
-// A stream's dispatches. stream_memory.cpp, stream_order.cpp and graph.cpp have the rest of it.
+// A stream's dispatches. The other stream_*.cpp, and graph.cpp, have the rest of it.
 
 #include "kerndock/stream.hpp"
 

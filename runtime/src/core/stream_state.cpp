@@ -46,15 +46,15 @@ void StreamState::dispatch_slow_path(const KernelSlot& slot, memory::Instance& i
   }
 }
 
-const bind::Call& StreamState::bind_without_outputs(const registry::KernelEntry& kernel,
-                                                    const Launch& launch,
-                                                    std::span<const Argument> named) {
+const bind::Binding& StreamState::bind_without_outputs(const registry::KernelEntry& kernel,
+                                                       const Launch& launch,
+                                                       std::span<const Argument> named) {
   if (!plans_) plans_ = std::make_unique<command::FormCache<bind::Binding>>();
   bind::Binding& binding = plans_->find(kernel, named, [&] {
     return bind::Binding(kernel.schema, named, {device().sms, bind::Absent::outputs});
   });
   binding.bind(launch, named);
-  return binding.call();
+  return binding;
 }
 
 CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
@@ -62,7 +62,7 @@ CallPlan StreamState::plan(const KernelSlot& slot, const Launch& launch,
   std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
   std::vector<Argument> named = bind::spell_out(kernel->schema, arguments);
   std::vector<CallPlan::Output> outputs = bind::outputs_left_out(
-      named, bind_without_outputs(*kernel, slot.tuned(launch, device()), named));
+      named, bind_without_outputs(*kernel, slot.tuned(launch, device()), named).call());
   return {std::move(named), std::move(outputs), std::move(kernel)};
 }
 
@@ -70,7 +70,8 @@ std::vector<OutputInfo> StreamState::outputs(const KernelSlot& slot, const Launc
                                              std::span<const Argument> arguments) {
   const std::shared_ptr<const registry::KernelEntry> kernel = context_->registry.hold(slot);
   return bind::outputs_of(bind_without_outputs(*kernel, slot.tuned(launch, device()),
-                                               bind::spell_out(kernel->schema, arguments)));
+                                               bind::spell_out(kernel->schema, arguments))
+                              .call());
 }
 
 std::vector<graph::Node> StreamState::record(const std::function<void()>& calls) {

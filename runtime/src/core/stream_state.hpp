@@ -73,6 +73,10 @@ class StreamState {
   [[nodiscard]] std::vector<OutputInfo> outputs(const KernelSlot& slot, const Launch& launch,
                                                 std::span<const Argument> arguments);
 
+  /// Binds a call that `bind::spell_out` gave. The result lasts until the next.
+  const bind::Binding& bind_without_outputs(const registry::KernelEntry& kernel,
+                                            const Launch& launch, std::span<const Argument> named);
+
   /// Runs `calls`, and returns what they gave this stream in place of queueing it.
   std::vector<graph::Node> record(const std::function<void()>& calls);
   /// Null unless that is under way.
@@ -107,9 +111,6 @@ class StreamState {
            arguments, launch);
   }
   KernelSlot& learn(std::string_view name);
-  /// Binds a call that `bind::spell_out` gave. The result lasts until the next.
-  const bind::Call& bind_without_outputs(const registry::KernelEntry& kernel, const Launch& launch,
-                                         std::span<const Argument> named);
   void dispatch_slow_path(const KernelSlot& slot, memory::Instance& instance, Launch launch,
                           std::span<const Argument> arguments);
   template <class Kind>

@@ -26,7 +26,8 @@ ParameterInfo describe_parameter(const schema::Parameter& parameter,
                      .type_name = parameter.type_name,
                      .texture = parameter.passing == schema::Passing::texture,
                      .tensor_map = parameter.passing == schema::Passing::tensor_map,
-                     .by_name = parameter.added_at != 0};
+                     .by_name = parameter.added_at != 0,
+                     .strided = parameter.names_a_stride()};
   describe_setting(kernel.args[parameter.name], info);
   for (const schema::Signature& signature : kernel.signatures) {
     info.types.push_back(signature.parameters[parameter.index].type);
@@ -47,7 +48,8 @@ KernelInfo describe(const schema::KernelSchema& kernel) {
                   .overridable = kernel.overridable,
                   .implements = kernel.implements,
                   .meta = kernel.meta,
-                  .args = kernel.args};
+                  .args = kernel.args,
+                  .backward = kernel.backward};
   for (const schema::Step& step : kernel.signatures.front().steps) {
     info.steps.push_back(step.spelling);
   }

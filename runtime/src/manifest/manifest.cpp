@@ -7,6 +7,7 @@
 #include "base/toml.hpp"
 #include "manifest/keys.hpp"
 #include "manifest/meta.hpp"
+#include "manifest/read_backward.hpp"
 #include "manifest/read_build.hpp"
 #include "manifest/read_kernel.hpp"
 #include "manifest/read_variant.hpp"
@@ -121,6 +122,7 @@ Manifest parse_pipelines(std::string source, std::string origin) {
     std::ignore = pipeline.at("steps");
     manifest.kernels.push_back(read_kernel(pipeline, manifest.name, {}));
   }
+  read_backwards(pipelines.members(), manifest.kernels);
   manifest.source = std::move(source);
   manifest.origin = std::move(origin);
   return manifest;
@@ -156,6 +158,7 @@ Manifest parse_manifest(std::string source, std::string origin) {
   for (const TomlValue& kernel : kernels.members()) {
     manifest.kernels.push_back(read_kernel(kernel, manifest.name, global_names));
   }
+  read_backwards(kernels.members(), manifest.kernels);
   link_sources(kernels, manifest);
   manifest.source = std::move(source);
   manifest.origin = std::move(origin);

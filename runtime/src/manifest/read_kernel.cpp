@@ -177,11 +177,11 @@ void read_signatures(const TomlValue& table, schema::KernelSchema& kernel) {
 schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plugin,
                                  const std::vector<std::string>& globals) {
   check_key_is_name(table, "kernel");
-  table.allow_only({"doc",      "source",      "entry",   "params",  "threads",     "grid",
-                    "block",    "tunable",     "shared",  "require", "types",       "variants",
-                    "in_place", "may_overlap", "barrier", "cluster", "cooperative", "overridable",
-                    "host",     "check",       "expects", "args",    "meta",        "implements",
-                    "private",  "steps"});
+  table.allow_only({"doc",      "source",      "entry",    "params",  "threads",     "grid",
+                    "block",    "tunable",     "shared",   "require", "types",       "variants",
+                    "in_place", "may_overlap", "barrier",  "cluster", "cooperative", "overridable",
+                    "host",     "check",       "expects",  "args",    "meta",        "implements",
+                    "private",  "steps",       "backward", "saved"});
   schema::KernelSchema kernel;
   kernel.name = table.key();
   kernel.full_name = plugin + "." + kernel.name;

@@ -183,6 +183,20 @@ bool Registry::has_state(const KernelSlot& slot) const {
   return slot.current().plugin.linkage().expansion_of(slot.current()).has_state;
 }
 
+std::shared_ptr<KernelSlot> Registry::backward_of(KernelSlot& slot) const {
+  const std::lock_guard lock(mutex_);
+  const KernelEntry& forward = slot.current();
+  const std::string& name = forward.schema.backward.kernel;
+  if (slot.backward || name.empty()) return slot.backward;
+  if (config::denies(config_, forward.plugin.name(), name)) {
+    fail(Code::not_found, "the deployment denies {}, the backward of {}", name,
+         forward.schema.full_name);
+  }
+  slot.backward = make_hosts_slot(*forward.plugin.find(name));
+  slot.backward->may_lose_code = slot.may_lose_code.load();
+  return slot.backward;
+}
+
 std::shared_ptr<const KernelEntry> Registry::hold(const KernelSlot& slot) const {
   const std::lock_guard lock(mutex_);
   return {slot.current().plugin.shared_from_this(), &slot.current()};

@@ -44,6 +44,9 @@ class Registry {
   /// Whether it or one of its steps has a `state` parameter.
   [[nodiscard]] bool has_state(const KernelSlot& slot) const;
 
+  /// Null if it has none. Throws if the deployment denies that.
+  [[nodiscard]] std::shared_ptr<KernelSlot> backward_of(KernelSlot& slot) const;
+
   /// One that no name leads to yet, and no reload changes. It has the deployment's overrides.
   [[nodiscard]] std::shared_ptr<KernelSlot> make_hosts_slot(KernelEntry& entry) const;
 

@@ -78,24 +78,40 @@ void inherit_position(schema::Parameter& fresh, const schema::KernelSchema& old,
   fresh.defaulted_at = has_default && !had_default ? vintage : before->defaulted_at;
 }
 
+void inherit_calls(schema::KernelSchema& fresh, const schema::KernelSchema& old,
+                   std::uint32_t vintage) {
+  for (schema::Signature& signature : fresh.signatures) {
+    for (schema::Parameter& parameter : signature.parameters) {
+      inherit_position(parameter, old, vintage);
+      fresh.is_amended = fresh.is_amended || parameter.added_at != 0 || parameter.defaulted_at != 0;
+    }
+  }
+  check_takes_the_same(old, fresh, vintage);
+  check_choices_stay(old, fresh);
+}
+
 }  // namespace
 
 void inherit_calls(manifest::Manifest& fresh, const manifest::Manifest& old,
                    std::uint32_t vintage) {
+  const auto find = [&](const std::string& name) {
+    return std::ranges::find(fresh.kernels, name, &schema::KernelSchema::name);
+  };
   for (const schema::KernelSchema& before : old.kernels) {
     if (before.is_private) continue;
-    const auto now = std::ranges::find(fresh.kernels, before.name, &schema::KernelSchema::name);
+    const auto now = find(before.name);
     if (now == fresh.kernels.end() || now->is_private) {
       fail(Code::bad_plugin, "it no longer has {}", before.full_name);
     }
-    for (schema::Signature& signature : now->signatures) {
-      for (schema::Parameter& parameter : signature.parameters) {
-        inherit_position(parameter, before, vintage);
-        now->is_amended = now->is_amended || parameter.added_at != 0 || parameter.defaulted_at != 0;
-      }
+    inherit_calls(*now, before, vintage);
+    // An op returns what isn't saved, and calls even a private backward.
+    const BackwardInfo& backward = before.backward;
+    if (now->backward.saved != backward.saved ||
+        (!backward.kernel.empty() && now->backward.kernel != backward.kernel)) {
+      fail(Code::bad_plugin, "it changes the `backward` or `saved` of {}", before.full_name);
     }
-    check_takes_the_same(before, *now, vintage);
-    check_choices_stay(before, *now);
+    if (backward.kernel.empty()) continue;
+    inherit_calls(*find(backward.kernel), *old.find(backward.kernel), vintage);
   }
 }
 

@@ -23,6 +23,7 @@ struct KernelSlot : std::enable_shared_from_this<KernelSlot> {
     const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
     if (manifest.is_of_deployment || !manifest.requirements.empty()) may_lose_code = true;
     entry_ = &entry;
+    if (backward) backward->point_at(*entry.plugin.find(entry.schema.backward.kernel));
   }
 
   /// `launch`, with the block that the deployment gives for the device, unless it has one.
@@ -33,6 +34,8 @@ struct KernelSlot : std::enable_shared_from_this<KernelSlot> {
   std::vector<KernelOverride> overrides;
   /// Whether its code may go with no reload: the host added it, or may replace what it calls.
   std::atomic<bool> may_lose_code = false;
+  /// Null until it is asked for. It may be private, and so have no slot of its own.
+  std::shared_ptr<KernelSlot> backward;
   /// The one that calls by name share.
   const std::shared_ptr<memory::Instance> instance = std::make_shared<memory::Instance>();
 

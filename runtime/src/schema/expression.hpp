@@ -2,7 +2,9 @@
 
 // The integer expressions in which a schema gives extents, geometry and conditions.
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -62,6 +64,14 @@ class Expression {
     std::string_view reason;  ///< Such as "overflows".
   };
 
+  /// Builds an expression in another form, whose parts it knows by number.
+  struct Rewriter {
+    std::function<std::size_t(std::int64_t)> constant;
+    std::function<std::size_t(Slot)> name;
+    /// A function, a binary operator other than `&&` and `||`, or `?`, which alone uses the third.
+    std::function<std::size_t(std::string_view, std::size_t, std::size_t, std::size_t)> apply;
+  };
+
   /// The constant 0.
   Expression() = default;
   /// Throws if `source` is malformed, or uses a name that `scope` lacks.
@@ -79,8 +89,10 @@ class Expression {
   /// The numbers that are written in it.
   [[nodiscard]] std::vector<std::int64_t> constants() const;
   [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] std::size_t rewrite(const Rewriter& to) const { return rewrite(root_, to); }
 
  private:
+  [[nodiscard]] std::size_t rewrite(const Node& node, const Rewriter& to) const;
   std::int64_t value_of(const Node& node, const std::int64_t* values) const {
     if (node.op == Op::name) return values[node.first];
     if (node.op == Op::name_in_blocks) {

@@ -179,4 +179,29 @@ Expression::Expression(std::string_view source, const Scope& scope) : source_(tr
   }
 }
 
+std::size_t Expression::rewrite(const Node& node, const Rewriter& to) const {
+  if (node.op == Op::constant) return to.constant(node.constant);
+  if (node.op == Op::name) return to.name(node.first);
+  if (node.op == Op::name_in_blocks) {
+    return to.apply("ceil_div", to.name(node.first), to.constant(node.constant), 0);
+  }
+  const auto operand = [&](std::uint16_t index) { return rewrite(nodes_[index], to); };
+  const auto truth = [&] { return to.apply("!=", operand(node.second), to.constant(0), 0); };
+  const std::size_t a = operand(node.first);
+  switch (node.op) {
+    case Op::negate: return to.apply("-", to.constant(0), a, 0);
+    case Op::complement: return to.apply("-", to.constant(-1), a, 0);
+    case Op::logical_not: return to.apply("==", a, to.constant(0), 0);
+    case Op::choose: return to.apply("?", a, operand(node.second), operand(node.third));
+    case Op::logical_and: return to.apply("?", a, truth(), to.constant(0));
+    case Op::logical_or: return to.apply("?", a, to.constant(1), truth());
+    default: break;
+  }
+  const auto* spelled = std::ranges::find(binary_operators, node.op, &Operator::op);
+  if (spelled == binary_operators.end()) {
+    spelled = std::ranges::find(functions, node.op, &Operator::op);
+  }
+  return to.apply(spelled->symbol, a, operand(node.second), 0);
+}
+
 }  // namespace kerndock::schema

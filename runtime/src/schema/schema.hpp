@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "kerndock/meta.hpp"
+#include "kerndock/plugin_info.hpp"
 #include "schema/expression.hpp"
 #include "schema/formal.hpp"
 #include "schema/parameter.hpp"
@@ -125,6 +126,7 @@ struct KernelSchema {
   std::vector<std::string> implements;
   Meta meta;
   Meta args;
+  BackwardInfo backward;
   /// One source file, which stands for all that are linked with it; or any number of prebuilt
   /// images of the same code. A kernel with steps has none.
   std::vector<std::string> sources;

@@ -51,6 +51,11 @@ constexpr bool is_integer(Type type) {
   return type.lanes == 1 && (type.element <= Element::u64 || type.element == Element::character);
 }
 
+/// Complex numbers count.
+constexpr bool is_floating(Element element) {
+  return (element >= Element::f16 && element <= Element::c128) || is_fp8(element);
+}
+
 /// Whether C++ may hold it in a struct of several members: a vector, a complex number, or `bytes`.
 constexpr bool is_aggregate(Type type) {
   return type.lanes > 1 || is_complex(type.element) || type.element == Element::bytes;

@@ -1,0 +1,80 @@
+#include "bind/op.hpp"
+
+#include <functional>
+#include <numeric>
+
+#include "bind/left_out.hpp"
+#include "schema/layout.hpp"
+
+namespace kerndock::bind {
+namespace {
+
+/// How many of an argument's dimensions stand for its parameter's outermost.
+std::optional<std::size_t> leading_rank(const Shape& shape, const View& view) {
+  const std::size_t wanted = view.parameter->dimensions.size();
+  std::size_t rank = shape.size();
+  if (view.group != 1) {
+    const bool ends_in_lanes = rank > wanted && shape[rank - 1] == view.group;
+    if (ends_in_lanes) --rank;
+    if (!ends_in_lanes && wanted == 1) return std::nullopt;
+  }
+  if (rank + 1 < wanted) return std::nullopt;
+  return rank + 1 - wanted;
+}
+
+Shape with_lead(const Shape& leading, std::size_t rank, const Shape& own) {
+  boost::container::small_vector<std::int64_t, 2 * max_rank> sizes(leading.begin(),
+                                                                   leading.begin() + rank);
+  sizes.insert(sizes.end(), own.begin() + 1, own.end());
+  return Shape(std::span<const std::int64_t>(sizes.data(), sizes.size()));
+}
+
+}  // namespace
+
+std::optional<Lead> lead_of(const Parameter& output, const Binding& binding,
+                            std::span<const Argument> arguments) {
+  const Call& call = binding.call();
+  for (const Binding::Buffer& input : binding.buffers()) {
+    const View& view = binding.view_of(input);
+    const Layout* layout = arguments[input.place].layout;
+    if (layout == nullptr || !may_lead(*view.parameter, output, call)) continue;
+    const Shape& shape = layout->shape();
+    const std::size_t rank = leading_rank(shape, view).value_or(1);
+    // A flat buffer leads only if it is one row.
+    const std::int64_t rows =
+        std::accumulate(shape.begin(), shape.begin() + rank, std::int64_t{1}, std::multiplies());
+    if (rank != 1 && rows == call.evaluate(output.dimensions.front().extent)) {
+      return Lead{&input, rank};
+    }
+  }
+  return std::nullopt;
+}
+
+void check_is_launched_by_schema(const KernelSchema& kernel) {
+  for (const Variant& variant : kernel.signatures.front().variants) {
+    if (variant.declares_grid) continue;
+    fail(Code::bad_launch, "{}: an op is given no grid, so its schema needs `threads` or `grid`",
+         kernel.full_name);
+  }
+}
+
+std::vector<CallPlan::Output> outputs_of_op(const Binding& binding,
+                                            std::span<const Argument> arguments) {
+  const Call& call = binding.call();
+  std::vector<CallPlan::Output> outputs = outputs_left_out(arguments, call);
+  for (CallPlan::Output& output : outputs) {
+    const Parameter& buffer = *call.signature->find(arguments[output.argument].name);
+    if (buffer.is_strided() && !call.extents_of(buffer).contiguous) {
+      const Layout layout = call.layout_of(buffer);
+      call.refuse("{} would have shape {} with strides {}, but an op's outputs are contiguous",
+                  buffer.name, to_string(layout.shape()), to_string(layout.strides()));
+    }
+    if (const std::optional<Lead> lead = lead_of(buffer, binding, arguments)) {
+      output.shape =
+          with_lead(arguments[lead->input->place].layout->shape(), lead->rank, output.shape);
+    }
+  }
+  return outputs;
+}
+
+}  // namespace kerndock::bind
