@@ -3,7 +3,7 @@
 set(folder ${KERNDOCK_LIBDIR}/kerndock/plugins)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${folder}>)
 
-set(plugins blas reduce image examples)
+set(plugins blas reduce image nn examples)
 if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cublas)
   list(APPEND plugins cublas)
 endif()
