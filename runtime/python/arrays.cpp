@@ -42,6 +42,9 @@ const ArrayKind& find_kind(nb::handle type) {
   if (kind.by_dlpack) {
     kind.quick_check = keep(library.attr("quick_check")());
     kind.write_noter = keep(library.attr("write_noter")(kind.exchange != nullptr));
+    for (const nb::handle watcher : library.attr("watchers")()) {
+      kind.watchers.push_back(watcher.inc_ref());
+    }
   }
   kind.library = library.release();
   return kinds.emplace_back(kind);

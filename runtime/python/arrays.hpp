@@ -21,6 +21,7 @@ struct ArrayKind {
   /// Its library's `quick_check` and `write_noter`. Each may be null.
   nb::handle quick_check{};
   nb::handle write_noter{};
+  std::vector<nb::handle> watchers{};  ///< From its library's `watchers`.
   /// What its library's `quick_maker` has said, for each type that it was asked about.
   mutable std::vector<std::pair<Type, nb::handle>> quick_makers{};
   bool by_dlpack = false;  ///< Or else by the buffer protocol.

@@ -17,32 +17,45 @@ class PythonCall {
  public:
   [[gnu::always_inline]] PythonCall(const SharedRuntime& shared, StreamObject* stream,
                                     const std::shared_ptr<const Callee>& callee, Given given,
-                                    std::size_t keywords)
+                                    bool is_op = false)
       : shared_(shared),
         callee_(callee),
         stream_(stream),
-        values_(shared, given.positional.size() + keywords) {
+        is_op_(is_op),
+        values_(shared, given.positional.size() + given.count_keywords()) {
     static PyObject* const launch_type = nb::type<Launch>().ptr();
     std::span<PyObject* const> positional = given.positional;
-    if (!positional.empty() && nb::handle(positional[0]).type().ptr() == launch_type) {
+    if (!is_op && !positional.empty() && nb::handle(positional[0]).type().ptr() == launch_type) {
       launch_ = &ready<Launch>(positional[0]);
       positional = positional.subspan(1);
     }
     for (PyObject* value : positional) values_.add(value);
-    for (std::size_t i = 0; i < keywords; ++i) {
+    for (std::size_t i = 0, keywords = given.count_keywords(); i < keywords; ++i) {
       add(text_of(PyTuple_GetItem(given.keywords, static_cast<Py_ssize_t>(i))),
           positional.data()[positional.size() + i]);
     }
+    if (is_op) values_.leave_out_outputs(*callee);
   }
 
   nb::object run() {
     if (Recording::innermost() != nullptr) join_recording();
     prepare();
-    if (values_.has_none || callee_->may_lack_a_buffer(values_.arguments(), values_.numbers)) {
+    if (!values_.arrays.empty() && !is_op_) check_is_not_traced();
+    if (is_op_ || values_.has_none ||
+        callee_->may_lack_a_buffer(values_.arguments(), values_.numbers)) {
       return run_with_outputs();
     }
     queue(values_.arguments());
     return nb::none();
+  }
+
+  [[nodiscard]] nb::list names() const {
+    const auto places = callee_->places_of(values_.arguments());
+    nb::list all;
+    for (std::size_t index = 0; index + callee_->outs.size() < places->size(); ++index) {
+      all.append(to_str((*places)[index].name));
+    }
+    return all;
   }
 
   nb::dict outputs();
@@ -55,12 +68,12 @@ class PythonCall {
   };
 
   [[gnu::always_inline]] void add(std::string_view keyword, nb::handle value) {
-    if (keyword == "stream" && !callee_->has_name(keyword)) return name_stream(value);
+    if (keyword == "stream" && !is_op_ && !callee_->has_name(keyword)) return name_stream(value);
     values_.add_keyword(callee_.get(), keyword, value);
   }
 
   [[gnu::always_inline]] void prepare() {
-    if (values_.has_unsettled || values_.problem) settle();
+    values_.settle_all(*callee_);
     if (!values_.arrays.empty()) find_gpu_array();
   }
 
@@ -93,12 +106,17 @@ class PythonCall {
            Code::not_recordable);
   }
 
-  [[gnu::noinline]] void settle() {
-    const auto places = callee_->places_of(values_.arguments());
-    for (std::size_t index = 0; index < places->size(); ++index) {
-      values_.settle(index, (*places)[index]);
+  /// A tracer would run the call once, and leave it out of what it records.
+  void check_is_not_traced() const {
+    const auto found =
+        std::find_if(values_.arrays.begin(), values_.arrays.end(),
+                     [](const Array& array) { return !array.kind->watchers.empty(); });
+    if (found == values_.arrays.end()) return;
+    for (const nb::handle is_watching : found->kind->watchers) {
+      if (!is_watching().is(Py_True)) continue;
+      found->kind->library.attr("check_is_not_traced")(to_str(callee_->name));
+      return;
     }
-    if (values_.problem) refuse_argument(values_.problem->argument, values_.problem->message);
   }
 
   /// To copy a library's host array beside its GPU's would hide a forgotten `.cuda()`.
@@ -212,7 +230,8 @@ class PythonCall {
 
   [[gnu::noinline]] nb::object run_with_outputs() {
     CallPlan plan = use_stream([&](Stream& stream) {
-      return stream.plan(callee_->kernel, *launch_, values_.arguments());
+      return is_op_ ? stream.plan_op(callee_->kernel, values_.arguments())
+                    : stream.plan(callee_->kernel, *launch_, values_.arguments());
     });
     boost::container::small_vector<nb::object, 4> outputs;
     for (const auto& [index, type, shape] : plan.outputs) {
@@ -248,6 +267,7 @@ class PythonCall {
   const std::shared_ptr<const Callee>& callee_;
   Recording* recording_ = nullptr;
   StreamObject* stream_;
+  bool is_op_;
   std::optional<NamedStream> named_;
   const Launch* launch_ = &detail::no_launch;
   const Array* gpu_array_ = nullptr;
@@ -268,20 +288,26 @@ nb::dict PythonCall::outputs() {
   return all;
 }
 
-std::size_t count_keywords(Given given) {
-  return given.keywords != nullptr ? PyTuple_Size(given.keywords) : 0;
-}
-
 }  // namespace
 
 nb::object call(const SharedRuntime& shared, StreamObject* stream,
                 const std::shared_ptr<const Callee>& callee, Given given) {
-  return PythonCall(shared, stream, callee, given, count_keywords(given)).run();
+  return PythonCall(shared, stream, callee, given).run();
+}
+
+nb::object call_op(const SharedRuntime& shared, const std::shared_ptr<const Callee>& callee,
+                   Given given) {
+  return PythonCall(shared, nullptr, callee, given, true).run();
+}
+
+[[gnu::cold]] nb::object names_in_op(const SharedRuntime& shared,
+                                     const std::shared_ptr<const Callee>& callee, Given given) {
+  return PythonCall(shared, nullptr, callee, given, true).names();
 }
 
 [[gnu::cold]] nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
                                     const std::shared_ptr<const Callee>& callee, Given given) {
-  return PythonCall(shared, stream, callee, given, count_keywords(given)).outputs();
+  return PythonCall(shared, stream, callee, given).outputs();
 }
 
 }  // namespace kerndock::python

@@ -13,6 +13,10 @@ namespace kerndock::python {
 struct Given {
   std::span<PyObject* const> positional;
   PyObject* keywords;  ///< A tuple, or null. Their values follow the positional ones.
+
+  [[nodiscard]] std::size_t count_keywords() const {
+    return keywords != nullptr ? PyTuple_Size(keywords) : 0;
+  }
 };
 
 /// Queues it, and returns the outputs that it left out. `stream` is null if the caller named none.
@@ -22,5 +26,13 @@ nb::object call(const SharedRuntime& shared, StreamObject* stream,
 /// Only checks it, and returns a dict with a `Placeholder` for each buffer that it would write.
 nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
                       const std::shared_ptr<const Callee>& callee, Given given);
+
+/// As `call`, with only the inputs. It returns every `out`, as `Stream::plan_op` shapes them.
+nb::object call_op(const SharedRuntime& shared, const std::shared_ptr<const Callee>& callee,
+                   Given given);
+
+/// The name of the parameter, extent or type that each argument of `call_op` is for.
+nb::object names_in_op(const SharedRuntime& shared, const std::shared_ptr<const Callee>& callee,
+                       Given given);
 
 }  // namespace kerndock::python

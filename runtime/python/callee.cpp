@@ -58,6 +58,7 @@ void Callee::add(const ParameterInfo& parameter) {
   Place& place = places_.emplace_back(Place{parameter.name, parameter.role, has(is_integral)});
   if (parameter.choices.has_value()) place.choices = std::make_shared<Meta>(parameter.choices);
   if (!is_passed(parameter.role)) return;
+  if (parameter.role == Role::out) outs.push_back(parameter.name);
   const bool has_default = parameter.default_value.has_value();
   if (!parameter.inferable && !has_default) ++required_;
   if (parameter.role != Role::scalar) ++buffers_;

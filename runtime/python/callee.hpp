@@ -61,7 +61,8 @@ class Callee {
 
   Kernel kernel;
   std::string name;
-  nb::object source;  ///< The `_origin.Source` that it was added from, or None.
+  std::vector<std::string> outs;  ///< The names of its `out` buffers.
+  nb::object source;              ///< The `_origin.Source` that it was added from, or None.
   std::uint64_t generation;
 
  private:

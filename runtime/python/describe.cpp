@@ -24,7 +24,7 @@ nb::object to_parameter(const ParameterInfo& info) {
       to_str(info.name), to_str(info.spelling), roles.at(static_cast<std::size_t>(info.role)),
       nb::tuple(types), to_strs(info.extents), info.optional, info.zeroed, info.inferable,
       info.texture, info.tensor_map, info.member, to_str(info.doc), by_default, to_plain(info.min),
-      to_plain(info.max), to_dict(info.choices), to_dict(info.meta), info.by_name);
+      to_plain(info.max), to_dict(info.choices), to_dict(info.meta), info.by_name, info.strided);
 }
 
 }  // namespace
@@ -63,11 +63,15 @@ nb::tuple overloads_of(const KernelInfo& kernel) {
   return nb::tuple(all);
 }
 
+nb::object backward_name_of(const KernelInfo& kernel) {
+  return kernel.backward.kernel.empty() ? nb::none() : nb::object(to_str(kernel.backward.kernel));
+}
+
 nb::object to_kernel_info(const KernelInfo& kernel) {
   return helper("_schema", "KernelInfo")(
       to_str(kernel.name), to_str(kernel.doc), to_strs(kernel.implements), to_dict(kernel.meta),
       to_dict(kernel.args), to_strs(kernel.steps), parameters_of(kernel), to_strs(kernel.extents),
-      overloads_of(kernel));
+      overloads_of(kernel), backward_name_of(kernel), to_strs(kernel.backward.saved));
 }
 
 nb::object to_plugin(const PluginInfo& plugin, const nb::list& kernels) {

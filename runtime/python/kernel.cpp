@@ -22,11 +22,6 @@ nb::object axes_of(const Dim3& size) {
   return to_tuple(Shape(std::span(axes).first(size.axes)));
 }
 
-KernelObject& kernel_of(nb::handle self) {
-  if (!self.type().is(KernelInstance::type)) refuse(describe(self) + " is not a Kernel");
-  return KernelInstance::of(self);
-}
-
 /// For the same kernel as `model`, or an instance of that.
 std::shared_ptr<const Callee> callee_like(const Callee& model, const Kernel& kernel,
                                           const SharedRuntime& shared) {
@@ -36,15 +31,30 @@ std::shared_ptr<const Callee> callee_like(const Callee& model, const Kernel& ker
 }
 
 nb::object instance_of(nb::handle self) {
-  const KernelObject model = kernel_of(self);
+  const KernelObject model = KernelInstance::checked(self);
   const Kernel instance = without_gil([&] { return model.callee->kernel.instance(); });
   return to_python({model.shared, callee_like(*model.callee, instance, model.shared), true});
+}
+
+nb::object backward_of(const KernelObject& forward) {
+  const std::shared_ptr<const Callee> callee = forward.callee;
+  const Kernel backward = without_gil([&] { return callee->kernel.backward(); });
+  if (!backward) return nb::none();
+  return to_python({forward.shared, callee_like(*callee, backward, forward.shared)});
+}
+
+nb::dict gradients_of(const KernelInfo& kernel) {
+  nb::dict all;
+  for (const auto& [buffer, parameter] : kernel.backward.gradients) {
+    all[to_str(buffer)] = to_str(parameter);
+  }
+  return all;
 }
 
 template <class Read>
 void add_property(const char* name, Read read, const char* doc = "") {
   const nb::object getter =
-      nb::cpp_function([read](nb::handle self) { return read(kernel_of(self)); });
+      nb::cpp_function([read](nb::handle self) { return read(KernelInstance::checked(self)); });
   nb::setattr(
       KernelInstance::type, name,
       nb::module_::import_("builtins").attr("property")(getter, nb::none(), nb::none(), doc));
@@ -103,7 +113,7 @@ void bind_kernel(nb::module_& module) {
   using Self = const KernelObject&;
   module.attr("Kernel") = make_kernel_type(call_kernel);
   add_method("__repr__", [](nb::handle self) {
-    Self kernel = kernel_of(self);
+    Self kernel = KernelInstance::checked(self);
     return "<kerndock.Kernel " + kernel.callee->name +
            (kernel.is_instance ? ", an instance>" : ">");
   });
@@ -130,6 +140,13 @@ void bind_kernel(nb::module_& module) {
   add_fact(
       "steps", [](Info info) { return to_strs(info.steps); },
       "Its steps, if it is made of other kernels.");
+  add_fact("backward", backward_name_of, "The bare name of its gradient's kernel, or None.");
+  add_fact(
+      "saved", [](Info info) { return to_strs(info.backward.saved); },
+      "The outputs that an op keeps for its backward, and doesn't return.");
+  add_fact("_gradients", gradients_of, "");
+  add_property("_backward", backward_of);
+  add_property("_device", [](Self self) { return self.shared.runtime().device(); });
   add_property(
       "has_state",
       [](Self self) { return without_gil([&] { return self.callee->kernel.has_state(); }); },

@@ -34,6 +34,11 @@ void end_kernel(PyObject* self) {
 
 }  // namespace
 
+KernelObject& KernelInstance::checked(nb::handle object) {
+  if (!object.type().is(type)) refuse(describe(object) + " is not a Kernel");
+  return of(object);
+}
+
 nb::handle make_kernel_type(vectorcallfunc call) {
   static std::array<PyMemberDef, 3> members{
       {{"__vectorcalloffset__", T_PYSSIZET, offsetof(KernelHead, call), READONLY, nullptr},
@@ -51,6 +56,14 @@ nb::handle make_kernel_type(vectorcallfunc call) {
   kernel_entry = call;
   KernelInstance::type = PyType_FromSpec(&spec);
   if (KernelInstance::type == nullptr) throw nb::python_error();
+  // torch.compile reads `__call__`, and can be told something only by a Python function. Setting it
+  // in the usual way would slow every call.
+  const nb::object traced =
+      helper("_tracing", "explain_to_dynamo")(nb::getattr(KernelInstance::type, "__call__"));
+  if (PyObject_GenericSetAttr(KernelInstance::type, nb::str("__call__").ptr(), traced.ptr()) != 0) {
+    throw nb::python_error();
+  }
+  PyType_Modified(reinterpret_cast<PyTypeObject*>(KernelInstance::type));
   return KernelInstance::type;
 }
 

@@ -22,6 +22,9 @@ struct KernelInstance : KernelHead {
     return static_cast<KernelInstance*>(reinterpret_cast<KernelHead*>(object.ptr()))->kernel;
   }
 
+  /// The same, for anything.
+  static KernelObject& checked(nb::handle object);
+
   KernelObject kernel;
 };
 

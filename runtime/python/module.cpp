@@ -9,7 +9,9 @@
 #include "convert.hpp"
 #include "kerndock/c/status.h"
 #include "objects.hpp"
+#include "ops.hpp"
 #include "process.hpp"
+#include "xla.hpp"
 
 namespace {
 
@@ -58,4 +60,6 @@ NB_MODULE(_native, module) {
   bind_stream(module);
   bind_graph(module);
   bind_runtime(module);
+  bind_ops(module);
+  bind_xla(module);
 }

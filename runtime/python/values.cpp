@@ -108,7 +108,8 @@ void Values::choose(const Word& word, const Place& place) {
 
 void Values::add_other(nb::handle value) {
   const auto note = [&](std::string_view message) {
-    note_problem(arguments_.size(), message);
+    const nb::object advice = helper("_tracing", "advice_for")(value);
+    note_problem(arguments_.size(), std::string(message).append(text_of(advice)));
     arguments_.emplace_back();
   };
   try {
@@ -149,6 +150,22 @@ void Values::settle(std::size_t index, const Place& place) {
   argument.name = name;
   ++numbers;
   arrays.remove_if([&](const Array& some) { return &some == single; });
+}
+
+void Values::settle_each(const Callee& callee) {
+  const auto places = callee.places_of(arguments());
+  for (std::size_t index = 0; index < places->size(); ++index) settle(index, (*places)[index]);
+  if (!problem) return;
+  refuse(callee.name + ": " + places->at(problem->argument).name + ": " + problem->message);
+}
+
+void Values::leave_out_outputs(const Callee& callee) {
+  for (const std::string& name : callee.outs) {
+    if (std::ranges::count(arguments_, name, &Argument::name) != 0) {
+      refuse(callee.name + ": an op returns " + name + "; to write into an array, call the Kernel");
+    }
+    arguments_.push_back({.name = name});
+  }
 }
 
 const Array* Values::array_of(const Argument& argument) const {

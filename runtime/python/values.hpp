@@ -64,6 +64,13 @@ class Values {
   /// be a scalar, a number that had to be rounded is no integer, and a str is one of its choices.
   void settle(std::size_t index, const Place& place);
 
+  /// Settles each, if there is need, and throws any `problem` with its parameter's name.
+  [[gnu::always_inline]] void settle_all(const Callee& callee) {
+    if (has_unsettled || problem) settle_each(callee);
+  }
+  /// Leaves out each of the kernel's outputs, by name, so that no position means one.
+  void leave_out_outputs(const Callee& callee);
+
   /// Converts one value, and throws what is wrong with it as `subject: ...`.
   const Argument& only(nb::handle value, std::string_view subject,
                        const Place& place = {"", Role::in, false});
@@ -100,6 +107,7 @@ class Values {
                             std::memcpy(cells_.emplace_back().data(), &value, sizeof value));
   }
 
+  void settle_each(const Callee& callee);
   void add_type(std::string_view name, nb::handle value);
   void add_other(nb::handle value);
   Argument integer(nb::handle value);

@@ -4,8 +4,8 @@ import operator
 import sys
 from typing import Any
 
-from kerndock import _dtypes, _values
-from kerndock._errors import Code, WrongType
+from kerndock import _dtypes, _tracing, _values
+from kerndock._errors import Code, Error, WrongType
 
 
 class Library:
@@ -34,6 +34,13 @@ class Library:
         The library `is_recent` if it has DLPack's exchange API.
         """
         return None
+
+    def watchers(self) -> list[object]:
+        """Quick functions, of which one returns True if `check_is_not_traced` may raise."""
+        return []
+
+    def check_is_not_traced(self, kernel: str) -> None:
+        """Raises if the library is recording what is done to real arrays."""
 
     def export(self, array: Any) -> object:
         """A DLPack capsule. A library with streams must order nothing for it."""
@@ -101,6 +108,12 @@ class PyTorch(Library):
             if increment and not tensor.is_inference():
                 increment(tensor)
 
+    def watchers(self) -> list[object]:
+        return _tracing.torch_watchers()
+
+    def check_is_not_traced(self, kernel: str) -> None:
+        _tracing.check_torch_is_not_tracing(kernel)
+
     def export(self, array: Any) -> object:
         """`__dlpack__` would refuse a tensor on a GPU that isn't the current one."""
         import torch.utils.dlpack
@@ -160,7 +173,10 @@ class Jax(Library):
 
         # Otherwise JAX would quietly narrow a 64-bit type.
         with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True):
-            return jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
+            made = jax.numpy.zeros(shape, dtype, device=next(iter(like.devices())))
+        if advice := _tracing.advice_for(made):
+            raise Error(Code.unsupported, f"a call can't make its outputs here{advice}")
+        return made
 
 
 NUMPY = NumPy()

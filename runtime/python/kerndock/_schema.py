@@ -2,6 +2,7 @@
 
 import inspect
 import keyword
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
@@ -32,6 +33,7 @@ class Parameter:
     choices: dict[str, float] = field(default_factory=dict, hash=False)
     meta: dict[str, Any] = field(default_factory=dict, hash=False)
     by_name: bool = False  # A reload added it, so it is passed only by keyword.
+    strided: bool = False  # The schema gives it a stride, so it may have gaps.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,8 @@ class KernelInfo:
     parameters: tuple[Parameter, ...]
     extents: tuple[str, ...]
     overloads: tuple[dict[str, str], ...]
+    backward: str | None = None
+    saved: tuple[str, ...] = ()
 
 
 _Kernel = TypeVar("_Kernel", Kernel, KernelInfo)
@@ -65,7 +69,7 @@ class Plugin(Generic[_Kernel]):
     kernels: tuple[_Kernel, ...]
 
 
-def _passed(kernel: Kernel) -> list[Parameter]:
+def passed(kernel: Kernel) -> list[Parameter]:
     return [p for p in kernel.parameters if p.role not in ("computed", "scratch", "state")]
 
 
@@ -77,14 +81,23 @@ def _default(parameter: Parameter) -> object:
     return None if parameter.optional or parameter.inferable else inspect.Parameter.empty
 
 
+def python_name(name: str, others: Container[str]) -> str:
+    return f"{name}_" if keyword.iskeyword(name) and f"{name}_" not in others else name
+
+
 def signature(kernel: Kernel) -> inspect.Signature:
-    passed = _passed(kernel)
-    taken = {p.name for p in passed}
+    return _signature(kernel, passed(kernel))
 
+
+def op_signature(kernel: Kernel) -> inspect.Signature:
+    return _signature(kernel, [p for p in passed(kernel) if p.role != "out"])
+
+
+def _signature(kernel: Kernel, taken: list[Parameter]) -> inspect.Signature:
     def spell(name: str) -> str:
-        return f"{name}_" if keyword.iskeyword(name) and f"{name}_" not in taken else name
+        return python_name(name, [p.name for p in kernel.parameters])
 
-    not_inferred = [p for p in passed if not p.inferable and not p.by_name]
+    not_inferred = [p for p in taken if not p.inferable and not p.by_name]
     required = [p for p in not_inferred if _default(p) is inspect.Parameter.empty]
     # Python can't put a parameter with a default before one without.
     positional = not_inferred if not_inferred[: len(required)] == required else required
@@ -93,7 +106,7 @@ def signature(kernel: Kernel) -> inspect.Signature:
         [kinds(spell(p.name), kinds.POSITIONAL_OR_KEYWORD, default=_default(p)) for p in positional]
         + [
             kinds(spell(p.name), kinds.KEYWORD_ONLY, default=_default(p))
-            for p in passed
+            for p in taken
             if p not in positional
         ]
         + [kinds(spell(name), kinds.KEYWORD_ONLY, default=None) for name in kernel.extents]
@@ -123,7 +136,7 @@ def _note(parameter: Parameter) -> str:
 
 
 def describe(kernel: Kernel) -> str:
-    passed = _passed(kernel)
-    width = max((len(p.spelling) for p in passed), default=0)
-    rows = "\n".join(f"    {p.spelling:{width}}  {_note(p)}".rstrip() for p in passed)
+    shown = passed(kernel)
+    width = max((len(p.spelling) for p in shown), default=0)
+    rows = "\n".join(f"    {p.spelling:{width}}  {_note(p)}".rstrip() for p in shown)
     return "\n\n".join(filter(None, [f"{kernel.name}{signature(kernel)}", kernel.doc, rows]))

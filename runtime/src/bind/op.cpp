@@ -40,6 +40,7 @@ std::optional<Lead> lead_of(const Parameter& output, const Binding& binding,
     if (layout == nullptr || !may_lead(*view.parameter, output, call)) continue;
     const Shape& shape = layout->shape();
     const std::size_t rank = leading_rank(shape, view).value_or(1);
+    if (rank == 0 && output.dimensions.size() > 2) continue;  // It wouldn't bind.
     // A flat buffer leads only if it is one row.
     const std::int64_t rows =
         std::accumulate(shape.begin(), shape.begin() + rank, std::int64_t{1}, std::multiplies());

@@ -1,0 +1,222 @@
+"""Kernels as JAX functions, which run on XLA's own stream under jit, grad, vmap and scan.
+
+>>> rmsnorm = kerndock.jax.op("rmsnorm")
+>>> y = jax.jit(rmsnorm)(x, weight)
+"""
+
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import jax
+import numpy as np
+
+from kerndock import _dtypes, _native, _op, _schema
+from kerndock._errors import Code, Error
+from kerndock._native import Kernel
+from kerndock._sizes import Form, Operation
+
+__all__ = ["Op", "op"]
+
+_TARGET = "kerndock"
+_Values = dict[str, Any]
+
+
+class _Tracer:
+    extremes: ClassVar[Mapping[str, Operation]] = {"min": jax.core.min_dim, "max": jax.core.max_dim}
+
+    def example_of(self, number: Any) -> Any:
+        return number if isinstance(number, numbers.Number) else None
+
+    def as_size(self, number: Any) -> Any:
+        return int(number) if isinstance(number, numbers.Real) else None
+
+
+@dataclass(frozen=True)
+class _Constants:
+    """The scalars that are compiled in. They compare by spelling, since 0.0 == -0.0."""
+
+    values: _Values = field(compare=False)
+    spelling: str
+
+
+def _attribute(interface: _op.Interface, name: str, value: Any) -> tuple[str, Any]:
+    """A scalar's bytes, under its type and its name: `f64 eps`."""
+    given = interface.for_kernel(name, value) if isinstance(value, list) else value
+    array = np.frombuffer(given, np.uint8) if isinstance(given, bytes) else np.atleast_1d(given)
+    if array.dtype == object:  # It fits no integer type, and has passed for a real.
+        array = array.astype(float)
+    return f"{_dtypes.spell(array.dtype)} {name}", array.view(np.uint8)
+
+
+def _custom_call(
+    interface: _op.Interface,
+    given: _Values,
+    forms: Mapping[str, Form],
+    initial: _Values,
+    verify: bool = False,
+) -> _Values:
+    """Returns the outputs of those forms. Any that are in `initial` start with that value."""
+    inputs = [name for name in given if interface.role_of(name) == "in"]
+    scalars = [name for name in given if interface.role_of(name) == "scalar"]
+    traced = [name for name in scalars if isinstance(given[name], jax.Array)]
+    # The handler takes the operands in this order. Those that it has no name for are results too.
+    words = {
+        "op": [interface.symbol],
+        "inputs": inputs,
+        "traced": traced,
+        "outputs": [*forms],
+        "nulls": [n for n in interface.optional if n not in given and n not in forms],
+        "types": [f"{name} {given[name]}" for name in interface.types if name in given],
+        "verify": ["sizes"] if verify else [],
+    }
+    attributes = {key: " ".join(some) for key, some in words.items() if some}
+    attributes |= (_attribute(interface, n, given[n]) for n in scalars if n not in traced)
+    operands = [given[name] for name in inputs + traced]
+    aliases = {len(operands) + i: [*forms].index(name) for i, name in enumerate(initial)}
+    call = jax.ffi.ffi_call(
+        _TARGET,
+        [jax.ShapeDtypeStruct(shape, jax.numpy.dtype(dtype)) for shape, dtype in forms.values()],
+        vmap_method="sequential",
+        input_output_aliases=aliases,
+    )
+    return dict(zip(forms, call(*operands, *initial.values(), **attributes), strict=True))
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Needs:
+    """What a forward call tells its backward, besides the arrays that it keeps."""
+
+    forms: tuple[tuple[str, Form], ...]  # Of its inputs and outputs.
+    inputs: tuple[str, ...]
+    wanted: tuple[str, ...]  # The inputs that need gradients.
+
+
+def _backward_call(
+    backward: _op.Backward, kept: _Values, incoming: _Values, needs: _Needs
+) -> _Values:
+    """The gradient of each input that needs one, from those of some outputs."""
+    forms, given = dict(needs.forms), dict(kept)
+    for name, parameter in backward.takes.items():
+        if name in incoming:
+            given[parameter] = incoming[name]
+        elif not backward.is_optional(parameter):
+            given[parameter] = jax.numpy.zeros(*forms[name])
+    outputs = {p: forms[name] for name, p in backward.to_write(needs.wanted).items()}
+    partial = [p for p in outputs if not backward.writes_all_of(p, given)]
+    zeros = {p: jax.numpy.zeros(*outputs[p]) for p in partial}
+    written = _custom_call(backward.interface, given, outputs, zeros)
+    return {name: written[backward.gives[name]] for name in needs.wanted}
+
+
+class Op:
+    """A kernel as a function of JAX's arrays. Get one from `op`."""
+
+    def __init__(self, interface: _op.Interface, backward: _op.Backward | None) -> None:
+        self._interface, self._backward = interface, backward
+        self.kernel = interface.kernel
+        self.__name__ = self.__qualname__ = interface.name
+        self.__doc__ = self.kernel.doc
+        self.__signature__ = _schema.op_signature(self.kernel)
+        self._returns = [
+            p.name
+            for p in interface.parameters.values()
+            if p.role in ("out", "inout") and p.name not in interface.saved
+        ]
+        for some in filter(None, [interface, backward and backward.interface]):
+            _native.offer_to_xla(some.symbol, some.kernel)
+        differentiable = jax.custom_vjp(self._results, nondiff_argnums=(0,))
+        differentiable.defvjp(self._results_and_kept, self._gradients, symbolic_zeros=True)
+        self._compiled = jax.jit(differentiable, static_argnums=0, inline=True)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        interface = self._interface
+        names = interface.names_of(tuple(map(_look_of, args)), tuple(kwargs))
+        arrays, constants = {}, {}
+        for name, value in interface.by_name(names, [*args, *kwargs.values()]).items():
+            if name in interface.buffers:
+                arrays[name] = self._checked_array(name, value)
+            elif any(isinstance(some, jax.core.Tracer) for some in jax.tree.leaves(value)):
+                arrays[name] = jax.numpy.asarray(value)
+            else:
+                constants[name] = interface.plain_scalar(name, value)
+        results = self._compiled(_Constants(constants, repr(constants)), arrays)
+        return results[0] if len(results) == 1 else results
+
+    def __repr__(self) -> str:
+        return f"<kerndock.jax.Op {self._interface.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return op, (self.kernel,)
+
+    def _checked_array(self, name: str, value: Any) -> Any:
+        if not isinstance(value, jax.Array | np.ndarray) or np.ma.isMaskedArray(value):
+            self._interface.refuse(f"{name} is {type(value).__name__}, but must be an array")
+        return value
+
+    def _outputs(self, given: _Values) -> _Values:
+        interface = self._interface
+        forms, is_for_device = interface.output_forms(given, _Tracer())
+        for name, (_, dtype) in forms.items():
+            if jax.dtypes.canonicalize_dtype(jax.numpy.dtype(dtype)) != jax.numpy.dtype(dtype):
+                interface.refuse(f"{name} is {dtype}, which needs jax_enable_x64", Code.unsupported)
+        changed = {name: given[name] for name in given if interface.role_of(name) == "inout"}
+        forms |= {name: Form(old.shape, old.dtype.name) for name, old in changed.items()}
+        return _custom_call(interface, given, forms, changed, is_for_device)
+
+    def _results(self, constants: _Constants, arrays: _Values) -> tuple[Any, ...]:
+        outputs = self._outputs(constants.values | arrays)
+        return tuple(outputs[name] for name in self._returns)
+
+    def _results_and_kept(self, constants: _Constants, primals: _Values) -> tuple[Any, Any]:
+        arrays = {name: primal.value for name, primal in primals.items()}
+        outputs = self._outputs(constants.values | arrays)
+        values, backward = arrays | outputs, self._backward
+        needs = _Needs(
+            tuple((name, Form(x.shape, x.dtype.name)) for name, x in values.items()),
+            tuple(arrays),
+            tuple(name for name, primal in primals.items() if primal.perturbed),
+        )
+        kept = backward.kept_of(values) if backward else {}
+        return tuple(outputs[name] for name in self._returns), (kept, needs)
+
+    def _gradients(self, constants: _Constants, saved: Any, cotangents: Any) -> tuple[_Values]:
+        (kept, needs), backward = saved, self._backward
+        pairs = zip(self._returns, cotangents, strict=True)
+        incoming = {name: cotangent for name, cotangent in pairs if _is_live(cotangent)}
+        gradients: _Values = dict.fromkeys(needs.inputs)
+        for name in needs.wanted if incoming else ():
+            if why := _op.why_no_gradient(self._interface, backward, name, [*incoming]):
+                raise Error(Code.unsupported, why)
+        if backward and incoming and needs.wanted:
+            kept = backward.kept_of(constants.values) | kept
+            gradients |= _backward_call(backward, kept, incoming, needs)
+        return (gradients,)
+
+
+def _is_live(cotangent: Any) -> bool:
+    is_zero = isinstance(cotangent, jax.custom_derivatives.SymbolicZero)
+    return not is_zero and cotangent.dtype != jax.dtypes.float0
+
+
+def _look_of(value: Any) -> object:
+    """Stands for a positional argument, where their count leaves open what they are for."""
+    if isinstance(value, list | tuple):
+        return (0,) * len(value)
+    return "array" if getattr(value, "ndim", 0) else None if value is None else 0
+
+
+def op(kernel: str | Kernel) -> Op:
+    """The JAX function for a Kernel, or for the default runtime's kernel of that name.
+
+    It takes the kernel's inputs, and returns its `out` and `inout` buffers in the schema's order.
+    """
+    found: Op = _OPS.find(kernel)
+    return found
+
+
+_OPS = _op.Ops(Op)
+for _platform, _handler in _native.xla_handlers().items():
+    jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)
