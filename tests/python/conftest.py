@@ -1,7 +1,9 @@
 """The tests run on the device that KERNDOCK_DEVICE names, with the C++ tests' plugins."""
 
+import functools
 import importlib
 import os
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +62,21 @@ def jax():
 @pytest.fixture
 def ml_dtypes():
     return library("ml_dtypes")
+
+
+@pytest.fixture(scope="session")
+def layers():
+    """Gives each kernel of the plugin in layers/ by its name. Ops last, so they share a runtime."""
+    return kerndock.Runtime(plugin_paths=[Path(__file__).parent / "layers"]).kernel
+
+
+@pytest.fixture
+def op(torch, layers):
+    return lambda name: kerndock.torch.op(layers(name))
+
+
+@pytest.fixture
+def randn(torch, runtime):
+    """Seeded tensors, on the runtime's device."""
+    torch.manual_seed(0)
+    return functools.partial(torch.randn, device=runtime.device)

@@ -6,7 +6,7 @@ import itertools
 import re
 import threading
 from collections.abc import Callable, Container, Mapping, Sequence
-from typing import Any, NoReturn, Protocol
+from typing import Any, ClassVar, NoReturn, Protocol
 
 from kerndock import _default, _dtypes, _native, _schema
 from kerndock._errors import Code, Error, WrongType
@@ -22,7 +22,7 @@ _SOME_SIZE = 960
 class Tracer(Protocol):
     """What a framework knows of its symbolic values."""
 
-    extremes: Mapping[str, Operation]
+    extremes: ClassVar[Mapping[str, Operation]]
 
     def example_of(self, number: Any) -> Any:
         """A plain value that a size or a scalar may have, or None if none is known."""
@@ -120,7 +120,7 @@ class Interface:
                 return Placeholder(shape, value.dtype)
             if isinstance(value, list):
                 return self.for_kernel(name, [example(lane, 1) for lane in value])
-            shape = getattr(value, "shape", ())
+            shape: Any = getattr(value, "shape", ())
             return (
                 value if isinstance(value, str) else example(value, [1] * shape[0] if shape else 1)
             )
@@ -135,7 +135,7 @@ class Interface:
         formulas = Formulas(*_native.op_shapes(self.kernel, stand_ins, gpu, is_exact))
         return formulas.evaluate(given, scalar, tracer.extremes), formulas.is_for_device
 
-    def for_kernel(self, name: str, value: list[Any]) -> object:
+    def for_kernel(self, name: str, value: list[Any]) -> Any:
         """What `plain_scalar` made a list of."""
         return bytes(value) if self.parameters[name].types[0].startswith("bytes") else value
 

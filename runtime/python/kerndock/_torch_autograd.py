@@ -103,7 +103,7 @@ class KernelCall(torch.autograd.Function):  # type: ignore[misc]
         return None, None, *node.gradients.of_inputs(node, node.needs_input_grad[2:], grads)
 
     @staticmethod
-    def jvp(node: Any, *tangents: Any) -> NoReturn:
+    def jvp(node: Any, *tangents: Any) -> None:
         node.gradients.interface.refuse("it has no forward-mode derivative", Code.unsupported)
 
 

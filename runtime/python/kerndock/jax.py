@@ -30,7 +30,7 @@ class _Tracer:
         return number if isinstance(number, numbers.Number) else None
 
     def as_size(self, number: Any) -> Any:
-        return int(number) if isinstance(number, numbers.Real) else None
+        return int(number) if isinstance(number, int | float) else None
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Op:
             for p in interface.parameters.values()
             if p.role in ("out", "inout") and p.name not in interface.saved
         ]
-        for some in filter(None, [interface, backward and backward.interface]):
+        for some in [interface, backward.interface] if backward else [interface]:
             _native.offer_to_xla(some.symbol, some.kernel)
         differentiable = jax.custom_vjp(self._results, nondiff_argnums=(0,))
         differentiable.defvjp(self._results_and_kept, self._gradients, symbolic_zeros=True)

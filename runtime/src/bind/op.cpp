@@ -1,5 +1,6 @@
 #include "bind/op.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -20,6 +21,30 @@ std::optional<std::size_t> leading_rank(const Shape& shape, const View& view) {
   }
   if (rank + 1 < wanted) return std::nullopt;
   return rank + 1 - wanted;
+}
+
+/// To fold [2, 3] beside [3, 2] would pair the wrong elements.
+void check_leads_agree(const Binding& binding, std::span<const Argument> arguments) {
+  const std::span<const Binding::Buffer> inputs = binding.buffers();
+  for (auto second = inputs.begin(); second != inputs.end(); ++second) {
+    const View& view = binding.view_of(*second);
+    const Layout* layout = arguments[second->place].layout;
+    if (layout == nullptr || view.parameter->dimensions.empty()) continue;
+    const Shape& shape = layout->shape();
+    const std::size_t rank = leading_rank(shape, view).value_or(0);
+    for (auto first = inputs.begin(); first != second && rank > 1; ++first) {
+      const View& earlier = binding.view_of(*first);
+      const Layout* other = arguments[first->place].layout;
+      if (other == nullptr || !may_lead(*earlier.parameter, *view.parameter, binding.call()) ||
+          leading_rank(other->shape(), earlier) != rank ||
+          std::equal(shape.begin(), shape.begin() + rank, other->shape().begin())) {
+        continue;
+      }
+      binding.call().refuse("{} has shape {}, but {} has {}: their leading dimensions differ",
+                            view.parameter->name, to_string(shape), earlier.parameter->name,
+                            to_string(other->shape()));
+    }
+  }
 }
 
 Shape with_lead(const Shape& leading, std::size_t rank, const Shape& own) {
@@ -62,6 +87,7 @@ void check_is_launched_by_schema(const KernelSchema& kernel) {
 std::vector<CallPlan::Output> outputs_of_op(const Binding& binding,
                                             std::span<const Argument> arguments) {
   const Call& call = binding.call();
+  check_leads_agree(binding, arguments);
   std::vector<CallPlan::Output> outputs = outputs_left_out(arguments, call);
   for (CallPlan::Output& output : outputs) {
     const Parameter& buffer = *call.signature->find(arguments[output.argument].name);
