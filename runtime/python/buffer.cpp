@@ -18,6 +18,7 @@ using Pair = std::pair<int, int>;
 
 BufferObject with_view(const BufferObject& whole, AnyBuffer view) {
   BufferObject made{whole.shared, std::move(view), whole.device};
+  made.pinned = whole.pinned;
   if (!made.buffer.layout().contiguous()) {
     made.whole = whole.whole ? whole.whole : std::make_shared<const AnyBuffer>(whole.buffer);
   }

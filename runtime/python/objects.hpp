@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "gil.hpp"
 #include "graph_calls.hpp"
@@ -42,11 +43,17 @@ struct BufferObject {
   /// Python's, which every argument of every call is compared with.
   static inline PyObject* type = nullptr;
 
+  BufferObject(SharedRuntime runtime, AnyBuffer memory, std::string where)
+      : shared(std::move(runtime)), buffer(std::move(memory)), device(std::move(where)) {}
+
   SharedRuntime shared;
+  /// To free pinned memory waits for the device. This share in it outlasts the two below, and ends
+  /// when that is safe.
+  std::shared_ptr<const AnyBuffer> pinned;
   AnyBuffer buffer;
   std::string device;  ///< Which an empty `buffer` doesn't know.
   /// What a view with gaps was taken from.
-  std::shared_ptr<const AnyBuffer> whole{};
+  std::shared_ptr<const AnyBuffer> whole;
 };
 
 /// What a stream knows of the callbacks that it was given in this process.

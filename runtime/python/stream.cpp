@@ -9,6 +9,7 @@
 
 #include "convert.hpp"
 #include "dispatch.hpp"
+#include "ending.hpp"
 #include "objects.hpp"
 #include "recording.hpp"
 #include "values.hpp"
@@ -35,6 +36,25 @@ void note_call(const StreamObject& stream, std::string_view name,
   }
 }
 
+nb::object allocate_pinned(StreamObject& self, nb::handle given_shape, nb::handle dtype) {
+  const Type type = to_type(dtype);
+  const Shape shape = to_shape(given_shape);
+  const auto count = static_cast<std::size_t>(Layout(shape).count());
+  BufferObject memory(self.shared, self.use([&](Stream& stream) {
+    return stream.allocate_pinned(type, count).reshape(shape);
+  }),
+                      self.device);
+  memory.pinned = {std::make_unique<AnyBuffer>(memory.buffer).release(), end_when_safe<AnyBuffer>};
+  return helper("_pinned", "array_on")(std::move(memory));
+}
+
+BufferObject as_side_of_copy(nb::handle value, const char* name) {
+  if (value.type().is(BufferObject::type)) return as_buffer(value, name);
+  const bool is_pinned = nb::isinstance(value, helper("_pinned", "PinnedArray"));
+  const nb::object buffer = is_pinned ? nb::getattr(value, "buffer") : nb::borrow(value);
+  return as_object<BufferObject>(buffer, name, "a Buffer or a PinnedArray");
+}
+
 BufferObject upload(StreamObject& self, nb::handle values, nb::handle target) {
   Values converted(self.shared, 1);
   const Argument& host = converted.only(not_none(values, "upload: values", "an array"), "upload");
@@ -57,10 +77,10 @@ nb::object download(StreamObject& self, nb::handle buffer, nb::object out) {
 }
 
 BufferObject copy(StreamObject& self, nb::handle given_source, nb::handle given_target) {
-  const BufferObject& source = as_buffer(given_source, "copy: source");
+  const BufferObject source = as_side_of_copy(given_source, "copy: source");
   BufferObject target = given_target.is_none()
                             ? self.allocate(source.buffer.type(), source.buffer.shape())
-                            : as_buffer(given_target, "copy: target");
+                            : as_side_of_copy(given_target, "copy: target");
   self.use([&](Stream& stream) { stream.copy(source.buffer, target.buffer); });
   note_call(self, "copy", {{"source", &source}, {"target", &target}});
   return target;
@@ -192,12 +212,15 @@ void bind_stream(nb::module_& module) {
             return self.allocate(to_type(dtype), to_shape(shape));
           },
           any("shape"), any("dtype"), "Memory from the pool, not initialised.")
+      .def("allocate_pinned", allocate_pinned, any("shape"), any("dtype"),
+           "A NumPy array in host memory that the device reaches directly, not initialised.")
       .def("upload", upload, any("values"), "buffer"_a = nb::none(),
            "Copies a host array over a buffer, or to a new one, and returns that.")
       .def("download", download, any("buffer"), "out"_a = nb::none(),
            "Waits, copies a buffer over a host array or to a new one of NumPy's, and returns that.")
       .def("copy", copy, any("source"), "target"_a = nb::none(),
-           "Copies a buffer over another, or to a new one, and returns that.")
+           "Copies a buffer over another, or to a new one, and returns that. Either may be a "
+           "pinned array.")
       .def("fill", fill, any("buffer"), any("value"), "Sets every element.")
       .def("set_global", set_global, any("name"), any("values"),
            "Sets one of a plugin's globals, in this stream's order.")

@@ -51,8 +51,6 @@ def test_wrong_transfers_are_refused(stream):
         stream.fill(buffer, 256)
     with refused("bad_argument", "read-only"):
         stream.fill(buffer.read_only(), 0)
-    with refused("bad_argument", "NumPy has no bf16"):
-        stream.download(buffer.view("bf16"))
     with refused("out_of_memory", "no room"):
         stream.allocate(2**50, "u8")
 

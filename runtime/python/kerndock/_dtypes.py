@@ -54,9 +54,13 @@ def is_fp8(name: str) -> bool:
     return name in _FP8.values()
 
 
+def _is_narrow(name: str) -> bool:
+    return name == "bfloat16" or is_fp8(name)
+
+
 def check_is_standard(name: str, library: str, remedy: str = "") -> None:
     """Refuses the narrow floats, which NumPy and its like lack."""
-    if name == "bfloat16" or is_fp8(name):
+    if _is_narrow(name):
         raise Error(
             Code.bad_argument,
             f"wrong dtype: {library} has no {_SPELLINGS[name]}; {remedy}use PyTorch's or JAX's "
@@ -65,8 +69,8 @@ def check_is_standard(name: str, library: str, remedy: str = "") -> None:
 
 
 def for_numpy(name: str) -> Any:
-    if is_fp8(name):
+    if _is_narrow(name):
         with contextlib.suppress(ImportError):
             return getattr(importlib.import_module("ml_dtypes"), name)
-    check_is_standard(name, "NumPy", "install ml_dtypes, " if is_fp8(name) else "")
+    check_is_standard(name, "NumPy", "install ml_dtypes, ")
     return name

@@ -10,6 +10,7 @@ from kerndock._errors import Code, Error
 
 _INTEGERS = range(-(2**63), 2**64)
 _EXACT_IN_A_FLOAT = 2**53
+_BF16_DIGITS, _BF16_MIN_EXPONENT = 8, -125  # As C's MANT_DIG and MIN_EXP.
 
 
 def from_number(value: Any) -> tuple[int | float, bool]:
@@ -72,9 +73,16 @@ def _exactly(values: Any, dtype: Any) -> Any:
 
 def _are_numbers(array: Any, dtype: Any) -> bool:
     """NumPy would also read text, take None for NaN, and drop an imaginary part."""
+    import numpy
+
     if array.dtype.kind == "O":
-        return all(isinstance(value, numbers.Number) for value in array.flat)
-    return array.dtype.kind in ("b", "i", "u", "f", dtype.kind)
+        return all(
+            isinstance(value, numbers.Number)
+            or (isinstance(value, numpy.generic) and _are_numbers(numpy.array(value), dtype))
+            for value in array.flat
+        )
+    # The types of ml_dtypes are of no kind that NumPy knows.
+    return array.dtype.kind in ("f", dtype.kind) or numpy.can_cast(array.dtype, float)
 
 
 def _fp8_codes(values: Any, is_e4m3: bool) -> Any:
@@ -86,6 +94,19 @@ def _fp8_codes(values: Any, is_e4m3: bool) -> Any:
         return None
     codes = [_native._fp8_code(value, is_e4m3) for value in wide.ravel().tolist()]
     return None if None in codes else numpy.array(codes, numpy.uint8)
+
+
+def _nearest_bf16(values: Any, dtype: Any) -> Any:
+    """The same for bf16. ml_dtypes itself would round twice, by way of float32, and overflow."""
+    import numpy
+
+    wide = _exactly(values, numpy.dtype(float))
+    if wide is None:
+        return None
+    last_bit = numpy.maximum(numpy.frexp(wide)[1], _BF16_MIN_EXPONENT) - _BF16_DIGITS
+    with numpy.errstate(all="ignore"):
+        rounded = numpy.ldexp(numpy.rint(numpy.ldexp(wide, -last_bit)), last_bit).astype("f4")
+    return None if (numpy.isinf(rounded) != numpy.isinf(wide)).any() else rounded.astype(dtype)
 
 
 def from_list(values: list[Any] | tuple[Any, ...]) -> object:
@@ -114,6 +135,8 @@ def with_type(values: object, spelling: str, subject: str) -> object:
         array = None
     elif _dtypes.is_fp8(name):
         array = _fp8_codes(values, spelling.startswith("f8e4m3"))
+    elif name == "bfloat16":
+        array = _nearest_bf16(values, _dtypes.for_numpy(name))
     else:
         array = _exactly(values, numpy.dtype(_dtypes.for_numpy(name)))
     if array is None:
