@@ -140,6 +140,11 @@ add_subdirectory(instructions)
 add_subdirectory(typed)
 add_subdirectory(python)
 
+add_executable(triton_host python/triton_host.cpp)
+target_link_libraries(triton_host PRIVATE kerndock::runtime)
+set_target_properties(triton_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
+add_dependencies(test_plugins triton_host)
+
 # The command line: some files hold for every device, some need none, and some need the toolkit.
 set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp
                    cli/data.cpp cli/images.cpp cli/flags.cpp cli/fp8.cpp cli/settings.cpp cli/stored.cpp)
