@@ -179,6 +179,16 @@ def test_a_source_that_is_compiled_by_hand_may_be_in_any_order(triton, kernels, 
         kernel(X[:8:2], gain=3)
 
 
+def test_with_a_backward_it_is_an_op_with_a_gradient(scale, compiled, kernels, folder, torch):
+    backward = compiled(kernels.scale_backward, pointer(), pointer(), 32, 2.0, BLOCK=128)
+    export(backward, folder, ["in f32 grad_out[n]", "out f32 grad_x[n]", *SCALE[2:]], BLOCKS)
+    export(scale, folder, [*SCALE, "i32 stride = 1"], BLOCKS, backward="scale_backward")
+    runtime = kerndock.Runtime(plugin_paths=[folder])
+    x = torch.tensor(X, device=runtime.device, requires_grad=True)
+    kerndock.torch.op(runtime.kernel("mine.scale"))(x, gain=3.0).square().sum().backward()
+    assert x.grad.tolist() == (18 * X).tolist()
+
+
 def test_a_matmul_runs_from_cpp(compiled, kernels, folder):
     m, n, k, halves = 21, 48, 32, [pointer("float16")] * 3
     tiles = {"BLOCK_M": 16, "BLOCK_N": 32, "BLOCK_K": 16, "num_warps": 2, "num_stages": 2}

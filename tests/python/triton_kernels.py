@@ -14,6 +14,12 @@ def scale(x_ptr, bias_ptr, out_ptr, n, stride, gain, BLOCK: tl.constexpr, HOW: t
 
 
 @triton.jit
+def scale_backward(grad_out, grad_x, n, gain, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(grad_x + i, tl.load(grad_out + i, i < n) * gain, i < n)
+
+
+@triton.jit
 def row_sums(x, sums, total, pitch, negate, start, COLS: tl.constexpr, TWICE: tl.constexpr):
     row = tl.program_id(0)
     value = tl.sum(tl.load(x + row * pitch + tl.arange(0, COLS))) + start
