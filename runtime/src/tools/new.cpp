@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/fail.hpp"
-#include "base/installation.hpp"
 #include "compile/draft/draft_build.hpp"
 #include "compile/draft/draft_images.hpp"
 #include "compile/draft/draft_params.hpp"
@@ -16,6 +15,7 @@
 #include "compile/toolchain.hpp"
 #include "image/fatbin.hpp"
 #include "tools/new_schemas.hpp"
+#include "tools/new_template.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -162,10 +162,7 @@ NewReport new_plugin(const NewOptions& options) {
   const fs::path whole = (fs::absolute(options.folder) / "").lexically_normal();
   report.plugin = compile::to_plugin_name(whole.parent_path().filename().native());
 
-  Files files;
-  for (const fs::path& file : list_folder(plugin_template_folder())) {
-    files[file.filename()] = replace_all(read_file(file), "my_plugin", report.plugin);
-  }
+  Files files = fill_template(report.plugin);
   if (!options.from.empty()) draft_project(options, files, report);
   const std::string origin = options.folder / manifest::manifest_file_name;
   const manifest::Manifest made =
@@ -178,7 +175,14 @@ NewReport new_plugin(const NewOptions& options) {
     const fs::path path = options.folder / file.first;
     if (!fs::exists(path)) return false;
     if (is_file(path) && read_file(path) == file.second) return true;
-    fail(Code::io, "{} is there already; nothing was written", path.native());
+    if (file.first != pyproject_file_name) {
+      fail(Code::io, "{} is there already; nothing was written", path.native());
+    }
+    report.warnings.push_back(
+        text("{} is there already, and is left as it is, so pip won't package the plugin unless it "
+             "says how",
+             path.native()));
+    return true;
   });
   write_files(files, options.folder);
   for (const auto& [name, bytes] : files) report.files.push_back(name);

@@ -44,8 +44,9 @@ struct NewReport {
   std::vector<std::string> warnings;
 };
 
-/// Makes a plugin project. It writes nothing if that would replace a file with another. It forks,
-/// and must be called before the process has used a GPU.
+/// Makes a plugin project. It keeps a pyproject.toml that is there, and writes nothing if it would
+/// replace any other file with another. It forks, and must be called before the process has used a
+/// GPU.
 NewReport new_plugin(const NewOptions& options);
 
 }  // namespace kerndock::tools
