@@ -121,16 +121,32 @@ kerndock_status kerndock_runtime_add_file_with_flags(const kerndock_runtime* run
   });
 }
 
+namespace {
+
+void give_lists(const kerndock::ReloadReport& report, kerndock_strings** added,
+                kerndock_strings** replaced, kerndock_strings** problems) {
+  std::array lists{std::pair(added, std::make_unique<kerndock_strings>(report.added)),
+                   std::pair(replaced, std::make_unique<kerndock_strings>(report.replaced)),
+                   std::pair(problems, std::make_unique<kerndock_strings>(report.problems))};
+  for (auto& [place, list] : lists) {
+    if (place != nullptr) *place = list.release();
+  }
+}
+
+}  // namespace
+
 kerndock_status kerndock_runtime_reload(const kerndock_runtime* runtime, kerndock_strings** added,
                                         kerndock_strings** replaced, kerndock_strings** problems) {
+  return guard(
+      [&] { give_lists(KERNDOCK_NEED(runtime)->value.reload(), added, replaced, problems); });
+}
+
+kerndock_status kerndock_runtime_add_path(const kerndock_runtime* runtime, const char* path,
+                                          kerndock_strings** added, kerndock_strings** replaced,
+                                          kerndock_strings** problems) {
   return guard([&] {
-    const kerndock::ReloadReport report = KERNDOCK_NEED(runtime)->value.reload();
-    std::array lists{std::pair(added, std::make_unique<kerndock_strings>(report.added)),
-                     std::pair(replaced, std::make_unique<kerndock_strings>(report.replaced)),
-                     std::pair(problems, std::make_unique<kerndock_strings>(report.problems))};
-    for (auto& [place, list] : lists) {
-      if (place != nullptr) *place = list.release();
-    }
+    give_lists(KERNDOCK_NEED(runtime)->value.add_path(KERNDOCK_NEED(path)), added, replaced,
+               problems);
   });
 }
 

@@ -18,6 +18,8 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("device", config.device, "a str");
   visit("plugin_paths", config.plugin_paths, "a list of paths");
   visit("bundled_plugins", config.bundled_plugins, "a bool");
+  visit("installed_plugins", config.installed_plugins, "a bool");
+  visit("installed_paths", config.installed_paths, "a list of paths");
   visit("preload", config.preload, "a list of str");
   visit("allow", config.allow, "a list of str");
   visit("deny", config.deny, "a list of str");
@@ -85,7 +87,14 @@ Config to_config(nb::handle origin) {
       write_log(kept.get(), level, message);
     };
   }
+  for (fs::path& folder : installed_folders(origin, false)) {
+    converted.installed_paths.push_back(std::move(folder));
+  }
   return converted;
+}
+
+std::vector<fs::path> installed_folders(nb::handle origin, bool afresh) {
+  return nb::cast<std::vector<fs::path>>(origin.attr("installed_folders")(afresh));
 }
 
 nb::dict fields_of(const Config& config) {

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "config.hpp"
 #include "convert.hpp"
 #include "describe.hpp"
 #include "dispatch.hpp"
@@ -141,11 +142,30 @@ nb::list implementing(const RuntimeObject& self, nb::handle interface, nb::handl
   return objects_for(self, without_gil([&] { return runtime.implementing(name, wanted); }));
 }
 
-nb::object reload(const RuntimeObject& self) {
-  const ReloadReport report = without_gil([&] { return self.shared.runtime().reload(); });
+nb::object report_changes(const RuntimeObject& self, const ReloadReport& report) {
   if (!report.added.empty() || !report.replaced.empty()) self.shared.forget_names();
   return helper("_reports", "ReloadReport")(to_strs(report.added), to_strs(report.replaced),
                                             to_strs(report.problems));
+}
+
+nb::object add_path(const RuntimeObject& self, nb::handle given) {
+  auto path = as<std::filesystem::path>(given, "add_path: path", "a path");
+  // A pickle may be loaded in another folder.
+  if (!path.empty()) path = std::filesystem::absolute(path);
+  nb::object report =
+      report_changes(self, without_gil([&] { return self.shared.runtime().add_path(path); }));
+  self.shared.origin().attr("note_path")(path);
+  return report;
+}
+
+nb::object reload(const RuntimeObject& self) {
+  const Runtime& runtime = self.shared.runtime();
+  const std::vector<std::filesystem::path> folders = installed_folders(self.shared.origin(), true);
+  const ReloadReport report = without_gil([&] {
+    for (const std::filesystem::path& folder : folders) runtime.note_installed(folder);
+    return runtime.reload();
+  });
+  return report_changes(self, report);
 }
 
 nb::object memory(const RuntimeObject& self, nb::handle device) {
@@ -214,7 +234,9 @@ void bind_runtime(nb::module_& module) {
            "folder"_a = nb::none(),
            "Offers one kernel of a file that has no manifest, with a schema drafted from its "
            "signature. `flags` are nvcc's, and paths in them start from `folder`.")
-      .def("reload", reload, "Picks up new and changed plugins.")
+      .def("add_path", add_path, any("path"),
+           "Offers a plugin, or a folder of them, as if it were last in `plugin_paths`.")
+      .def("reload", reload, "Picks up new and changed plugins, and newly installed packages.")
       .def("stream", new_stream, "device"_a = nb::none(), any("priority") = 0, "A new stream.")
       .def("adopt_stream", adopt_stream, any("stream"), "device"_a = nb::none(),
            "A Stream on another library's, which is an object or a cudaStream_t as an integer.")

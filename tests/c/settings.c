@@ -133,6 +133,34 @@ static void a_placeholder_gives_shapes(const kerndock_runtime* runtime, kerndock
   kerndock_outputs_destroy(outputs);
 }
 
+static void a_path_is_added_and_installed_plugins_are_turned_off(void) {
+  const char* folder = getenv("KERNDOCK_PLUGINS");
+  kerndock_config* config = NULL;
+  kerndock_runtime* runtime = NULL;
+  kerndock_kernel* kernel = NULL;
+  kerndock_strings* added = NULL;
+  OK(kerndock_config_create(&config));
+  OK(kerndock_config_set(config, "device", "cpu"));
+  OK(kerndock_config_set(config, "plugins.installed_paths", folder));
+  OK(kerndock_runtime_create(config, &runtime));
+  OK(kerndock_runtime_kernel(runtime, "rack.expose", &kernel));
+  kerndock_kernel_destroy(kernel);
+  kerndock_runtime_destroy(runtime);
+
+  OK(kerndock_config_set(config, "plugins.installed", "false"));
+  OK(kerndock_runtime_create(config, &runtime));
+  REFUSED(kerndock_runtime_kernel(runtime, "rack.expose", &kernel), NOT_FOUND, "rack.expose");
+  REFUSED(kerndock_runtime_add_path(runtime, "absent", NULL, NULL, NULL), BAD_CONFIG, "absent");
+  REFUSED(kerndock_runtime_add_path(runtime, NULL, NULL, NULL, NULL), BAD_ARGUMENT, "path");
+  OK(kerndock_runtime_add_path(runtime, folder, &added, NULL, NULL));
+  CHECK(kerndock_strings_count(added) > 0);
+  OK(kerndock_runtime_kernel(runtime, "rack.expose", &kernel));
+  kerndock_kernel_destroy(kernel);
+  kerndock_strings_destroy(added);
+  kerndock_runtime_destroy(runtime);
+  kerndock_config_destroy(config);
+}
+
 int main(void) {
   kerndock_config* config = NULL;
   kerndock_runtime* runtime = NULL;
@@ -154,6 +182,7 @@ int main(void) {
   an_interface_finds_its_kernels(runtime);
   instances_have_their_own_state(runtime, stream);
   a_placeholder_gives_shapes(runtime, stream);
+  a_path_is_added_and_installed_plugins_are_turned_off();
   OK(kerndock_runtime_plugins(runtime, &plugins));
   kerndock_stream_destroy(stream);
   kerndock_runtime_destroy(runtime);

@@ -25,8 +25,10 @@ CONTEXTS = {
     "graphs": "Particles",
     "plugins": "Matrices",
 }
-# These build or install Kerndock itself, or its C example, as the other tests do.
-TESTED_ELSEWHERE = re.compile(r"\./dev |pip install|.*build/plain|export PKG_CONFIG|cc examples/")
+# These build or install Kerndock itself, its C example or a plugin's wheel, as the other tests do.
+TESTED_ELSEWHERE = re.compile(
+    r"\./dev |pip (install|wheel)|.*build/plain|export PKG_CONFIG|cc examples/|.* sharpen\.scale"
+)
 NEEDS_TOOLKIT = re.compile(r"--arch sm_|--plugins recipes|run resize|--plugins linked")
 EXCERPT = re.compile(r"(?://|#) from (\S+)\n")
 FILE = re.compile(r"(?://|#) (at the end of )?(\S+\.\w+)\n")

@@ -31,3 +31,25 @@ cmake --build mine/build
 expect "mine.scale" python -c '
 import kerndock
 print(kerndock.Runtime(plugin_paths=["mine/build"]).kernel("scale").name)'
+
+# A plugin goes from `kerndock new` to an installed wheel, in an isolated build. All that pip can
+# fetch is a stand-in, which borrows scikit-build-core. Python and CMake both have a `test`.
+info=scikit_build_core-99.dist-info
+mkdir "$info" index
+printf 'Metadata-Version: 2.1\nName: scikit-build-core\nVersion: 99\n' >"$info/METADATA"
+printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n' >"$info/WHEEL"
+touch "$info/RECORD"
+"$python" -c 'import scikit_build_core as it; print(it.__path__[0] + "/..")' >borrowed.pth
+python -m zipfile -c index/scikit_build_core-99-py3-none-any.whl "$info" borrowed.pth
+
+kerndock new test
+sed -i 's/^version = .*/version = "1.2.3"/' test/plugin.toml
+# The environment is not activated.
+PATH=${PATH#*:} CMAKE_ARGS=-DKERNDOCK_CPU_ONLY=ON \
+  "$python" -m pip --python env/bin/python wheel --no-index --find-links index ./test
+"$python" -m pip --python env/bin/python install --no-index kerndock_plugin_test-1.2.3-py3-none-linux_*.whl
+tail -c 15 env/lib/*/site-packages/kerndock_plugin_test/*.so | grep -qa "kerndock sum"
+expect "[2. 4.]" python -c '
+import kerndock, numpy as np
+print(kerndock.default_runtime().dispatch("test.scale", 2.0, np.float32([1, 2])))'
+expect "out = [2, 4]" kerndock run scale factor=2 x=1,2

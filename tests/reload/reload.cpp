@@ -199,5 +199,90 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
   CHECK(copies_loaded() == 1);
 }
 
+struct Adding : Reloading {
+  /// A source plugin that is never compiled. Returns the folder that it is in.
+  fs::path put_plugin(const fs::path& folder, const std::string& name, const std::string& kernel,
+                      const std::string& version = "1.0.0") const {
+    put(folder / name / "k.cu", "");
+    put(folder / name / "plugin.toml", "plugin = { name = '" + name + "', version = '" + version +
+                                           "' }\nkernels." + kernel +
+                                           " = { source = 'k.cu', params = [], grid = 1 }");
+    return path / folder;
+  }
+
+  Runtime with(const std::string& key, const std::string& value) const {
+    Config changed = config();
+    changed.set(key, value);
+    return Runtime(changed);
+  }
+};
+
+TEST_CASE_FIXTURE(Adding, "adding a path reloads nothing, and later reloads follow it") {
+  CHECK(ask("answer") == 1);
+  put("hot.so", versions[1]);
+  const fs::path more = put_plugin("more", "p", "k");
+  CHECK(runtime.add_path(more).added == Names{"p"});
+  put_plugin("more", "p", "k", "1.1.0");
+  for (const fs::path& again : {more, more / "p", path}) {
+    const ReloadReport report = runtime.add_path(again);
+    CHECK(report.added.size() + report.replaced.size() + report.problems.size() == 0);
+  }
+  CHECK(ask("answer") == 1);
+  CHECK(runtime.reload().replaced == Names{"hot", "p"});
+  CHECK(ask("answer") == 2);
+
+  CHECK_REFUSED(runtime.add_path(path / "absent"), bad_config, "absent", "not a file or a folder");
+  fs::remove_all(more);
+  put("hot.so", versions[0]);
+  const ReloadReport report = runtime.reload();
+  CHECK(report.replaced == Names{"hot"});
+  CHECK_MENTIONS(report.problems.at(0), "more", "not a file or a folder");
+}
+
+TEST_CASE_FIXTURE(Adding, "an added path comes last, and is under the deployment's rules") {
+  const fs::path first = put_plugin("b", "p", "k");
+  const fs::path higher = put_plugin("a", "p", "k", "2.0.0");
+  runtime.add_path(first);
+  CHECK_MENTIONS(runtime.add_path(higher).problems.at(0), "using version 1.0.0");
+  CHECK(runtime.reload().replaced.empty());
+
+  const Runtime by_version = with("plugins.versions.p", "*");
+  by_version.add_path(first);
+  CHECK(by_version.add_path(higher).replaced == Names{"p"});
+  CHECK(with("plugins.deny", "p").add_path(first).added.empty());
+  put("lock", "version = 1\n[plugins]");
+  const Runtime locked = with("plugins.lock", path / "lock");
+  CHECK_MENTIONS(locked.add_path(first).problems.at(0), "not in the lock file");
+  CHECK_REFUSED(locked.kernel("k"), not_found, "not in the lock file");
+}
+
+TEST_CASE_FIXTURE(Adding, "threads add paths while another dispatches") {
+  std::atomic<std::size_t> added = 0;
+  std::vector<fs::path> folders;
+  for (const std::string name : {"a", "b", "c"}) folders.push_back(put_plugin(name, name, name));
+  std::vector<std::jthread> threads;
+  for (std::size_t id = 0; id < 6; ++id) {
+    threads.emplace_back([&, id] { added += runtime.add_path(folders[id % 3]).added.size(); });
+  }
+  for (int round = 0; round < 20; ++round) CHECK(ask("answer") == 1);
+  threads.clear();
+  CHECK(added == 3);
+  CHECK(runtime.kernels().size() == 4);
+}
+
+TEST_CASE_FIXTURE(Adding, "installed plugins come last, unless they are turned off") {
+  Config settings = config();
+  settings.installed_paths = {path / "gone", put_plugin("package", "p", "answer")};
+  const Runtime on(settings);
+  CHECK(on.kernel("answer").name() == "hot.answer");
+  CHECK(on.kernel("p.answer").name() == "p.answer");
+  on.note_installed(put_plugin("later", "q", "k"));
+  const ReloadReport report = on.reload();
+  CHECK(report.added == Names{"q"});
+  CHECK(report.problems.empty());
+  settings.set("plugins.installed", "false");
+  CHECK(Runtime(settings).plugins().size() == 1);
+}
+
 }  // namespace
 }  // namespace kerndock::test

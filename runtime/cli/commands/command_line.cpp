@@ -1,10 +1,23 @@
 #include "command_line.hpp"
 
+#include <algorithm>
+
+#include "base/installation.hpp"
+
 namespace kerndock::cli {
 
 CommandLine::CommandLine()
     : app_("Calls GPU kernels by name, and builds the plugins that hold them.", "kerndock") {
   app_.set_version_flag("--version", "kerndock " KERNDOCK_VERSION);
+  const auto show_cmake_folder = [] {
+    const fs::path folder = bundled_plugin_folder() / "../../cmake/kerndock";
+    throw CLI::CallForVersion(folder.lexically_normal(), 0);
+  };
+  app_.add_flag_callback("--cmake-dir", show_cmake_folder, "Print the folder of its CMake package");
+  app_.add_option("--installed", "The folder of an installed package's plugins; repeatable")
+      ->type_name("PATH")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each([this](const std::string& path) { installed_.emplace_back(path); });
   app_.require_subcommand(1);
   app_.footer("Examples:\n  kerndock run saxpy a=2 x=1,2,3 y=10,20,30\n  kerndock run --help");
   add_common_options(app_);
@@ -56,6 +69,11 @@ Config CommandLine::config() const {
   if (!plugins_.empty()) {
     config.plugin_paths = plugins_;
     config.origins["plugins.paths"] = "--plugins";
+  }
+  for (const fs::path& folder : installed_) {
+    if (std::ranges::count(config.installed_paths, folder) != 0) continue;
+    config.installed_paths.push_back(folder);
+    config.origins["plugins.installed_paths"] = "--installed";
   }
   return config;
 }

@@ -80,6 +80,7 @@ class CommandLine {
   std::string device_;
   fs::path config_file_;
   std::vector<fs::path> plugins_;
+  std::vector<fs::path> installed_;
   std::vector<std::shared_ptr<void>> kept_;
 };
 

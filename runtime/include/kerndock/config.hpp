@@ -70,8 +70,8 @@ struct KERNDOCK_API Config {
   /// Ranges such as `>=1.2, <2`, by plugins' names or patterns. Of the plugins with one name, the
   /// highest version in the range is taken, and not the first that is found.
   std::map<std::string, std::string> versions{};
-  /// PEM files of Ed25519 public keys. If there are any, a plugin on `plugin_paths` loads only if
-  /// one of them signed it or the lock lists it.
+  /// PEM files of Ed25519 public keys. If there are any, a plugin on a path or in a package loads
+  /// only if one of them signed it or the lock lists it.
   std::vector<std::filesystem::path> trust{};
 
   /// Where each setting that isn't a default came from, by its key in a deployment file.
@@ -80,6 +80,11 @@ struct KERNDOCK_API Config {
   /// Kernels that are made of others: TOML text whose `[pipelines.NAME]` tables are read as a
   /// deployment file's. Its other tables are passed over.
   std::string pipelines{};
+
+  /// Whether the plugins of installed packages are offered too, after the bundled ones.
+  bool installed_plugins = true;
+  /// Those packages' folders. Python, and the command that pip installs, add the ones they find.
+  std::vector<std::filesystem::path> installed_paths{};
 
   /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
   /// with no quotes. A key that takes a list gets one more item.

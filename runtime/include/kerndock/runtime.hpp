@@ -117,6 +117,13 @@ class KERNDOCK_API Runtime {
   /// Whether the file's extension is one that a manifest's `source` may have. It reads nothing.
   [[nodiscard]] static bool is_source_file(const std::filesystem::path& file);
 
+  /// Offers a plugin, or a folder of them, as if it were last in `Config::plugin_paths`. Later
+  /// reloads follow it. It reads no other path, and adding it again offers only what is new there.
+  /// Throws if there is no such path; a plugin that has to be left out is reported.
+  ReloadReport add_path(const std::filesystem::path& path) const;
+  /// Has later reloads search one more folder, as if it were last in `Config::installed_paths`.
+  void note_installed(const std::filesystem::path& folder) const;
+
   /// Picks up new and changed plugins. Later calls get the new code, with the globals that the host
   /// had set; queued work and graphs finish on the old. One that is broken, that changes a
   /// kernel's parameters other than by adding scalars with defaults, or whose version another

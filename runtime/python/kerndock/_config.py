@@ -29,6 +29,8 @@ class Config:
     device: str = "auto"
     plugin_paths: list[StrPath] = field(default_factory=list)
     bundled_plugins: bool = True
+    installed_plugins: bool = True
+    installed_paths: list[StrPath] = field(default_factory=list)  # Beside those that are found.
     preload: list[str] = field(default_factory=list)
     allow: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
@@ -50,6 +52,12 @@ class Config:
     stats: bool = False
     synchronous: bool = False
     origins: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        """A pickle from an earlier release lacks the later fields."""
+        Config.__init__(self)
+        for name, value in ((state[0] or {}) | state[1]).items():
+            setattr(self, name, value)
 
     @staticmethod
     def from_environment() -> "Config":
@@ -91,6 +99,7 @@ def anchored(config: Config, folder: str) -> Config:
         return path if not path or os.path.isabs(path) else os.path.join(folder, os.fsdecode(path))
 
     moved = dataclasses.replace(config, plugin_paths=[*map(anchor, config.plugin_paths)])
+    moved.installed_paths = [*map(anchor, config.installed_paths)]
     moved.trust = [*map(anchor, config.trust)]
     for name in "lock_file", "cache_folder", "log_file", "trace_file":
         setattr(moved, name, anchor(getattr(config, name)))

@@ -25,7 +25,7 @@ def _refuse(why: str) -> Callable[..., NoReturn]:
 
 
 def _remake_runtime(remade: Remade, kind: type[Runtime]) -> Runtime:
-    return remade.runtime._as(kind)
+    return remade.runtime if kind is Runtime else remade.runtime._as(kind)
 
 
 def _reduce_runtime(runtime: Runtime) -> _Reduced:
@@ -47,6 +47,10 @@ def _copy_kernel(kernel: Kernel, memo: object) -> Kernel:
     return kernel.instance()
 
 
+def _remake_kernel(remade: Remade, source: Source | None, name: str) -> Kernel:
+    return remade.kernel(source, name)
+
+
 def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel:
     return remade.kernel(source, name).instance()
 
@@ -54,7 +58,7 @@ def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
     if kernel._was_called if kernel._is_instance else kernel.has_state:
         _warn_of_state(kernel, _STARTS_AFRESH)
-    remake = _remake_instance if kernel._is_instance else Remade.kernel
+    remake = _remake_instance if kernel._is_instance else _remake_kernel
     return remake, (kernel._origin, kernel._source, kernel.name)
 
 

@@ -32,6 +32,8 @@ inline constexpr std::array keys{
     Key{"", "sync", &Config::synchronous},
     Key{"plugins", "paths", &Config::plugin_paths},
     Key{"plugins", "bundled", &Config::bundled_plugins},
+    Key{"plugins", "installed", &Config::installed_plugins},
+    Key{"plugins", "installed_paths", &Config::installed_paths},
     Key{"plugins", "preload", &Config::preload},
     Key{"plugins", "allow", &Config::allow},
     Key{"plugins", "deny", &Config::deny},

@@ -210,6 +210,14 @@ bool Runtime::is_source_file(const std::filesystem::path& file) {
   return manifest::source_kind(file.native()).has_value();
 }
 
+ReloadReport Runtime::add_path(const std::filesystem::path& path) const {
+  return state().context->registry.add_path(path);
+}
+
+void Runtime::note_installed(const std::filesystem::path& folder) const {
+  state().context->registry.note_installed(folder);
+}
+
 ReloadReport Runtime::reload() const { return state().context->registry.reload(); }
 
 Health Runtime::health() const {

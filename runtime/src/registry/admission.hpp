@@ -34,6 +34,8 @@ class Admission {
 
   /// `plugin`, held to the bytes that are locked or signed. Throws if it may not load.
   [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin, bool bundled) const;
+  /// Whether the lock lists a plugin of that name, with whatever sums.
+  [[nodiscard]] bool names(const std::string& name) const { return lock_ && lock_->contains(name); }
   /// Whether the lock lists it, where a signature could admit a namesake that the lock doesn't.
   [[nodiscard]] bool prefers(const Plugin& plugin) const;
   /// Throws if one that was admitted earlier no longer may.

@@ -1,6 +1,7 @@
 #include "registry/discovery.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 #include <system_error>
@@ -26,48 +27,77 @@ std::string version_and_place(const Plugin& plugin) {
   return text("version {} at {}", plugin.manifest().version, plugin.location());
 }
 
-std::string describe_choice(const Discovered::Found& chosen, const Discovered::Found& other) {
-  return text("two plugins are called {}: using {}, and not {}", chosen.plugin->manifest().name,
-              version_and_place(*chosen.plugin), version_and_place(*other.plugin));
-}
-
 constexpr const char* not_locked = ", which the lock doesn't list";
 
-bool is_found_earlier(const Discovered::Found& a, const Discovered::Found& b) {
-  return std::tie(a.where.path, a.where.entry) < std::tie(b.where.path, b.where.entry);
+auto order_of(const Whereabouts& where) {
+  return std::tie(where.standing, where.path, where.entry);
 }
 
 class Search {
  public:
-  Search(const Config& config, const Log& log, const Admission& admission, const fs::path& base)
-      : config_(config), log_(log), admission_(admission), base_(base) {}
+  Search(const Config& config, const Log& log, const Admission& admission, const SearchPaths& paths)
+      : config_(config), log_(log), admission_(admission), paths_(paths) {
+    for (const std::string& problem : admission_.key_problems()) leave_out("", problem);
+  }
 
-  Discovered run() && {
-    for (const std::string& problem : admission_.key_problems()) leave_out(problem);
-    for (const fs::path& path : config_.plugin_paths) {
-      search(path);
-      ++path_;
+  Discovered everywhere(const std::set<std::string>& serving) && {
+    for (path_ = 0; path_ < paths_.own().size(); ++path_) {
+      const fs::path& path = paths_.own()[path_];
+      path_ < config_.plugin_paths.size() ? search(paths_.resolve(path)) : search_if_there(path);
     }
+    path_ = std::numeric_limits<std::size_t>::max();
     for (const kerndock_plugin* tables : static_plugins()) {
       offer("a static plugin", [&] { return read_static_plugin(*tables); });
     }
-    ++path_;
-    bundled_ = true;
+    standing_ = Standing::bundled;
     if (config_.bundled_plugins && is_folder(bundled_plugin_folder())) {
       search(bundled_plugin_folder());
     }
-    for (auto& [name, namesakes] : by_version_) choose_by_version(name, namesakes);
-    std::stable_sort(found_.plugins.begin(), found_.plugins.end(), is_found_earlier);
+    choose();
+    search_installed(serving);
     warn_of_idle_rules();
     return std::move(found_);
   }
 
+  Discovered on_path(std::size_t index) && {
+    path_ = index;
+    search(paths_.resolve(paths_.own()[index]));
+    choose();
+    return std::move(found_);
+  }
+
  private:
-  void search(const fs::path& given) {
-    const fs::path path = base_ / given;
-    if (given.empty() || (!is_folder(path) && !is_file(path))) {
-      fail(Code::bad_config, "the plugin path '{}' is not a file or a folder", given.native());
+  /// They have only the names that the others leave, whatever their versions.
+  void search_installed(const std::set<std::string>& serving) {
+    standing_ = Standing::installed;
+    claimed_ = names_;
+    for (path_ = 0; path_ < paths_.installed().size(); ++path_) {
+      search_if_there(paths_.installed()[path_]);
     }
+    choose();
+    for (Discovered::Found& each : found_.plugins) {
+      each.is_asked_for = each.where.standing != Standing::installed ||
+                          serving.contains(each.where.entry) ||
+                          admission_.names(each.plugin->manifest().name);
+    }
+    // A deployment that says what may load has no need to hear of the rest.
+    const bool is_selective = !config_.lock_file.empty() || !config_.trust.empty();
+    for (auto& [entry, problem] : refused_) {
+      const std::string& name = name_at_[entry];
+      const bool is_asked_for =
+          (serving.contains(entry) || admission_.names(name)) && chosen(name) == nullptr;
+      const std::string& why = found_.leave_out(is_asked_for, std::move(problem));
+      is_selective && !is_asked_for ? log_.info("leaving out {}", why)
+                                    : log_.warn("leaving out {}", why);
+    }
+  }
+
+  /// For a path that may go while the runtime lives, and that nothing could then take back.
+  void search_if_there(const fs::path& given) {
+    succeeds(given, [&] { search(paths_.resolve(given)); });
+  }
+
+  void search(const fs::path& path) {
     if (is_file(path) || is_source_plugin(path)) {
       return offer(path, [&] { return read_plugin_at(path); });
     }
@@ -89,14 +119,15 @@ class Search {
       action();
       return true;
     } catch (const Error& error) {
-      leave_out(error.what());
+      leave_out(subject, error.what());
     } catch (const std::exception& error) {
-      leave_out(text("{}: {}", subject, error.what()));
+      leave_out(subject, text("{}: {}", subject, error.what()));
     }
     return false;
   }
 
-  void leave_out(std::string problem) {
+  void leave_out(const std::string& entry, std::string problem) {
+    if (standing_ == Standing::installed) return refused_.push_back({entry, std::move(problem)});
     log_.warn("leaving out {}", found_.problems.emplace_back(std::move(problem)));
   }
 
@@ -105,19 +136,41 @@ class Search {
   template <class Read>
   void offer(const std::string& subject, const Read& read) {
     succeeds(subject, [&] {
-      Discovered::Found found{read(), bundled_, {path_, subject}};
+      Discovered::Found found{read(), {standing_, path_, subject}};
       if (!found.plugin) return;
       const manifest::Manifest& manifest = found.plugin->manifest();
       names_.insert(manifest.name);
+      name_at_[subject] = manifest.name;
       if (!is_wanted(manifest)) return;
+      if (standing_ == Standing::installed && !has_its_name(*found.plugin)) return;
       if (rule_for(manifest.name) == nullptr) return take(admitted(std::move(found)));
       found.where.rank = manifest::Version::parse(manifest.version);
       by_version_[manifest.name].push_back(std::move(found));
     });
   }
 
+  [[nodiscard]] const Discovered::Found* chosen(const std::string& name) const {
+    const auto found = std::ranges::find_if(
+        found_.plugins, [&](const auto& each) { return each.plugin->manifest().name == name; });
+    return found != found_.plugins.end() ? &*found : nullptr;
+  }
+
+  /// False if it has been found on a path too, and throws if the name is another's. It doesn't
+  /// stand in for one that was refused, unless the lock says so.
+  [[nodiscard]] bool has_its_name(const Plugin& installed) const {
+    const std::string& name = installed.manifest().name;
+    const bool is_reserved = name == manifest::pipelines_name && !config_.pipelines.empty();
+    if (!claimed_.contains(name) && !is_reserved) return true;
+    const Discovered::Found* other = chosen(name);
+    if (other != nullptr && is_same_file(*other->plugin, installed)) return false;
+    if (other == nullptr && !is_reserved && admission_.names(name)) return true;
+    fail(Code::bad_plugin, "{}: it is an installed plugin, and the name {} is taken{}",
+         installed.location(), name, other != nullptr ? " by " + other->plugin->location() : "");
+  }
+
   [[nodiscard]] Discovered::Found admitted(Discovered::Found found) const {
-    found.plugin = admission_.admit(std::move(found.plugin), found.bundled);
+    found.plugin =
+        admission_.admit(std::move(found.plugin), found.where.standing == Standing::bundled);
     return found;
   }
 
@@ -139,14 +192,13 @@ class Search {
       earlier.where.hidden = std::move(found.where.hidden);
     }
     if (!hide(found, earlier)) return;
-    log_.warn("{}{}", describe_choice(earlier, found),
+    log_.warn("{}{}", describe_choice(*earlier.plugin, *found.plugin),
               is_pinned ? not_locked : "; plugins.versions chooses by version");
   }
 
   /// False if they are one file, found twice.
   static bool hide(const Discovered::Found& other, Discovered::Found& chosen) {
-    std::error_code ignored;
-    if (fs::equivalent(chosen.plugin->location(), other.plugin->location(), ignored)) return false;
+    if (is_same_file(*chosen.plugin, *other.plugin)) return false;
     chosen.where.hidden.push_back(other.where.entry);
     return true;
   }
@@ -155,6 +207,16 @@ class Search {
     const auto rule = std::find_if(rules_.begin(), rules_.end(),
                                    [&](const auto& each) { return matches(each.pattern, name); });
     return rule != rules_.end() ? &*rule : nullptr;
+  }
+
+  /// Settles the names that have been found so far.
+  void choose() {
+    for (auto& [name, namesakes] : std::exchange(by_version_, {}))
+      choose_by_version(name, namesakes);
+    by_name_.clear();
+    std::stable_sort(
+        found_.plugins.begin(), found_.plugins.end(),
+        [](const auto& a, const auto& b) { return order_of(a.where) < order_of(b.where); });
   }
 
   /// Versions below the one that is admitted are not wanted, so nothing is held against them.
@@ -176,7 +238,8 @@ class Search {
       }
     }
     if (outside.size() != namesakes.size()) return;
-    leave_out(text("{}: {} is \"{}\", but there is only {}", name, rule.key(),
+    leave_out(namesakes.front().where.entry,
+              text("{}: {} is \"{}\", but there is only {}", name, rule.key(),
                    rule.range.spelling(), list_of(outside, "and")));
   }
 
@@ -188,11 +251,11 @@ class Search {
       if (!other.plugin) continue;
       const bool competed = rule.admits(other.plugin->manifest().version);
       if (competed && !hide(other, chosen)) continue;
-      const std::string choice = describe_choice(chosen, other);
+      const std::string choice = describe_choice(*chosen.plugin, *other.plugin);
       if (competed && other.where.rank >= chosen.where.rank) {
         log_.warn("{}{}", choice,
                   other.where.rank == chosen.where.rank ? ", which is no higher" : not_locked);
-      } else if (chosen.bundled && !other.bundled) {
+      } else if (chosen.where.standing > other.where.standing) {
         log_.warn("{}, since {} chooses the bundled one", choice, rule.key());
       } else {
         log_.info("{}", choice);
@@ -212,21 +275,37 @@ class Search {
   const Config& config_;
   const Log& log_;
   const Admission& admission_;
-  const fs::path& base_;
+  const SearchPaths& paths_;
   std::vector<config::VersionRule> rules_ = config::version_rules(config_);
   Discovered found_;
-  std::set<std::string> names_;  ///< Of all that could be read.
+  std::set<std::string> names_;    ///< Of all that could be read.
+  std::set<std::string> claimed_;  ///< The same, before any installed one was.
   std::map<std::string, std::vector<Discovered::Found>> by_version_;
   std::unordered_map<std::string, std::size_t> by_name_;
-  bool bundled_ = false;
+  std::map<std::string, std::string> name_at_;  ///< By entry.
+  /// The entry of each installed plugin that is left out, and why.
+  std::vector<std::pair<std::string, std::string>> refused_;
+  Standing standing_ = Standing::own;
   std::size_t path_ = 0;
 };
 
 }  // namespace
 
 bool Whereabouts::comes_after(const Whereabouts& other) const {
-  if (entry != other.entry && rank != other.rank) return rank < other.rank;
-  return std::tie(path, entry) > std::tie(other.path, other.entry);
+  const bool competes =
+      (standing == Standing::installed) == (other.standing == Standing::installed);
+  if (competes && entry != other.entry && rank != other.rank) return rank < other.rank;
+  return order_of(*this) > order_of(other);
+}
+
+std::string describe_choice(const Plugin& chosen, const Plugin& other) {
+  return text("two plugins are called {}: using {}, and not {}", chosen.manifest().name,
+              version_and_place(chosen), version_and_place(other));
+}
+
+bool is_same_file(const Plugin& a, const Plugin& b) {
+  std::error_code ignored;
+  return fs::equivalent(a.location(), b.location(), ignored);
 }
 
 std::unique_ptr<Plugin> read_plugin_at(const fs::path& path) {
@@ -236,16 +315,21 @@ std::unique_ptr<Plugin> read_plugin_at(const fs::path& path) {
   fail(Code::bad_plugin, "{}: it has no .kerndock section, so is no plugin", path.native());
 }
 
-Discovered discover_plugins(const Config& config, const Log& log) {
-  const fs::path base = working_folder();
-  const Admission admission(config, base);
-  admission.check_keys();
-  return discover_plugins(config, log, admission, base);
+Discovered discover_plugins(const Config& config, const Log& log, const Admission& admission,
+                            const SearchPaths& paths, const std::set<std::string>& serving) {
+  return Search(config, log, admission, paths).everywhere(serving);
 }
 
-Discovered discover_plugins(const Config& config, const Log& log, const Admission& admission,
-                            const fs::path& base) {
-  return Search(config, log, admission, base).run();
+Discovered discover_plugins(const Config& config, const Log& log) {
+  const SearchPaths paths(Config{.plugin_paths = config.plugin_paths});
+  const Admission admission(config, paths.base());
+  admission.check_keys();
+  return discover_plugins(config, log, admission, paths);
+}
+
+Discovered discover_on_path(const Config& config, const Log& log, const Admission& admission,
+                            const SearchPaths& paths, std::size_t index) {
+  return Search(config, log, admission, paths).on_path(index);
 }
 
 }  // namespace kerndock::registry

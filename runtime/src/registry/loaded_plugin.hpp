@@ -98,7 +98,7 @@ struct GlobalEntry {
 /// Any thread may use it. A failure to load leaves nothing behind, so the next call tries afresh.
 class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<LoadedPlugin> {
  public:
-  static std::shared_ptr<LoadedPlugin> make(std::unique_ptr<Plugin> plugin, bool bundled,
+  static std::shared_ptr<LoadedPlugin> make(std::unique_ptr<Plugin> plugin, Standing standing,
                                             const compile::Jit& jit, const Log& log,
                                             std::uint32_t vintage);
   /// For `make` alone.
@@ -123,7 +123,7 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   [[nodiscard]] const std::string& name() const { return plugin_->manifest().name; }
   /// By its bare name, or null.
   [[nodiscard]] KernelEntry* find(std::string_view kernel);
-  [[nodiscard]] bool is_bundled() const { return bundled_; }
+  [[nodiscard]] Standing standing() const { return standing_; }
   [[nodiscard]] std::span<KernelEntry> kernels() { return kernels_; }
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
 
@@ -169,7 +169,7 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
                          const schema::Variant& variant);
 
   std::unique_ptr<Plugin> plugin_;
-  bool bundled_;
+  Standing standing_;
   const compile::Jit& jit_;
   const Log& log_;
   std::uint32_t vintage_;

@@ -23,6 +23,9 @@ namespace kerndock::registry {
 /// `library`.
 using Sums = std::map<std::string, std::string>;
 
+/// Whose a plugin is, in order of precedence.
+enum class Standing { own, bundled, installed };
+
 /// A manifest, and a way to get at the code that it describes. Any thread may use it.
 class Plugin : public Interface {
  public:

@@ -28,6 +28,23 @@ void remove_names(Names& names, const Item& item) {
   }
 }
 
+/// Those of the first rank that has any. A deployment's pipelines come before every plugin.
+template <class Names>
+auto candidates_for(const Names& names, std::string_view name) {
+  using Item = typename Names::mapped_type;
+  std::vector<Item> candidates;
+  for (auto [at, end] = names.equal_range(name); at != end; ++at) candidates.push_back(at->second);
+  const auto rank = [](const Item& item) {
+    const LoadedPlugin& plugin = entry_of(item).plugin;
+    return std::pair(plugin.standing(), !plugin.plugin().manifest().is_of_deployment);
+  };
+  if (!candidates.empty()) {
+    const auto first = rank(std::ranges::min(candidates, {}, rank));
+    std::erase_if(candidates, [&](const Item& item) { return rank(item) != first; });
+  }
+  return candidates;
+}
+
 }  // namespace
 
 bool Registry::is_offered(const KernelEntry& entry) const {
@@ -85,8 +102,9 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   if (name == manifest::pipelines_name && !deployment_.pipelines_callees.empty()) {
     fail(Code::bad_plugin, "a plugin can't be called {}, since the deployment has some", name);
   }
-  Offered fresh{.plugin = LoadedPlugin::make(std::move(plugin), false, jit_, log_, reloads_),
-                .by_host = true};
+  Offered fresh{
+      .plugin = LoadedPlugin::make(std::move(plugin), Standing::own, jit_, log_, reloads_),
+      .by_host = true};
   for (KernelEntry& entry : fresh.plugin->kernels()) {
     if (is_offered(entry)) fresh.slots.push_back(make_hosts_slot(entry));
   }
@@ -117,17 +135,7 @@ void Registry::keep(std::shared_ptr<const void> code) {
 
 template <class Item>
 Item Registry::find(const Names<Item>& names, std::string_view name, std::string_view what) const {
-  std::vector<Item> candidates;
-  for (auto [at, end] = names.equal_range(name); at != end; ++at) candidates.push_back(at->second);
-  // A deployment's pipelines come first, and the bundled plugins last.
-  const auto rank = [](const Item& item) {
-    const LoadedPlugin& plugin = entry_of(item).plugin;
-    return plugin.is_bundled() ? 2 : static_cast<int>(!plugin.plugin().manifest().is_of_deployment);
-  };
-  if (!candidates.empty()) {
-    const int first = rank(std::ranges::min(candidates, {}, rank));
-    std::erase_if(candidates, [&](const Item& item) { return rank(item) != first; });
-  }
+  const std::vector<Item> candidates = candidates_for(names, name);
   if (candidates.size() == 1) return candidates.front();
 
   std::vector<std::string> known;
@@ -144,7 +152,20 @@ Item Registry::find(const Names<Item>& names, std::string_view name, std::string
     message += "\n  the deployment's allow and deny lists leave some out";
   }
   for (const std::string& problem : problems_) message += "\n  left out " + problem;
+  for (const std::string& problem : passed_over_) message += "\n  left out " + problem;
   fail(Code::not_found, "{}", message);
+}
+
+std::map<std::string, std::string> Registry::bare_names() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, std::string> meanings;
+  for (const auto& [name, slot] : kernels_) {
+    const schema::KernelSchema& kernel = slot->current().schema;
+    if (name != kernel.name || aliases_.contains(name)) continue;
+    if (candidates_for(kernels_, name) == std::vector{slot})
+      meanings[kernel.name] = kernel.full_name;
+  }
+  return meanings;
 }
 
 /// Null if a kernel on offer has that name.
@@ -242,8 +263,16 @@ std::vector<KernelEntry*> Registry::kernels() const {
 
 std::vector<KernelEntry*> Registry::kernels_called(std::string_view name) const {
   std::vector<KernelEntry*> all = kernels();
-  const bool is_kernel = std::any_of(
-      all.begin(), all.end(), [&](const KernelEntry* entry) { return entry->schema.name == name; });
+  const auto is_installed = [](const KernelEntry* entry) {
+    return entry->plugin.standing() == Standing::installed;
+  };
+  // An installed kernel doesn't take the name of a plugin that comes before its own.
+  const bool is_earlier_plugin = std::ranges::any_of(all, [&](const KernelEntry* entry) {
+    return entry->plugin.name() == name && !is_installed(entry);
+  });
+  const bool is_kernel = std::ranges::any_of(all, [&](const KernelEntry* entry) {
+    return entry->schema.name == name && !(is_earlier_plugin && is_installed(entry));
+  });
   std::erase_if(all, [&](const KernelEntry* entry) { return entry->plugin.name() != name; });
   return is_kernel || all.empty() ? std::vector{&kernel(name)} : all;
 }
@@ -251,6 +280,11 @@ std::vector<KernelEntry*> Registry::kernels_called(std::string_view name) const 
 std::vector<std::string> Registry::problems() const {
   const std::lock_guard lock(mutex_);
   return problems_;
+}
+
+std::vector<std::string> Registry::passed_over() const {
+  const std::lock_guard lock(mutex_);
+  return passed_over_;
 }
 
 }  // namespace kerndock::registry

@@ -56,6 +56,9 @@ class Registry {
   /// Offers one more plugin, in place of any of the same name. That one's slots stay usable.
   std::vector<std::shared_ptr<KernelSlot>> add(std::unique_ptr<Plugin> plugin);
   ReloadReport reload();
+  /// As `Runtime`'s.
+  ReloadReport add_path(const fs::path& path);
+  void note_installed(const fs::path& folder);
   /// Has a plugin or a linkage outlive its replacement, because something that we can't see refers
   /// to it.
   void keep(std::shared_ptr<const void> code);
@@ -76,6 +79,8 @@ class Registry {
   [[nodiscard]] std::vector<KernelEntry*> kernels_called(std::string_view name) const;
   /// What was wrong with each plugin that had to be left out.
   [[nodiscard]] std::vector<std::string> problems() const;
+  /// The same for installed ones that the deployment didn't ask for.
+  [[nodiscard]] std::vector<std::string> passed_over() const;
 
  private:
   struct Offered {
@@ -99,6 +104,9 @@ class Registry {
 
   [[nodiscard]] KernelEntry* find_private(std::string_view name) const;
 
+  /// The full name that each bare one means, if it means one.
+  [[nodiscard]] std::map<std::string, std::string> bare_names() const;
+
   [[nodiscard]] bool is_offered(const KernelEntry& entry) const;
 
   // These are in start.cpp.
@@ -111,10 +119,17 @@ class Registry {
   // The caller holds `reload_mutex_` for these, which are in reload.cpp.
   void review_admission(const Admission& admission);
   static void check_may_take_over(const Discovered::Found& fresh, const Offered& old);
+  /// What can't be taken in joins `found`'s problems. `refusal` starts the warning of it.
+  ReloadReport take_in_all(Discovered& found, std::string_view refusal);
   /// `coming` are those that the same reload has yet to take in.
   void take_in(Discovered::Found found, std::span<const Discovered::Found> coming,
                ReloadReport& report, Retired& retired);
   void replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh, Retired& retired);
+
+  // And for these, in add_path.cpp.
+  /// Drops those whose names stay with the plugins that have them.
+  void drop_hidden(Discovered& found, const Admission& admission) const;
+  void warn_of_changes(const std::map<std::string, std::string>& meanings_before) const;
 
   // And for these, in linking.cpp.
   /// Throws if one is missing, or of the wrong version.
@@ -132,7 +147,7 @@ class Registry {
 
   const Config& config_;
   const Log& log_;
-  const fs::path base_ = working_folder();
+  SearchPaths paths_{config_};  ///< Under `reload_mutex_`.
   compile::Jit jit_;
   Linkage::Deployment deployment_{config_};
   std::atomic<std::uint32_t> reloads_{0};
@@ -145,6 +160,7 @@ class Registry {
   std::unordered_map<std::string, Place> plugins_;
   std::set<std::shared_ptr<const void>> kept_;
   std::vector<std::string> problems_;
+  std::vector<std::string> passed_over_;
   Names<std::shared_ptr<KernelSlot>> kernels_;
   Names<GlobalEntry*> globals_;
   /// By full name, so that they follow whichever plugin has it. They never change.

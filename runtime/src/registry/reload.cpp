@@ -9,53 +9,74 @@
 #include "registry/requirement_order.hpp"
 
 namespace kerndock::registry {
+namespace {
+
+/// Returns what went wrong, if anything did.
+template <class Action>
+std::optional<std::string> failure_of(const Action& action) try {
+  action();
+  return std::nullopt;
+} catch (const Error& error) {
+  if (error.code() == Code::interrupted) throw;
+  return error.what();
+}
+
+}  // namespace
 
 ReloadReport Registry::reload() {
   log_.forbid_in_sink("reload");
   const std::lock_guard reloading(reload_mutex_);
-  ++reloads_;
-  ReloadReport report;
-  const auto attempt = [&](const auto& action) {
-    try {
-      action();
-    } catch (const Error& error) {
-      if (error.code() == Code::interrupted) throw;
-      log_.warn("not reloading {}", error.what());
-      report.problems.emplace_back(error.what());
-    }
-  };
-  std::optional<Admission> admission;
+  std::set<std::string> serving;
+  for (const Offered& offered : offered_) serving.insert(offered.where.entry);
   Discovered found;
-  attempt([&] {
-    review_admission(admission.emplace(config_, base_));
-    found = discover_plugins(config_, log_, *admission, base_);
-    order_by_requirements(found, log_);
-    report.problems = found.problems;
+  const auto failure = failure_of([&] {
+    const Admission admission(config_, paths_.base());
+    review_admission(admission);
+    found = discover_plugins(config_, log_, admission, paths_, serving);
   });
+  if (failure) log_.warn("not reloading {}", found.problems.emplace_back(*failure));
+  ReloadReport report = take_in_all(found, "not reloading");
+  const std::lock_guard lock(mutex_);
+  problems_ = std::move(found.problems);
+  passed_over_ = std::move(found.passed_over);
+  return report;
+}
+
+void Registry::note_installed(const fs::path& folder) {
+  log_.forbid_in_sink("reload");
+  const std::lock_guard reloading(reload_mutex_);
+  paths_.add_installed(folder);
+}
+
+ReloadReport Registry::take_in_all(Discovered& found, std::string_view refusal) {
+  ++reloads_;
+  order_by_requirements(found, log_);
+  ReloadReport report;
   Retired retired;
   // Whatever stops it, those that call what has been replaced must follow before that goes.
   const auto finish = [&] {
     for (std::string& problem : relink(retired)) {
-      log_.warn("{}", report.problems.emplace_back(std::move(problem)));
+      log_.warn("{}", found.problems.emplace_back(std::move(problem)));
     }
     retire(std::move(retired));
   };
   try {
     for (std::span coming(found.plugins); !coming.empty(); coming = coming.subspan(1)) {
       const std::string location = coming.front().plugin->location();
-      attempt([&] {
+      const bool is_asked_for = coming.front().is_asked_for;
+      const auto failure = failure_of([&] {
         with_context(location, [&] {
           take_in(std::move(coming.front()), coming.subspan(1), report, retired);
         });
       });
+      if (failure) log_.warn("{} {}", refusal, found.leave_out(is_asked_for, *failure));
     }
   } catch (...) {
     finish();
     throw;
   }
   finish();
-  const std::lock_guard lock(mutex_);
-  problems_ = report.problems;
+  report.problems = found.problems;
   return report;
 }
 
@@ -78,7 +99,8 @@ void Registry::check_may_take_over(const Discovered::Found& fresh, const Offered
   // One that comes later shows only because the first is now broken, out of range or gone.
   const bool comes_later =
       now.comes_after(old.where) && std::ranges::count(now.hidden, serving) == 0;
-  const bool was_renamed = now.path == old.where.path && !is_file(serving) && !is_folder(serving) &&
+  const bool was_renamed = now.standing == old.where.standing && now.path == old.where.path &&
+                           !is_file(serving) && !is_folder(serving) &&
                            std::ranges::count(old.where.hidden, now.entry) == 0 &&
                            now.rank >= old.where.rank;
   const Sums& sums = fresh.plugin->locked();
@@ -95,25 +117,25 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
   const auto known = plugins_.find(name);
   Offered* old = known != plugins_.end() ? &*known->second : nullptr;
   if (old != nullptr) {
-    if (old->by_host || !old->plugin->is_outdated_by(*found.plugin)) return;
+    const bool is_promoted = found.where.standing < old->where.standing;
+    if (old->by_host || !(is_promoted || old->plugin->is_outdated_by(*found.plugin))) return;
     check_may_take_over(found, *old);
     inherit_calls(found.plugin->amend_manifest(), old->plugin->plugin().manifest(), reloads_);
   }
-  auto fresh = LoadedPlugin::make(std::move(found.plugin), found.bundled, jit_, log_, reloads_);
+  auto fresh =
+      LoadedPlugin::make(std::move(found.plugin), found.where.standing, jit_, log_, reloads_);
   link(*fresh);
   if (old != nullptr) {
     check_dependents_accept(fresh, coming);
     replace(*old, fresh, retired);
     old->where = std::move(found.where);
     log_.info("reloaded {}", name);
-    return report.replaced.push_back(name);
   }
   const std::lock_guard lock(mutex_);
-  const auto last_of_users =
-      std::find_if(offered_.rbegin(), offered_.rend(),
-                   [](const Offered& offered) { return !offered.plugin->is_bundled(); });
-  offer_before(last_of_users.base(), std::move(fresh), std::move(found.where));
-  report.added.push_back(name);
+  if (old == nullptr) offer_before(offered_.end(), std::move(fresh), std::move(found.where));
+  offered_.sort(
+      [](const Offered& a, const Offered& b) { return a.where.standing < b.where.standing; });
+  (old != nullptr ? report.replaced : report.added).push_back(name);
 }
 
 void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh,

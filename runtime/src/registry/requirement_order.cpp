@@ -38,9 +38,9 @@ class RequirementOrder {
     }
     path_.pop_back();
     if (!circles_.contains(name)) return found_.plugins.push_back(std::move(found));
-    found_.problems.push_back(
-        text("{}: {}", found.plugin->location(), describe_circle(circles_[name])));
-    log_.warn("leaving out {}", found_.problems.back());
+    const std::string problem =
+        text("{}: {}", found.plugin->location(), describe_circle(circles_[name]));
+    log_.warn("leaving out {}", found_.leave_out(found.is_asked_for, problem));
   }
 
   Discovered& found_;

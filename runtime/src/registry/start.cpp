@@ -27,7 +27,9 @@ class Pipelines final : public Plugin {
 
 Registry::Registry(const Config& config, const Log& log)
     : config_(config), log_(log), jit_(config, log) {
-  offer_at_start(discover_plugins(config, log));
+  const Admission admission(config, paths_.base());
+  admission.check_keys();
+  offer_at_start(discover_plugins(config, log, admission, paths_));
   const std::shared_ptr<LoadedPlugin> pipelines = offer_pipelines();
   apply_config();
   try {
@@ -43,9 +45,9 @@ void Registry::offer_at_start(Discovered found) {
     precedence.emplace(each.plugin->manifest().name, precedence.size());
   }
   order_by_requirements(found, log_);
-  problems_ = std::move(found.problems);
   for (Discovered::Found& each : found.plugins) {
-    const auto plugin = LoadedPlugin::make(std::move(each.plugin), each.bundled, jit_, log_, 0);
+    const auto plugin =
+        LoadedPlugin::make(std::move(each.plugin), each.where.standing, jit_, log_, 0);
     try {
       link(*plugin);
       offer_before(offered_.end(), plugin, each.where);
@@ -53,9 +55,11 @@ void Registry::offer_at_start(Discovered found) {
       // A step's error starts with its file already.
       const std::string at =
           error.code() == Code::bad_manifest ? "" : plugin->plugin().location() + ": ";
-      log_.warn("leaving out {}", problems_.emplace_back(at + error.what()));
+      log_.warn("leaving out {}", found.leave_out(each.is_asked_for, at + error.what()));
     }
   }
+  problems_ = std::move(found.problems);
+  passed_over_ = std::move(found.passed_over);
   offered_.sort([&](const Offered& a, const Offered& b) {
     return precedence[a.plugin->name()] < precedence[b.plugin->name()];
   });
@@ -70,7 +74,7 @@ std::shared_ptr<LoadedPlugin> Registry::offer_pipelines() {
          origin, namesake->second->plugin->plugin().location());
   }
   auto pipelines = LoadedPlugin::make(std::make_unique<Pipelines>(std::move(manifest), origin),
-                                      false, jit_, log_, 0);
+                                      Standing::own, jit_, log_, 0);
   offer_before(offered_.begin(), pipelines, {});
   offered_.front().by_host = true;
   return pipelines;

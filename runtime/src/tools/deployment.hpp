@@ -30,7 +30,7 @@ struct DoctorReport {
     std::string name;
     std::string version;
     std::string location;
-    bool bundled = false;
+    registry::Standing standing = registry::Standing::own;
     std::size_t kernels = 0;
     /// Why some can't run, and what to do.
     std::vector<std::string> problems{};

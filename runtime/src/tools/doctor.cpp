@@ -150,8 +150,8 @@ void examine_plugins(const Context& context, DoctorReport& report) {
     const registry::LoadedPlugin& plugin = kernel->plugin;
     if (report.plugins.empty() || report.plugins.back().name != plugin.name()) {
       report.plugins.push_back({plugin.name(), plugin.plugin().manifest().version,
-                                plugin.plugin().location(), plugin.is_bundled()});
-      if (plugin.is_bundled() && lacks_gpu_code(plugin.plugin())) {
+                                plugin.plugin().location(), plugin.standing()});
+      if (plugin.standing() == registry::Standing::bundled && lacks_gpu_code(plugin.plugin())) {
         only_for_cpu.push_back(plugin.name());
       }
     }
@@ -173,14 +173,17 @@ void examine_plugins(const Context& context, DoctorReport& report) {
         text("bundled plugins were built with no GPU code, and run only on the CPU: {}",
              join(only_for_cpu, ", ")));
   }
-  // Nobody asked for a bundled plugin, unless it is preloaded.
+  // Nobody asked for a bundled or an installed plugin, unless it is preloaded.
   for (const DoctorReport::Plugin& plugin : report.plugins) {
-    if (!plugin.bundled && !plugin.problems.empty()) {
+    if (plugin.standing == registry::Standing::own && !plugin.problems.empty()) {
       report.problems.push_back(text("{} can't run here in full", plugin.name));
     }
   }
   for (const std::string& problem : context.registry.problems()) {
     report.problems.push_back("left out " + problem);
+  }
+  for (const std::string& problem : context.registry.passed_over()) {
+    report.notes.push_back("left out " + problem);
   }
 }
 

@@ -5,6 +5,21 @@
 #include "tools/deployment.hpp"
 
 namespace kerndock::tools {
+namespace {
+
+void list_in_lock(const registry::Discovered::Found& found, const Config& config,
+                  LockReport& report) {
+  const registry::Plugin& plugin = *found.plugin;
+  if (plugin.signer()) {
+    report.lock[plugin.manifest().name] = plugin.locked();
+  } else if (const auto frozen = with_context(plugin.location(), [&] { return plugin.frozen(); })) {
+    report.lock[plugin.manifest().name] = frozen->locked();
+    if (found.where.standing == registry::Standing::bundled || config.trust.empty()) return;
+    report.warnings.push_back(plugin.location() + " is not signed, and now loads by the lock");
+  }
+}
+
+}  // namespace
 
 LockReport lock_plugins(const Config& config, const fs::path& output) {
   LockReport report{output.empty() ? config.lock_file : output, {}, {}};
@@ -12,23 +27,20 @@ LockReport lock_plugins(const Config& config, const fs::path& output) {
     fail(Code::bad_config,
          "say where the lock goes: with plugins.lock in the deployment file, or with -o");
   }
-  const fs::path base = working_folder();
-  const auto admission = registry::Admission::for_new_lock(config, base);
+  const registry::SearchPaths paths(config);
+  const auto admission = registry::Admission::for_new_lock(config, paths.base());
   admission.check_keys();
   const registry::Discovered found =
-      registry::discover_plugins(config, Log(LogLevel::off), admission, base);
-  for (const std::string& problem : found.problems) {
-    report.warnings.push_back("left out " + problem);
+      registry::discover_plugins(config, Log(LogLevel::off), admission, paths);
+  for (const auto* problems : {&found.problems, &found.passed_over}) {
+    for (const std::string& problem : *problems) report.warnings.push_back("left out " + problem);
   }
   for (const registry::Discovered::Found& each : found.plugins) {
-    const registry::Plugin& plugin = *each.plugin;
-    if (plugin.signer()) {
-      report.lock[plugin.manifest().name] = plugin.locked();
-    } else if (const auto frozen =
-                   with_context(plugin.location(), [&] { return plugin.frozen(); })) {
-      report.lock[plugin.manifest().name] = frozen->locked();
-      if (each.bundled || config.trust.empty()) continue;
-      report.warnings.push_back(plugin.location() + " is not signed, and now loads by the lock");
+    try {
+      list_in_lock(each, config, report);
+    } catch (const Error& error) {
+      if (each.is_asked_for) throw;
+      report.warnings.push_back(text("left out {}", error.what()));
     }
   }
   registry::write_lock(report.file, report.lock);

@@ -87,6 +87,11 @@ kerndock_status kerndock_runtime_add_file_with_flags(const kerndock_runtime* run
  * Pass null for a list that isn't wanted. */
 kerndock_status kerndock_runtime_reload(const kerndock_runtime* runtime, kerndock_strings** added,
                                         kerndock_strings** replaced, kerndock_strings** problems);
+/* Offers a plugin, or a folder of them, as if it were last in "plugins.paths". It reads no other
+ * path, and later reloads follow it. The lists are as a reload's. */
+kerndock_status kerndock_runtime_add_path(const kerndock_runtime* runtime, const char* path,
+                                          kerndock_strings** added, kerndock_strings** replaced,
+                                          kerndock_strings** problems);
 
 /* A buffer on another library's device memory, which the caller keeps alive until its work is done.
  */
