@@ -39,7 +39,7 @@ mkdir "$info" index
 printf 'Metadata-Version: 2.1\nName: scikit-build-core\nVersion: 99\n' >"$info/METADATA"
 printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\n' >"$info/WHEEL"
 touch "$info/RECORD"
-"$python" -c 'import scikit_build_core as it; print(it.__path__[0] + "/..")' >borrowed.pth
+"$python" -c 'import sys; print(*sys.path[1:], sep="\n")' >borrowed.pth
 python -m zipfile -c index/scikit_build_core-99-py3-none-any.whl "$info" borrowed.pth
 
 kerndock new test
