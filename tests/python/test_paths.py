@@ -23,6 +23,7 @@ def start_afresh(tmp_path, monkeypatch):
     """Returns a function after which the default runtime is as in another process."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KERNDOCK_DEVICE", "cpu")
+    monkeypatch.delenv("KERNDOCK_PLUGINS", raising=False)
     monkeypatch.setattr(_default, "_runtime", None)
     return lambda: monkeypatch.setattr(_default, "_runtime", None)
 
