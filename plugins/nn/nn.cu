@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "columns.cuh"
+#include "numbers.cuh"
 #include "rows.cuh"
 #include "share.cuh"
 
@@ -16,8 +18,8 @@ __global__ void __launch_bounds__(1024)
   ys += row * cols;
   with_share<T, Packs>(cols, xs, weights, ys)([&](auto share) {
     const auto x = share.read(xs);
-    const float rstd = rsqrtf(row_mean(share, [&](auto i) { return x(i) * x(i); }) + eps);
     const auto weight = share.read(weights);
+    const float rstd = rsqrtf(row_mean(share, [&](auto i) { return x(i) * x(i); }) + eps);
     share.write(ys, [&](auto i) { return x(i) * rstd * weight(i); });
     if (threadIdx.x == 0) rstds[row] = rstd;
   });
@@ -35,17 +37,17 @@ __global__ void __launch_bounds__(1024)
   with_share<T, Packs>(cols, xs, weights, biases, ys)([&](auto share) {
     const auto x = share.read(xs);
     // Distances from one of the elements keep their last places, however far the row is from 0.
-    const float first = cols == 0 ? 0 : static_cast<float>(xs[0]);
+    const float first = cols == 0 ? 0 : widen(xs[0]);
     const float mean = first + row_mean(share, [&](auto i) { return x(i) - first; });
     const float variance = row_mean(share, [&](auto i) { return (x(i) - mean) * (x(i) - mean); });
     const float rstd = rsqrtf(variance + eps);
-    const auto weight = share.read(weights);
-    const auto bias = share.read(biases);
-    share.write(ys, [&](auto i) { return (x(i) - mean) * rstd * weight(i) + bias(i); });
     if (threadIdx.x == 0) {
       means[row] = mean;
       rstds[row] = rstd;
     }
+    const auto weight = share.read(weights);
+    const auto bias = share.read(biases);
+    share.write(ys, [&](auto i) { return (x(i) - mean) * rstd * weight(i) + bias(i); });
   });
 }
 
@@ -75,30 +77,42 @@ __global__ void __launch_bounds__(1024)
   });
 }
 
+template <int Lanes, class T>
+__device__ void sum_norm_slice(const T* grad_ys, const T* xs, const float* means,
+                               const float* rstds, float2* partials, std::size_t rows,
+                               std::size_t cols) {
+  const auto terms = [&](std::size_t row, std::size_t col) {
+    const auto grad_y = read_lanes<Lanes>(grad_ys + row * cols + col);
+    const auto x = read_lanes<Lanes>(xs + row * cols + col);
+    const float mean = means == nullptr ? 0 : means[row];
+    const float rstd = rstds[row];
+    return [=](int i) { return make_float2(grad_y(i) * ((x(i) - mean) * rstd), grad_y(i)); };
+  };
+  sum_columns<Lanes>(rows, cols, terms,
+                     [&](std::size_t col, float2 sum) { partials[blockIdx.y * cols + col] = sum; });
+}
+
 /// What each slice of the rows adds to the gradients of the weight, in x, and of the bias, in y.
 template <class T>
-__global__ void norm_grad_slices(const T* grad_y, const T* x, const float* means,
-                                 const float* rstds, float2* partials, std::size_t rows,
-                                 std::size_t cols) {
-  const auto term = [&](std::size_t row, std::size_t col) {
-    const float mean = means == nullptr ? 0 : means[row];
-    const float normal = (static_cast<float>(x[row * cols + col]) - mean) * rstds[row];
-    const auto grad = static_cast<float>(grad_y[row * cols + col]);
-    return make_float2(grad * normal, grad);
-  };
-  sum_columns(rows, cols, term,
-              [&](std::size_t col, float2 sum) { partials[blockIdx.y * cols + col] = sum; });
+__global__ void __launch_bounds__(tile_threads, 2)
+    norm_grad_slices(const T* grad_ys, const T* xs, const float* means, const float* rstds,
+                     float2* partials, std::size_t rows, std::size_t cols) {
+  if (are_whole_packs<T>(cols, grad_ys, xs)) {
+    sum_norm_slice<pack_lanes<T>>(grad_ys, xs, means, rstds, partials, rows, cols);
+  } else {
+    sum_norm_slice<1>(grad_ys, xs, means, rstds, partials, rows, cols);
+  }
 }
 
 template <class T>
 __global__ void norm_grad_totals(const float2* partials, T* grad_weight, T* grad_bias,
                                  std::size_t slices, std::size_t cols) {
-  const auto term = [&](std::size_t slice, std::size_t col) {
-    return partials[slice * cols + col];
+  const auto terms = [&](std::size_t slice, std::size_t col) {
+    return [pair = partials[slice * cols + col]](int) { return pair; };
   };
-  sum_columns(slices, cols, term, [&](std::size_t col, float2 sum) {
-    if (grad_weight != nullptr) grad_weight[col] = static_cast<T>(sum.x);
-    if (grad_bias != nullptr) grad_bias[col] = static_cast<T>(sum.y);
+  sum_columns<1>(slices, cols, terms, [&](std::size_t col, float2 sum) {
+    if (grad_weight != nullptr) grad_weight[col] = narrow<T>(sum.x);
+    if (grad_bias != nullptr) grad_bias[col] = narrow<T>(sum.y);
   });
 }
 
@@ -112,7 +126,7 @@ __global__ void __launch_bounds__(1024)
   with_share<T, Packs>(cols, xs, ys)([&](auto share) {
     const auto x = share.read(xs);
     const float greatest = row_max(share, x);
-    const auto power = share.keep([&](auto i) { return __expf(x(i) - greatest); });
+    const auto power = share.keep([&](auto i) { return quick_exp(x(i) - greatest); });
     const float scale = __fdividef(1, row_sum(share, power));
     share.write(ys, [&](auto i) { return power(i) * scale; });
   });
@@ -140,7 +154,7 @@ namespace {
 /// Beyond this a sigmoid is exactly 0 or 1. Clamping to it keeps infinity from multiplying a zero.
 constexpr float saturated = 128;
 
-__device__ float sigmoid(float x) { return __fdividef(1, 1 + __expf(-x)); }
+__device__ float sigmoid(float x) { return __fdividef(1, 1 + quick_exp(-x)); }
 
 __device__ float silu(float x) { return fmaxf(x, -saturated) * sigmoid(x); }
 
@@ -156,7 +170,7 @@ struct BlockRun {
   std::size_t count;
 
   __device__ explicit BlockRun(std::size_t n) {
-    const std::size_t most = Held<T, 1>::lanes * blockDim.x;
+    const std::size_t most = pack_lanes<T> * blockDim.x;
     start = blockIdx.x * most;
     count = n - start < most ? n - start : most;
   }
@@ -190,8 +204,7 @@ __global__ void silu_mul_backward(const T* __restrict__ grad_ys, const T* __rest
   });
 }
 
-/// A row is one head at one position. With a `direction` of -1 it turns back, which is the
-/// gradient.
+/// A row is one head at one position. A `direction` of -1 turns back, which gives the gradient.
 template <class T>
 __global__ void rotary(const T* __restrict__ xs, const float* __restrict__ cosines,
                        const float* __restrict__ sines, T* __restrict__ ys, std::size_t batch,

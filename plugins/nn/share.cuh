@@ -6,49 +6,21 @@
 // `Held` share where it can, which reaches the memory's full speed, and on a `Streamed` one
 // elsewhere.
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
-/// Converts the elements in a word of 32 bits. Kept as words, narrow ones need half the registers.
+#include "code_size.cuh"
+#include "numbers.cuh"
+
+/// A pack is the 16 bytes of one access.
 template <class T>
-struct Word;
+constexpr int pack_lanes = 16 / sizeof(T);
 
-template <>
-struct Word<float> {
-  static __device__ float get(unsigned word, int) { return __uint_as_float(word); }
-  static __device__ unsigned of(const float* values) { return __float_as_uint(values[0]); }
-};
-
-template <class Pair>
-__device__ unsigned bits_of(Pair pair) {
-  unsigned word;
-  memcpy(&word, &pair, sizeof word);
-  return word;
+template <class T, class... Elements>
+__device__ bool are_whole_packs(std::size_t count, const Elements*... runs) {
+  return count % pack_lanes<T> == 0 && (reinterpret_cast<std::uintptr_t>(runs) | ...) % 16 == 0;
 }
-
-template <>
-struct Word<__half> {
-  static __device__ float get(unsigned word, int place) {
-    return __half2float(__ushort_as_half(place == 0 ? word : word >> 16));
-  }
-  static __device__ unsigned of(const float* values) {
-    return bits_of(__floats2half2_rn(values[0], values[1]));
-  }
-};
-
-template <>
-struct Word<__nv_bfloat16> {
-  static __device__ float get(unsigned word, int place) {
-    return __uint_as_float(place == 0 ? word << 16 : word & 0xffff0000);
-  }
-  static __device__ unsigned of(const float* values) {
-    return bits_of(__floats2bfloat162_rn(values[0], values[1]));
-  }
-};
 
 /// `Count` elements, in registers.
 template <class T, int Count>
@@ -61,27 +33,21 @@ struct Registers {
   }
 };
 
-/// Up to `Packs` packs of 16 bytes of `T`. Each is read once, in one access, and kept in registers.
+/// Up to `Packs` packs. Each is read once, and kept in registers.
 template <class T, int Packs>
 struct Held {
-  static constexpr int lanes = 16 / sizeof(T);
+  static constexpr int lanes = pack_lanes<T>;
 
   unsigned count;
-
-  template <class... Elements>
-  static __device__ bool suits(std::size_t count, const Elements*... runs) {
-    return count % lanes == 0 && count <= Packs * lanes * blockDim.x &&
-           (reinterpret_cast<std::uintptr_t>(runs) | ...) % 16 == 0;
-  }
 
   template <class Element>
   __device__ auto read(const Element* run) const {
     constexpr int loads = sizeof(Element) / sizeof(T);
     Registers<Element, Packs * lanes> values;
-    for_each_pack([&](int pack, unsigned start) {
-#pragma unroll
+    for_each_pack([&](int pack, unsigned place) {
+      UNROLLED_ON_GPU
       for (int load = 0; load < loads; ++load) {
-        const uint4 loaded = reinterpret_cast<const uint4*>(run + start)[load];
+        const uint4 loaded = reinterpret_cast<const uint4*>(run)[place * loads + load];
         memcpy(values.words + 4 * (pack * loads + load), &loaded, sizeof loaded);
       }
     });
@@ -99,32 +65,45 @@ struct Held {
   template <class Visit>
   __device__ void for_each(const Visit& visit) const {
     for_each_pack([&](int pack, unsigned) {
-#pragma unroll
+      UNROLLED_ON_GPU
       for (int lane = 0; lane < lanes; ++lane) visit(pack * lanes + lane);
     });
   }
 
   template <class Value>
   __device__ void write(T* run, const Value& value) const {
-    for_each_pack([&](int pack, unsigned start) {
+    for_each_pack([&](int pack, unsigned place) {
       float values[lanes];
-#pragma unroll
+      UNROLLED_ON_GPU
       for (int lane = 0; lane < lanes; ++lane) values[lane] = value(pack * lanes + lane);
       const auto word = [&](int i) { return Word<T>::of(values + i * lanes / 4); };
-      *reinterpret_cast<uint4*>(run + start) = make_uint4(word(0), word(1), word(2), word(3));
+      reinterpret_cast<uint4*>(run)[place] = make_uint4(word(0), word(1), word(2), word(3));
     });
   }
 
  private:
+  /// Gives each pack's number in the share, and its place among those of the run.
   template <class Visit>
   __device__ void for_each_pack(const Visit& visit) const {
-#pragma unroll
+    UNROLLED_ON_GPU
     for (int pack = 0; pack < Packs; ++pack) {
-      const unsigned start = (pack * blockDim.x + threadIdx.x) * lanes;
-      if (start < count) visit(pack, start);
+      const unsigned place = pack * blockDim.x + threadIdx.x;
+      if (place < count / lanes) visit(pack, place);
     }
   }
 };
+
+/// Goes in fours with no test between them, so that their loads can be under way at once.
+template <class Visit>
+__device__ void for_each_index(std::size_t i, std::size_t end, unsigned step, const Visit& visit) {
+#pragma unroll 1
+  for (; i + 3 * step < end; i += 4 * step) {
+    UNROLLED_ON_GPU
+    for (unsigned turn = 0; turn < 4; ++turn) visit(i + turn * step);
+  }
+#pragma unroll 1
+  for (; i < end; i += step) visit(i);
+}
 
 /// Any number of elements, at any address. Each use of one reads it again, mostly from a cache.
 template <class T>
@@ -133,7 +112,7 @@ struct Streamed {
 
   template <class Element>
   __device__ auto read(const Element* run) const {
-    return [run](std::size_t i) { return static_cast<float>(run[i]); };
+    return [run](std::size_t i) { return widen(run[i]); };
   }
 
   template <class Value>
@@ -143,13 +122,12 @@ struct Streamed {
 
   template <class Visit>
   __device__ void for_each(const Visit& visit) const {
-#pragma unroll 1
-    for (std::size_t i = threadIdx.x; i < count; i += blockDim.x) visit(i);
+    for_each_index(threadIdx.x, count, blockDim.x, visit);
   }
 
   template <class Value>
   __device__ void write(T* run, const Value& value) const {
-    for_each([&](std::size_t i) { run[i] = static_cast<T>(value(i)); });
+    for_each([&](std::size_t i) { run[i] = narrow<T>(value(i)); });
   }
 };
 
@@ -157,7 +135,9 @@ struct Streamed {
 /// read and write `runs`, or what lies a whole number of packs further on.
 template <class T, int Packs, class... Elements>
 __device__ auto with_share(std::size_t count, const Elements*... runs) {
-  return [count, is_held = Held<T, Packs>::suits(count, runs...)](const auto& work) {
+  const bool is_held =
+      are_whole_packs<T>(count, runs...) && count <= Packs * pack_lanes<T> * blockDim.x;
+  return [=](const auto& work) {
     if (is_held) {
       work(Held<T, Packs>{static_cast<unsigned>(count)});
     } else {
