@@ -50,3 +50,16 @@ configure_dev() {
   [[ -z ${CI:-} ]] || strict=ON
   configure dev -DKERNDOCK_ARCHS="$(local_arch)" -DKERNDOCK_WERROR=$strict
 }
+
+# plugins_to_run KERNEL [ARGS...] prints the target of the bundled plugin that has that kernel. It
+# is that of them all unless just one does, or if a deployment or other plugins may call the rest.
+plugins_to_run() {
+  local kernel=${1:-} manifest target
+  manifest=$(cd "$root/plugins" && grep -lxF "[kernels.${kernel#*.}]" -- */plugin.toml) || true
+  target=kerndock_${manifest%/plugin.toml}
+  if [[ $* == *--config* || $* == *--plugins* || -n ${KERNDOCK_CONFIG:-}${KERNDOCK_PLUGINS:-} ||
+    $(<"$builds/dev/CMakeFiles/TargetDirectories.txt") != *"/$target.dir"* ]]; then
+    target=kerndock_plugins
+  fi
+  echo "$target"
+}
