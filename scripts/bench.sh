@@ -10,6 +10,11 @@ bench_python() {
   build dev kerndock_python
   PYTHONPATH=$builds/dev/python "$python" -B "$root/tests/bench/python.py" \
     "$builds/dev/tests/bench/libbench_raw_launches.so" "$builds/dev/tests/bench/bench_calls_plugin.so"
+  if python_with jax >/dev/null; then
+    PYTHONPATH=$builds/dev/python "$python" -B "$root/tests/bench/frameworks.py"
+  else
+    say "the benchmark of ops was skipped: it needs JAX too"
+  fi
 }
 
 bench() {

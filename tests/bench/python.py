@@ -5,19 +5,18 @@ Its arguments are the library made from raw_launches.cpp, and the plugin made fr
 
 import ctypes
 import itertools
-import statistics
 import sys
 import time
-import timeit
 
 import cupy
 import numpy as np
 import torch
 from cuda import core
+from measure import CALLS, compare, from_python
 
 import kerndock
 
-SIZE, CALLS, ROUNDS = 1024, 200, 501
+SIZE = 1024
 # As in raw_calls.hpp: the calls of a chain, and those that are `advance`.
 CHAIN, ADVANCES = range(148), range(0, 144, 4)
 STEPS = 10
@@ -33,26 +32,6 @@ def from_c(stream, buffers):
     launches.restype = ctypes.c_double
     launches.argtypes = [ctypes.c_void_p] * 4 + [ctypes.c_size_t, ctypes.c_int]
     return lambda: launches(stream.native, *(buffer.data for buffer in buffers), SIZE, CALLS)
-
-
-def from_python(statement, **names):
-    """The time includes that of the loop around the statement."""
-    setup = "; ".join(f"{name} = names['{name}']" for name in names)
-    timer = timeit.Timer(statement, setup, globals={"names": names})
-    return lambda: timer.timeit(CALLS) / CALLS * 1e6
-
-
-def compare(title, contenders, rounds=ROUNDS):
-    names = list(contenders)
-    samples = {name: [] for name in names}
-    for turn in range(rounds + 1):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
-            torch.cuda.synchronize()
-            samples[name].append(contenders[name]())
-    print(f"\n{title} (medians of {rounds} rounds)")
-    for name, times in samples.items():
-        ratios = np.divide(times[1:], samples[names[0]][1:])
-        print(f"  {name:52} {statistics.median(times[1:]):10.3f} us {np.median(ratios):10.3f}x")
 
 
 def named(arrays):

@@ -9,7 +9,7 @@ VALUES = {"a": 2, "low": -1, "high": 1, "rows": 8, "cols": 16, "dim": 8, "out_ro
 
 
 def bundled_kernels():
-    plugins = kerndock.Runtime.list_plugins(kerndock.Config(installed_plugins=False))
+    plugins = kerndock.Runtime.list_plugins(kerndock.Config())
     return [kernel.name for plugin in plugins for kernel in plugin.kernels]
 
 
@@ -88,7 +88,9 @@ def test_a_layer_and_its_gradients_match_float64(torch, randn, runtime, name, dt
             return y.detach(), *torch.autograd.grad(y, varied, grad.to(y.dtype))
 
         exact = results(reference, [some.double() for some in inputs])
-        for ours, theirs in zip(results(kerndock.torch.op(f"nn.{name}"), inputs), exact, strict=True):
+        for ours, theirs in zip(
+            results(kerndock.torch.op(f"nn.{name}"), inputs), exact, strict=True
+        ):
             bound = max(2 * torch.finfo(dtype).eps, 1e-5) * theirs.abs().max().item()
             assert ours.dtype == dtype
             torch.testing.assert_close(ours.double(), theirs, rtol=0, atol=bound)

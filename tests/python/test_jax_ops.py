@@ -49,7 +49,10 @@ def test_an_op_runs_eagerly_and_under_jit(jax, randn):
     saxpy, x, y = kerndock.jax.op("saxpy"), randn(2, 3, 4), randn(2, 3, 4)
     close(saxpy(2.0, x, y), 2 * x + y)
     close(saxpy(np.asarray(x), y, a=3), 3 * x + y)
-    close(jax.jit(lambda x, y: saxpy(2, x.swapaxes(0, 1), y.swapaxes(0, 1)))(x, y)[1], (2 * x + y)[:, 1])
+    close(
+        jax.jit(lambda x, y: saxpy(2, x.swapaxes(0, 1), y.swapaxes(0, 1)))(x, y)[1],
+        (2 * x + y)[:, 1],
+    )
     assert saxpy(1.0, x[:0], y[:0]).shape == (0, 3, 4)
     assert "callback" not in jax.jit(saxpy, static_argnums=0).lower(2.0, x, y).as_text()
 
@@ -114,6 +117,17 @@ def test_grad_vmap_scan_and_checkpoint_compose(jax, randn):
     jax.tree.map(close, loss(kerndock.jax.op("nn.rmsnorm")), loss(plain_rmsnorm))
 
 
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_one_call_is_differentiated_in_several_ways(jax, randn, is_compiled):
+    if is_compiled and jax.__version_info__ < (0, 7):
+        pytest.skip("this JAX fails an assertion of its own")
+    compile = jax.jit if is_compiled else lambda function: function
+    inputs, rmsnorm = (randn(2, 8), randn(8)), kerndock.jax.op("nn.rmsnorm")
+    ours, theirs = (compile(lambda *x, f=f: f(*x).sum()) for f in (rmsnorm, plain_rmsnorm))
+    for varied in 0, 1, 0, (0, 1), 1:
+        jax.tree.map(close, *(jax.grad(f, varied)(*inputs) for f in (ours, theirs)))
+
+
 def test_bf16_has_gradients(jax, randn):
     x, softmax = randn(4, 8).astype("bfloat16"), kerndock.jax.op("nn.softmax")
     ours, theirs = (
@@ -167,11 +181,13 @@ def test_a_call_that_could_not_be_checked_while_tracing_is_checked_as_it_runs(ja
 
 
 def test_an_export_takes_symbolic_sizes(jax, op, randn):
+    from jax import export
+
     softmax, window = kerndock.jax.op("nn.softmax"), op("window")
-    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, cols"), "float32")
-    allowed = [jax.export.DisabledSafetyCheck.custom_call("kerndock")]
+    spec = jax.ShapeDtypeStruct(export.symbolic_shape("rows, cols"), "float32")
+    allowed = [export.DisabledSafetyCheck.custom_call("kerndock")]
     function = jax.jit(lambda x: window(softmax(x), 1))
-    exported, x = jax.export.export(function, disabled_checks=allowed)(spec), randn(3, 5)
+    exported, x = export.export(function, disabled_checks=allowed)(spec), randn(3, 5)
     close(exported.call(x), 2 * jax.nn.softmax(x).flatten())
 
 

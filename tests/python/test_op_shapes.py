@@ -9,7 +9,26 @@ import pytest
 import kerndock
 from kerndock import Placeholder, _native, _sizes
 
-BINARY = "+ - * / % << >> & | ^ < <= > >= == != && ||".split()
+BINARY = [
+    "+",
+    "-",
+    "*",
+    "/",
+    "%",
+    "<<",
+    ">>",
+    "&",
+    "|",
+    "^",
+    "<",
+    "<=",
+    ">",
+    ">=",
+    "==",
+    "!=",
+    "&&",
+    "||",
+]
 
 
 def kernel_of(runtime, params, more="grid = 1"):

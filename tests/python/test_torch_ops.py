@@ -30,7 +30,9 @@ def test_an_op_returns_outputs_shaped_as_its_inputs_were(torch, randn):
 
 
 @pytest.mark.parametrize("needs_gradient", [False, True])
-def test_positions_mean_inputs_alone_and_defaults_and_choices_hold(torch, op, randn, needs_gradient):
+def test_positions_mean_inputs_alone_and_defaults_and_choices_hold(
+    torch, op, randn, needs_gradient
+):
     x, bias = randn(2, 3, dtype=torch.float64, requires_grad=needs_gradient), randn(3).double()
     affine = op("affine")
     torch.testing.assert_close(affine(x), 2 * x)

@@ -59,11 +59,11 @@ def test_a_size_may_depend_on_the_data(torch, randn):
 
 def test_an_op_may_be_made_while_compiling(torch, randn):
     def model(x):
-        return kerndock.torch.op("nn.softmax")(x)
+        return kerndock.torch.op("transpose")(kerndock.torch.op("nn.softmax")(x))
 
     x = randn(2, 5)
     compiled = torch.compile(model, backend="aot_eager", fullgraph=True)
-    torch.testing.assert_close(compiled(x), x.softmax(-1))
+    torch.testing.assert_close(compiled(x), x.softmax(-1).T)
 
 
 def test_the_compiler_keeps_a_change_in_place_in_order(torch, op, randn):

@@ -8,7 +8,7 @@ array([12., 24., 36.], dtype=float32)
 
 import importlib
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 from kerndock import _copying, _native
 from kerndock._config import Config, KernelOverride
@@ -53,8 +53,10 @@ def prefix() -> Path:
     return Path(_native.__file__).parent
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Each of these imports its framework, so it is imported only when it is used."""
+def __getattr__(name: str) -> Any:
+    """Each of these imports a library, so it is imported only when it is used."""
     if name in ("torch", "jax", "triton"):
         return importlib.import_module(f"kerndock.{name}")
+    if name == "PinnedArray":
+        return importlib.import_module("kerndock._pinned").PinnedArray
     raise AttributeError(f"module 'kerndock' has no attribute {name!r}")

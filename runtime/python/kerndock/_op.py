@@ -120,10 +120,9 @@ class Interface:
                 return Placeholder(shape, value.dtype)
             if isinstance(value, list):
                 return self.for_kernel(name, [example(lane, 1) for lane in value])
-            shape: Any = getattr(value, "shape", ())
-            return (
-                value if isinstance(value, str) else example(value, [1] * shape[0] if shape else 1)
-            )
+            if isinstance(value, str):
+                return value
+            return example(value, [1] * len(value) if getattr(value, "ndim", 0) else 1)
 
         def scalar(name: str) -> Any:
             size = tracer.as_size(given[name])

@@ -13,11 +13,13 @@ from kerndock._sizes import Operation
 
 NAMESPACE = "kerndock"
 PLAIN_TENSORS = frozenset({torch.Tensor, torch.nn.Parameter})
+PLAIN_SCALARS = frozenset({float, int, bool, str, type(None)})
 
 _LIBRARY = torch.library.Library(NAMESPACE, "FRAGMENT")
 _AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU).add(
     torch._C.DispatchKey.AutocastCUDA
 )
+_DEVICES = torch._C.DispatchKey.CUDA, torch._C.DispatchKey.CPU
 
 is_compiling = torch.compiler.is_dynamo_compiling
 _dispatch_modes = torch._C._len_torch_dispatch_stack
@@ -153,7 +155,9 @@ class Operator:
         return _torch_autograd.record(self.gradients(), run, values)[: self._outputs]
 
     def _autograd(self, keys: Any, *values: Any) -> Any:
-        run = functools.partial(self._below_autograd, keys & torch._C._after_autograd_keyset)
+        below = keys & torch._C._after_autograd_keyset
+        is_last = below.highestPriorityTypeId() in _DEVICES
+        run = self._run if is_last else functools.partial(self._below_autograd, below)
         return _as_result(self._record(run, self._whole(values)))
 
     def _below_autograd(self, keys: Any, values: Values) -> Outputs:
@@ -182,9 +186,10 @@ class Operator:
 
 
 def _is_in_memory(value: Any) -> bool:
-    if type(value) in PLAIN_TENSORS:
+    kind = type(value)
+    if kind in PLAIN_TENSORS:
         return not value.is_meta
-    return not hasattr(type(value), "__torch_function__")
+    return kind in PLAIN_SCALARS or not hasattr(kind, "__torch_function__")
 
 
 class Forward(Operator):

@@ -86,29 +86,27 @@ def _custom_call(
 
 @jax.tree_util.register_static
 @dataclass(frozen=True)
-class _Needs:
-    """What a forward call tells its backward, besides the arrays that it keeps."""
+class _Forms:
+    """Those of a forward call's inputs and outputs, for its backward."""
 
-    forms: tuple[tuple[str, Form], ...]  # Of its inputs and outputs.
-    inputs: tuple[str, ...]
-    wanted: tuple[str, ...]  # The inputs that need gradients.
+    by_name: tuple[tuple[str, Form], ...]
 
 
 def _backward_call(
-    backward: _op.Backward, kept: _Values, incoming: _Values, needs: _Needs
+    backward: _op.Backward, kept: _Values, incoming: _Values, forms: _Values, wanted: list[str]
 ) -> _Values:
     """The gradient of each input that needs one, from those of some outputs."""
-    forms, given = dict(needs.forms), dict(kept)
+    given = dict(kept)
     for name, parameter in backward.takes.items():
         if name in incoming:
             given[parameter] = incoming[name]
         elif not backward.is_optional(parameter):
             given[parameter] = jax.numpy.zeros(*forms[name])
-    outputs = {p: forms[name] for name, p in backward.to_write(needs.wanted).items()}
+    outputs = {p: forms[name] for name, p in backward.to_write(wanted).items()}
     partial = [p for p in outputs if not backward.writes_all_of(p, given)]
     zeros = {p: jax.numpy.zeros(*outputs[p]) for p in partial}
     written = _custom_call(backward.interface, given, outputs, zeros)
-    return {name: written[backward.gives[name]] for name in needs.wanted}
+    return {name: written[backward.gives[name]] for name in wanted}
 
 
 class Op:
@@ -127,9 +125,9 @@ class Op:
         ]
         for some in [interface, backward.interface] if backward else [interface]:
             _native.offer_to_xla(some.symbol, some.kernel)
-        differentiable = jax.custom_vjp(self._results, nondiff_argnums=(0,))
-        differentiable.defvjp(self._results_and_kept, self._gradients, symbolic_zeros=True)
-        self._compiled = jax.jit(differentiable, static_argnums=0, inline=True)
+        self._outputs = jax.jit(self._trace_outputs, static_argnums=0, inline=True)
+        self._differentiable = jax.custom_vjp(self._results, nondiff_argnums=(0,))
+        self._differentiable.defvjp(self._results_and_kept, self._gradients, symbolic_zeros=True)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         interface = self._interface
@@ -142,7 +140,9 @@ class Op:
                 arrays[name] = jax.numpy.asarray(value)
             else:
                 constants[name] = interface.plain_scalar(name, value)
-        results = self._compiled(_Constants(constants, repr(constants)), arrays)
+        is_traced = any(isinstance(array, jax.core.Tracer) for array in arrays.values())
+        call = self._differentiable if is_traced else self._results
+        results = call(_Constants(constants, repr(constants)), arrays)
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:
@@ -154,10 +154,10 @@ class Op:
     def _checked_array(self, name: str, value: Any) -> Any:
         if not isinstance(value, jax.Array | np.ndarray) or np.ma.isMaskedArray(value):
             self._interface.refuse(f"{name} is {type(value).__name__}, but must be an array")
-        return value
+        return value if isinstance(value, jax.Array) else jax.numpy.asarray(value)
 
-    def _outputs(self, given: _Values) -> _Values:
-        interface = self._interface
+    def _trace_outputs(self, constants: _Constants, arrays: _Values) -> _Values:
+        interface, given = self._interface, constants.values | arrays
         forms, is_for_device = interface.output_forms(given, _Tracer())
         for name, (_, dtype) in forms.items():
             if jax.dtypes.canonicalize_dtype(jax.numpy.dtype(dtype)) != jax.numpy.dtype(dtype):
@@ -167,32 +167,32 @@ class Op:
         return _custom_call(interface, given, forms, changed, is_for_device)
 
     def _results(self, constants: _Constants, arrays: _Values) -> tuple[Any, ...]:
-        outputs = self._outputs(constants.values | arrays)
+        outputs = self._outputs(constants, arrays)
         return tuple(outputs[name] for name in self._returns)
 
     def _results_and_kept(self, constants: _Constants, primals: _Values) -> tuple[Any, Any]:
         arrays = {name: primal.value for name, primal in primals.items()}
-        outputs = self._outputs(constants.values | arrays)
+        outputs = self._outputs(constants, arrays)
         values, backward = arrays | outputs, self._backward
-        needs = _Needs(
-            tuple((name, Form(x.shape, x.dtype.name)) for name, x in values.items()),
-            tuple(arrays),
-            tuple(name for name, primal in primals.items() if primal.perturbed),
-        )
+        forms = _Forms(tuple((name, Form(x.shape, x.dtype.name)) for name, x in values.items()))
+        # JAX keeps one tree of residuals however many ways it differentiates a traced call, so only
+        # their shapes can tell which inputs need gradients.
+        needs = {name: jax.numpy.zeros((0, int(x.perturbed))) for name, x in primals.items()}
         kept = backward.kept_of(values) if backward else {}
-        return tuple(outputs[name] for name in self._returns), (kept, needs)
+        return tuple(outputs[name] for name in self._returns), (kept, forms, needs)
 
     def _gradients(self, constants: _Constants, saved: Any, cotangents: Any) -> tuple[_Values]:
-        (kept, needs), backward = saved, self._backward
+        (kept, forms, needs), backward = saved, self._backward
         pairs = zip(self._returns, cotangents, strict=True)
         incoming = {name: cotangent for name, cotangent in pairs if _is_live(cotangent)}
-        gradients: _Values = dict.fromkeys(needs.inputs)
-        for name in needs.wanted if incoming else ():
+        wanted = [name for name, need in needs.items() if need.shape[-1] and incoming]
+        for name in wanted:
             if why := _op.why_no_gradient(self._interface, backward, name, [*incoming]):
                 raise Error(Code.unsupported, why)
-        if backward and incoming and needs.wanted:
+        gradients: _Values = dict.fromkeys(needs)
+        if backward and wanted:
             kept = backward.kept_of(constants.values) | kept
-            gradients |= _backward_call(backward, kept, incoming, needs)
+            gradients |= _backward_call(backward, kept, incoming, dict(forms.by_name), wanted)
         return (gradients,)
 
 

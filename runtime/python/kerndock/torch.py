@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -13,11 +14,10 @@ from torch.library import CustomOpDef
 from kerndock import _native, _op, _schema, _torch_operator
 from kerndock._errors import Code, Error
 from kerndock._native import Kernel
-from kerndock._torch_operator import PLAIN_TENSORS, is_compiling, is_watched
+from kerndock._torch_operator import PLAIN_SCALARS, PLAIN_TENSORS, is_compiling, is_watched
 
 __all__ = ["Op", "op"]
 
-_PLAIN_SCALARS = frozenset({float, int, bool, str, type(None)})
 _is_autocasting = torch._C._is_any_autocast_enabled
 _is_grad_enabled = torch.is_grad_enabled
 _call_op = _native.call_op
@@ -89,7 +89,7 @@ def _is_plain(values: Sequence[Any]) -> bool:
             if (value.requires_grad and _is_grad_enabled()) or not value.is_contiguous():
                 return False
             has_tensor = True
-        elif kind not in _PLAIN_SCALARS:
+        elif kind not in PLAIN_SCALARS:
             return False
     return has_tensor and not _is_autocasting() and not is_watched()
 
@@ -106,16 +106,27 @@ def _names_of(symbol: str, looks: tuple[object, ...], keywords: tuple[str, ...])
     return _OPS.interfaces[symbol].names_of(looks, keywords)
 
 
+def _find_for_dynamo(kernel: str | Kernel) -> str:
+    """torch.compile can take a str for a constant, but finds an object only as an attribute."""
+    found: Op = _OPS.find(kernel)
+    setattr(_FOR_DYNAMO, found.__name__, found)
+    return found.__name__
+
+
 def op(kernel: str | Kernel) -> Op:
     """The operator for a Kernel, or for the default runtime's kernel of that name.
 
     It takes the kernel's inputs, changes each `inout` in place, and returns its `out` buffers: one,
     a tuple in the schema's order, or None.
     """
-    found: Op = _OPS.find(kernel)
+    found: Op = (
+        getattr(_FOR_DYNAMO, _find_for_dynamo(kernel)) if is_compiling() else _OPS.find(kernel)
+    )
     return found
 
 
 _OPS = _op.Ops(Op)
-# As `torch.compiler.assume_constant_result` marks it, which would take seconds to import.
-_names_of.__dict__["_dynamo_marked_constant"] = True
+_FOR_DYNAMO = ModuleType("ops")
+# As `torch.compiler.assume_constant_result` marks them, which would take seconds to import.
+for _function in _names_of, _find_for_dynamo:
+    _function.__dict__["_dynamo_marked_constant"] = True
