@@ -15,17 +15,27 @@ test_all() {
   run_tests dev "$@"
 }
 
+# test_python_with FOLDER KEYWORDS runs those of the Python tests, with that folder's packages first.
+test_python_with() {
+  KERNDOCK_REQUIRE_FRAMEWORKS=1 PYTHONPATH=$1${PYTHONPATH:+:$PYTHONPATH} PYTEST_ADDOPTS="-k '$2'" \
+    run_tests dev -R '^python\.cpu$' --verbose "${@:3}"
+}
+
 test_frameworks() {
   if ! python=$(python_with torch jax nanobind pytest); then
     need_conda_python frameworks "a python3 with torch, jax, nanobind and pytest" \
       python=3.12 pytorch-cpu jax 'jaxlib=*=cpu*'
     pip_install --constraint "$root/tests/python/requirements.txt" nanobind pytest
   fi
+  "$python" -c 'import triton' 2>/dev/null || need_packages_in triton triton==3.6.0
+  need_packages_in oldest-jax jax==0.6.2 jaxlib==0.6.2
   configure_dev
   add_python dev
   build dev kerndock_python test_plugins
-  KERNDOCK_REQUIRE_FRAMEWORKS=1 PYTEST_ADDOPTS="-k 'test_libraries or test_frameworks or test_forms or test_fp8'" \
-    run_tests dev -R '^python\.cpu$' --verbose "$@"
+  local files=(libraries frameworks forms fp8 bf16 triton torch_ jax_ops bundled_ops) keywords
+  keywords=$(printf ' or test_%s' "${files[@]}")
+  test_python_with "$builds/triton" "${keywords# or }" "$@"
+  test_python_with "$builds/oldest-jax" test_jax_ops "$@"
 }
 
 lint() {

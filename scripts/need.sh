@@ -63,6 +63,16 @@ need_python() {
   cp "$requirements" "$builds/venv"
 }
 
+# need_packages_in NAME PACKAGES... puts just those in build/NAME, for `python` to find by PYTHONPATH.
+need_packages_in() {
+  local folder=$builds/$1 wanted="$python ${*:2}"
+  [[ -f $folder/dev-packages && $(<"$folder/dev-packages") == "$wanted" ]] && return
+  say "installing in build/$1: ${*:2}"
+  rm -rf "$folder"
+  pip_install --no-deps --no-compile --target "$folder" "${@:2}"
+  echo "$wanted" >"$folder/dev-packages"
+}
+
 # need_conda_python NAME WHAT PACKAGES... sets `python` to that of build/NAME, an environment with
 # those packages from conda-forge. WHAT says what the user might provide in its place.
 need_conda_python() {

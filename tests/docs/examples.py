@@ -106,7 +106,7 @@ def follow(page):
             gathered[language] += block
         elif language not in ("", "json"):  # Those show output.
             steps[language](block)
-    if gathered["python"]:
+    if gathered["python"] and page.stem != "frameworks":  # test_frameworks.py runs that one's.
         run([sys.executable, "-B"], input=gathered["python"])
     return re.sub(r"#include .*", "", gathered["cpp"])
 

@@ -10,8 +10,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 foreach(device cpu cuda)
   kerndock_add_test(python.${device} ${device} ${test_plugins}
                     ${Python_EXECUTABLE} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR})
-  set_property(TEST python.${device} APPEND PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-  set_tests_properties(python.${device} PROPERTIES TIMEOUT 600)
+  set_tests_properties(python.${device} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python)
 endforeach()
 
 kerndock_add_test(docs auto "" ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/docs/examples.py ${PROJECT_BINARY_DIR}

@@ -2,8 +2,10 @@
 
 import copy
 import io
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -152,3 +154,10 @@ def test_a_replay_refuses_a_tensor_whose_memory_has_gone(runtime, stream, torch)
     graph.set(0, x=x)
     stream.replay(graph)
     assert out.tolist() == [3, 3, 3]
+
+
+def test_the_manuals_page_on_ops_runs(torch, jax):
+    page = Path(__file__).parents[2] / "docs/frameworks.md"
+    blocks = re.findall(r"^```python\n(.*?)^```$", page.read_text(), re.M | re.S)
+    assert len(blocks) >= 3
+    exec("".join(blocks), {})
