@@ -7,6 +7,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pytest
@@ -134,11 +135,12 @@ def test_dotted_namespace_and_editable_packages_are_found_and_not_imported(site,
     Path("checkout/__init__.py").write_text(NEVER_IMPORTED)
 
     class Finder:
+        """As setuptools installs it."""
+
         def find_spec(self, name, path=None, target=None):
-            file = Path("checkout/__init__.py").absolute()
-            return (
-                importlib.util.spec_from_file_location(name, file) if name == "redirected" else None
-            )
+            if name == "redirected":
+                return importlib.util.spec_from_file_location(name, "checkout/__init__.py")
+            return PathFinder.find_spec(name, path) if name.startswith("redirected.") else None
 
     monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Finder()])
     assert [*paths_of(kerndock.Runtime(bundled_plugins=False))] == ["a", "inner", "c"]

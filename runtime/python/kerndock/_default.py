@@ -15,11 +15,11 @@ def default_runtime() -> Runtime:
     A forked child keeps its parent's.
     """
     global _runtime
-    with _making:
-        if _runtime is None:
-            made = Runtime()
+    if _runtime is None:
+        with _making:
+            made = _runtime or Runtime()
             _runtime = _runtime or made  # A signal's handler may have asked meanwhile.
-        return _runtime
+    return _runtime
 
 
 def is_default(origin: object) -> bool:

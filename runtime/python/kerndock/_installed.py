@@ -92,6 +92,8 @@ def _search_locations(package: str) -> Sequence[str]:
             if spec.loader:
                 return spec.submodule_search_locations or []
             portions += spec.submodule_search_locations or []
+    if parent and portions:  # An editable install's finder would hand this to `PathFinder`.
+        return portions
     path = within if parent else None
     for finder in sys.meta_path:
         if finder is not PathFinder and (spec := finder.find_spec(package, path)):

@@ -4,8 +4,6 @@
 #include <limits>
 #include <map>
 #include <set>
-#include <system_error>
-#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -23,15 +21,7 @@ bool is_source_plugin(const fs::path& folder) {
   return is_file(folder / manifest::manifest_file_name);
 }
 
-std::string version_and_place(const Plugin& plugin) {
-  return text("version {} at {}", plugin.manifest().version, plugin.location());
-}
-
 constexpr const char* not_locked = ", which the lock doesn't list";
-
-auto order_of(const Whereabouts& where) {
-  return std::tie(where.standing, where.path, where.entry);
-}
 
 class Search {
  public:
@@ -216,7 +206,7 @@ class Search {
     by_name_.clear();
     std::stable_sort(
         found_.plugins.begin(), found_.plugins.end(),
-        [](const auto& a, const auto& b) { return order_of(a.where) < order_of(b.where); });
+        [](const auto& a, const auto& b) { return a.where.order() < b.where.order(); });
   }
 
   /// Versions below the one that is admitted are not wanted, so nothing is held against them.
@@ -290,23 +280,6 @@ class Search {
 };
 
 }  // namespace
-
-bool Whereabouts::comes_after(const Whereabouts& other) const {
-  const bool competes =
-      (standing == Standing::installed) == (other.standing == Standing::installed);
-  if (competes && entry != other.entry && rank != other.rank) return rank < other.rank;
-  return order_of(*this) > order_of(other);
-}
-
-std::string describe_choice(const Plugin& chosen, const Plugin& other) {
-  return text("two plugins are called {}: using {}, and not {}", chosen.manifest().name,
-              version_and_place(chosen), version_and_place(other));
-}
-
-bool is_same_file(const Plugin& a, const Plugin& b) {
-  std::error_code ignored;
-  return fs::equivalent(a.location(), b.location(), ignored);
-}
 
 std::unique_ptr<Plugin> read_plugin_at(const fs::path& path) {
   if (is_folder(path) || path.extension() == ".toml") return read_source_plugin(path);

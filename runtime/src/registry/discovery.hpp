@@ -3,7 +3,6 @@
 // Finding the plugins that a config offers, without running any.
 
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,24 +10,11 @@
 #include "base/log.hpp"
 #include "kerndock/config.hpp"
 #include "registry/admission.hpp"
+#include "registry/namesakes.hpp"
 #include "registry/plugin.hpp"
 #include "registry/search_paths.hpp"
 
 namespace kerndock::registry {
-
-/// Where the search came upon a plugin.
-struct Whereabouts {
-  Standing standing = Standing::own;
-  /// Which of that standing's paths. Static plugins come after all of the host's own.
-  std::size_t path = 0;
-  std::string entry{};                ///< The file or folder, with no link followed.
-  std::vector<std::string> hidden{};  ///< The entries of the namesakes that it was preferred to.
-  /// Its version, if `plugins.versions` chose it by that.
-  std::optional<manifest::Version> rank{};
-
-  /// Whether the search prefers what it finds at `other`.
-  [[nodiscard]] bool comes_after(const Whereabouts& other) const;
-};
 
 struct Discovered {
   struct Found {
@@ -53,10 +39,6 @@ struct Discovered {
 
 /// A library, a source plugin's folder or a manifest, whatever a deployment would say of it.
 std::unique_ptr<Plugin> read_plugin_at(const fs::path& path);
-
-/// `two plugins are called NAME: using ..., and not ...`
-std::string describe_choice(const Plugin& chosen, const Plugin& other);
-bool is_same_file(const Plugin& a, const Plugin& b);
 
 /// Finds the plugins on the paths, those in the executable, the bundled ones and the installed
 /// ones. It runs none of their code. Throws only if the config is wrong, or one of its
