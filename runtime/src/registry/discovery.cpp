@@ -117,8 +117,11 @@ class Search {
   }
 
   void leave_out(const std::string& entry, std::string problem) {
-    if (standing_ == Standing::installed) return refused_.push_back({entry, std::move(problem)});
-    log_.warn("leaving out {}", found_.problems.emplace_back(std::move(problem)));
+    if (standing_ == Standing::installed) {
+      refused_.emplace_back(entry, std::move(problem));
+    } else {
+      log_.warn("leaving out {}", found_.problems.emplace_back(std::move(problem)));
+    }
   }
 
   /// Takes the plugin that `read` returns, if there is one and the deployment admits it. One that
@@ -201,8 +204,9 @@ class Search {
 
   /// Settles the names that have been found so far.
   void choose() {
-    for (auto& [name, namesakes] : std::exchange(by_version_, {}))
+    for (auto& [name, namesakes] : std::exchange(by_version_, {})) {
       choose_by_version(name, namesakes);
+    }
     by_name_.clear();
     std::stable_sort(
         found_.plugins.begin(), found_.plugins.end(),
