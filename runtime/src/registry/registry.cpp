@@ -162,8 +162,9 @@ std::map<std::string, std::string> Registry::bare_names() const {
   for (const auto& [name, slot] : kernels_) {
     const schema::KernelSchema& kernel = slot->current().schema;
     if (name != kernel.name || aliases_.contains(name)) continue;
-    if (candidates_for(kernels_, name) == std::vector{slot})
+    if (candidates_for(kernels_, name) == std::vector{slot}) {
       meanings[kernel.name] = kernel.full_name;
+    }
   }
   return meanings;
 }
