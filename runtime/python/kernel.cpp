@@ -145,6 +145,8 @@ void bind_kernel(nb::module_& module) {
       "saved", [](Info info) { return to_strs(info.backward.saved); },
       "The outputs that an op keeps for its backward, and doesn't return.");
   add_fact("_gradients", gradients_of, "");
+  add_fact(
+      "_size_rules", [](Info info) { return to_str(info.size_rules); }, "");
   add_property("_backward", backward_of);
   add_property("_device", [](Self self) { return self.shared.runtime().device(); });
   add_property(

@@ -38,7 +38,7 @@ nb::tuple to_fields(const OpShapes& shapes) {
     outputs.append(nb::make_tuple(to_str(output.name), to_str(to_string(output.type)),
                                   to_indices(output.shape)));
   }
-  return nb::make_tuple(terms, outputs, to_indices(shapes.conditions), shapes.is_for_device);
+  return nb::make_tuple(terms, outputs, to_indices(shapes.conditions), shapes.may_change);
 }
 
 nb::tuple op_shapes(nb::handle given_kernel, const nb::dict& given, int gpu, bool is_exact) {

@@ -23,6 +23,7 @@ class XlaTargets {
   struct Target {
     Runtime runtime;
     Kernel kernel;
+    std::int32_t gpu;  ///< The runtime's own.
   };
 
   static XlaTargets& all() {
@@ -78,6 +79,10 @@ class XlaCall {
       : frame_(frame), gpu_(gpu), stream_(stream), target_(XlaTargets::all().find(text("op"))) {}
 
   void run() {
+    if (gpu_ != ArrayView::on_host && target_.gpu == ArrayView::on_host) {
+      refuse(target_.kernel.name() +
+             ": wrong device: its arrays are on a GPU, but the runtime is on cpu");
+    }
     std::span operands(frame_.operands.items, frame_.operands.count);
     std::span results(frame_.results.items, frame_.results.count);
     add_arrays(text("inputs"), operands, false);
@@ -161,11 +166,11 @@ class XlaCall {
     }
   }
 
-  /// For sizes that were worked out for the runtime's own device. A dispatch would take a buffer
-  /// that is too long, and leave its end unwritten.
+  /// A dispatch would take a buffer that is too long, and leave its end unwritten.
   void verify_sizes(std::span<const Argument> outputs) const {
-    Stream stream = target_.runtime.stream(
-        {gpu_ != ArrayView::on_host ? ArrayView::device_of(gpu_) : std::string()});
+    const bool is_elsewhere = gpu_ != ArrayView::on_host && gpu_ != target_.gpu;
+    Stream other = is_elsewhere ? target_.runtime.stream({ArrayView::device_of(gpu_)}) : Stream();
+    Stream& stream = is_elsewhere ? other : target_.runtime.thread_stream();
     for (const OutputInfo& wanted :
          stream.outputs_list(target_.kernel, {}, {arguments_.data(), arguments_.size()})) {
       const Argument& given = *std::ranges::find(outputs, wanted.name, &Argument::name);
@@ -173,8 +178,8 @@ class XlaCall {
           given.count * given.type.size == Layout(wanted.shape).count() * wanted.type.size) {
         continue;
       }
-      refuse(target_.kernel.name() + ": " + wanted.name + " has another size on " +
-             stream.device() + " than on the device that the call was traced for");
+      refuse(target_.kernel.name() + ": " + wanted.name + " has another size than when the call " +
+             "was traced, before a reload or for another device; make the op again");
     }
   }
 
@@ -237,7 +242,8 @@ void bind_xla(nb::module_& module) {
   });
   module.def("offer_to_xla", [](const std::string& symbol, nb::handle kernel) {
     const KernelObject& object = KernelInstance::checked(kernel);
-    XlaTargets::all().add(symbol, {object.shared.runtime(), object.callee->kernel});
+    XlaTargets::all().add(symbol,
+                          {object.shared.runtime(), object.callee->kernel, object.shared.gpu()});
   });
 }
 

@@ -9,7 +9,7 @@ VALUES = {"a": 2, "low": -1, "high": 1, "rows": 8, "cols": 16, "dim": 8, "out_ro
 
 
 def bundled_kernels():
-    plugins = kerndock.Runtime.list_plugins(kerndock.Config())
+    plugins = kerndock.Runtime.list_plugins(kerndock.Config(installed_plugins=False))
     return [kernel.name for plugin in plugins for kernel in plugin.kernels]
 
 
@@ -36,15 +36,11 @@ def inputs_for(torch, kernel, randn):
 
 
 @pytest.mark.parametrize("name", bundled_kernels())
-def test_opcheck_passes(torch, randn, name):
+def test_opcheck_passes(torch, randn, runtime, name):
     op = kerndock.torch.op(name)
     given = inputs_for(torch, op.kernel, randn)
-    try:
-        op(**given)
-    except kerndock.Error as error:
-        if kerndock.default_runtime().device == "cpu" and name.startswith("cublas."):
-            pytest.skip(str(error))
-        raise
+    if name.startswith("cublas.") and runtime.device == "cpu":
+        pytest.skip("cuBLAS needs a GPU")
     assert {*torch.library.opcheck(op, (), given).values()} == {"SUCCESS"}
 
 

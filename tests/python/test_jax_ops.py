@@ -1,8 +1,13 @@
 """Kernels as JAX's functions."""
 
 import copy
+import os
 import pickle
+import shutil
 import struct
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,6 +100,7 @@ def test_an_inout_is_returned_and_the_original_kept(jax, op, randn):
         close(before, old)
         close(total, old)
     close(jax.jit(lambda x: op("accumulate")(x, x)[0])(x), 2 * x)
+    assert op("padded")(x)[1] is None
 
 
 def test_scratch_and_zeroed_outputs_work_on_xlas_stream(jax, op):
@@ -128,6 +134,35 @@ def test_one_call_is_differentiated_in_several_ways(jax, randn, is_compiled):
         jax.tree.map(close, *(jax.grad(f, varied)(*inputs) for f in (ours, theirs)))
 
 
+def test_shard_map_sums_the_gradient_of_what_shards_share(jax):
+    program = """if True:
+        import jax, kerndock, numpy as np
+        from jax.sharding import Mesh, PartitionSpec as P
+        rmsnorm, x = kerndock.jax.op("nn.rmsnorm"), np.float32(np.arange(32).reshape(4, 8))
+        sharded = jax.shard_map(
+            rmsnorm, mesh=Mesh(jax.devices(), "i"), in_specs=(P("i"), P()), out_specs=P("i"))
+        for ours, whole in zip(*(
+            jax.grad(lambda x, w: (f(x, w) ** 3).sum(), (0, 1))(x, x[1])
+            for f in (jax.jit(sharded), rmsnorm))):
+            np.testing.assert_allclose(ours, whole, rtol=1e-4, atol=1e-3)
+    """
+    two_cpus = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
+    subprocess.run([sys.executable, "-c", program], env=os.environ | two_cpus, check=True)
+
+
+def test_a_reload_that_changes_a_size_is_not_missed(jax, tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "layers", tmp_path / "layers")
+    runtime, x = kerndock.Runtime(plugin_paths=[folder]), jax.numpy.ones(4)
+    window = kerndock.jax.op(runtime.kernel("window"))
+    assert window(x, 1).tolist() == [2] * 4
+    manifest = folder / "plugin.toml"
+    manifest.write_text(manifest.read_text().replace("n - width + 1", "n / 2"))
+    assert runtime.reload().replaced == ("layers",)
+    with pytest.raises(Exception, match="make the op again"):
+        window(x, 1).block_until_ready()
+    assert kerndock.jax.op(window.kernel)(x, 1).tolist() == [2] * 2
+
+
 def test_bf16_has_gradients(jax, randn):
     x, softmax = randn(4, 8).astype("bfloat16"), kerndock.jax.op("nn.softmax")
     ours, theirs = (
@@ -146,6 +181,7 @@ def test_gradients_match_finite_differences(jax, x64, op, randn):
         (lambda x, bias: op("affine")(x, bias, "triple"), (x, bias)),
         (lambda bias: op("affine")(x, bias), (bias,)),
         (op("row_sum"), (x,)),
+        (op("square"), (x + 1j * constant,)),
         (lambda x: op("mix")(x, constant)[0], (x,)),
         (lambda x: op("affine")(x.flatten(), rows=2, cols=4), (x,)),  # Most of x is not read.
     ]:
@@ -153,6 +189,7 @@ def test_gradients_match_finite_differences(jax, x64, op, randn):
     for function, why in [
         (lambda x: op("mix")(constant, x)[0].sum(), "b: layers.mix_backward doesn't write one"),
         (lambda x: op("mix")(x, constant)[2].sum(), "takes none for rest"),
+        (lambda x: op("row_sum")(x.flatten(), cols=3, pitch=4).sum(), "the call gave pitch"),
     ]:
         with refused("unsupported", why):
             jax.grad(function)(x)
@@ -180,14 +217,15 @@ def test_a_call_that_could_not_be_checked_while_tracing_is_checked_as_it_runs(ja
         rmsnorm(randn(2, 8), randn(8), -1.0).block_until_ready()
 
 
-def test_an_export_takes_symbolic_sizes(jax, op, randn):
+def test_an_export_takes_symbolic_sizes(jax, op, randn, runtime):
     from jax import export
 
     softmax, window = kerndock.jax.op("nn.softmax"), op("window")
     spec = jax.ShapeDtypeStruct(export.symbolic_shape("rows, cols"), "float32")
     allowed = [export.DisabledSafetyCheck.custom_call("kerndock")]
     function = jax.jit(lambda x: window(softmax(x), 1))
-    exported, x = export.export(function, disabled_checks=allowed)(spec), randn(3, 5)
+    platforms, x = [runtime.device.partition(":")[0]], randn(3, 5)
+    exported = export.export(function, platforms=platforms, disabled_checks=allowed)(spec)
     close(exported.call(x), 2 * jax.nn.softmax(x).flatten())
 
 

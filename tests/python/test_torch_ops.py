@@ -41,6 +41,7 @@ def test_positions_mean_inputs_alone_and_defaults_and_choices_hold(
     torch.testing.assert_close(affine(x, bias, "triple"), 3 * x + bias)
     torch.testing.assert_close(affine(x, gain=np.float32(3)), 3 * x)
     torch.testing.assert_close(affine(x, gain=torch.tensor(3)), 3 * x)
+    torch.testing.assert_close(affine(x[:, :1].clone(), torch.tensor(3.0).double()), 3 * x[:, :1])
     product, total, rest = op("mix")(x, x + 1)
     torch.testing.assert_close((product, total, rest), (x * (x + 1), 2 * x + 1, 0 * x - 1))
 
@@ -58,6 +59,7 @@ def test_an_input_that_the_schema_cannot_take_where_it_lies_is_copied(torch, op,
     for view in x.T, x[:, ::2], x[:, :4], x[:1].expand(6, 8), x.view(2, 3, 8)[:, :2], x._neg_view():
         torch.testing.assert_close(op("row_sum")(view), view.sum(-1))
         torch.testing.assert_close(op("affine")(view), 2 * view)
+    assert op("padded")(randn(4, 8)[:, :3]).shape == (4, 3)
     misaligned = randn(9)[1:]
     torch.testing.assert_close(op("block_sums")(misaligned), misaligned.view(2, 4).sum(1))
 
@@ -102,6 +104,8 @@ def test_wrong_calls_are_refused(torch, op, randn):
         op("remembers")
     with refused("unsupported", "the size of y"):
         op("loose")
+    with refused("unsupported", "follows its manifest"):
+        saxpy.register_autograd(print)
     with refused("bad_argument", "a name or a Kernel"):
         kerndock.torch.op(saxpy.operator)
 
@@ -112,29 +116,47 @@ def test_gradients_match_finite_differences(torch, op, randn):
         (op("affine"), (x,)),
         (op("affine"), (x, bias, 3)),
         (op("affine"), (x.detach(), bias)),
+        (op("square"), (randn(3, dtype=torch.complex128, requires_grad=True),)),
         (lambda x: op("row_sum")(x[..., :3]), (x,)),
         (lambda x: op("mix")(x, x.detach().round())[:2], (x,)),
         (lambda x: op("affine")(x.flatten(), rows=2, cols=4), (x,)),  # Most of x is not read.
     ]:
-        assert torch.autograd.gradcheck(function, inputs, fast_mode=True)
+        assert torch.autograd.gradcheck(function, inputs, fast_mode=True, check_batched_grad=True)
 
 
 def test_a_gradient_that_no_kernel_gives_fails_in_backward(torch, op, randn):
     x, constant = randn(3, requires_grad=True), randn(3)
-    wide, total = x.double(), randn(3)
-    op("accumulate")(x, total)
+    wide, total = x.double(), randn(2, 3)
+    op("accumulate")(x, total[0])
+    (slope,) = torch.autograd.grad(op("square")(x.cdouble()).real.sum(), x, create_graph=True)
     (first,) = torch.autograd.grad(op("affine")(wide[None]).square().sum(), x, create_graph=True)
     for output, why in [
         (kerndock.torch.op("saxpy")(2.0, x, constant), "x: its manifest names no `backward`"),
-        (total, "accumulate has no gradient for x"),
+        (total, "accumulate has no gradient through total"),
+        (slope, "square_backward has no gradient for slope"),
+        (op("row_sum")(wide, rows=2, cols=1, pitch=2), "the call gave pitch"),
         (op("mix")(wide.detach(), wide)[0], "b: layers.mix_backward doesn't write one"),
         (op("mix")(wide, wide.detach())[2], "a: layers.mix_backward takes none for rest"),
         (first, "affine_backward has no gradient for grad_y"),
     ]:
         with refused("unsupported", why):
-            output.sum().backward(retain_graph=True)
+            torch.autograd.grad(output.sum() + x.sum(), x, retain_graph=True)
     with refused("unsupported", "forward-mode"), torch.autograd.forward_ad.dual_level():
         op("affine")(torch.autograd.forward_ad.make_dual(wide[None].detach(), wide[None].detach()))
+
+
+def test_a_second_derivative_through_a_saved_output_fails_under_torch_func(torch, op, randn):
+    slope = torch.func.grad(lambda x: op("square")(x.cdouble()).real)
+    with refused("unsupported", "square_backward has no gradient"):
+        torch.func.grad(slope)(randn(()))
+
+
+def test_an_op_whose_backward_is_denied_still_runs(torch, randn):
+    softmax = kerndock.torch.op(kerndock.Runtime(deny=["*_backward"]).kernel("nn.softmax"))
+    y = softmax(randn(1, 1, requires_grad=True))
+    assert y.tolist() == [[1]]
+    with refused("unsupported", "the deployment denies softmax_backward"):
+        y.sum().backward()
 
 
 def test_backward_refuses_an_input_that_has_since_changed(torch, randn):
@@ -157,6 +179,7 @@ def test_torch_func_transforms_an_op(torch, randn):
         return torch.vmap(gradient, (None, 1))(weight, x), torch.func.jacrev(norm)(x[0], weight)
 
     torch.testing.assert_close(per_sample(rmsnorm), per_sample(theirs))
+    assert torch.vmap(rmsnorm, (0, None))(x[:0], weight).shape == (0, 2, 8)
     with refused("unsupported", "rmsnorm_backward has no gradient"):
         torch.func.grad(lambda w: per_sample(lambda x, v: rmsnorm(x * w, v))[0].sum())(weight)
 

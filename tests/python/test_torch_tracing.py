@@ -57,6 +57,14 @@ def test_a_size_may_depend_on_the_data(torch, randn):
         torch.testing.assert_close(compiled(x), x[x[:, 0] > 0].softmax(-1))
 
 
+def test_a_tensor_for_a_scalar_is_not_taken_for_a_constant(torch, randn):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    saxpy, x = kerndock.torch.op("saxpy"), randn(3)
+    with pytest.raises(RuntimeError, match="_local_scalar_dense"):
+        make_fx(lambda a, x: saxpy(a, x, x))(torch.tensor(2.0), x)
+
+
 def test_an_op_may_be_made_while_compiling(torch, randn):
     def model(x):
         return kerndock.torch.op("transpose")(kerndock.torch.op("nn.softmax")(x))
@@ -93,7 +101,7 @@ def test_a_compiled_call_with_no_backward_fails_only_in_backward(torch, op, rand
     for model in lambda x: saxpy(0, x, x), changed:
         y = torch.compile(model, backend="aot_eager", fullgraph=True)(x)
         torch.testing.assert_close(y, x)
-        with refused("unsupported", "names no `backward`"):
+        with refused("unsupported", "has no gradient"):
             y.sum().backward()
 
 

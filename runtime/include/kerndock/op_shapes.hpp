@@ -37,8 +37,9 @@ struct OpShapes {
   std::vector<Output> outputs;  ///< In the schema's order.
   /// Comparisons that decided how many dimensions the outputs have.
   std::vector<std::size_t> conditions;
-  /// Whether a constant came from the stream's device, such as `device.sms`.
-  bool is_for_device = false;
+  /// Whether they use the geometry or a computed scalar, which another device or a reload may
+  /// change.
+  bool may_change = false;
 };
 
 }  // namespace kerndock

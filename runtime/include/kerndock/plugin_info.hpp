@@ -38,6 +38,8 @@ struct KernelInfo {
   Meta args{};
   std::vector<std::string> steps{};  ///< Empty unless it is made of other kernels.
   BackwardInfo backward{};
+  /// The geometry and the computed scalars as text, if the size of an `out` uses any of them.
+  std::string size_rules{};
 };
 
 /// A plugin that is on offer.

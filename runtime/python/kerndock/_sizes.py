@@ -54,7 +54,7 @@ class Formulas:
     terms: list[tuple[str, int, str, tuple[int, int, int]]]
     outputs: list[tuple[str, str, tuple[int, ...]]]
     conditions: tuple[int, ...]
-    is_for_device: bool
+    may_change: bool
 
     def evaluate(
         self,

@@ -1,5 +1,6 @@
 """An operator's call as a node of PyTorch's autograd."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -7,6 +8,7 @@ import torch
 from torch.autograd import forward_ad
 
 from kerndock import _op
+from kerndock._backward import Backward, why_no_gradient
 from kerndock._errors import Code, Error
 
 Run = Callable[[Sequence[Any]], tuple[Any, ...]]
@@ -26,22 +28,24 @@ torch.library.register_fake(
     lambda like, shape, dtype, why: like.new_empty(shape, dtype=dtype),
     lib=_LIBRARY,
 )
+_no_gradient = torch.ops.kerndock.no_gradient.default
 
 
 class Gradients:
     """One operator's. `run_backward` calls the operator of its `backward`."""
 
     def __init__(
-        self, interface: _op.Interface, backward: _op.Backward | None, run_backward: Run | None
+        self, interface: _op.Interface, backward: Backward | None, run_backward: Run | None
     ) -> None:
         self.interface, self._backward, self._run_backward = interface, backward, run_backward
-        self._changed = [name for name in interface.arguments if interface.role_of(name) == "inout"]
+        self.changed = [name for name in interface.arguments if interface.role_of(name) == "inout"]
         self._outputs = [p.name for p in interface.outputs]
 
-    def keep(self, node: Any, values: Sequence[Any], outputs: tuple[Any, ...]) -> tuple[Any, ...]:
-        """Returns the outputs, and then what was changed in place."""
-        pairs = zip([*self.interface.arguments], values, strict=False)
+    def keep(self, node: Any, values: Sequence[Any], outputs: Sequence[Any]) -> None:
+        """A saved output stays differentiable, so that a second derivative through it fails."""
+        pairs = zip(self.interface.arguments, values, strict=False)
         named = {name: value for name, value in pairs if value is not None}
+        node.given = [*named]
         named.update(zip(self._outputs, outputs, strict=True))
         buffers = self.interface.buffers
         node.forms = {name: (x.shape, x.dtype) for name, x in named.items() if name in buffers}
@@ -50,22 +54,20 @@ class Gradients:
         node.save_for_backward(*map(kept.pop, node.tensors))
         node.scalars = kept
         node.set_materialize_grads(False)
-        node.mark_non_differentiable(*[named[name] for name in self.interface.saved])
-        changed = [named[name] for name in self._changed if name in named]
-        node.mark_dirty(*changed)
-        return (*outputs, *changed)
 
     def of_inputs(self, node: Any, needed: Sequence[bool], grads: Sequence[Any]) -> list[Any]:
         """One for each of the operator's arguments."""
-        arguments = self.interface.arguments
-        pairs = zip(self._outputs + self._changed, grads, strict=False)
-        incoming = {name: grad for name, grad in pairs if grad is not None}
+        interface, arguments = self.interface, self.interface.arguments
+        incoming = {
+            name: grad.to_dense() if grad.is_sparse else grad
+            for name, grad in zip(self._outputs, grads, strict=True)
+            if grad is not None and name not in interface.saved
+        }
         wanted = [name for name, is_needed in zip(arguments, needed, strict=False) if is_needed]
-        gradients = {}
+        gradients, through = {}, [*incoming]
         for name in wanted if incoming else ():
-            if why := _op.why_no_gradient(self.interface, self._backward, name, [*incoming]):
-                like = next(iter(incoming.values()))
-                gradients[name] = torch.ops.kerndock.no_gradient(like, *node.forms[name], why)
+            if why := why_no_gradient(interface, self._backward, name, through, node.given):
+                gradients[name] = _no_gradient(incoming[through[0]], *node.forms[name], why)
         wanted = [name for name in wanted if name not in gradients]
         if incoming and wanted:
             gradients |= self._call_backward(node, incoming, wanted)
@@ -96,7 +98,9 @@ class KernelCall(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(node: Any, gradients: Gradients, run: Run, *values: Any) -> tuple[Any, ...]:
         node.gradients = gradients
-        return gradients.keep(node, values, run(values))
+        outputs = run(values)
+        gradients.keep(node, values, outputs)
+        return outputs
 
     @staticmethod
     def backward(node: Any, *grads: Any) -> tuple[Any, ...]:
@@ -107,17 +111,46 @@ class KernelCall(torch.autograd.Function):  # type: ignore[misc]
         node.gradients.interface.refuse("it has no forward-mode derivative", Code.unsupported)
 
 
-def record(gradients: Gradients, run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
-    """Runs the call, and returns what `Gradients.keep` does."""
+class KernelChange(torch.autograd.Function):  # type: ignore[misc]
+    """Says that an `inout` now depends on a call's tensors. Autograd needs it first, and alone."""
+
+    @staticmethod
+    def forward(node: Any, changed: Any, why: str, *tensors: Any) -> Any:
+        node.why, node.forms = why, [(x.shape, x.dtype) for x in (changed, changed, *tensors)]
+        node.mark_dirty(changed)
+        return changed
+
+    @staticmethod
+    def backward(node: Any, grad: Any) -> tuple[Any, ...]:
+        pairs = zip(node.forms, node.needs_input_grad, strict=True)
+        return tuple(
+            _no_gradient(grad, *form, node.why) if is_needed else None for form, is_needed in pairs
+        )
+
+
+def _apply(function: Any, *arguments: Any) -> Any:
     if not torch._C._are_functorch_transforms_active():
-        return tuple(KernelCall.apply(gradients, run, *values))
-
-    # Each of torch.func's transforms comes here in turn, so this records for one and leaves
-    # autograd on for the next.
-    def run_for_next(values: Sequence[Any]) -> tuple[Any, ...]:
-        with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
-            return run(values)
-
+        return function.apply(*arguments)
     with torch._functorch.utils.enable_single_level_autograd_function():
-        apply = super(torch.autograd.Function, KernelCall).apply
-        return tuple(apply(gradients, run_for_next, *values))
+        return super(torch.autograd.Function, function).apply(*arguments)
+
+
+def _with_autograd(run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
+    with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+        return run(values)
+
+
+def record(gradients: Gradients, run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
+    """Runs the call, and returns its outputs."""
+    # Each of torch.func's transforms comes here in turn, so this leaves autograd on for the next.
+    if torch._C._are_functorch_transforms_active():
+        run = functools.partial(_with_autograd, run)
+    outputs = tuple(_apply(KernelCall, gradients, run, *values))
+    interface = gradients.interface
+    for name in gradients.changed:
+        changed = values[interface.arguments.index(name)]
+        others = [x for x in values if isinstance(x, torch.Tensor) and x is not changed]
+        why = f"{interface.name} has no gradient through {name}, which it changes in place"
+        if changed is not None:
+            _apply(KernelChange, changed, why, *others)
+    return outputs

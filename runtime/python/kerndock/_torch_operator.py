@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch.autograd import forward_ad, profiler
 
-from kerndock import _native, _op, _schema, _torch_autocast, _torch_autograd
+from kerndock import _backward, _native, _op, _schema, _torch_autocast, _torch_autograd
 from kerndock._errors import Code, Error
 from kerndock._sizes import Operation
 
@@ -83,7 +83,7 @@ class Operator:
     def __init__(self, interface: _op.Interface, more: Sequence[str], outputs: int) -> None:
         self.interface = interface
         arguments = [*(_declare(interface, name) for name in interface.arguments), *more]
-        self._count, self._outputs = len(arguments), outputs
+        self._count = len(arguments)
         self._cast = _torch_autocast.Caster(interface).cast
         name, returns = interface.symbol, ", ".join(["Tensor"] * outputs)
         schema = f"{name}({', '.join(arguments)}) -> ({returns})"
@@ -152,7 +152,7 @@ class Operator:
         needs_gradient = torch.is_grad_enabled() and torch._C._any_requires_grad(*values)
         if not needs_gradient and forward_ad._current_level < 0:
             return run(values)
-        return _torch_autograd.record(self.gradients(), run, values)[: self._outputs]
+        return _torch_autograd.record(self.gradients(), run, values)
 
     def _autograd(self, keys: Any, *values: Any) -> Any:
         below = keys & torch._C._after_autograd_keyset
@@ -176,26 +176,30 @@ class Operator:
                 self.interface.refuse(f"under vmap, {name} must be batched, since it is changed")
 
         def item(index: int) -> Outputs:
-            pairs = zip(values, axes, strict=True)
-            chosen = [x.select(axis, index) if isinstance(axis, int) else x for x, axis in pairs]
+            """An empty batch has one item of zeros, to show the outputs' shapes."""
+            chosen = list(values)
+            for place, (x, axis) in enumerate(zip(values, axes, strict=True)):
+                if isinstance(axis, int):
+                    chosen[place] = x.select(axis, index) if size else x.sum(axis, dtype=x.dtype)
             return _as_tuple(self.overload(*chosen))
 
-        columns = zip(*map(item, range(batch.batch_size)), strict=True)
-        outputs = tuple(map(torch.stack, columns))
+        size = batch.batch_size
+        columns = zip(*map(item, range(size or 1)), strict=True)
+        outputs = tuple(torch.stack(column)[:size] for column in columns)
         return _as_result(outputs), _as_result((0,) * len(outputs))
 
 
 def _is_in_memory(value: Any) -> bool:
     kind = type(value)
     if kind in PLAIN_TENSORS:
-        return not value.is_meta
+        return bool(torch._C._has_storage(value)) and not value.is_meta
     return kind in PLAIN_SCALARS or not hasattr(kind, "__torch_function__")
 
 
 class Forward(Operator):
     """It returns every `out`, the saved ones too."""
 
-    def __init__(self, interface: _op.Interface, backward: _op.Backward | None) -> None:
+    def __init__(self, interface: _op.Interface, backward: _backward.Backward | None) -> None:
         super().__init__(interface, [], len(interface.outputs))
         run_backward = Backward(backward).apply if backward else None
         self._gradients = _torch_autograd.Gradients(interface, backward, run_backward)
@@ -223,7 +227,7 @@ class Backward(Operator):
     """After the kernel's inputs, it takes a shape and a dtype for each gradient that it can write.
     Where those are None, it returns an empty tensor."""
 
-    def __init__(self, backward: _op.Backward) -> None:
+    def __init__(self, backward: _backward.Backward) -> None:
         self._backward = backward
         forms = (
             f"SymInt[]? {p}=None, ScalarType? {p}__dtype=None" for p in backward.gives.values()

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import jax
 import numpy as np
 
-from kerndock import _dtypes, _native, _op, _schema
+from kerndock import _backward, _dtypes, _native, _op, _op_table, _schema
 from kerndock._errors import Code, Error
 from kerndock._native import Kernel
 from kerndock._sizes import Form, Operation
@@ -50,6 +50,24 @@ def _attribute(interface: _op.Interface, name: str, value: Any) -> tuple[str, An
     return f"{_dtypes.spell(array.dtype)} {name}", array.view(np.uint8)
 
 
+def _varying_alike(arrays: Any, like: Any) -> Any:
+    """Inside shard_map, has each array vary over every axis that one of `like` does. JAX then sums
+    the gradient of one that is shared."""
+
+    def axes_of(array: Any) -> set[Any]:
+        kind = jax.typeof(array)
+        return {*(kind.manual_axis_type.varying if hasattr(kind, "manual_axis_type") else kind.vma)}
+
+    def vary(array: Any) -> Any:
+        more = tuple(sorted(axes - axes_of(array), key=str))
+        if more and hasattr(jax.lax, "pcast"):
+            return jax.lax.pcast(array, more, to="varying")
+        return jax.lax.pvary(array, more) if more else array
+
+    axes = {axis for array in jax.tree.leaves(like) for axis in axes_of(array)}
+    return jax.tree.map(vary, arrays)
+
+
 def _custom_call(
     interface: _op.Interface,
     given: _Values,
@@ -81,7 +99,9 @@ def _custom_call(
         vmap_method="sequential",
         input_output_aliases=aliases,
     )
-    return dict(zip(forms, call(*operands, *initial.values(), **attributes), strict=True))
+    operands += initial.values()
+    results = _varying_alike(call(*_varying_alike(operands, operands), **attributes), operands)
+    return dict(zip(forms, results, strict=True))
 
 
 @jax.tree_util.register_static
@@ -93,26 +113,31 @@ class _Forms:
 
 
 def _backward_call(
-    backward: _op.Backward, kept: _Values, incoming: _Values, forms: _Values, wanted: list[str]
+    backward: _backward.Backward,
+    kept: _Values,
+    incoming: _Values,
+    forms: _Values,
+    wanted: list[str],
 ) -> _Values:
-    """The gradient of each input that needs one, from those of some outputs."""
+    """The gradient of each input that needs one, from those of some outputs. A backward kernel has
+    PyTorch's convention for complex numbers, which is the conjugate of JAX's."""
     given = dict(kept)
     for name, parameter in backward.takes.items():
         if name in incoming:
-            given[parameter] = incoming[name]
+            given[parameter] = incoming[name].conj()
         elif not backward.is_optional(parameter):
             given[parameter] = jax.numpy.zeros(*forms[name])
     outputs = {p: forms[name] for name, p in backward.to_write(wanted).items()}
     partial = [p for p in outputs if not backward.writes_all_of(p, given)]
     zeros = {p: jax.numpy.zeros(*outputs[p]) for p in partial}
     written = _custom_call(backward.interface, given, outputs, zeros)
-    return {name: written[backward.gives[name]] for name in wanted}
+    return {name: written[backward.gives[name]].conj() for name in wanted}
 
 
 class Op:
     """A kernel as a function of JAX's arrays. Get one from `op`."""
 
-    def __init__(self, interface: _op.Interface, backward: _op.Backward | None) -> None:
+    def __init__(self, interface: _op.Interface, backward: _backward.Backward | None) -> None:
         self._interface, self._backward = interface, backward
         self.kernel = interface.kernel
         self.__name__ = self.__qualname__ = interface.name
@@ -140,9 +165,11 @@ class Op:
                 arrays[name] = jax.numpy.asarray(value)
             else:
                 constants[name] = interface.plain_scalar(name, value)
-        is_traced = any(isinstance(array, jax.core.Tracer) for array in arrays.values())
-        call = self._differentiable if is_traced else self._results
-        results = call(_Constants(constants, repr(constants)), arrays)
+        fixed = _Constants(constants, repr(constants))
+        if any(isinstance(array, jax.core.Tracer) for array in arrays.values()):
+            results = self._differentiable(fixed, _varying_alike(arrays, arrays))
+        else:
+            results = self._results(fixed, arrays)
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:
@@ -158,17 +185,17 @@ class Op:
 
     def _trace_outputs(self, constants: _Constants, arrays: _Values) -> _Values:
         interface, given = self._interface, constants.values | arrays
-        forms, is_for_device = interface.output_forms(given, _Tracer())
+        forms, may_change = interface.output_forms(given, _Tracer())
         for name, (_, dtype) in forms.items():
             if jax.dtypes.canonicalize_dtype(jax.numpy.dtype(dtype)) != jax.numpy.dtype(dtype):
                 interface.refuse(f"{name} is {dtype}, which needs jax_enable_x64", Code.unsupported)
         changed = {name: given[name] for name in given if interface.role_of(name) == "inout"}
         forms |= {name: Form(old.shape, old.dtype.name) for name, old in changed.items()}
-        return _custom_call(interface, given, forms, changed, is_for_device)
+        return _custom_call(interface, given, forms, changed, may_change)
 
     def _results(self, constants: _Constants, arrays: _Values) -> tuple[Any, ...]:
         outputs = self._outputs(constants, arrays)
-        return tuple(outputs[name] for name in self._returns)
+        return tuple(outputs.get(name) for name in self._returns)
 
     def _results_and_kept(self, constants: _Constants, primals: _Values) -> tuple[Any, Any]:
         arrays = {name: primal.value for name, primal in primals.items()}
@@ -179,7 +206,7 @@ class Op:
         # their shapes can tell which inputs need gradients.
         needs = {name: jax.numpy.zeros((0, int(x.perturbed))) for name, x in primals.items()}
         kept = backward.kept_of(values) if backward else {}
-        return tuple(outputs[name] for name in self._returns), (kept, forms, needs)
+        return tuple(outputs.get(name) for name in self._returns), (kept, forms, needs)
 
     def _gradients(self, constants: _Constants, saved: Any, cotangents: Any) -> tuple[_Values]:
         (kept, forms, needs), backward = saved, self._backward
@@ -187,7 +214,10 @@ class Op:
         incoming = {name: cotangent for name, cotangent in pairs if _is_live(cotangent)}
         wanted = [name for name, need in needs.items() if need.shape[-1] and incoming]
         for name in wanted:
-            if why := _op.why_no_gradient(self._interface, backward, name, [*incoming]):
+            given = [*constants.values, *needs]
+            if why := _backward.why_no_gradient(
+                self._interface, backward, name, [*incoming], given
+            ):
                 raise Error(Code.unsupported, why)
         gradients: _Values = dict.fromkeys(needs)
         if backward and wanted:
@@ -198,14 +228,16 @@ class Op:
 
 def _is_live(cotangent: Any) -> bool:
     is_zero = isinstance(cotangent, jax.custom_derivatives.SymbolicZero)
-    return not is_zero and cotangent.dtype != jax.dtypes.float0
+    return cotangent is not None and not is_zero and cotangent.dtype != jax.dtypes.float0
 
 
 def _look_of(value: Any) -> object:
     """Stands for a positional argument, where their count leaves open what they are for."""
     if isinstance(value, list | tuple):
         return (0,) * len(value)
-    return "array" if getattr(value, "ndim", 0) else None if value is None else 0
+    if isinstance(value, jax.Array | np.ndarray):
+        return "array" if value.ndim else "single"
+    return None if value is None else 0
 
 
 def op(kernel: str | Kernel) -> Op:
@@ -217,6 +249,6 @@ def op(kernel: str | Kernel) -> Op:
     return found
 
 
-_OPS = _op.Ops(Op)
+_OPS = _op_table.OpTable(Op)
 for _platform, _handler in _native.xla_handlers().items():
     jax.ffi.register_ffi_target(_TARGET, _handler, platform=_platform)

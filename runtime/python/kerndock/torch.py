@@ -6,12 +6,12 @@
 
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch.library import CustomOpDef
 
-from kerndock import _native, _op, _schema, _torch_operator
+from kerndock import _backward, _native, _op, _op_table, _schema, _torch_operator
 from kerndock._errors import Code, Error
 from kerndock._native import Kernel
 from kerndock._torch_operator import PLAIN_SCALARS, PLAIN_TENSORS, is_compiling, is_watched
@@ -29,7 +29,7 @@ class Op(CustomOpDef):  # type: ignore[misc]
     It has that base so that `torch.library.opcheck` takes it, and registers itself.
     """
 
-    def __init__(self, interface: _op.Interface, backward: _op.Backward | None) -> None:
+    def __init__(self, interface: _op.Interface, backward: _backward.Backward | None) -> None:
         self._interface = interface
         self._operator = _torch_operator.Forward(interface, backward)
         self._namespace, self._name = _torch_operator.NAMESPACE, interface.symbol
@@ -57,6 +57,12 @@ class Op(CustomOpDef):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return op, (self.kernel,)
+
+    def _refuse_change(self, *args: object, **kwargs: object) -> NoReturn:
+        self._interface.refuse("an op follows its manifest, and can't be changed", Code.unsupported)
+
+    register_autocast = register_autograd = register_fake = register_kernel = _refuse_change
+    register_torch_dispatch = register_vmap = set_kernel_enabled = _refuse_change
 
     def _returned(self, outputs: Sequence[Any]) -> Any:
         if len(self._returns) == 1:
@@ -95,7 +101,9 @@ def _is_plain(values: Sequence[Any]) -> bool:
 
 
 def _look_of(value: Any) -> object:
-    if isinstance(value, (torch.Tensor, torch.fx.Proxy)):
+    if isinstance(value, torch.Tensor):
+        return "single" if value.ndim == 0 and value.device.type == "cpu" else "array"
+    if isinstance(value, torch.fx.Proxy):
         return "array"
     if isinstance(value, (list, tuple)):
         return (0,) * len(value)
@@ -125,7 +133,7 @@ def op(kernel: str | Kernel) -> Op:
     return found
 
 
-_OPS = _op.Ops(Op)
+_OPS = _op_table.OpTable(Op)
 _FOR_DYNAMO = ModuleType("ops")
 # As `torch.compiler.assume_constant_result` marks them, which would take seconds to import.
 for _function in _names_of, _find_for_dynamo:

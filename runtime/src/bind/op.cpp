@@ -1,8 +1,6 @@
 #include "bind/op.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 #include "bind/left_out.hpp"
 #include "schema/layout.hpp"
@@ -67,11 +65,9 @@ std::optional<Lead> lead_of(const Parameter& output, const Binding& binding,
     const std::size_t rank = leading_rank(shape, view).value_or(1);
     if (rank == 0 && output.dimensions.size() > 2) continue;  // It wouldn't bind.
     // A flat buffer leads only if it is one row.
-    const std::int64_t rows =
-        std::accumulate(shape.begin(), shape.begin() + rank, std::int64_t{1}, std::multiplies());
-    if (rank != 1 && rows == call.evaluate(output.dimensions.front().extent)) {
-      return Lead{&input, rank};
-    }
+    const bool is_too_flat = shape.size() < view.parameter->dimensions.size() &&
+                             call.evaluate(output.dimensions.front().extent) != 1;
+    if (rank != 1 && !is_too_flat) return Lead{&input, rank};
   }
   return std::nullopt;
 }

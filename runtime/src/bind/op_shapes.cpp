@@ -157,13 +157,16 @@ class Retracer {
   }
 
   Term make_term(Slot slot, const Variant* variant) {
-    if (slot <= slot::sms) shapes_.is_for_device = true;
+    if (slot <= slot::sms) shapes_.may_change = true;
     if (slot < slot::sms) {
       return variant != nullptr ? geometry(slot, *variant) : in_any(slot, signature_.variants);
     }
     if (call_.origins[slot] >= origin::inferred) return inferred(slot);
     const Parameter* owner = signature_.owner_of(slot);
-    if (owner != nullptr && owner->role == Role::computed) return term_of(owner->formula, variant);
+    if (owner != nullptr && owner->role == Role::computed) {
+      shapes_.may_change = true;
+      return term_of(owner->formula, variant);
+    }
     const std::string_view name = signature_.scope.name(slot);
     if (std::ranges::count(arguments_, name, &Argument::name) == 0) {
       return constant(call_.values[slot]);

@@ -1,6 +1,9 @@
 #include "manifest/describe.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace kerndock::manifest {
 namespace {
@@ -38,6 +41,33 @@ ParameterInfo describe_parameter(const schema::Parameter& parameter,
   return info;
 }
 
+std::string size_rules_of(const schema::Signature& signature) {
+  const auto is_worked_out = [&](schema::Slot slot) {
+    const schema::Parameter* owner = signature.owner_of(slot);
+    return slot < schema::slot::sms || (owner != nullptr && owner->role == Role::computed);
+  };
+  const auto uses_rules = [&](const schema::Parameter& output) {
+    return output.role == Role::out &&
+           std::ranges::any_of(output.dimensions, [&](const auto& some) {
+             return std::ranges::any_of(some.extent.inputs(), is_worked_out);
+           });
+  };
+  std::string rules;
+  if (std::ranges::none_of(signature.parameters, uses_rules)) return rules;
+  for (const schema::Variant& variant : signature.variants) {
+    for (schema::Slot slot = 0; slot < schema::slot::shared; ++slot) {
+      rules += text("{} = {}; ", signature.scope.name(slot), variant.initial.at(slot));
+    }
+    for (const auto& [kind, target, expression] : variant.clauses) {
+      if (kind == schema::Clause::Kind::require) continue;
+      rules +=
+          text("{} {} {}; ", target == schema::slot::none ? "when" : signature.scope.name(target),
+               kind == schema::Clause::Kind::cover ? "covers" : "=", expression.source());
+    }
+  }
+  return rules;
+}
+
 }  // namespace
 
 KernelInfo describe(const schema::KernelSchema& kernel) {
@@ -49,7 +79,8 @@ KernelInfo describe(const schema::KernelSchema& kernel) {
                   .implements = kernel.implements,
                   .meta = kernel.meta,
                   .args = kernel.args,
-                  .backward = kernel.backward};
+                  .backward = kernel.backward,
+                  .size_rules = size_rules_of(kernel.signatures.front())};
   for (const schema::Step& step : kernel.signatures.front().steps) {
     info.steps.push_back(step.spelling);
   }

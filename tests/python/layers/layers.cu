@@ -46,6 +46,25 @@ __global__ void mix_backward(const double* kept, const double* grad_product, con
   if (i < n) grad_a[i] = kept[i] * grad_product[i] + grad_sum[i];
 }
 
+__device__ double2 times(double2 a, double2 b) {
+  return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};
+}
+
+__global__ void square(const double2* x, double2* y, double2* slope, int n) {
+  const int i = place();
+  if (i >= n) return;
+  y[i] = times(x[i], x[i]);
+  slope[i] = {2 * x[i].x, 2 * x[i].y};
+}
+
+__global__ void square_backward(const double2* slope, const double2* grad_y, double2* grad_x,
+                                int n) {
+  const int i = place();
+  if (i < n) grad_x[i] = times({slope[i].x, -slope[i].y}, grad_y[i]);
+}
+
+__global__ void padded(const float*, float*, float*) {}
+
 __global__ void accumulate(const float* x, float* total, float* before, int n) {
   const int i = place();
   if (i >= n) return;
