@@ -147,7 +147,8 @@ add_dependencies(test_plugins triton_host)
 
 # The command line: some files hold for every device, some need none, and some need the toolkit.
 set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp
-                   cli/data.cpp cli/images.cpp cli/flags.cpp cli/fp8.cpp cli/settings.cpp cli/stored.cpp)
+                   cli/data.cpp cli/images.cpp cli/flags.cpp cli/fp8.cpp cli/settings.cpp cli/stored.cpp
+                   cli/gradients.cpp)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

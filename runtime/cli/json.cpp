@@ -167,12 +167,20 @@ void print_json(const tools::CheckReport& report, std::ostream& out) {
                           {"sizes", sizes},
                           {"command", command},
                           {"cases", cases}});
+      if (!fault.values) continue;
+      findings.back()["value"] = fault.values->got;
+      findings.back()["expected"] = fault.values->expected;
+    }
+    Json gradients = Json::array();
+    for (const auto& [name, types, device, cases] : kernel.gradients) {
+      gradients.push_back({{"name", name}, {"types", types}, {"device", device}, {"cases", cases}});
     }
     kernels.push_back({{"name", kernel.name},
                        {"status", kernel.status()},
                        {"cases", kernel.cases},
                        {"devices", kernel.devices},
                        {"findings", findings},
+                       {"gradients", gradients},
                        {"notes", kernel.notes},
                        {"skipped", kernel.skipped}});
   }

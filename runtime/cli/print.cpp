@@ -1,6 +1,7 @@
 #include "print.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.hpp"
 #include "list.hpp"
@@ -32,6 +33,24 @@ void print_axis(const tools::Array& array, std::size_t axis, std::size_t offset,
     print_axis(array, axis + 1, offset + i * array.layout.strides()[axis], out);
   }
   out << ']';
+}
+
+/// One line for all the overloads and devices on which the same gradients were compared.
+void print_gradients(const tools::CheckReport::Kernel& kernel, std::ostream& out) {
+  using Words = std::vector<std::string>;
+  std::map<std::pair<std::string, std::string>, Words> names;
+  for (const auto& gradient : kernel.gradients) {
+    names[{gradient.types, gradient.device}].push_back(gradient.name);
+  }
+  std::map<std::pair<Words, std::string>, Words> devices;
+  for (const auto& [where, some] : names) devices[{some, where.first}].push_back(where.second);
+  std::map<std::pair<Words, Words>, Words> types;
+  for (const auto& [what, some] : devices) types[{what.first, some}].push_back(what.second);
+  for (const auto& [line, some] : types) {
+    out << text("  compared with finite differences: {}, on {}{}{}\n", list_of(line.first, "and"),
+                list_of(line.second, "and"), some.front().empty() ? "" : ", for ",
+                list_of(some, "and"));
+  }
 }
 
 void print_rules(const image::LaunchRules& rules, std::ostream& out) {
@@ -162,6 +181,7 @@ void print(const tools::CheckReport& report, std::ostream& out) {
       if (finding.cases > 1) out << text(", and in {} more", finding.cases - 1);
       out << "\n    " << finding.command << '\n';
     }
+    print_gradients(kernel, out);
     for (const std::string& note : kernel.notes) out << "  note: " << note << '\n';
     for (const std::string& reason : kernel.skipped) out << "  skipped: " << reason << '\n';
   }

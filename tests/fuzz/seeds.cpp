@@ -105,7 +105,7 @@ void add_arrays(Seeds& seeds) {
 
 Seeds gather() {
   Seeds seeds;
-  for (const char* folder : {"plugins", "tests/plugins"}) {
+  for (const char* folder : {"plugins", "tests/plugins", "tests/fuzz"}) {
     for (const std::string& manifest : files_in(folder, ".toml")) add_manifest(manifest, seeds);
   }
   seeds["config"] = files_in("config", ".toml");

@@ -15,6 +15,11 @@ using schema::Signature;
 
 constexpr std::string_view gradient_prefix = "grad_";
 
+bool is_given_or_inferred(schema::Slot slot, const Signature& signature) {
+  const Parameter* owner = signature.owner_of(slot);
+  return slot >= schema::slot::first_name && (owner == nullptr || owner->is_passed());
+}
+
 /// How many elements `buffer` has if each name is worth about its slot's number in `names`. Empty
 /// if it uses a name that is not there, or one that is neither given nor inferred.
 std::optional<std::int64_t> sample_count(const Parameter& buffer, const Signature& own,
@@ -24,9 +29,8 @@ std::optional<std::int64_t> sample_count(const Parameter& buffer, const Signatur
   std::int64_t count = 1;
   for (const schema::Dimension& dimension : buffer.dimensions) {
     for (const schema::Slot slot : dimension.extent.inputs()) {
-      const Parameter* owner = own.owner_of(slot);
       const std::optional<schema::Slot> theirs = names.scope.find(own.scope.name(slot));
-      if (slot < schema::slot::first_name || !theirs || (owner != nullptr && !owner->is_passed())) {
+      if (!theirs || !is_given_or_inferred(slot, own) || !is_given_or_inferred(*theirs, names)) {
         return std::nullopt;
       }
       values[slot] = std::int64_t{*theirs} * 16;
@@ -149,7 +153,13 @@ class BackwardMatcher {
     pairs_.emplace_back(own.index, their.index);
   }
 
+  /// One whose inputs are all integers has no gradient, and so needs none.
   void check_has_overload_for(const Signature& overload) const {
+    const auto is_real_input = [&](const Gradient& gradient) {
+      const Parameter& buffer = *overload.find(gradient.buffer);
+      return buffer.role == Role::in && schema::is_floating(buffer.type.element);
+    };
+    if (std::ranges::none_of(forward_.backward.gradients, is_real_input)) return;
     const auto first_misfit = [&](const Signature& candidate) {
       return std::ranges::find_if(pairs_, [&](const auto& pair) {
         return overload.parameters[pair.first].type != candidate.parameters[pair.second].type;
@@ -174,6 +184,10 @@ class BackwardMatcher {
           refuse("has another default for {}", to.name);
         }
         to.default_value = from.default_value;
+        if (!to.allowed) continue;
+        const std::string objection =
+            to.allowed->objection(to.name, to.type, to.default_value.data());
+        if (!objection.empty()) refuse("can't inherit a default: {}", objection);
       }
     }
   }

@@ -9,7 +9,10 @@
 #include "base/fail.hpp"
 #include "config/settings.hpp"
 #include "registry/source_plugin.hpp"
+#include "tools/check/cases.hpp"
+#include "tools/check/gradient_check.hpp"
 #include "tools/check/judge.hpp"
+#include "tools/check/reporter.hpp"
 #include "tools/check/subject.hpp"
 
 namespace kerndock::tools {
@@ -33,24 +36,24 @@ std::string for_shell(const std::string& word) {
              : "'" + replace_all(word, "'", "'\\''") + "'";
 }
 
-void add_once(std::vector<std::string>& list, const std::string& item) {
-  if (std::count(list.begin(), list.end(), item) == 0) list.push_back(item);
+fs::path folder_of(const registry::KernelEntry& kernel) {
+  const fs::path location = kernel.plugin.plugin().location();
+  return is_folder(location) ? location : location.parent_path();
 }
 
 /// One kernel's cases, and what has come of them so far.
 class KernelCheck {
  public:
   KernelCheck(registry::KernelEntry& kernel, const CheckOptions& options, std::string command)
-      : kernel_(kernel), options_(options), command_(std::move(command)) {
-    const fs::path location = kernel.plugin.plugin().location();
-    cases_ =
-        check::make_cases(manifest(), kernel.schema,
-                          is_folder(location) ? location : location.parent_path(), options.seed);
-    report_.name = kernel.schema.full_name;
-    report_.skipped = cases_.skipped;
-    if (options.only_case == 0 || options.only_case > cases_.list.size()) {
+      : kernel_(kernel),
+        options_(options),
+        cases_(check::make_cases(manifest(), kernel.schema, folder_of(kernel), options.seed)),
+        report_(kernel.schema, std::move(command), options.seed, cases_.skipped),
+        gradients_(kernel, options.seed, cases_.list.size() + 1, options.only_case, report_) {
+    const std::size_t count = cases_.list.size() + gradients_.case_count();
+    if (options.only_case == 0 || options.only_case > count) {
       fail(Code::bad_argument, "{} has {}, so there is no case {}", report_.name,
-           counted(std::ssize(cases_.list), "case"), *options.only_case);
+           counted(static_cast<std::int64_t>(count), "case"), *options.only_case);
     }
     for (const Case& subject : cases_.list) {
       const bool is_wanted = !options.only_case || options.only_case == number_of(subject);
@@ -79,6 +82,7 @@ class KernelCheck {
         return std::exchange(open_, {}).clear();
       }
     }
+    gradients_.run_on_cpu(context, options_.seconds);
   }
 
   /// A case that has failed already might hang the GPU, and would say nothing new.
@@ -89,6 +93,7 @@ class KernelCheck {
       for (const Trial& trial : check::trials_of(*standing.subject, false)) trials.push_back(trial);
       standing.gpu_trials = trials.size() - standing.first_gpu_trial;
     }
+    gradients_.add_gpu_trials(trials);
   }
 
   void take_gpu_outcomes(std::span<const Trial> trials, std::span<const Outcome> outcomes,
@@ -98,20 +103,23 @@ class KernelCheck {
       conclude(standing, trials.subspan(standing.first_gpu_trial, standing.gpu_trials),
                outcomes.subspan(standing.first_gpu_trial, standing.gpu_trials), gpu);
     }
+    gradients_.take_gpu_outcomes(outcomes, gpu);
   }
 
   CheckReport::Kernel finish() && {
     // A launch that is refused at some sizes keeps its promises. One that is always refused is
     // wrong.
     const bool has_steps = kernel_.schema.has_steps();
-    if (refused_ != nullptr && (report_.cases == 0 || (has_steps && !has_run_with_elements_))) {
+    const auto ran =
+        std::ranges::count_if(open_, [](const Standing& some) { return some.first.has_value(); });
+    if (refused_ != nullptr && (ran == 0 || (has_steps && !has_run_with_elements_))) {
       add(*refused_, {Fault::Kind::error, refusal_}, host_device());
     } else if (refused_ != nullptr && has_steps) {
-      report_.notes.push_back(
-          text("a step refused {}, as in: {}",
-               counted(std::ssize(open_) - static_cast<std::int64_t>(report_.cases), "case"),
-               without_name(refusal_)));
+      report_.notes.push_back(text("a step refused {}, as in: {}",
+                                   counted(std::ssize(open_) - ran, "case"),
+                                   report_.without_name(refusal_)));
     }
+    gradients_.finish();
     return std::move(report_);
   }
 
@@ -131,11 +139,6 @@ class KernelCheck {
     return &subject - cases_.list.data() + 1;
   }
 
-  [[nodiscard]] std::string without_name(const std::string& message) const {
-    const std::string prefix = report_.name + ": ";
-    return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
-  }
-
   /// Once, so that each process needn't.
   bool load_cpu_code(backend::Device& cpu) {
     try {
@@ -152,7 +155,7 @@ class KernelCheck {
       const bool may_lack = error.code() == Code::build_failed && manifest().build.cpu != true &&
                             !fails_for_gpu_too();
       if (error.code() == Code::unsupported || may_lack) {
-        report_.skipped.push_back("on cpu: " + without_name(error.what()));
+        report_.skipped.push_back("on cpu: " + report_.without_name(error.what()));
       } else if (!open_.empty()) {
         add(*open_.front().subject, {Fault::Kind::error, error.what()}, host_device());
         open_.clear();
@@ -166,9 +169,10 @@ class KernelCheck {
     try {
       const auto& function = kernel_.callable(cpu, *call.signature, *call.variant).function;
       if (function && !function->checks_accesses) {
-        add_once(report_.notes,
-                 "its CPU code is from source, where overruns of shared and local arrays and "
-                 "misaligned accesses can't be seen");
+        check::add_once(
+            report_.notes,
+            "its CPU code is from source, where overruns of shared and local arrays and "
+            "misaligned accesses can't be seen");
       }
       return true;
     } catch (const Error& error) {
@@ -197,11 +201,11 @@ class KernelCheck {
         refused_ = standing.subject;
         refusal_ = outcome.reason;
       } else if (outcome.declined && declined_on_.insert(device).second) {
-        report_.skipped.push_back(text("on {}: {}", device, without_name(outcome.reason)));
+        report_.skipped.push_back(text("on {}: {}", device, report_.without_name(outcome.reason)));
       }
       if (outcome.declined) return;
     }
-    add_once(report_.devices, device);
+    check::add_once(report_.devices, device);
     std::optional<Fault> fault = check::judge(trials, outcomes);
     if (!standing.first) {
       ++report_.cases;
@@ -215,56 +219,23 @@ class KernelCheck {
     if (fault) add(*standing.subject, *fault, device);
   }
 
-  /// For a fault that the inputs may be to blame for.
-  [[nodiscard]] std::string advice(const Case& subject, const Fault& fault) const {
-    if (fault.kind != Fault::Kind::outside && fault.kind != Fault::Kind::crash) return "";
-    for (const schema::Parameter& input : subject.signature->parameters) {
-      if (input.role == Role::in && schema::is_integer(input.type) &&
-          !kernel_.schema.hints->ranges.contains(input.name)) {
-        return text(" (if {} holds indices or divisors, give it a range in check.ranges)",
-                    input.name);
-      }
-    }
-    return "";
-  }
-
-  void add(const Case& subject, Fault fault, const std::string& device) {
-    for (CheckReport::Finding& earlier : report_.findings) {
-      if (earlier.fault.kind != fault.kind || earlier.fault.buffer != fault.buffer) continue;
-      ++earlier.cases;
-      return;
-    }
-    fault.message = without_name(fault.message) + advice(subject, fault);
-    report_.findings.push_back({std::move(fault), device, number_of(subject), subject.description,
-                                text("{} --kernel {} --case {} --seed {}", command_,
-                                     kernel_.schema.name, number_of(subject), options_.seed)});
+  void add(const Case& subject, const Fault& fault, const std::string& device) {
+    report_.add(subject, number_of(subject), fault, device);
   }
 
   registry::KernelEntry& kernel_;
   const CheckOptions& options_;
-  std::string command_;
   check::Cases cases_;
+  check::Reporter report_;
+  check::GradientCheck gradients_;
   std::vector<Standing> open_;
   std::set<std::string> declined_on_;
   const Case* refused_ = nullptr;
   std::string refusal_;
   bool has_run_with_elements_ = false;
-  CheckReport::Kernel report_;
 };
 
 }  // namespace
-
-std::string_view to_string(Fault::Kind kind) {
-  constexpr std::array names{"outside", "wrote_input", "unwritten",   "uninitialised",
-                             "order",   "in_place",    "gpu_differs", "example",
-                             "error",   "crash",       "timeout",     "misaligned"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-std::size_t CheckReport::count(std::string_view status) const {
-  return std::count_if(kernels.begin(), kernels.end(),
-                       [&](const Kernel& kernel) { return kernel.status() == status; });
-}
 
 CheckReport check_kernels(Config config, const CheckOptions& options) {
   const check::Subject subject(options.subject, config);

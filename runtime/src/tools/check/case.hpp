@@ -1,6 +1,6 @@
 #pragma once
 
-// The calls that a kernel is checked with: its examples, and seeded ones.
+// One call that a kernel is checked with.
 
 #include <cstdint>
 #include <map>
@@ -8,9 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/file.hpp"
 #include "bind/binding.hpp"
-#include "manifest/manifest.hpp"
 #include "schema/check_hints.hpp"
 #include "tools/arrays/array.hpp"
 
@@ -18,6 +16,10 @@ namespace kerndock::tools::check {
 
 /// `device.sms` in every case, so that a case is the same on every device and machine.
 inline constexpr int multiprocessors = 3;
+
+inline bool is_input(const schema::Parameter& parameter) {
+  return parameter.role == Role::in || parameter.role == Role::inout;
+}
 
 /// One call to try, with its inputs. Its buffers are absent from `arguments` where they can be:
 /// each run places them anew.
@@ -38,17 +40,9 @@ struct Case {
     return {multiprocessors, bind::Absent::any_buffer, signature};
   }
   /// Throws if the schema refuses the call.
-  [[nodiscard]] std::unique_ptr<bind::Call> bind() const;
+  [[nodiscard]] std::unique_ptr<bind::Call> bind() const {
+    return std::make_unique<bind::Call>(bind::bind_call(*kernel, launch, arguments, settings()));
+  }
 };
-
-struct Cases {
-  std::vector<Case> list;
-  /// What they leave out, and why.
-  std::vector<std::string> skipped;
-};
-
-/// The manifest's examples, then seeded cases at awkward sizes. `folder` holds the examples' files.
-Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
-                 const fs::path& folder, std::uint64_t seed);
 
 }  // namespace kerndock::tools::check

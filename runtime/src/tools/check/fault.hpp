@@ -2,6 +2,7 @@
 
 // What `check` can find wrong with a kernel.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,13 @@ struct Fault {
     crash,
     timeout,
     misaligned,  ///< It touched memory at an address that a GPU would refuse.
+    gradient,    ///< Its backward disagrees with finite differences.
+  };
+
+  /// What a backward gave, and what the differences did.
+  struct Values {
+    double got = 0;
+    double expected = 0;
   };
 
   Kind kind = Kind::error;
@@ -31,9 +39,15 @@ struct Fault {
   std::string buffer{};
   /// In elements from the buffer's start.
   std::optional<std::int64_t> index{};
+  std::optional<Values> values{};
 };
 
 /// The kind's name, as it is spelled above.
-std::string_view to_string(Fault::Kind kind);
+inline std::string_view to_string(Fault::Kind kind) {
+  constexpr std::array names{"outside",  "wrote_input", "unwritten", "uninitialised", "order",
+                             "in_place", "gpu_differs", "example",   "error",         "crash",
+                             "timeout",  "misaligned",  "gradient"};
+  return names.at(static_cast<std::size_t>(kind));
+}
 
 }  // namespace kerndock::tools

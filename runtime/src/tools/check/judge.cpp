@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "tools/check/reals.hpp"
 
 namespace kerndock::tools::check {
 namespace {
@@ -20,14 +21,6 @@ std::complex<double> to_complex(const schema::Number& number) {
         }
       },
       number);
-}
-
-double default_tolerance(Element element) {
-  if (element == Element::f16) return 1e-2;
-  if (element == Element::bf16) return 5e-2;
-  if (element == Element::f8e4m3) return 0.125;  // One step, as is the next.
-  if (element == Element::f8e5m2) return 0.25;
-  return element == Element::f64 || element == Element::c128 ? 1e-9 : 1e-3;
 }
 
 /// One output of a case, as each run left it.
@@ -99,7 +92,7 @@ class Output {
     if (std::isnan(std::abs(a)) || std::isnan(std::abs(b))) {
       return std::isnan(std::abs(a)) && std::isnan(std::abs(b));
     }
-    const double tolerance = hints_.tolerance.value_or(default_tolerance(lane_.element));
+    const double tolerance = hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
     return std::isfinite(scale) && std::abs(a - b) <= tolerance * scale;
   }
 

@@ -11,6 +11,14 @@
 
 namespace kerndock::tools::check {
 
+/// What came of comparing one gradient with finite differences.
+struct Comparison {
+  std::string gradient;
+  std::optional<Fault> fault{};
+  /// Why nothing can be said of it. Empty if it is right, or has a fault.
+  std::string obstacle{};
+};
+
 struct Outcome {
   std::optional<Fault> fault{};
   /// Set where the device won't run the case, and says so: then it is not the kernel's fault.
@@ -18,6 +26,7 @@ struct Outcome {
   std::string reason{};
   /// By parameter: the elements of each `out` and `inout`.
   std::vector<std::string> outputs{};
+  std::vector<Comparison> comparisons{};
 };
 
 }  // namespace kerndock::tools::check

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <optional>
 #include <set>
 
@@ -83,8 +84,60 @@ class Search {
     return all;
   }
 
+  std::vector<Sizes> lopsided_wishes(const schema::KernelSchema& other) {
+    std::set<std::int64_t> numbers = numbers_in(other.signatures.front());
+    numbers.insert(numbers_.begin(), numbers_.end());
+    std::set<std::int64_t> awkward{1, 131, 1031, 4096, 4099};
+    for (const std::int64_t number : numbers) awkward.insert({number, number + 1, 2 * number});
+    std::vector<Sizes> all{small(3), small(6)};
+    for (std::size_t i = 0; i < choices_.size(); ++i) {
+      const bool is_size = choices_[i].kind == Choice::Kind::size;
+      std::set<std::int64_t> values = listed_in(hints_, choices_[i]);
+      if (is_size) values.merge(listed_in(*other.hints, choices_[i]));
+      if (std::ranges::count(open_, i) != 0) values.insert(awkward.begin(), awkward.end());
+      for (const std::int64_t value : values) all.emplace_back(small(is_size ? 2 : 11))[i] = value;
+    }
+    // Listed sizes may be meant to go together.
+    if (hints_.sizes.size() > 1 && open_.empty())
+      std::ranges::copy(wishes(), std::back_inserter(all));
+    return all;
+  }
+
+  /// The nearest to each wish, with none twice.
+  std::vector<Sizes> grant(const std::vector<Sizes>& wishes, const Admits& admits) {
+    std::vector<Sizes> found;
+    for (const Sizes& wish : wishes) {
+      const std::optional<Sizes> sizes = nearest(wish, admits);
+      if (sizes && std::count(found.begin(), found.end(), *sizes) == 0) found.push_back(*sizes);
+    }
+    return found;
+  }
+
+ private:
+  /// Open sizes are from `least` up, and neighbours differ. A listed one is its least above 1.
+  Sizes small(std::int64_t least) {
+    const auto rank = [](std::int64_t size) {
+      return std::pair(size < 2, size < 2 ? -size : size);
+    };
+    Sizes sizes;
+    for (const Choice& choice : choices_) {
+      const auto listed = hints_.sizes.find(choice.name);
+      if (listed == hints_.sizes.end()) {
+        sizes.push_back(random_.between(1, 4));
+      } else {
+        const bool is_setting = choice.kind == Choice::Kind::other;
+        sizes.push_back(is_setting ? random_.among(listed->second)
+                                   : std::ranges::min(listed->second, {}, rank));
+      }
+    }
+    for (std::size_t i = 0; i < open_.size(); ++i) {
+      sizes[open_[i]] = least + static_cast<std::int64_t>(i % 3);
+    }
+    return sizes;
+  }
+
   /// Changes one size at first, and more of them as the attempts go on.
-  std::optional<Sizes> nearest(const Sizes& wish, const std::function<bool(const Sizes&)>& admits) {
+  std::optional<Sizes> nearest(const Sizes& wish, const Admits& admits) {
     constexpr std::size_t attempts = 600;
     for (std::size_t attempt = 0; attempt < (open_.empty() ? 1 : attempts); ++attempt) {
       Sizes sizes = wish;
@@ -101,7 +154,6 @@ class Search {
     return std::nullopt;
   }
 
- private:
   std::int64_t changed(std::int64_t size, std::int64_t other) {
     const auto round_up = [&](std::int64_t step) { return schema::ceil_div(size, step) * step; };
     switch (random_.between(0, 8)) {
@@ -166,17 +218,27 @@ std::vector<Choice> choices_of(const schema::Signature& signature,
   return choices;
 }
 
+std::set<std::int64_t> listed_in(const schema::CheckHints& hints, const Choice& choice) {
+  const auto listed = hints.sizes.find(choice.name);
+  if (listed == hints.sizes.end()) return {};
+  return {listed->second.begin(), listed->second.end()};
+}
+
 std::vector<Sizes> awkward_sizes(const schema::Signature& signature,
                                  const schema::CheckHints& hints,
                                  const std::vector<Choice>& choices, Random& random,
-                                 const std::function<bool(const Sizes&)>& admits) {
+                                 const Admits& admits) {
   Search search(signature, hints, choices, random);
-  std::vector<Sizes> found;
-  for (const Sizes& wish : search.wishes()) {
-    const std::optional<Sizes> sizes = search.nearest(wish, admits);
-    if (sizes && std::count(found.begin(), found.end(), *sizes) == 0) found.push_back(*sizes);
-  }
-  return found;
+  return search.grant(search.wishes(), admits);
+}
+
+std::vector<Sizes> lopsided_sizes(const schema::Signature& signature,
+                                  const schema::KernelSchema& other,
+                                  const schema::CheckHints& hints,
+                                  const std::vector<Choice>& choices, Random& random,
+                                  const Admits& admits) {
+  Search search(signature, hints, choices, random);
+  return search.grant(search.lopsided_wishes(other), admits);
 }
 
 }  // namespace kerndock::tools::check

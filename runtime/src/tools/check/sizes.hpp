@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -28,14 +29,27 @@ struct Choice {
 
 std::vector<Choice> choices_of(const schema::Signature& signature, const schema::CheckHints& hints);
 
+/// Its values in `check.sizes`, if any.
+std::set<std::int64_t> listed_in(const schema::CheckHints& hints, const Choice& choice);
+
 /// A value for each choice.
 using Sizes = std::vector<std::int64_t>;
+
+using Admits = std::function<bool(const Sizes&)>;
 
 /// Sizes at which kernels go wrong: nothing, one, around a warp, a block and the schema's own
 /// numbers, and primes. Where `admits` refuses some, the nearest that it allows are sought.
 std::vector<Sizes> awkward_sizes(const schema::Signature& signature,
                                  const schema::CheckHints& hints,
                                  const std::vector<Choice>& choices, Random& random,
-                                 const std::function<bool(const Sizes&)>& admits);
+                                 const Admits& admits);
+
+/// Sizes at which a call is cheap enough to repeat. The first are small, and in each of the rest
+/// one size is awkward for `signature` or for `other`, or listed for either.
+std::vector<Sizes> lopsided_sizes(const schema::Signature& signature,
+                                  const schema::KernelSchema& other,
+                                  const schema::CheckHints& hints,
+                                  const std::vector<Choice>& choices, Random& random,
+                                  const Admits& admits);
 
 }  // namespace kerndock::tools::check

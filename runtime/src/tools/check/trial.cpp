@@ -9,15 +9,19 @@
 #include "base/fail.hpp"
 #include "base/system.hpp"
 #include "core/stream_state.hpp"
+#include "tools/check/gradient_trial.hpp"
+#include "tools/check/rerun.hpp"
 #include "tools/check/wire.hpp"
 
 namespace kerndock::tools::check {
 namespace {
 
-Outcome outcome_of(const Error& error, const schema::KernelSchema& kernel) {
-  // Cases are made to suit the kernel's own schema. A step may refuse some, as a device may.
-  const bool is_by_step = error.code() == Code::bad_argument && kernel.has_steps();
-  if (error.code() == Code::unsupported || error.code() == Code::bad_launch || is_by_step) {
+Outcome outcome_of(const Error& error, const Trial& trial) {
+  // Cases are made to suit the kernel's own schema. A step may refuse some, as a device may; and
+  // nobody has yet asked whether the code has the variants that a comparison needs.
+  const bool is_refused = error.code() == Code::bad_argument &&
+                          (trial.subject->kernel->has_steps() || trial.gradients != nullptr);
+  if (error.code() == Code::unsupported || error.code() == Code::bad_launch || is_refused) {
     return {.declined = error.code(), .reason = error.what()};
   }
   const bool crashed = error.code() == Code::device_fault;
@@ -48,12 +52,7 @@ class Run {
     for (const schema::Parameter& parameter : case_.signature->parameters) place(parameter);
     if (on_cpu_) backend::watch(queue(), conductor_);
     if (!plan_.finds_races) conductor_.races.give_up();
-    for (const auto& [name, values] : case_.globals) {
-      const std::array given{
-          Argument::host(values.type, values.bytes.data(), values.size(), false)};
-      stream_.executor().run(
-          command::GlobalWrite(*context->registry.hold_global(name), context->device(), given));
-    }
+    write_globals(case_, stream_);
   }
 
   Outcome perform(unsigned seconds) {
@@ -178,23 +177,44 @@ class Run {
   std::map<std::uint16_t, std::size_t> memory_of_;  ///< By parameter.
 };
 
-/// In the child. Returns whether the device can go on.
+void report_crashes_plainly(const Descriptor& parent) {
+  Child::on_crash([&](const char* cause, const void*) {
+    send({Fault{Fault::Kind::crash, cause}}, parent);
+  });
+}
+
+/// In the child, as are the next two.
+Outcome run_guarded(const Trial& trial, const std::shared_ptr<Context>& context, unsigned seconds,
+                    const Descriptor& parent) {
+  Run run(trial, context);
+  Child::on_crash([&](const char* cause, const void* address) {
+    send({run.explain_crash(cause, address)}, parent);
+  });
+  return run.perform(seconds);
+}
+
+Outcome run_comparison(const Trial& trial, const std::shared_ptr<Context>& context,
+                       unsigned seconds, const Descriptor& parent) {
+  report_crashes_plainly(parent);
+  return compare_gradients(*trial.gradients, context, seconds, [&](const Case& backward) {
+    Outcome outcome = run_guarded({&backward, trial.plan}, context, seconds, parent);
+    report_crashes_plainly(parent);
+    return outcome.fault;
+  });
+}
+
+/// Returns whether the device can go on.
 bool run_here(const Trial& trial, const std::function<std::shared_ptr<Context>()>& open,
               unsigned seconds, const Descriptor& parent) {
   Outcome outcome;
   try {
-    Run run(trial, open());
-    Child::on_crash([&](const char* cause, const void* address) {
-      send({run.explain_crash(cause, address)}, parent);
-    });
-    outcome = run.perform(seconds);
+    const auto run = trial.gradients != nullptr ? run_comparison : run_guarded;
+    outcome = run(trial, open(), seconds, parent);
   } catch (const Error& error) {
-    outcome = outcome_of(error, *trial.subject->kernel);
+    outcome = outcome_of(error, trial);
   }
   Child::limit_time(0);
-  Child::on_crash([&](const char* cause, const void*) {
-    send({Fault{Fault::Kind::crash, cause}}, parent);
-  });
+  report_crashes_plainly(parent);
   send(outcome, parent);
   return !outcome.fault || outcome.fault->kind != Fault::Kind::crash;
 }

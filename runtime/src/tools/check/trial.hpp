@@ -12,6 +12,7 @@
 #include "core/context.hpp"
 #include "tools/check/case.hpp"
 #include "tools/check/conductor.hpp"
+#include "tools/check/gradient_case.hpp"
 #include "tools/check/outcome.hpp"
 
 namespace kerndock::tools::check {
@@ -33,6 +34,8 @@ struct Plan {
 struct Trial {
   const Case* subject = nullptr;
   Plan plan;
+  /// If set, the trial compares its gradients. `subject` is its backward, which alone has the plan.
+  const GradientCase* gradients = nullptr;
 };
 
 /// Runs each trial in a process of its own, a few at a time. `context` is the CPU's.
