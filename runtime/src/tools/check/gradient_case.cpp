@@ -57,6 +57,7 @@ Case backward_case(const Case& forward, const schema::KernelSchema& backward, co
       argument = stand_in(parameter, layout.count());
       argument.type = own->type;
       argument.layout = &layout;
+      argument.contiguous = layout.contiguous();
     }
     argument.name = parameter.name;
     made.arguments.push_back(argument);
