@@ -43,7 +43,7 @@ const std::vector<Curve> rough_curves{
 /// `spoil` may change the true gradient. Some values are at 0, or very near it.
 Audit audit_of(
     const Curve& curve, Element element, std::size_t count, std::uint64_t seed,
-    const std::function<void(Reals&)>& spoil = [](Reals&) {}) {
+    const std::function<void(Reals&)>& spoil = [](Reals&) {}, std::int64_t cost = 0) {
   Random random(seed);
   Point point{{}, element};
   Reals weights;
@@ -63,7 +63,7 @@ Audit audit_of(
     claim.gradient.push_back(round_to(element, loss.weights[i] * curve.slope(point.values[i])));
   }
   spoil(claim.gradient);
-  return audit(claim, Differences(function, point, loss), 12, random);
+  return audit(claim, Differences(function, point, loss), cost, random);
 }
 
 TEST_CASE("a true derivative is never called wrong") {
@@ -99,9 +99,11 @@ TEST_CASE("one wrong element among a thousand is found, with its true slope") {
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const std::size_t index = 37 * seed + 3;
     double truth = 0;
-    const Audit found = audit_of(smooth_curves[0], Element::f32, 1000, seed, [&](Reals& gradient) {
+    const auto spoil = [&](Reals& gradient) {
       truth = std::exchange(gradient[index], 1.2 * gradient[index]);
-    });
+    };
+    const std::int64_t cost = seed % 2 == 0 ? 0 : 1 << 20;
+    const Audit found = audit_of(smooth_curves[0], Element::f32, 1000, seed, spoil, cost);
     const Audit::Mismatch mismatch = found.mismatch.value_or(Audit::Mismatch{});
     CHECK(mismatch.index == index);
     CHECK(std::abs(mismatch.slope.value - truth) <= mismatch.slope.error);

@@ -9,22 +9,24 @@ namespace {
 
 class Auditor {
  public:
-  Auditor(const Claim& claim, const Differences& differences, Random& random)
+  Auditor(const Claim& claim, const Differences& differences, std::int64_t cost, Random& random)
       : claim_(claim),
         gradient_(claim.gradient),
         differences_(differences),
         random_(random),
+        samples_(std::clamp<std::int64_t>(16'384 / (cost + 1), 1, 12)),
+        is_dear_(cost > 20'000),
         typical_(typical_size(claim.gradient)) {}
 
-  Audit run(std::size_t samples) {
-    for (const std::size_t index : sampled(samples)) {
+  Audit run() {
+    for (const std::size_t index : sampled()) {
       const Verdict verdict = examine(index);
       if (verdict == Verdict::wrong) return audit_;
       if (verdict == Verdict::right) ++audit_.agreed;
       if (verdict == Verdict::unsure) ++audit_.unsure;
     }
     // A suspect may only be near a kink, and hide another. Shorter steps cross fewer kinks.
-    constexpr int most_suspects = 6;
+    const int most_suspects = is_dear_ ? 2 : 6;
     for (int count = 1; count <= most_suspects; ++count) {
       length_ = differences_.joint_length() / count;
       const std::optional<std::size_t> suspect =
@@ -47,18 +49,23 @@ class Auditor {
     return claim_.tolerance * scale(slope) + 2 * precision_of(claim_.element).tiny;
   }
 
-  /// The last, the largest, the first that isn't finite, and some others.
-  std::set<std::size_t> sampled(std::size_t samples) {
+  /// The last, and some others; and the first of any that a direction would leave out.
+  std::set<std::size_t> sampled() {
     const std::size_t count = gradient_.size();
     std::set<std::size_t> chosen;
     if (count == 0) return chosen;
     const auto size = [](double value) { return std::isfinite(value) ? std::abs(value) : -1; };
     chosen.insert(count - 1);
     const auto [least, most] = std::ranges::minmax_element(gradient_, {}, size);
-    if (std::abs(*most) > steep * typical_) chosen.insert(most - gradient_.begin());
+    if (std::abs(*most) > 32 * steep * typical_) chosen.insert(most - gradient_.begin());
     if (!std::isfinite(*least)) chosen.insert(least - gradient_.begin());
-    while (chosen.size() < std::min(samples, count)) chosen.insert(random_.next() % count);
+    while (chosen.size() < std::min(samples_, count)) chosen.insert(random_.next() % count);
     return chosen;
+  }
+
+  [[nodiscard]] bool confirms(const Estimate& glance, double claimed) const {
+    const double allowed = allowance(glance.value);
+    return std::abs(claimed - glance.value) <= allowed && glance.error <= 2 * allowed;
   }
 
   Verdict examine(std::size_t index) {
@@ -67,13 +74,12 @@ class Auditor {
     const bool has_holes = differences_.loss().has_holes;
     if (has_holes && !std::isfinite(claimed)) return Verdict::undefined;
     const std::optional<Estimate> slope = differences_.glance(index);
-    if (slope) {
-      if (has_holes && slope->error == 0) return Verdict::undefined;
-      const double allowed = allowance(slope->value);
-      if (std::abs(claimed - slope->value) <= allowed && slope->error <= 2 * allowed) {
-        return Verdict::right;
-      }
-    }
+    if (slope && has_holes && slope->error == 0) return Verdict::undefined;
+    if (slope && confirms(*slope, claimed)) return Verdict::right;
+    // On a sharp curve a shorter step will often do, unless it is too short to move anything.
+    const std::optional<Estimate> closer = differences_.glance(index, 1 / steep);
+    if (closer && closer->error != 0 && confirms(*closer, claimed)) return Verdict::right;
+
     const Verdict verdict = weigh(index, differences_.study(index));
     if (verdict != Verdict::unsure || !slope) return verdict;
     // Where the gradient vanishes, as in the norm of one element, each side has only its noise.
@@ -146,11 +152,24 @@ class Auditor {
     return {value, 3 * error + 2 * length_ * allowance(0)};
   }
 
+  /// Whether shorter steps leave a residual in proportion, as neither noise nor a curve does.
+  [[nodiscard]] bool recurs(double unexplained, std::span<const Step> steps) const {
+    constexpr double shrink = 0.7;
+    std::vector<Step> others;
+    for (const auto& [index, from, to] : steps) {
+      if (const auto step = differences_.step(index, shrink * (to - from) / 2))
+        others.push_back(*step);
+    }
+    return std::abs(residual(others).value / shrink - unexplained) < std::abs(unexplained) / 4;
+  }
+
   std::optional<std::size_t> suspect_by_halving() {
     const std::vector<Step> direction = random_direction();
     std::span<const Step> steps = direction;
     if (steps.empty()) return std::nullopt;
     Estimate whole = residual(steps);
+    if (is_dear_ && std::abs(whole.value) > whole.error && !recurs(whole.value, steps))
+      return std::nullopt;
     while (!(std::abs(whole.value) <= whole.error)) {
       if (steps.size() == 1) return steps.front().index;
       const std::size_t half = steps.size() / 2;
@@ -171,6 +190,8 @@ class Auditor {
   const Reals& gradient_;
   const Differences& differences_;
   Random& random_;
+  const std::size_t samples_;
+  const bool is_dear_;
   const double typical_;
   double length_ = 0;  ///< Of the steps of a direction.
   std::set<std::size_t> examined_;
@@ -179,9 +200,8 @@ class Auditor {
 
 }  // namespace
 
-Audit audit(const Claim& claim, const Differences& differences, std::size_t samples,
-            Random& random) {
-  return Auditor(claim, differences, random).run(samples);
+Audit audit(const Claim& claim, const Differences& differences, std::int64_t cost, Random& random) {
+  return Auditor(claim, differences, cost, random).run();
 }
 
 }  // namespace kerndock::tools::check

@@ -3,6 +3,7 @@
 // Seeking an element of a gradient that finite differences contradict.
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 
@@ -37,9 +38,8 @@ struct Audit {
   [[nodiscard]] bool is_conclusive() const { return agreed != 0 && agreed >= 3 * unsure; }
 };
 
-/// Looks at about `samples` elements one by one, and at all of them together. Only the differences
-/// of a single element can make a mismatch.
-Audit audit(const Claim& claim, const Differences& differences, std::size_t samples,
-            Random& random);
+/// Looks at some elements one by one, and at all of them together. Only the differences of a single
+/// element can make a mismatch. It looks less hard as `cost`, that of a call in elements, rises.
+Audit audit(const Claim& claim, const Differences& differences, std::int64_t cost, Random& random);
 
 }  // namespace kerndock::tools::check

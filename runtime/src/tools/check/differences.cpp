@@ -107,8 +107,8 @@ Differences::Estimate Differences::rise(std::span<const Step> steps) const {
   return {sum, std::sqrt(squares)};
 }
 
-std::optional<Differences::Estimate> Differences::glance(std::size_t index) const {
-  const std::optional<Step> one = step(index, std::cbrt(precision_.epsilon) * radius_);
+std::optional<Differences::Estimate> Differences::glance(std::size_t index, double share) const {
+  const std::optional<Step> one = step(index, share * std::cbrt(precision_.epsilon) * radius_);
   if (!one) return std::nullopt;
   const auto [value, error] = rise({&*one, 1});
   if (!std::isfinite(value)) return std::nullopt;

@@ -60,9 +60,9 @@ class Differences {
 
   [[nodiscard]] const Loss& loss() const { return loss_; }
 
-  /// One element's slope, from two calls. Its error is that of rounding the outputs alone, and so
-  /// is 0 if none changed.
-  [[nodiscard]] std::optional<Estimate> glance(std::size_t index) const;
+  /// One element's slope, from two calls, with that `share` of the usual step. Its error is that of
+  /// rounding the outputs alone, and so is 0 if none changed.
+  [[nodiscard]] std::optional<Estimate> glance(std::size_t index, double share = 1) const;
   /// The same at ever smaller steps, with errors that take in curvature, kinks and noise too. At a
   /// kink, each spans the slopes of both sides. There may be none.
   [[nodiscard]] std::vector<Estimate> study(std::size_t index) const;

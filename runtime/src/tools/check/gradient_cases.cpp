@@ -111,7 +111,7 @@ class GradientMaker {
   /// For each pair of variants, the cheapest, and the largest in each size that can be afforded.
   /// Then one for each value that the hints list, and some that are cheap.
   std::set<std::size_t> worth_running(const std::vector<Sizes>& found) {
-    constexpr std::int64_t affordable = 1 << 17;
+    constexpr std::int64_t affordable = 80'000;
     constexpr std::int64_t cheap = 1 << 12;
     constexpr std::size_t enough = 10;
     std::map<std::size_t, std::int64_t> costs;

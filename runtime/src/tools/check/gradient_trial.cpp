@@ -234,10 +234,8 @@ class GradientTrial {
       reference().run();
       return outputs_of(reference());
     };
-    const auto samples =
-        static_cast<std::size_t>(std::clamp<std::int64_t>((1 << 14) / (case_.cost + 1), 1, 12));
     const Audit found =
-        audit(claim, Differences(function, point_for(input), loss), samples, random_);
+        audit(claim, Differences(function, point_for(input), loss), case_.cost, random_);
     reference().set(input, original);
 
     if (found.mismatch) return Comparison{name, explain(buffer, claim.gradient, *found.mismatch)};

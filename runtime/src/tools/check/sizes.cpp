@@ -95,7 +95,10 @@ class Search {
       std::set<std::int64_t> values = listed_in(hints_, choices_[i]);
       if (is_size) values.merge(listed_in(*other.hints, choices_[i]));
       if (std::ranges::count(open_, i) != 0) values.insert(awkward.begin(), awkward.end());
-      for (const std::int64_t value : values) all.emplace_back(small(is_size ? 2 : 11))[i] = value;
+      for (const std::int64_t value : values) {
+        // Rows of 2 are often degenerate, so they are only for where more would cost too much.
+        all.emplace_back(small(!is_size ? 11 : value < 1000 ? 7 : 2))[i] = value;
+      }
     }
     // Listed sizes may be meant to go together.
     if (hints_.sizes.size() > 1 && open_.empty())
