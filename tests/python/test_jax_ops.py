@@ -58,6 +58,7 @@ def test_an_op_runs_eagerly_and_under_jit(jax, randn):
         jax.jit(lambda x, y: saxpy(2, x.swapaxes(0, 1), y.swapaxes(0, 1)))(x, y)[1],
         (2 * x + y)[:, 1],
     )
+    close(jax.vmap(kerndock.jax.op("nn.softmax"))(x[0]), jax.nn.softmax(x[0]))
     assert saxpy(1.0, x[:0], y[:0]).shape == (0, 3, 4)
     assert "callback" not in jax.jit(saxpy, static_argnums=0).lower(2.0, x, y).as_text()
 
@@ -141,10 +142,16 @@ def test_shard_map_sums_the_gradient_of_what_shards_share(jax):
         rmsnorm, x = kerndock.jax.op("nn.rmsnorm"), np.float32(np.arange(32).reshape(4, 8))
         sharded = jax.shard_map(
             rmsnorm, mesh=Mesh(jax.devices(), "i"), in_specs=(P("i"), P()), out_specs=P("i"))
-        for ours, whole in zip(*(
-            jax.grad(lambda x, w: (f(x, w) ** 3).sum(), (0, 1))(x, x[1])
-            for f in (jax.jit(sharded), rmsnorm))):
-            np.testing.assert_allclose(ours, whole, rtol=1e-4, atol=1e-3)
+        def gradients(f, x):
+            return jax.grad(lambda x, w: (f(x, w) ** 3).sum(), (0, 1))(x, np.float32(range(8)))
+        results = [gradients(sharded, x), gradients(jax.jit(sharded), x)]
+        if hasattr(jax.sharding, "reshard"):
+            with jax.set_mesh(jax.make_mesh((2,), "i", (jax.sharding.AxisType.Explicit,))):
+                split = jax.device_put(x, P("i"))
+                results.append(jax.jit(gradients, static_argnums=0)(rmsnorm, split))
+        for result in results:
+            for ours, whole in zip(result, gradients(rmsnorm, x)):
+                np.testing.assert_allclose(ours, whole, rtol=1e-4, atol=1e-3)
     """
     two_cpus = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
     subprocess.run([sys.executable, "-c", program], env=os.environ | two_cpus, check=True)

@@ -70,8 +70,22 @@ def test_an_inout_is_changed_in_place(torch, op, randn):
     torch.testing.assert_close(op("accumulate")(x.T.contiguous().T, total), old)
     torch.testing.assert_close(total, old + x)
     assert total._version > version
-    with refused("bad_argument", "total is not contiguous"):
-        op("accumulate")(x.T, total.T)
+    op("accumulate")(x.T, total.T)
+    torch.testing.assert_close(total, old + 2 * x)
+    a, b = x.clone().T, old.clone().T
+    assert op("exchange")(a, b) is None
+    torch.testing.assert_close((a, b), (old.T, x.T))
+    with refused("bad_argument", "a is not contiguous"):  # Copies would hide their overlap.
+        op("exchange")(total.T, total.T)
+
+
+def test_a_vector_is_one_row_of_a_matrix(torch, randn):
+    softmax, x = kerndock.torch.op("nn.softmax"), randn(2, 5, requires_grad=True)
+    torch.testing.assert_close(softmax(x[0].detach()), x[0].softmax(0))
+    results = [
+        (y, torch.autograd.grad(y[:, 0].sum(), x)) for y in (torch.vmap(softmax)(x), x.softmax(1))
+    ]
+    torch.testing.assert_close(*results)
 
 
 def test_an_op_with_no_tensors_makes_them_on_the_runtimes_device(torch, runtime):
@@ -81,10 +95,14 @@ def test_an_op_with_no_tensors_makes_them_on_the_runtimes_device(torch, runtime)
 
 
 def test_wrong_calls_are_refused(torch, op, randn):
-    saxpy, x = kerndock.torch.op("saxpy"), randn(3)
+    saxpy, matmul, x = kerndock.torch.op("saxpy"), kerndock.torch.op("matmul"), randn(3)
     for parts, call in [
         (["y has 2 elements", "n = 3"], lambda: saxpy(1.0, x, x[:2])),
-        (["leading dimensions differ"], lambda: saxpy(1.0, x[None], x[:, None])),
+        (["b has shape [2, 4, 5]"], lambda: matmul(randn(2, 3, 8), randn(2, 4, 5))),
+        (["a is a scalar, but"], lambda: saxpy(x[:1], x, x)),
+        (["x is torch.sparse_coo"], lambda: saxpy(1.0, x.to_sparse(), x)),
+        (["wrong device", "meta"], lambda: op("accumulate")(x.to("meta"), x)),
+        (["leading dimensions don't match"], lambda: saxpy(1.0, x[None], x[:, None])),
         (["y holds f64"], lambda: saxpy(1.0, x, x.double())),
         (["an op returns out"], lambda: saxpy(1.0, x, x, out=x)),
         (["y is missing"], lambda: saxpy(a=1.0, x=x)),

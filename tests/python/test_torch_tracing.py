@@ -4,6 +4,7 @@ import io
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import kerndock
@@ -63,6 +64,23 @@ def test_a_tensor_for_a_scalar_is_not_taken_for_a_constant(torch, randn):
     saxpy, x = kerndock.torch.op("saxpy"), randn(3)
     with pytest.raises(RuntimeError, match="_local_scalar_dense"):
         make_fx(lambda a, x: saxpy(a, x, x))(torch.tensor(2.0), x)
+
+
+def test_scalars_of_every_kind_are_compiled(torch, op, randn):
+    affine, x = op("affine"), randn(2, 3, dtype=torch.float64, requires_grad=True)
+    compiled = torch.compile(lambda *inputs: affine(*inputs), backend="aot_eager", fullgraph=True)
+    for gain, value in (
+        (None, 2),
+        (np.sqrt(9.0), 3),
+        (torch.tensor(2.0), 2),
+        (torch.tensor(3.0), 3),
+    ):
+        y = compiled(x, None, gain)
+        torch.testing.assert_close(
+            (y, *torch.autograd.grad(y.sum(), x)), (value * x, 0 * x + value)
+        )
+    with pytest.raises(Exception, match="gain needs a gradient"):
+        compiled(x, None, x.sum())
 
 
 def test_an_op_may_be_made_while_compiling(torch, randn):

@@ -24,6 +24,10 @@ def names_in(*expressions: str) -> set[str]:
     return {*re.findall(r"\w+", " ".join(expressions))}
 
 
+def fail(code: Code, message: str) -> NoReturn:
+    raise Error(code, message)
+
+
 class Tracer(Protocol):
     """What a framework knows of its symbolic values."""
 
@@ -62,12 +66,17 @@ class Interface:
             and not (p.texture or p.tensor_map)
             and (not p.strided or strides & sizes & names_in(p.spelling))
         }
+        scalars = [p for p in passed if p.role == "scalar"]
+        self.lists = {p.name for p in scalars if any(_dtypes.split(t)[1] for t in p.types)}
         self.optional = [p.name for p in passed if p.optional]
         self.required = [p.name for p in inputs if not _may_be_left_out(p)]
+        # The two extents that all its inputs have, if there are such.
+        extents = {p.extents for p in inputs if p.role != "scalar"}
+        self._matrix = extents.pop() if [*map(len, extents)] == [2] else ()
         self.names_of = functools.lru_cache(64)(self._names_of)
 
     def refuse(self, message: str, code: Code = Code.bad_argument) -> NoReturn:
-        raise Error(code, f"{self.name}: {message}")
+        fail(code, f"{self.name}: {message}")
 
     def role_of(self, argument: str) -> str:
         if argument in self.parameters:
@@ -93,6 +102,21 @@ class Interface:
                 self.refuse(f"a reload added {name} after this op was made; make it again")
         return given
 
+    def as_one_row(self, given: dict[str, Any]) -> list[str]:
+        """Nothing can tell how to divide up vectors for a kernel of matrices, so this gives them an
+        outer dimension of 1. It returns the outputs that then have one too."""
+        arrays = [name for name in given if name in self.buffers]
+        if not self._matrix or any([getattr(given[name], "ndim", 0) != 1 for name in arrays]):
+            return []
+        if not arrays or any([e in given or e not in self.inferable for e in self._matrix]):
+            return []
+        given.update({name: given[name][None] for name in arrays})
+        return [p.name for p in self.parameters.values() if p.extents[:1] == self._matrix[:1]]
+
+    def check_is_not_an_array(self, name: str, value: Any) -> None:
+        if name not in self.lists and getattr(value, "ndim", 0) != 0:
+            self.refuse(f"{name} is a scalar, but was given an array that has dimensions")
+
     def plain_scalar(self, name: str, value: Any) -> Any:
         """As a number, a list of them or a type's spelling, which any framework can hold."""
         if name in self.types:
@@ -109,6 +133,7 @@ class Interface:
             return [self.plain_scalar(name, lane) for lane in value]
         if isinstance(value, int | float | complex) or not hasattr(value, "ndim"):
             return value
+        self.check_is_not_an_array(name, value)
         return [self.plain_scalar(name, lane) for lane in value] if value.ndim else value.item()
 
     def output_forms(

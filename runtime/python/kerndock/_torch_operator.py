@@ -66,10 +66,9 @@ class _Tracer:
 
 def _declare(interface: _op.Interface, name: str) -> str:
     """A number is a Scalar whatever its type, so that only the kernel's own rules convert it."""
-    role, parameter = interface.role_of(name), interface.parameters.get(name)
+    role = interface.role_of(name)
     kinds = {"in": "Tensor", "inout": f"Tensor(a{interface.arguments.index(name)}!)", "type": "str"}
-    is_list = parameter is not None and any("x" in t or "<" in t for t in parameter.types)
-    kind = kinds.get(role) or ("Scalar[]" if is_list else "Scalar")
+    kind = kinds.get(role) or ("Scalar[]" if name in interface.lists else "Scalar")
     spelling = _schema.python_name(name, interface.arguments)
     if name in interface.required:
         return f"{kind} {spelling}"
@@ -120,8 +119,11 @@ class Operator:
 
     def device_of(self, values: Values) -> Any:
         devices = [value.device for value in values if isinstance(value, torch.Tensor)]
-        on_gpu = (device for device in devices if device.type != "cpu")
-        return next(on_gpu, devices[0]) if devices else torch.device(self.interface.kernel._device)
+        if len({*devices}) > 1:
+            self.interface.refuse(
+                f"wrong device: its tensors are on {sorted(map(str, {*devices}))}"
+            )
+        return devices[0] if devices else torch.device(self.interface.kernel._device)
 
     def _whole(self, values: Values) -> Values:
         """The dispatcher leaves out the last arguments that have their defaults."""
@@ -133,6 +135,8 @@ class Operator:
     def _run(self, values: Values) -> Outputs:
         interface, given = self.interface, self.given(values)
         for name, value in given.items():
+            if name in interface.buffers and value.layout is not torch.strided:
+                interface.refuse(f"{name} is {value.layout}; call to_dense() on it first")
             if name in interface.dense_inputs:
                 given[name] = value.contiguous()
             elif type(value) is list:
@@ -143,10 +147,17 @@ class Operator:
             if error.code != Code.bad_argument:
                 raise
         # A refused call has written nothing. Copies have the plainest strides and addresses.
-        for name in given:
-            if interface.role_of(name) == "in":
-                given[name] = given[name].clone(memory_format=torch.contiguous_format)
-        return self.call(given, values)
+        inouts = [x for name, x in given.items() if interface.role_of(name) == "inout"]
+        # To copy those that share a storage could hide an overlap.
+        are_apart = len({x.untyped_storage().data_ptr() for x in inouts}) == len(inouts)
+        roles = ("in", "inout") if are_apart else ("in",)
+        copied = {name: x for name, x in given.items() if interface.role_of(name) in roles}
+        given |= {n: x.clone(memory_format=torch.contiguous_format) for n, x in copied.items()}
+        outputs = self.call(given, values)
+        for name in copied:
+            if interface.role_of(name) == "inout":
+                copied[name].copy_(given[name])
+        return outputs
 
     def _record(self, run: Callable[[Values], Outputs], values: Values) -> Outputs:
         needs_gradient = torch.is_grad_enabled() and torch._C._any_requires_grad(*values)

@@ -110,6 +110,7 @@ class _Forms:
     """Those of a forward call's inputs and outputs, for its backward."""
 
     by_name: tuple[tuple[str, Form], ...]
+    shardings: tuple[tuple[str, Any], ...]  # Of the inputs that an explicit mesh splits.
 
 
 def _backward_call(
@@ -153,6 +154,7 @@ class Op:
         self._outputs = jax.jit(self._trace_outputs, static_argnums=0, inline=True)
         self._differentiable = jax.custom_vjp(self._results, nondiff_argnums=(0,))
         self._differentiable.defvjp(self._results_and_kept, self._gradients, symbolic_zeros=True)
+        self._compiled = jax.jit(self._differentiable, static_argnums=0)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         interface = self._interface
@@ -163,13 +165,14 @@ class Op:
                 arrays[name] = self._checked_array(name, value)
             elif any(isinstance(some, jax.core.Tracer) for some in jax.tree.leaves(value)):
                 arrays[name] = jax.numpy.asarray(value)
+                interface.check_is_not_an_array(name, arrays[name])
             else:
                 constants[name] = interface.plain_scalar(name, value)
-        fixed = _Constants(constants, repr(constants))
-        if any(isinstance(array, jax.core.Tracer) for array in arrays.values()):
-            results = self._differentiable(fixed, _varying_alike(arrays, arrays))
-        else:
-            results = self._results(fixed, arrays)
+        given = constants | arrays
+        rows = interface.as_one_row(given)
+        results = self._apply(_Constants(constants, repr(constants)), {n: given[n] for n in arrays})
+        pairs = zip(self._returns, results, strict=True)
+        results = tuple(x[0] if name in rows and x is not None else x for name, x in pairs)
         return results[0] if len(results) == 1 else results
 
     def __repr__(self) -> str:
@@ -182,6 +185,14 @@ class Op:
         if not isinstance(value, jax.Array | np.ndarray) or np.ma.isMaskedArray(value):
             self._interface.refuse(f"{name} is {type(value).__name__}, but must be an array")
         return value if isinstance(value, jax.Array) else jax.numpy.asarray(value)
+
+    def _apply(self, constants: _Constants, arrays: _Values) -> Any:
+        if not any(isinstance(array, jax.core.Tracer) for array in arrays.values()):
+            return self._results(constants, arrays)
+        # shard_map takes this kind of custom_vjp only inside a jit.
+        is_on_shard = jax.sharding.get_abstract_mesh().manual_axes
+        call = self._compiled if is_on_shard else self._differentiable
+        return call(constants, _varying_alike(arrays, arrays))
 
     def _trace_outputs(self, constants: _Constants, arrays: _Values) -> _Values:
         interface, given = self._interface, constants.values | arrays
@@ -201,7 +212,11 @@ class Op:
         arrays = {name: primal.value for name, primal in primals.items()}
         outputs = self._outputs(constants, arrays)
         values, backward = arrays | outputs, self._backward
-        forms = _Forms(tuple((name, Form(x.shape, x.dtype.name)) for name, x in values.items()))
+        shardings = ((name, jax.typeof(x).sharding) for name, x in arrays.items())
+        forms = _Forms(
+            tuple((name, Form(x.shape, x.dtype.name)) for name, x in values.items()),
+            tuple((name, sharding) for name, sharding in shardings if any(sharding.spec)),
+        )
         # JAX keeps one tree of residuals however many ways it differentiates a traced call, so only
         # their shapes can tell which inputs need gradients.
         needs = {name: jax.numpy.zeros((0, int(x.perturbed))) for name, x in primals.items()}
@@ -223,6 +238,9 @@ class Op:
         if backward and wanted:
             kept = backward.kept_of(constants.values) | kept
             gradients |= _backward_call(backward, kept, incoming, dict(forms.by_name), wanted)
+        for name, sharding in forms.shardings:
+            if name in wanted:
+                gradients[name] = jax.sharding.reshard(gradients[name], sharding)
         return (gradients,)
 
 

@@ -50,7 +50,13 @@ class Op(CustomOpDef):  # type: ignore[misc]
             except Error as error:  # It may take copies of the inputs.
                 if error.code != Code.bad_argument:
                     raise
-        return self._returned(self._operator.apply(self._in_order(args, kwargs)))
+        interface, given = self._interface, self._by_name(args, kwargs)
+        rows = interface.as_one_row(given)
+        outputs = self._operator.apply([given.get(name) for name in interface.arguments])
+        if rows:
+            pairs = zip(interface.outputs, outputs, strict=True)
+            outputs = [output.squeeze(0) if p.name in rows else output for p, output in pairs]
+        return self._returned(outputs)
 
     def __repr__(self) -> str:
         return f"<kerndock.torch.Op {self._interface.name}>"
@@ -69,8 +75,7 @@ class Op(CustomOpDef):  # type: ignore[misc]
             return outputs[self._returns[0]]
         return tuple([outputs[index] for index in self._returns]) or None
 
-    def _in_order(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
-        """The operator's arguments."""
+    def _by_name(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         interface = self._interface
         names = _names_of(interface.symbol, tuple([_look_of(x) for x in args]), tuple(kwargs))
         given = interface.by_name(names, [*args, *kwargs.values()])
@@ -83,7 +88,7 @@ class Op(CustomOpDef):  # type: ignore[misc]
                 interface.refuse(f"{name} needs a gradient, but it is a scalar, which has none")
             elif not isinstance(value, torch.fx.Proxy):
                 given[name] = interface.plain_scalar(name, value)
-        return [given.get(name) for name in interface.arguments]
+        return given
 
 
 def _is_plain(values: Sequence[Any]) -> bool:
@@ -136,5 +141,5 @@ def op(kernel: str | Kernel) -> Op:
 _OPS = _op_table.OpTable(Op)
 _FOR_DYNAMO = ModuleType("ops")
 # As `torch.compiler.assume_constant_result` marks them, which would take seconds to import.
-for _function in _names_of, _find_for_dynamo:
+for _function in _names_of, _find_for_dynamo, _op.fail:
     _function.__dict__["_dynamo_marked_constant"] = True

@@ -21,27 +21,38 @@ std::optional<std::size_t> leading_rank(const Shape& shape, const View& view) {
   return rank + 1 - wanted;
 }
 
-/// To fold [2, 3] beside [3, 2] would pair the wrong elements.
-void check_leads_agree(const Binding& binding, std::span<const Argument> arguments) {
-  const std::span<const Binding::Buffer> inputs = binding.buffers();
-  for (auto second = inputs.begin(); second != inputs.end(); ++second) {
-    const View& view = binding.view_of(*second);
-    const Layout* layout = arguments[second->place].layout;
-    if (layout == nullptr || view.parameter->dimensions.empty()) continue;
-    const Shape& shape = layout->shape();
-    const std::size_t rank = leading_rank(shape, view).value_or(0);
-    for (auto first = inputs.begin(); first != second && rank > 1; ++first) {
-      const View& earlier = binding.view_of(*first);
-      const Layout* other = arguments[first->place].layout;
-      if (other == nullptr || !may_lead(*earlier.parameter, *view.parameter, binding.call()) ||
-          leading_rank(other->shape(), earlier) != rank ||
-          std::equal(shape.begin(), shape.begin() + rank, other->shape().begin())) {
-        continue;
-      }
-      binding.call().refuse("{} has shape {}, but {} has {}: their leading dimensions differ",
-                            view.parameter->name, to_string(shape), earlier.parameter->name,
-                            to_string(other->shape()));
-    }
+/// Whether `input` has as an inner extent the one that `folded` has outermost.
+bool has_inside(const Parameter& input, const Parameter& folded) {
+  const Slot slot = folded.dimensions.front().extent.lone_name();
+  const auto is_it = [&](const Dimension& some) { return some.extent.lone_name() == slot; };
+  return slot != slot::none && input.dimensions.size() > 1 &&
+         std::any_of(input.dimensions.begin() + 1, input.dimensions.end(), is_it);
+}
+
+/// A framework's users would take such folds for broadcasting, or for a batch: [2, 3] beside [3,
+/// 2], or a stack of matrices for the right side of a product.
+void check_fold(const Binding::Buffer& folded, const Binding& binding,
+                std::span<const Argument> arguments) {
+  const Parameter& parameter = *binding.view_of(folded).parameter;
+  const Layout* layout = arguments[folded.place].layout;
+  if (layout == nullptr || parameter.dimensions.empty()) return;
+  const Shape& shape = layout->shape();
+  const std::size_t rank = leading_rank(shape, binding.view_of(folded)).value_or(0);
+  if (rank < 2) return;
+  const std::span leading(shape.begin(), rank);
+  for (const Binding::Buffer& other : binding.buffers()) {
+    const View& view = binding.view_of(other);
+    const Layout* theirs = arguments[other.place].layout;
+    if (theirs == nullptr || &other == &folded) continue;
+    const bool differs = may_lead(*view.parameter, parameter, binding.call()) &&
+                         leading_rank(theirs->shape(), view) == rank &&
+                         !std::equal(leading.begin(), leading.end(), theirs->shape().begin());
+    const bool is_stack = has_inside(*view.parameter, parameter) &&
+                          std::ranges::count(leading, 1) + 1 < std::ssize(leading);
+    if (!differs && !is_stack) continue;
+    binding.call().refuse("{} has shape {}, whose leading dimensions don't match {}, of shape {}",
+                          parameter.name, to_string(shape), view.parameter->name,
+                          to_string(theirs->shape()));
   }
 }
 
@@ -83,7 +94,7 @@ void check_is_launched_by_schema(const KernelSchema& kernel) {
 std::vector<CallPlan::Output> outputs_of_op(const Binding& binding,
                                             std::span<const Argument> arguments) {
   const Call& call = binding.call();
-  check_leads_agree(binding, arguments);
+  for (const Binding::Buffer& input : binding.buffers()) check_fold(input, binding, arguments);
   std::vector<CallPlan::Output> outputs = outputs_left_out(arguments, call);
   for (CallPlan::Output& output : outputs) {
     const Parameter& buffer = *call.signature->find(arguments[output.argument].name);

@@ -72,6 +72,10 @@ __global__ void accumulate(const float* x, float* total, float* before, int n) {
   total[i] += x[i];
 }
 
+__global__ void exchange(float* a, float* b, int n) {
+  if (place() < n) a[place()] = atomicExch(&b[place()], a[place()]);
+}
+
 __global__ void block_sums(const float* x, float* sums, int n) {
   if (place() < n) atomicAdd(&sums[blockIdx.x], x[place()]);
 }
