@@ -13,11 +13,17 @@ using nlohmann::json;
 
 const std::string gradients = KERNDOCK_SOURCE_FOLDER "/tests/check/gradients";
 
+/// Its cache spares each run after the first from compiling.
+const Sandbox& shared_sandbox() {
+  static const Sandbox sandbox;
+  return sandbox;
+}
+
 /// The whole plugin is checked once, for all the tests.
 const json& report_on(const std::string& kernel) {
   static const std::map<std::string, json> kernels = [] {
     const Result result =
-        Sandbox().run({KERNDOCK_CLI, "check", gradients, "--json", "--timeout", "2"});
+        shared_sandbox().run({KERNDOCK_CLI, "check", gradients, "--json", "--timeout", "2"});
     INFO(result.err);
     CHECK(result.status == 1);
     const json report = json::parse(result.out);
@@ -138,11 +144,11 @@ TEST_CASE("a backward that overruns or hangs is reported as any kernel is") {
   }
 }
 
-TEST_CASE_FIXTURE(Sandbox, "the text says what was compared, and a finding's command repeats it") {
+TEST_CASE("the text says what was compared, and a finding's command repeats it") {
   const json& found = report_on("wrong_weight")["findings"].at(0);
   const std::string command = found["command"];
-  const Result again =
-      run({"sh", "-c", "\"$0\"" + command.substr(command.find(' ')), KERNDOCK_CLI});
+  const Result again = shared_sandbox().run(
+      {"sh", "-c", "\"$0\"" + command.substr(command.find(' ')), KERNDOCK_CLI});
   CHECK(again.status == 1);
   CHECK_MENTIONS(again.out, "1 case on cpu", "gradient: " + found["message"].get<std::string>(),
                  "compared with finite differences: grad_x and grad_b, on cpu, for T = f32");

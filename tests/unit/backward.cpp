@@ -36,7 +36,7 @@ struct TwoKernels {
 std::vector<std::string> gradients_of(const schema::KernelSchema& kernel) {
   std::vector<std::string> pairs;
   for (const auto& [buffer, parameter] : kernel.backward.gradients) {
-    pairs.push_back(buffer + ":" + parameter);
+    pairs.push_back(text("{}:{}", buffer, parameter));
   }
   return pairs;
 }

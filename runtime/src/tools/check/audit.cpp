@@ -157,8 +157,9 @@ class Auditor {
     constexpr double shrink = 0.7;
     std::vector<Step> others;
     for (const auto& [index, from, to] : steps) {
-      if (const auto step = differences_.step(index, shrink * (to - from) / 2))
+      if (const auto step = differences_.step(index, shrink * (to - from) / 2)) {
         others.push_back(*step);
+      }
     }
     return std::abs(residual(others).value / shrink - unexplained) < std::abs(unexplained) / 4;
   }
@@ -168,8 +169,9 @@ class Auditor {
     std::span<const Step> steps = direction;
     if (steps.empty()) return std::nullopt;
     Estimate whole = residual(steps);
-    if (is_dear_ && std::abs(whole.value) > whole.error && !recurs(whole.value, steps))
+    if (is_dear_ && std::abs(whole.value) > whole.error && !recurs(whole.value, steps)) {
       return std::nullopt;
+    }
     while (!(std::abs(whole.value) <= whole.error)) {
       if (steps.size() == 1) return steps.front().index;
       const std::size_t half = steps.size() / 2;

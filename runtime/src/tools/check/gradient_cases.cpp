@@ -61,8 +61,9 @@ class GradientMaker {
       });
     };
     for (const std::size_t i : worth_running(found)) {
-      if (i % 2 == 0 || !try_to_add(found[i], {3, usual_}, {}))
+      if (i % 2 == 0 || !try_to_add(found[i], {3, usual_}, {})) {
         try_to_add(found[i], {0, usual_}, {});
+      }
     }
     for (const Nulls& inputs : ways) {
       if (inputs != usual_) add_one(inputs, {});

@@ -134,8 +134,9 @@ void GradientCheck::report_on(const GradientCase& example, const std::string& de
 void GradientCheck::finish() {
   if (open_.empty()) return;
   if (has_other_faults() || devices_.empty()) {
-    report_.skipped.push_back(has_other_faults() ? "its gradient, until the faults above are mended"
-                                                 : "its gradient, since no device ran it");
+    report_.skipped.emplace_back(has_other_faults()
+                                     ? "its gradient, until the faults above are mended"
+                                     : "its gradient, since no device ran it");
     return;
   }
   for (const std::string& device : devices_) {

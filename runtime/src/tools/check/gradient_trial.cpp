@@ -58,8 +58,9 @@ class GradientTrial {
     std::string obstacle;
     if (!wide_forward_) {
       forward_.run();
-      if (!are_alike(first, outputs_of(forward_)))
+      if (!are_alike(first, outputs_of(forward_))) {
         obstacle = "its results differ from call to call";
+      }
     }
     Loss loss;
     for (const auto& [name, weights] : weights_) {
@@ -69,8 +70,9 @@ class GradientTrial {
     const std::vector<Gradient> gradients =
         gradients_to_compare(kernel_, *case_.own.forward.signature, backward_kernel_);
     for (const auto& [input, name] : gradients) {
-      if (const auto* buffer = backward_.find(name))
+      if (const auto* buffer = backward_.find(name)) {
         claims_[name] = reals_of(backward_.get(*buffer));
+      }
     }
     Outcome outcome;
     for (const Gradient& gradient : gradients) {
@@ -172,8 +174,9 @@ class GradientTrial {
   void measure_noise() {
     std::vector<std::pair<const schema::Parameter*, Reals>> inputs;
     for (const schema::Parameter& input : case_.own.backward.signature->parameters) {
-      if (!is_input(input) || !holds_reals(input) || backward_.find(input.name) == nullptr)
+      if (!is_input(input) || !holds_reals(input) || backward_.find(input.name) == nullptr) {
         continue;
+      }
       // The wide call still has what underflowed in this one.
       const Rerun& source = wide_backward_ ? *wide_backward_ : backward_;
       inputs.emplace_back(&input, reals_of(source.get(*source.find(input.name))));

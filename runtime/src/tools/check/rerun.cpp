@@ -83,8 +83,9 @@ void Rerun::set(const schema::Parameter& buffer, Array values) {
 Array Rerun::get(const schema::Parameter& buffer) const {
   const Memory& memory = memories_.at(buffer.index);
   std::string bytes = memory.offsets.empty() ? memory.bytes : "";
-  for (const std::size_t offset : memory.offsets)
+  for (const std::size_t offset : memory.offsets) {
     bytes.append(memory.bytes, offset, buffer.type.size);
+  }
   const Type lane = lane_type(buffer.type);
   const Layout flat(bytes.size() / lane.size);
   return {lane, flat, std::move(bytes)};

@@ -101,8 +101,9 @@ class Search {
       }
     }
     // Listed sizes may be meant to go together.
-    if (hints_.sizes.size() > 1 && open_.empty())
+    if (hints_.sizes.size() > 1 && open_.empty()) {
       std::ranges::copy(wishes(), std::back_inserter(all));
+    }
     return all;
   }
 
