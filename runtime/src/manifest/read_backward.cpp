@@ -97,7 +97,8 @@ class BackwardMatcher {
         return match_gradient(*subject, parameter);
       }
     }
-    if (parameter.inferable || !parameter.default_value.empty()) return;
+    if (parameter.inferable) return;
+    if (!parameter.default_value.empty()) return check_is_no_slip(parameter);
     std::vector<std::string> names;
     for (const Parameter& some : ours().parameters) {
       names.push_back(some.name);
@@ -105,6 +106,18 @@ class BackwardMatcher {
     }
     refuse("takes {}, which is neither a parameter of {} nor the gradient of one{}", name,
            forward_.name, did_you_mean(name, names));
+  }
+
+  /// A scalar that is misspelt would keep its default, whatever the forward call gave.
+  void check_is_no_slip(const Parameter& scalar) const {
+    for (const Parameter& own : ours().parameters) {
+      if (own.role != Role::scalar || own.inferable || own.type != scalar.type ||
+          theirs().find(own.name) != nullptr) {
+        continue;
+      }
+      refuse("takes {}, which no call of {} can set, and not {}; if they differ, take both",
+             scalar.name, forward_.name, own.name);
+    }
   }
 
   void match_value(const Parameter& own, const Parameter& their) {
@@ -149,6 +162,11 @@ class BackwardMatcher {
     const std::optional<std::int64_t> their_count = sample_count(their, theirs(), ours());
     if (count && their_count && count != their_count) {
       refuse("has {}, which is not the size of {}", their.spelling, own.spelling);
+    }
+    const auto spelling = [](const schema::Dimension& some) { return some.extent.source(); };
+    if (std::ranges::is_permutation(own.dimensions, their.dimensions, {}, spelling, spelling) &&
+        !std::ranges::equal(own.dimensions, their.dimensions, {}, spelling, spelling)) {
+      refuse("has {}, whose extents are not in the order of {}", their.spelling, own.spelling);
     }
     pairs_.emplace_back(own.index, their.index);
   }
