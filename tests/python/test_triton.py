@@ -13,10 +13,12 @@ import pytest
 import kerndock
 from conftest import library
 from kerndock.triton import export
+from plugin_files import write_plugin
 from support import floats, refused
 
 HOST = kerndock.prefix().parents[1] / "tests/triton_host"
 SCALE = ["in f32 x[n]", "out f32 out[n]", "i32 n", "f32 gain"]
+GRADIENT = ["in f32 grad_out[n]", "out f32 grad_x[n]", *SCALE[2:]]
 BLOCKS = "ceil_div(n, BLOCK)"
 MATMUL = [
     "in f16 a[M : stride_am, K : stride_ak]",
@@ -98,8 +100,8 @@ def test_the_example_runs(triton, tmp_path, monkeypatch, capsys):
 
 def test_a_kernel_is_held_to_what_it_was_specialised_for(scale, folder, stream):
     assert export(scale, folder, SCALE, BLOCKS).name == "mine.scale"
-    assert set(contents(folder)) == {"plugin.toml", "scale.cubin", "scale.ptx"}
-    assert contents(folder)["scale.cubin"] == scale.asm["cubin"]
+    assert sorted(file.suffix for file in folder.iterdir()) == [".cubin", ".ptx", ".toml"]
+    assert next(folder.glob("scale-*.cubin")).read_bytes() == scale.asm["cubin"]
     kernel = load(folder, "scale")
     assert kernel.steps == ()
     np.testing.assert_array_equal(kernel(X, gain=3), X * 3)
@@ -135,8 +137,9 @@ def test_a_stride_that_was_folded_must_be_one(scale, folder, listed):
 
 def test_a_size_that_was_folded_must_be_one(compiled, kernels, folder):
     single = compiled(kernels.scale, pointer(), None, pointer(), 1, 1, 2.0, BLOCK=128)
-    with refused("bad_argument", "n was compiled in as 1", "never given count"):
-        export(single, folder, ["in f32 x[count]", "out f32 out[count]", "f32 gain"], 1)
+    for grid in 1, "count":
+        with refused("bad_argument", "n was compiled in as 1", "never given count"):
+            export(single, folder, ["in f32 x[count]", "out f32 out[count]", "f32 gain"], grid)
     export(single, folder, ["in f32 x[n]", "out f32 out[n]", "f32 gain"], BLOCKS)
     kernel = load(folder, "scale")
     assert kernel(floats(2), gain=3).tolist() == [6]
@@ -181,9 +184,11 @@ def test_a_source_that_is_compiled_by_hand_may_be_in_any_order(triton, kernels, 
 
 def test_with_a_backward_it_is_an_op_with_a_gradient(scale, compiled, kernels, folder, torch):
     backward = compiled(kernels.scale_backward, pointer(), pointer(), 32, 2.0, BLOCK=128)
-    export(backward, folder, ["in f32 grad_out[n]", "out f32 grad_x[n]", *SCALE[2:]], BLOCKS)
+    assert export(backward, folder, GRADIENT, BLOCKS, private=True).name == "mine.scale_backward"
     export(scale, folder, [*SCALE, "i32 stride = 1"], BLOCKS, backward="scale_backward")
     runtime = kerndock.Runtime(plugin_paths=[folder])
+    with refused("not_found", "is private"):
+        runtime.kernel("mine.scale_backward")
     x = torch.tensor(X, device=runtime.device, requires_grad=True)
     kerndock.torch.op(runtime.kernel("mine.scale"))(x, gain=3.0).square().sum().backward()
     assert x.grad.tolist() == (18 * X).tolist()
@@ -256,6 +261,7 @@ def test_params_that_disagree_are_refused(scale, folder, params, message):
         ({"doc": None}, "bad_argument", "can't hold None"),
         ({"block": 64}, "bad_argument", "takes no key block"),
         ({"backward": "absent"}, "bad_manifest", "backward names 'absent'"),
+        ({"private": "yes"}, "bad_manifest", "private"),
         ({"folder": None}, "bad_argument", "folder must be a path"),
         ({"folder": __file__}, "io", "can't export to"),
     ],
@@ -304,9 +310,9 @@ def test_a_folder_gathers_kernels_and_loses_none(scale, compiled, kernels, folde
     folder.mkdir()
     by_hand = """plugin.name = "ours"  # By hand.
     kernels.own = { source = "own.cu", params = [] }
-    kernels.shelved = { source = "shelf.cubin", params = [] }"""
+    kernels.shelved = { source = "scale.cubin", params = [], private = true }"""
     (folder / "plugin.toml").write_text(by_hand)
-    (folder / "shelf.cubin").write_text("code")
+    (folder / "scale.cubin").write_text("code")
     export(scale, folder, SCALE, BLOCKS)
     export(scale, folder, SCALE[::-1], BLOCKS, name="second", plugin="ours")
     before = contents(folder)
@@ -317,7 +323,7 @@ def test_a_folder_gathers_kernels_and_loses_none(scale, compiled, kernels, folde
         (single, {}, "replace=True"),
         (scale, {"doc": "other"}, "replace=True"),
         (scale, {"name": "own", "replace": True}, "was not exported"),
-        (scale, {"name": "shelf", "replace": True}, "shelf.cubin is there already"),
+        (scale, {"name": "shelved", "replace": True}, "was not exported"),
         (scale, {"name": "third", "plugin": "theirs"}, "holds the plugin ours"),
     ]:
         with refused("bad_argument", message):
@@ -326,8 +332,55 @@ def test_a_folder_gathers_kernels_and_loses_none(scale, compiled, kernels, folde
 
     export(single, folder, SCALE, BLOCKS, replace=True)
     assert (folder / "plugin.toml").read_text().startswith(by_hand)
+    assert (folder / "scale.cubin").read_text() == "code"
     assert load(folder, "ours.scale")(floats(2), gain=3).tolist() == [6]
     np.testing.assert_array_equal(load(folder, "ours.second")(3, X), X * 3)
+
+
+def test_a_runtime_never_runs_a_replacement_by_the_old_schema(scale, compiled, kernels, folder):
+    export(scale, folder, SCALE, BLOCKS)
+    runtime = kerndock.Runtime(plugin_paths=[folder])
+    narrow = compiled(kernels.scale, pointer(), None, pointer(), 32, 1, 2.0, BLOCK=16)
+    export(narrow, folder, SCALE, BLOCKS, replace=True)
+    assert len(contents(folder)) == 3
+    with pytest.raises(kerndock.Error, match=r"scale-\w+\.(cubin|ptx)"):
+        runtime.dispatch("mine.scale", X, gain=3)
+    assert runtime.reload() == kerndock.ReloadReport((), ("mine",), ())
+    np.testing.assert_array_equal(runtime.dispatch("mine.scale", X, gain=3), X * 3)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [lambda text: text.replace(b"\n", b"\r\n"), bytes.rstrip],
+    ids=["CRLF", "no last line end"],
+)
+def test_an_export_is_known_whatever_an_editor_does_to_line_ends(scale, folder, edit):
+    manifest = folder / "plugin.toml"
+    export(scale, folder, SCALE, BLOCKS, doc="first")
+    edited = edit(manifest.read_bytes())
+    manifest.write_bytes(edited)
+    export(scale, folder, SCALE, BLOCKS, doc="first")
+    export(scale, folder, SCALE, BLOCKS, doc="second", replace=True)
+    assert manifest.read_bytes() == edited.replace(b"first", b"second")
+
+
+@pytest.mark.parametrize("name", ["mine", "blas"])
+@pytest.mark.parametrize(
+    "rest",
+    ["", "requires.other = '^1'\n[kernels.both]\nparams = []\nsteps = ['other.k()']"],
+    ids=["bare", "requiring"],
+)
+def test_a_folder_may_be_prepared(scale, compiled, kernels, folder, name, rest):
+    folder.mkdir()
+    (folder / "plugin.toml").write_text(f"[plugin]\nname = '{name}'\nversion = '1.2.0'\n{rest}")
+    with refused("bad_manifest", "TILE"):
+        export(scale, folder, SCALE, "TILE")
+    backward = compiled(kernels.scale_backward, pointer(), pointer(), 32, 2.0, BLOCK=128)
+    export(backward, folder, GRADIENT, BLOCKS, private=True)
+    info = export(scale, folder, SCALE, BLOCKS, backward="scale_backward")
+    runtime = kerndock.Runtime(plugin_paths=[folder, write_plugin(folder.parent / "other", "k")])
+    assert (info.name, info.backward) == (f"{name}.scale", "scale_backward")
+    np.testing.assert_array_equal(runtime.dispatch(f"{name}.scale", X, gain=3), X * 3)
 
 
 def test_a_damaged_manifest_is_named_and_left_alone(scale, folder):

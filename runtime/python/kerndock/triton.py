@@ -13,7 +13,7 @@ from kerndock._triton_kernel import Argument, TritonKernel
 
 __all__ = ["export"]
 
-_KEYS = ("doc", "require", "args", "backward", "saved", "implements", "meta", "check")
+_KEYS = ("doc", "require", "args", "backward", "saved", "implements", "meta", "check", "private")
 # A launch is held to these, and so are the steps around one.
 _MEMORY_KEYS = ("in_place", "may_overlap", "barrier")
 _NAME = re.compile(r"\b[A-Za-z_][\w.]*\b(?![.(])")  # Not a function's.
@@ -53,7 +53,7 @@ def export(
     if not 1 <= len(axes) <= 3:
         _refuse(f"grid has from 1 to 3 axes, not {len(axes)}")
 
-    files = {f"{name}.{kind}": image for kind, image in kernel.images.items()}
+    files = _plugin_folder.name_images(name, kernel.images)
     schema = _Schema(kernel, name, _listed(params, "params", (str,)), axes)
     tables = schema.tables([*files], keys)
     try:
@@ -166,8 +166,7 @@ class _Schema:
         constants = self.kernel.constants
         folded = [name for name in self.integers if constants[name].is_folded and name not in named]
         formulas = [_split(p.spelling)[1] for p in self.params if p.role == "computed"]
-        used = _names_in(formulas) | {axis.strip() for axis in self.grid}
-        unused = [extent for extent in self.extents if extent not in used]
+        unused = [extent for extent in self.extents if extent not in _names_in(formulas)]
         if folded and unused:
             self._refuse(
                 f"{folded[0]} was compiled in as {self.integers[folded[0]]}, and the code is never "
