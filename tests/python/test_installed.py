@@ -118,6 +118,86 @@ def test_one_never_stands_in_for_a_plugin_that_is_refused_or_gone(site):
     assert paths_of(runtime)["mine"] == own
 
 
+@pytest.mark.parametrize("path", ["own", "own/mine/", "own/mine/plugin.toml", "mine.so", "open"])
+def test_one_never_stands_in_for_a_plugin_that_cant_be_read(site, path):
+    write_plugin(Path("own/mine"), "k", more="a typo")
+    Path("mine.so").write_bytes(b"\x7fELF")
+    write_plugin(Path("open/mine"), "k").parent.chmod(0o777)
+    install(site, "acme", "mine", "k")
+    with refused("not_found", "the name mine is taken"):
+        kerndock.Runtime(plugin_paths=[path]).kernel("k")
+
+
+def test_a_signature_doesnt_let_one_stand_in_for_what_the_lock_lists(site):
+    declare(site, "acme", "it = acme")
+    shutil.copytree(STORED / "0.6", site / "acme", ignore=shutil.ignore_patterns("source*"))
+    write_plugin(Path("kept"), "k", more="a typo")
+    Path("lock").write_text("version = 1\nplugins.kept.'plugin.toml' = '0'")
+    trust = [STORED / "0.6/vendor.pem"]
+    with refused("not_found", "the name kept is taken"):
+        kerndock.Runtime(plugin_paths=["kept"], lock_file="lock", trust=trust).kernel("chain")
+
+
+@pytest.mark.parametrize("how", ["add_path", "reload"])
+def test_ones_own_plugin_displaces_an_installed_one_whatever_its_kernels(site, how):
+    install_built(site)
+    Path("own").mkdir()
+    heard = []
+    runtime = kerndock.Runtime(
+        device="cpu",
+        plugin_paths=["own"] if how == "reload" else [],
+        log_sink=lambda _, text: heard.append(text),
+    )
+    theirs = runtime.kernel("twice")
+    own = write_plugin(Path("own/stored").absolute(), "twice")
+    report = runtime.reload() if how == "reload" else runtime.add_path("own")
+    assert report == kerndock.ReloadReport((), ("stored",), ())
+    assert (paths_of(runtime)["stored"], runtime.kernel("twice").parameters) == (own, ())
+    assert "'four_times' meant stored.four_times, but is now gone" in heard
+    assert theirs(floats(1, 2)).tolist() == [2, 4]
+
+    ours = runtime.kernel("twice")
+    manifest = own / "plugin.toml"
+    manifest.write_text(manifest.read_text().replace("grid = 1", "grid = 1, doc = 'Edited.'"))
+    assert runtime.reload() == kerndock.ReloadReport((), ("stored",), ())
+    assert (ours.doc, theirs(floats(3)).tolist()) == ("Edited.", [6])
+
+
+def test_only_an_added_path_displaces_a_bundled_plugin(site):
+    Path("own").mkdir()
+    runtime = kerndock.Runtime(device="cpu", plugin_paths=["own"])
+    saxpy = runtime.kernel("saxpy")
+    write_plugin(Path("own/blas"), "k")
+    assert "it no longer has blas." in runtime.reload().problems[0]
+    assert runtime.add_path("own") == kerndock.ReloadReport((), ("blas",), ())
+    assert runtime.kernel("k").name == "blas.k"
+    assert saxpy(2, floats(1), floats(10)).tolist() == [12]
+
+
+def test_an_installed_plugin_keeps_its_globals_when_its_folder_is_added(site):
+    library = install_built(site)
+    runtime = kerndock.Runtime(device="cpu")
+    stream = runtime.stream()
+    stream.set_global("stored.gain", floats(10))
+    stream.synchronize()
+    assert runtime.add_path(library).replaced == ("stored",)
+    assert runtime.dispatch("row_sums", floats([1, 2]))[0].tolist() == [30]
+
+
+def test_a_reload_says_what_installing_and_uninstalling_have_done(site):
+    install(site, "acme", "p", "k")
+    heard = []
+    runtime = kerndock.Runtime(log_sink=lambda _, text: heard.append(text))
+    install(site, "other", "q", "k")
+    assert runtime.reload().added == ("q",)
+    assert heard == ["'k' meant p.k, but is now ambiguous"]
+    for folder in "other", "other-1.0.dist-info":
+        shutil.rmtree(site / folder)
+    (problem,) = runtime.reload().problems
+    assert "/other' is not a file or a folder" in problem
+    assert runtime.kernel("q.k").name == "q.k"
+
+
 def test_namesakes_go_by_their_distributions_names_or_by_version(site):
     later = install(site, "zeta", "p", "k", version="2.0.0")
     earlier = install(site, "Alpha", "p", "k")
@@ -223,6 +303,30 @@ def test_the_command_sees_them_and_a_lock_holds_them(site):
 
     library.write_bytes(library.read_bytes() + b" ")
     assert "SHA-256" in command(site, "doctor", *deployed, status=1).stdout
+
+
+def test_a_lock_says_which_it_pins_and_takes_an_unsigned_one_only_by_name(site):
+    site = site.rename("site")
+    install(site, "aaa", "kept", "k")
+    install(site, "acme", "p", "k")
+    install(site, "other", "q", "k")
+    for name in "kept.so", "kept.so.sig":
+        shutil.copy(STORED / "0.6" / name, site / "other")
+    trust = f"trust = ['{STORED}/0.6/vendor.pem']"
+
+    def lock(keys):
+        Path("d.toml").write_text(f"[plugins]\nlock = 'lock'\nbundled = false\n{keys}")
+        report = json.loads(command(site, "lock", "--config", "d.toml", "--json").stdout)
+        return [*report["plugins"]], "\n".join(report["warnings"])
+
+    locked, said = lock(f"{trust}\nallow = ['*']")
+    assert locked == ["kept"]
+    assert "pins the installed plugin kept, version 1.2.0-rc.1 at" in said
+    assert "acme/p: it is installed and not signed" in said
+    assert lock(f"{trust}\nallow = ['p.*']")[0] == ["p"]
+    assert lock(trust)[0] == ["kept", "p"]
+    write_plugin(Path("p"), "k", more="a typo")
+    assert lock("paths = ['p']")[0] == ["kept", "q"]
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,8 @@ std::string spell(const std::vector<Item>& items) {
 
 bool any_matches(const std::vector<std::string>& patterns, std::string_view plugin,
                  std::string_view kernel) {
-  return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
-    return matches(pattern, std::string(plugin)) || matches(pattern, text("{}.{}", plugin, kernel));
-  });
+  return std::ranges::any_of(
+      patterns, [&](const std::string& pattern) { return covers(pattern, plugin, kernel); });
 }
 
 }  // namespace
@@ -63,6 +62,16 @@ std::vector<Setting> list_settings(const Config& config) {
                         text("{}:{}", origin_of(config, "pipelines"), pipeline.line)});
   }
   return settings;
+}
+
+bool covers(const std::string& pattern, std::string_view plugin, std::string_view kernel) {
+  return matches(pattern, std::string(plugin)) || matches(pattern, text("{}.{}", plugin, kernel));
+}
+
+bool allows_by_name(const Config& config, const std::string& plugin) {
+  return std::ranges::any_of(config.allow, [&](const std::string& pattern) {
+    return pattern == plugin || pattern.starts_with(plugin + ".");
+  });
 }
 
 bool admits(const Config& config, std::string_view plugin, std::string_view kernel) {

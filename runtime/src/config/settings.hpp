@@ -25,6 +25,10 @@ std::string origin_of(const Config& config, const std::string& key);
 /// The key that an override stands under.
 std::string key_of(const KernelOverride& tuning);
 
+/// Whether a pattern of `allow` or `deny` matches the plugin's name, or the kernel's full one.
+bool covers(const std::string& pattern, std::string_view plugin, std::string_view kernel);
+/// Whether `allow` spells the plugin's name out, where a wildcard could only happen to match it.
+bool allows_by_name(const Config& config, const std::string& plugin);
 /// Whether `allow` and `deny` let a kernel be offered.
 bool admits(const Config& config, std::string_view plugin, std::string_view kernel);
 /// Whether `deny` names it.

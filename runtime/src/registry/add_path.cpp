@@ -25,10 +25,9 @@ ReloadReport Registry::add_path(const fs::path& path) {
   const Admission admission(config_, paths_.base());
   Discovered found = discover_on_path(config_, log_, admission, paths_, paths_.add(path));
   drop_hidden(found, admission);
-  const std::map<std::string, std::string> meanings = bare_names();
-  ReloadReport report = take_in_all(found, "leaving out");
-  warn_of_changes(meanings);
+  ReloadReport report = take_in_all(found, Occasion::added_path);
   const std::lock_guard lock(mutex_);
+  screened_.merge(found.screened);
   for (const std::string& problem : report.problems) {
     if (std::ranges::count(problems_, problem) == 0) problems_.push_back(problem);
   }
@@ -49,18 +48,6 @@ void Registry::drop_hidden(Discovered& found, const Admission& admission) const 
     log_.warn("{}", found.problems.emplace_back(describe_choice(serving, *fresh.plugin)));
     return true;
   });
-}
-
-void Registry::warn_of_changes(const std::map<std::string, std::string>& meanings_before) const {
-  const std::map<std::string, std::string> meanings = bare_names();
-  for (const auto& [name, before] : meanings_before) {
-    const auto now = meanings.find(name);
-    if (now == meanings.end()) {
-      log_.warn("'{}' meant {}, but is now ambiguous", name, before);
-    } else if (now->second != before) {
-      log_.warn("'{}' meant {}, but now means {}", name, before, now->second);
-    }
-  }
 }
 
 }  // namespace kerndock::registry

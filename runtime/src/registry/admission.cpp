@@ -17,15 +17,16 @@ void check_may_compile(const Config& config, const std::string& subject) {
 
 }  // namespace
 
-Admission::Admission(const Config& config, const fs::path& base) : Admission(config, base, false) {}
+Admission::Admission(const Config& config, const fs::path& base)
+    : Admission(config, base, std::nullopt) {}
 
-Admission Admission::for_new_lock(const Config& config, const fs::path& base) {
-  return {config, base, true};
+Admission Admission::for_new_lock(const Config& config, const fs::path& base, Lock old) {
+  return {config, base, std::move(old)};
 }
 
-Admission::Admission(const Config& config, const fs::path& base, bool is_for_new_lock)
-    : config_(config), is_for_new_lock_(is_for_new_lock) {
-  if (!config.lock_file.empty() && !is_for_new_lock) lock_ = read_lock(base / config.lock_file);
+Admission::Admission(const Config& config, const fs::path& base, std::optional<Lock> superseded)
+    : config_(config), superseded_(std::move(superseded)) {
+  if (!config.lock_file.empty() && !superseded_) lock_ = read_lock(base / config.lock_file);
   for (const fs::path& file : config.trust) {
     try {
       read_keys(base / file);
@@ -62,11 +63,24 @@ void Admission::check_host_may_add(const Config& config, const std::string& name
   check_may_compile(config, name);
 }
 
-std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin, bool bundled) const {
+bool Admission::may_lock_unsigned(const Plugin& plugin, Standing standing) const {
+  if (!superseded_ || find_signature(plugin)) return false;
+  const std::string& name = plugin.manifest().name;
+  if (standing != Standing::installed || superseded_->contains(name) ||
+      config::allows_by_name(config_, name)) {
+    return true;
+  }
+  fail(Code::bad_plugin,
+       "{}: it is installed and not signed; to lock it, name it in plugins.allow, or put it on "
+       "plugins.paths",
+       plugin.location());
+}
+
+std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin, Standing standing) const {
   if (plugin->needs_compiling()) check_may_compile(config_, plugin->location());
   check_files_are_private(*plugin);
-  const bool may_be_signed =
-      !bundled && !config_.trust.empty() && (!is_for_new_lock_ || find_signature(*plugin));
+  const bool may_be_signed = standing != Standing::bundled && !config_.trust.empty() &&
+                             !may_lock_unsigned(*plugin, standing);
   if (!lock_ && !may_be_signed) return plugin;
   std::unique_ptr<Plugin> frozen = with_context(plugin->location(), [&] {
     if (!lock_) check_signed_size(*plugin);

@@ -21,8 +21,8 @@ class Admission {
   /// at `base`.
   Admission(const Config& config, const fs::path& base);
   /// What a new lock would list. No lock holds, and a plugin needs no signature, though one that
-  /// it has must be good.
-  static Admission for_new_lock(const Config& config, const fs::path& base);
+  /// it has must be good. An installed one needs one still, unless `allow` or `old` names it.
+  static Admission for_new_lock(const Config& config, const fs::path& base, Lock old);
 
   /// Throws unless a host may add a plugin of its own, which nothing vouches for.
   static void check_host_may_add(const Config& config, const std::string& name);
@@ -33,7 +33,8 @@ class Admission {
   void check_keys() const;
 
   /// `plugin`, held to the bytes that are locked or signed. Throws if it may not load.
-  [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin, bool bundled) const;
+  [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin,
+                                              Standing standing) const;
   /// Whether the lock lists a plugin of that name, with whatever sums.
   [[nodiscard]] bool names(const std::string& name) const { return lock_ && lock_->contains(name); }
   /// Whether the lock lists it, where a signature could admit a namesake that the lock doesn't.
@@ -45,15 +46,17 @@ class Admission {
   void check_private(const fs::path& path, bool sticky_will_do = false) const;
 
  private:
-  Admission(const Config& config, const fs::path& base, bool is_for_new_lock);
+  Admission(const Config& config, const fs::path& base, std::optional<Lock> superseded);
 
   void read_keys(const fs::path& file);
   void check_files_are_private(const Plugin& plugin) const;
+  /// Whether a new lock may list it though it has no signature. Throws if it needs one.
+  [[nodiscard]] bool may_lock_unsigned(const Plugin& plugin, Standing standing) const;
   /// For one that the lock doesn't admit, for the reason `unlisted`, which is empty with no lock.
   [[nodiscard]] PublicKey check_signed(const Plugin& frozen, const std::string& unlisted) const;
 
   const Config& config_;
-  bool is_for_new_lock_;
+  std::optional<Lock> superseded_;  ///< There is one only while a new lock is being made.
   std::optional<Lock> lock_;
   std::vector<TrustedKey> keys_;
   std::vector<std::string> key_problems_;

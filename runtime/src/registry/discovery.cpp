@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <system_error>
 #include <unordered_map>
 #include <utility>
 
@@ -19,6 +20,13 @@ namespace {
 
 bool is_source_plugin(const fs::path& folder) {
   return is_file(folder / manifest::manifest_file_name);
+}
+
+/// Whether one of the entries in `serving` is `entry`, or lies in that folder.
+bool serves_from(const std::set<std::string>& serving, const fs::path& entry) {
+  return std::ranges::any_of(serving, [&](const fs::path& each) {
+    return !entry.empty() && (each == entry || each == entry / each.filename());
+  });
 }
 
 constexpr const char* not_locked = ", which the lock doesn't list";
@@ -60,7 +68,7 @@ class Search {
   /// They have only the names that the others leave, whatever their versions.
   void search_installed(const std::set<std::string>& serving) {
     standing_ = Standing::installed;
-    claimed_ = names_;
+    claimed_.insert(names_.begin(), names_.end());
     for (path_ = 0; path_ < paths_.installed().size(); ++path_) {
       search_if_there(paths_.installed()[path_]);
     }
@@ -75,7 +83,7 @@ class Search {
     for (auto& [entry, problem] : refused_) {
       const std::string& name = name_at_[entry];
       const bool is_asked_for =
-          (serving.contains(entry) || admission_.names(name)) && chosen(name) == nullptr;
+          (serves_from(serving, entry) || admission_.names(name)) && chosen(name) == nullptr;
       const std::string& why = found_.leave_out(is_asked_for, std::move(problem));
       is_selective && !is_asked_for ? log_.info("leaving out {}", why)
                                     : log_.warn("leaving out {}", why);
@@ -91,7 +99,13 @@ class Search {
     if (is_file(path) || is_source_plugin(path)) {
       return offer(path, [&] { return read_plugin_at(path); });
     }
-    if (!succeeds(path, [&] { admission_.check_private(path); })) return;
+    if (!succeeds(path, [&] { admission_.check_private(path); })) {
+      std::error_code ignored;
+      for (const fs::path& entry : fs::directory_iterator(path, ignored)) {
+        if (entry.extension() == ".so" || is_source_plugin(entry)) claim_for_unread(entry);
+      }
+      return;
+    }
     for (const fs::path& entry : list_folder(path)) {
       // Other libraries may lie among the plugins, such as ones that they need.
       if (entry.native().ends_with(".so")) {
@@ -100,6 +114,11 @@ class Search {
         offer(entry, [&] { return read_source_plugin(entry); });
       }
     }
+  }
+
+  /// No installed plugin stands in for it.
+  void claim_for_unread(const fs::path& entry) {
+    if (standing_ != Standing::installed) claimed_.insert(likely_name(entry));
   }
 
   /// One plugin that is damaged spoils no other.
@@ -128,18 +147,19 @@ class Search {
   /// is chosen by its version waits until all of its namesakes are known.
   template <class Read>
   void offer(const std::string& subject, const Read& read) {
-    succeeds(subject, [&] {
+    const bool is_sound = succeeds(subject, [&] {
       Discovered::Found found{read(), {standing_, path_, subject}};
       if (!found.plugin) return;
       const manifest::Manifest& manifest = found.plugin->manifest();
       names_.insert(manifest.name);
       name_at_[subject] = manifest.name;
-      if (!is_wanted(manifest)) return;
+      if (!screen(manifest)) return;
       if (standing_ == Standing::installed && !has_its_name(*found.plugin)) return;
       if (rule_for(manifest.name) == nullptr) return take(admitted(std::move(found)));
       found.where.rank = manifest::Version::parse(manifest.version);
       by_version_[manifest.name].push_back(std::move(found));
     });
+    if (!is_sound && !name_at_.contains(subject)) claim_for_unread(subject);
   }
 
   [[nodiscard]] const Discovered::Found* chosen(const std::string& name) const {
@@ -156,18 +176,25 @@ class Search {
     if (!claimed_.contains(name) && !is_reserved) return true;
     const Discovered::Found* other = chosen(name);
     if (other != nullptr && is_same_file(*other->plugin, installed)) return false;
-    if (other == nullptr && !is_reserved && admission_.names(name)) return true;
+    // With no trusted key, `admit` takes only the bytes that the lock lists.
+    const bool is_locked =
+        config_.trust.empty() ? admission_.names(name) : admission_.prefers(installed);
+    if (other == nullptr && !is_reserved && is_locked) return true;
     fail(Code::bad_plugin, "{}: it is an installed plugin, and the name {} is taken{}",
          installed.location(), name, other != nullptr ? " by " + other->plugin->location() : "");
   }
 
   [[nodiscard]] Discovered::Found admitted(Discovered::Found found) const {
-    found.plugin =
-        admission_.admit(std::move(found.plugin), found.where.standing == Standing::bundled);
+    found.plugin = admission_.admit(std::move(found.plugin), found.where.standing);
     return found;
   }
 
-  [[nodiscard]] bool is_wanted(const manifest::Manifest& manifest) const {
+  /// Whether `allow` and `deny` leave it any kernel.
+  [[nodiscard]] bool screen(const manifest::Manifest& manifest) {
+    if (config_.allow.empty() && config_.deny.empty()) return true;
+    for (const schema::KernelSchema& kernel : manifest.kernels) {
+      found_.screened.emplace(manifest.name, kernel.name);
+    }
     return std::any_of(manifest.kernels.begin(), manifest.kernels.end(),
                        [&](const schema::KernelSchema& kernel) {
                          return config::admits(config_, manifest.name, kernel.name);
@@ -273,7 +300,7 @@ class Search {
   std::vector<config::VersionRule> rules_ = config::version_rules(config_);
   Discovered found_;
   std::set<std::string> names_;    ///< Of all that could be read.
-  std::set<std::string> claimed_;  ///< The same, before any installed one was.
+  std::set<std::string> claimed_;  ///< Those that no installed one may have.
   std::map<std::string, std::vector<Discovered::Found>> by_version_;
   std::unordered_map<std::string, std::size_t> by_name_;
   std::map<std::string, std::string> name_at_;  ///< By entry.

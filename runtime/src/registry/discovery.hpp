@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/log.hpp"
@@ -15,6 +16,9 @@
 #include "registry/search_paths.hpp"
 
 namespace kerndock::registry {
+
+/// Each is a plugin's name and a kernel's.
+using KernelNames = std::set<std::pair<std::string, std::string>>;
 
 struct Discovered {
   struct Found {
@@ -30,6 +34,8 @@ struct Discovered {
   std::vector<std::string> problems;
   /// The same for those that were not asked for, and so are no fault of the deployment.
   std::vector<std::string> passed_over;
+  /// All that `allow` and `deny` were asked about. It is empty if they are.
+  KernelNames screened;
 
   /// Returns `problem`, once it is in the list where it belongs.
   const std::string& leave_out(bool is_asked_for, std::string problem) {

@@ -108,13 +108,9 @@ KernelEntry* LoadedPlugin::find(std::string_view kernel) {
   return nullptr;
 }
 
-LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
-                           const Log& log, std::uint32_t vintage)
-    : plugin_(std::move(plugin)),
-      standing_(bundled ? Standing::bundled : Standing::own),
-      jit_(jit),
-      log_(log),
-      vintage_(vintage) {
+LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, Standing standing,
+                           const compile::Jit& jit, const Log& log, std::uint32_t vintage)
+    : plugin_(std::move(plugin)), standing_(standing), jit_(jit), log_(log), vintage_(vintage) {
   const manifest::Manifest& manifest = plugin_->manifest();
   kernels_.reserve(manifest.kernels.size());
   for (const schema::KernelSchema& kernel : manifest.kernels) kernels_.emplace_back(*this, kernel);
@@ -124,8 +120,7 @@ LoadedPlugin::LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const c
 std::shared_ptr<LoadedPlugin> LoadedPlugin::make(std::unique_ptr<Plugin> plugin, Standing standing,
                                                  const compile::Jit& jit, const Log& log,
                                                  std::uint32_t vintage) {
-  auto made = std::make_shared<LoadedPlugin>(std::move(plugin), false, jit, log, vintage);
-  made->standing_ = standing;
+  auto made = std::make_shared<LoadedPlugin>(std::move(plugin), standing, jit, log, vintage);
   made->host_globals_->add_version(made);
   return made;
 }

@@ -102,7 +102,7 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
                                             const compile::Jit& jit, const Log& log,
                                             std::uint32_t vintage);
   /// For `make` alone.
-  LoadedPlugin(std::unique_ptr<Plugin> plugin, bool bundled, const compile::Jit& jit,
+  LoadedPlugin(std::unique_ptr<Plugin> plugin, Standing standing, const compile::Jit& jit,
                const Log& log, std::uint32_t vintage = 0);
 
   [[nodiscard]] const Plugin& plugin() const { return *plugin_; }

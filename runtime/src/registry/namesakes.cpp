@@ -27,4 +27,13 @@ bool is_same_file(const Plugin& a, const Plugin& b) {
   return fs::equivalent(a.location(), b.location(), ignored);
 }
 
+std::string likely_name(const fs::path& entry) {
+  fs::path path = entry.lexically_normal();
+  if (!path.has_filename() || path.filename() == manifest::manifest_file_name) {
+    path = path.parent_path();
+  }
+  const std::string name = path.filename();
+  return name.substr(0, name.find('.'));
+}
+
 }  // namespace kerndock::registry

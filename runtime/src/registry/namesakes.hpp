@@ -31,5 +31,7 @@ std::string version_and_place(const Plugin& plugin);
 /// `two plugins are called NAME: using ..., and not ...`
 std::string describe_choice(const Plugin& chosen, const Plugin& other);
 bool is_same_file(const Plugin& a, const Plugin& b);
+/// What a plugin that can't be read is likely to be called: as its folder is, or its file.
+std::string likely_name(const fs::path& entry);
 
 }  // namespace kerndock::registry

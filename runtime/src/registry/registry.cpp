@@ -88,6 +88,15 @@ void Registry::withdraw_names(const Offered& offered) {
   for (GlobalEntry& global : offered.plugin->globals()) remove_names(globals_, &global);
 }
 
+std::list<Registry::Offered> Registry::withdraw(Place place) {
+  // No stream has watched for captures of its kernels. A name has at most one of each standing.
+  if (!place->by_host) kept_.insert(place->plugin);
+  withdraw_names(*place);
+  std::list<Offered> withdrawn;
+  withdrawn.splice(withdrawn.end(), offered_, place);
+  return withdrawn;
+}
+
 std::shared_ptr<KernelSlot> Registry::make_hosts_slot(KernelEntry& entry) const {
   auto slot = std::make_shared<KernelSlot>(entry);
   slot->may_lose_code = true;
@@ -113,12 +122,8 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   const std::lock_guard reloading(reload_mutex_);
   link(*fresh.plugin);
   std::unique_lock lock(mutex_);
-  if (const auto old = plugins_.find(name); old != plugins_.end()) {
-    // No stream has watched for captures of its kernels. There is at most one such for a name.
-    if (!old->second->by_host) kept_.insert(old->second->plugin);
-    withdraw_names(*old->second);
-    withdrawn.splice(withdrawn.end(), offered_, old->second);
-  }
+  if (const auto old = plugins_.find(name); old != plugins_.end())
+    withdrawn = withdraw(old->second);
   plugins_[name] = offered_.insert(offered_.begin(), std::move(fresh));
   offer_names(offered_.front());
   lock.unlock();
@@ -150,6 +155,7 @@ Item Registry::find(const Names<Item>& names, std::string_view name, std::string
   std::string message = text("there is no {} called '{}'{}", what, name, did_you_mean(name, known));
   if (!config_.allow.empty() || !config_.deny.empty()) {
     message += "\n  the deployment's allow and deny lists leave some out";
+    if (what == "kernel") message += explain_screening(name);
   }
   for (const std::string& problem : problems_) message += "\n  left out " + problem;
   for (const std::string& problem : passed_over_) message += "\n  left out " + problem;

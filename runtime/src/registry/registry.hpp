@@ -81,6 +81,8 @@ class Registry {
   [[nodiscard]] std::vector<std::string> problems() const;
   /// The same for installed ones that the deployment didn't ask for.
   [[nodiscard]] std::vector<std::string> passed_over() const;
+  /// A note of each pattern of `allow` and `deny` that matches no kernel.
+  [[nodiscard]] std::vector<std::string> idle_patterns() const;
 
  private:
   struct Offered {
@@ -99,10 +101,18 @@ class Registry {
   void offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin);
   void offer_names(const Offered& offered);
   void withdraw_names(const Offered& offered);
+  /// Its slots stay usable. The caller lets go of the result after the lock.
+  [[nodiscard]] std::list<Offered> withdraw(Place place);
   template <class Item>
   Item find(const Names<Item>& names, std::string_view name, std::string_view what) const;
 
   [[nodiscard]] KernelEntry* find_private(std::string_view name) const;
+
+  // The caller holds `mutex_` for these too, which are in screening.cpp.
+  /// Those on offer, and those that `allow` and `deny` keep from it.
+  [[nodiscard]] KernelNames known_kernels() const;
+  /// A line for each kernel of that name that those lists leave out.
+  [[nodiscard]] std::string explain_screening(std::string_view name) const;
 
   /// The full name that each bare one means, if it means one.
   [[nodiscard]] std::map<std::string, std::string> bare_names() const;
@@ -119,17 +129,22 @@ class Registry {
   // The caller holds `reload_mutex_` for these, which are in reload.cpp.
   void review_admission(const Admission& admission);
   static void check_may_take_over(const Discovered::Found& fresh, const Offered& old);
-  /// What can't be taken in joins `found`'s problems. `refusal` starts the warning of it.
-  ReloadReport take_in_all(Discovered& found, std::string_view refusal);
+  enum class Occasion { reload, added_path };
+  /// What can't be taken in joins `found`'s problems.
+  ReloadReport take_in_all(Discovered& found, Occasion occasion);
   /// `coming` are those that the same reload has yet to take in.
   void take_in(Discovered::Found found, std::span<const Discovered::Found> coming,
-               ReloadReport& report, Retired& retired);
+               Occasion occasion, ReloadReport& report, Retired& retired);
+  /// Whether `fresh` is another plugin that comes before `old`, and not a later version of it.
+  static bool displaces(const Discovered::Found& fresh, const Offered& old, Occasion occasion);
+  /// With slots of its own, in place of any namesake.
+  void offer_anew(std::shared_ptr<LoadedPlugin> fresh, Whereabouts where);
   void replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh, Retired& retired);
+  void warn_of_changes(const std::map<std::string, std::string>& meanings_before) const;
 
-  // And for these, in add_path.cpp.
+  // And for this, in add_path.cpp.
   /// Drops those whose names stay with the plugins that have them.
   void drop_hidden(Discovered& found, const Admission& admission) const;
-  void warn_of_changes(const std::map<std::string, std::string>& meanings_before) const;
 
   // And for these, in linking.cpp.
   /// Throws if one is missing, or of the wrong version.
@@ -161,6 +176,7 @@ class Registry {
   std::set<std::shared_ptr<const void>> kept_;
   std::vector<std::string> problems_;
   std::vector<std::string> passed_over_;
+  KernelNames screened_;
   Names<std::shared_ptr<KernelSlot>> kernels_;
   Names<GlobalEntry*> globals_;
   /// By full name, so that they follow whichever plugin has it. They never change.

@@ -35,10 +35,11 @@ ReloadReport Registry::reload() {
     found = discover_plugins(config_, log_, admission, paths_, serving);
   });
   if (failure) log_.warn("not reloading {}", found.problems.emplace_back(*failure));
-  ReloadReport report = take_in_all(found, "not reloading");
+  ReloadReport report = take_in_all(found, Occasion::reload);
   const std::lock_guard lock(mutex_);
   problems_ = std::move(found.problems);
   passed_over_ = std::move(found.passed_over);
+  screened_ = std::move(found.screened);
   return report;
 }
 
@@ -48,7 +49,9 @@ void Registry::note_installed(const fs::path& folder) {
   paths_.add_installed(folder);
 }
 
-ReloadReport Registry::take_in_all(Discovered& found, std::string_view refusal) {
+ReloadReport Registry::take_in_all(Discovered& found, Occasion occasion) {
+  const char* refusal = occasion == Occasion::reload ? "not reloading" : "leaving out";
+  const std::map<std::string, std::string> meanings = bare_names();
   ++reloads_;
   order_by_requirements(found, log_);
   ReloadReport report;
@@ -66,7 +69,7 @@ ReloadReport Registry::take_in_all(Discovered& found, std::string_view refusal) 
       const bool is_asked_for = coming.front().is_asked_for;
       const auto failure = failure_of([&] {
         with_context(location, [&] {
-          take_in(std::move(coming.front()), coming.subspan(1), report, retired);
+          take_in(std::move(coming.front()), coming.subspan(1), occasion, report, retired);
         });
       });
       if (failure) log_.warn("{} {}", refusal, found.leave_out(is_asked_for, *failure));
@@ -76,8 +79,22 @@ ReloadReport Registry::take_in_all(Discovered& found, std::string_view refusal) 
     throw;
   }
   finish();
+  warn_of_changes(meanings);
   report.problems = found.problems;
   return report;
+}
+
+void Registry::warn_of_changes(const std::map<std::string, std::string>& meanings_before) const {
+  const std::map<std::string, std::string> meanings = bare_names();
+  for (const auto& [name, before] : meanings_before) {
+    const auto now = meanings.find(name);
+    if (now == meanings.end()) {
+      log_.warn("'{}' meant {}, but is now {}", name, before,
+                kernels_.contains(name) ? "ambiguous" : "gone");
+    } else if (now->second != before) {
+      log_.warn("'{}' meant {}, but now means {}", name, before, now->second);
+    }
+  }
 }
 
 void Registry::review_admission(const Admission& admission) {
@@ -111,8 +128,17 @@ void Registry::check_may_take_over(const Discovered::Found& fresh, const Offered
        serving, old.where.rank ? " or is out of range" : "", old.plugin->name());
 }
 
+bool Registry::displaces(const Discovered::Found& fresh, const Offered& old, Occasion occasion) {
+  if (fresh.where.standing >= old.where.standing) return false;
+  if (is_same_file(*fresh.plugin, old.plugin->plugin())) {
+    return occasion == Occasion::added_path && old.plugin->is_outdated_by(*fresh.plugin);
+  }
+  // A reload is how an operator patches a bundled plugin under a running host.
+  return occasion == Occasion::added_path || old.where.standing == Standing::installed;
+}
+
 void Registry::take_in(Discovered::Found found, std::span<const Discovered::Found> coming,
-                       ReloadReport& report, Retired& retired) {
+                       Occasion occasion, ReloadReport& report, Retired& retired) {
   const std::string name = found.plugin->manifest().name;
   const auto known = plugins_.find(name);
   Offered* old = known != plugins_.end() ? &*known->second : nullptr;
@@ -120,22 +146,42 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
     const bool is_promoted = found.where.standing < old->where.standing;
     if (old->by_host || !(is_promoted || old->plugin->is_outdated_by(*found.plugin))) return;
     check_may_take_over(found, *old);
+  }
+  const bool is_update = old != nullptr && !displaces(found, *old, occasion);
+  if (is_update) {
     inherit_calls(found.plugin->amend_manifest(), old->plugin->plugin().manifest(), reloads_);
   }
   auto fresh =
       LoadedPlugin::make(std::move(found.plugin), found.where.standing, jit_, log_, reloads_);
   link(*fresh);
-  if (old != nullptr) {
+  if (is_update) {
     check_dependents_accept(fresh, coming);
     replace(*old, fresh, retired);
     old->where = std::move(found.where);
     log_.info("reloaded {}", name);
+  } else {
+    offer_anew(std::move(fresh), std::move(found.where));
   }
   const std::lock_guard lock(mutex_);
-  if (old == nullptr) offer_before(offered_.end(), std::move(fresh), std::move(found.where));
   offered_.sort(
       [](const Offered& a, const Offered& b) { return a.where.standing < b.where.standing; });
   (old != nullptr ? report.replaced : report.added).push_back(name);
+}
+
+void Registry::offer_anew(std::shared_ptr<LoadedPlugin> fresh, Whereabouts where) {
+  Offered offered{.plugin = std::move(fresh), .where = std::move(where)};
+  for (KernelEntry& entry : offered.plugin->kernels()) {
+    if (!is_offered(entry)) continue;
+    const auto& slot = offered.slots.emplace_back(std::make_shared<KernelSlot>(entry));
+    slot->overrides = overrides_for(entry.schema, deployment_.overrides, log_);
+  }
+  const std::string& name = offered.plugin->name();
+  std::list<Offered> withdrawn;
+  const std::lock_guard lock(mutex_);
+  if (const auto old = plugins_.find(name); old != plugins_.end())
+    withdrawn = withdraw(old->second);
+  plugins_[name] = offered_.insert(offered_.end(), std::move(offered));
+  offer_names(offered_.back());
 }
 
 void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh,

@@ -60,6 +60,7 @@ void Registry::offer_at_start(Discovered found) {
   }
   problems_ = std::move(found.problems);
   passed_over_ = std::move(found.passed_over);
+  screened_ = std::move(found.screened);
   offered_.sort([&](const Offered& a, const Offered& b) {
     return precedence[a.plugin->name()] < precedence[b.plugin->name()];
   });

@@ -216,6 +216,9 @@ DoctorReport diagnose(const Config& config) {
     is_starting = false;
     report.chosen = context.device().info().name;
     examine_plugins(context, report);
+    for (std::string& note : context.registry.idle_patterns()) {
+      report.notes.push_back(std::move(note));
+    }
     context.preload();
   } catch (const Error& error) {
     report.problems.emplace_back(error.what());

@@ -101,9 +101,10 @@ void keep_only(const schema::KernelSchema& kernel, Subject& subject) {
 Subject find_subject(const Config& config, const std::string& name_or_path) {
   if (is_file(fs::path(name_or_path) / manifest::manifest_file_name)) {
     const Context context(config);
-    return read_plugin(registry::LoadedPlugin(registry::read_source_plugin(name_or_path), false,
-                                              context.registry.jit(), context.log),
-                       context);
+    return read_plugin(
+        registry::LoadedPlugin(registry::read_source_plugin(name_or_path), registry::Standing::own,
+                               context.registry.jit(), context.log),
+        context);
   }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
                                name_or_path.ends_with(".so") || manifest::source_kind(name_or_path);

@@ -19,6 +19,13 @@ void list_in_lock(const registry::Discovered::Found& found, const Config& config
   }
 }
 
+/// One that is missing or damaged is about to be mended.
+registry::Lock read_old_lock(const fs::path& file) try {
+  return registry::read_lock(file);
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace
 
 LockReport lock_plugins(const Config& config, const fs::path& output) {
@@ -28,7 +35,8 @@ LockReport lock_plugins(const Config& config, const fs::path& output) {
          "say where the lock goes: with plugins.lock in the deployment file, or with -o");
   }
   const registry::SearchPaths paths(config);
-  const auto admission = registry::Admission::for_new_lock(config, paths.base());
+  const auto admission = registry::Admission::for_new_lock(
+      config, paths.base(), read_old_lock(config.lock_file.empty() ? output : config.lock_file));
   admission.check_keys();
   const registry::Discovered found =
       registry::discover_plugins(config, Log(LogLevel::off), admission, paths);
@@ -38,6 +46,10 @@ LockReport lock_plugins(const Config& config, const fs::path& output) {
   for (const registry::Discovered::Found& each : found.plugins) {
     try {
       list_in_lock(each, config, report);
+      if (each.where.standing != registry::Standing::installed) continue;
+      report.warnings.push_back(text("the lock pins the installed plugin {}, {}",
+                                     each.plugin->manifest().name,
+                                     registry::version_and_place(*each.plugin)));
     } catch (const Error& error) {
       if (each.is_asked_for) throw;
       report.warnings.push_back(text("left out {}", error.what()));
