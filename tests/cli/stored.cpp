@@ -46,6 +46,19 @@ void check_release_0_6(const Sandbox& box, const std::string& config) {
                  "2020-01-02", "Gain");
 }
 
+void check_release_0_7(const Sandbox& box, const std::string& options) {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.7", box / "", fs::copy_options::recursive);
+  CHECK(box.succeed("run square x=1,2 " + options) == "y = [3, 12]\nslope = [2, 4]\n");
+  CHECK(box.succeed("run square_backward grad_y=1,10 slope=2,4 " + options) ==
+        "grad_x = [6, 120]\n");
+  CHECK_MENTIONS(box.succeed("inspect sloped " + options), "backward: square_backward",
+                 "saved for it: slope");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a source plugin with a backward from 0.7 works") {
+  check_release_0_7(*this, "--plugins source");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a signed source plugin and a pipeline from 0.6 work") {
   check_release_0_6(*this, "source.toml");
 }
@@ -67,6 +80,14 @@ TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.5 works" *
 }
 
 #ifdef __x86_64__
+TEST_CASE_FIXTURE(Sandbox, "an installed plugin from 0.7 works by its lock, or is turned off") {
+  check_release_0_7(*this, "--config on.toml");
+  CHECK_MENTIONS(kerndock("run saxpy --config on.toml").err, "no kernel called 'saxpy'");
+  CHECK_MENTIONS(kerndock("run square x=1 --config off.toml").err, "no kernel called 'square'");
+  write("site/pkg/sloped.so", read("site/pkg/sloped.so") + " ");
+  CHECK_MENTIONS(kerndock("run square x=1 --config on.toml").err, "SHA-256");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.6 built and signed works") {
   check_release_0_6(*this, "built.toml");
 }

@@ -77,6 +77,19 @@ def test_a_kernel_is_found_by_name_among_a_packages_other_files(site, capfd):
     assert "stored" in [plugin.name for plugin in kerndock.Runtime.list_plugins()]
 
 
+def test_a_package_from_0_7_is_found_by_its_entry_point(site):
+    shutil.copytree(STORED / "0.7/site", site, dirs_exist_ok=True)
+    runtime = kerndock.Runtime(device="cpu")
+    assert paths_of(runtime)["sloped"] == site / "pkg/sloped.so"
+    square = runtime.kernel("square")
+    assert (square.backward, square.saved) == ("square_backward", ("slope",))
+    y, slope = square(floats(1, 2))
+    grad_x = runtime.dispatch("square_backward", floats(1, 10), slope)
+    assert (y.tolist(), grad_x.tolist()) == ([3, 12], [6, 120])
+    off = kerndock.Config.from_file(STORED / "0.7/off.toml")
+    assert "sloped" not in paths_of(kerndock.Runtime(off))
+
+
 def test_a_deployment_turns_them_off_or_denies_them(site):
     install(site, "acme", "p", "a", "b")
     Path("off.toml").write_text("plugins.installed = false")
