@@ -121,6 +121,10 @@ void bind_kernel(nb::module_& module) {
       "name", [](Self self) { return self.callee->name; }, "plugin.kernel.");
   add_method("instance", instance_of,
              "The same kernel with state of its own, which starts afresh.");
+  add_method("_is_same", [](nb::handle self, nb::handle other) {
+    return KernelInstance::checked(self).callee->kernel ==
+           KernelInstance::checked(other).callee->kernel;
+  });
   using Info = const KernelInfo&;
   add_fact(
       "doc", [](Info info) { return to_str(info.doc); }, "The manifest's doc.");

@@ -26,9 +26,9 @@ struct Version : Head<Version> {
 };
 
 struct Metadata {
-  std::size_t size;
+  std::size_t size{};
   Version version;
-  std::uint32_t traits;
+  std::uint32_t traits{};
 };
 
 /// An extension of a `Frame`, with which XLA asks about the handler and doesn't run it.

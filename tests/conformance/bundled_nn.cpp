@@ -10,8 +10,8 @@
 namespace kerndock::test {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+constexpr double endless = std::numeric_limits<double>::infinity();
+constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 /// A buffer, and the values that it was given.
 template <class T>
@@ -54,7 +54,7 @@ struct Layers : WithInputs {
 
   template <class Element = T>
   Buffer<Element> output(const Shape& shape) {
-    return tensor<Element>(shape, Doubles(count(shape), not_a_number)).buffer;
+    return tensor<Element>(shape, Doubles(count(shape), undefined)).buffer;
   }
 
   template <class Element>
@@ -279,11 +279,11 @@ TEST_CASE_TEMPLATE("softmax takes masks and large values, and a NaN spoils only 
     };
     Doubles halves(cols);
     halves.front() = halves.back() = 0.5;
-    CHECK(softmax(-infinity, 3, 3) == halves);
+    CHECK(softmax(-endless, 3, 3) == halves);
     CHECK(softmax(-large, large, large) == halves);
-    CHECK(softmax(-infinity, -large, -large) == halves);
-    for (const Doubles& spoilt : {softmax(0, 0, not_a_number), softmax(0, infinity, 0),
-                                  softmax(-infinity, -infinity, -infinity)}) {
+    CHECK(softmax(-endless, -large, -large) == halves);
+    for (const Doubles& spoilt : {softmax(0, 0, undefined), softmax(0, endless, 0),
+                                  softmax(-endless, -endless, -endless)}) {
       CHECK(std::ranges::all_of(spoilt, [](double value) { return std::isnan(value); }));
     }
   }

@@ -6,6 +6,7 @@ import pickle
 import struct
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -92,6 +93,28 @@ def test_an_op_with_no_tensors_makes_them_on_the_runtimes_device(torch, runtime)
     first, second = (kerndock.torch.op(add_answer(runtime, value)) for value in (41, 42))
     assert (first().tolist(), second().tolist()) == ([41], [42])
     assert first().device == torch.device(runtime.device)
+
+
+def test_a_plugin_that_takes_over_a_name_gets_an_op_of_its_own(torch, tmp_path):
+    manifest = """plugin.name = "mine"
+    kernels.answer = { source = "a.cu", params = ["out i32 out[1]"], grid = 1, block = 1 }"""
+    for value in 1, 2:
+        (folder := tmp_path / str(value)).mkdir()
+        (folder / "plugin.toml").write_text(manifest)
+        (folder / "a.cu").write_text(f"__global__ void answer(int* out) {{ *out = {value}; }}")
+    runtime = kerndock.Runtime(installed_paths=[tmp_path / "1"])
+    installed = kerndock.torch.op(runtime.kernel("answer"))
+    runtime.add_path(tmp_path / "2")
+    assert (installed().item(), kerndock.torch.op(runtime.kernel("answer"))().item()) == (1, 2)
+
+
+def test_the_names_that_exported_programs_hold_stay(torch):
+    stored = Path(__file__).parents[1] / "stored/0.7"
+    runtime = kerndock.Runtime(plugin_paths=[stored / "source"])
+    for line in (stored / "ops.txt").read_text().splitlines():
+        name, operator = line.split()
+        kerndock.torch.op(runtime.kernel(name))
+        assert hasattr(torch.ops.kerndock, operator)
 
 
 def test_wrong_calls_are_refused(torch, op, randn):

@@ -30,6 +30,11 @@ class KERNDOCK_API Kernel {
   /// Whether it refers to a kernel.
   explicit operator bool() const noexcept { return slot_ != nullptr && context_; }
 
+  /// Whether they are handles to one kernel of one runtime, and to one instance of it.
+  bool operator==(const Kernel& other) const noexcept {
+    return slot_ == other.slot_ && instance_ == other.instance_;
+  }
+
   /// The same kernel with state of its own, which starts afresh. Its copies share that, and it ends
   /// with the last of them and of the graphs that call it. A kernel that is looked up by name has
   /// the one instance that all calls by name share.

@@ -1,7 +1,6 @@
 """Making each kernel's op once, under a name that means the same in every process."""
 
 import hashlib
-import itertools
 import re
 import threading
 from collections.abc import Callable
@@ -54,7 +53,7 @@ class OpTable:
     def __init__(self, make: Callable[[Interface, Backward | None], Any]) -> None:
         self._make = make
         self._lock = threading.RLock()
-        self._by_kernel: dict[tuple[object, ...], Any] = {}
+        self._by_stem: dict[str, list[Any]] = {}
         self.interfaces: dict[str, Interface] = {}
 
     def find(self, kernel: str | Kernel) -> Any:
@@ -64,14 +63,15 @@ class OpTable:
             raise WrongType(Code.bad_argument, f"op takes a name or a Kernel, not {kernel!r:.80}")
         backward = _backward_of(kernel)
         stem = _symbol_of(kernel, backward)
-        key = stem, kernel._origin, kernel._source, kernel if kernel._is_instance else None
         with self._lock:
-            if key not in self._by_kernel:
-                _check_can_be_an_op(kernel, backward)
-                symbols = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
-                symbol = next(some for some in symbols if some not in self.interfaces)
-                interface = self.interfaces[symbol] = Interface(kernel, symbol)
-                self._by_kernel[key] = self._make(
-                    interface, Backward(interface, backward) if backward else None
-                )
-            return self._by_kernel[key]
+            namesakes = self._by_stem.setdefault(stem, [])
+            for known in namesakes:
+                if known.kernel._is_same(kernel):
+                    return known
+            _check_can_be_an_op(kernel, backward)
+            symbol = f"{stem}_{len(namesakes) + 1}" if namesakes else stem
+            interface = self.interfaces[symbol] = Interface(kernel, symbol)
+            namesakes.append(
+                self._make(interface, Backward(interface, backward) if backward else None)
+            )
+            return namesakes[-1]

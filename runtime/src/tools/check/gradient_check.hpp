@@ -36,7 +36,7 @@ class GradientCheck {
 
  private:
   struct Standing {
-    const GradientCase* subject;
+    const GradientCase* subject = nullptr;
     bool has_run = false;
     bool failed = false;
     std::optional<std::size_t> gpu_trial{};
