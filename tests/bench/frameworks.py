@@ -97,7 +97,7 @@ def under_jit():
 def on_device(function, calls=10):
     def sample():
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        function()  # The host gets ahead during this one.
+        torch.cuda._sleep(20_000_000)  # Cycles, during which the host queues all the calls.
         start.record()
         for _ in range(calls):
             function()

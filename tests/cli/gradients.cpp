@@ -145,7 +145,7 @@ TEST_CASE("a backward that overruns or hangs is reported as any kernel is") {
 }
 
 TEST_CASE("the text says what was compared, and a finding's command repeats it") {
-  const json& found = report_on("wrong_weight")["findings"].at(0);
+  const json found = report_on("wrong_weight")["findings"].at(0);
   const std::string command = found["command"];
   const Result again = shared_sandbox().run(
       {"sh", "-c", "\"$0\"" + command.substr(command.find(' ')), KERNDOCK_CLI});

@@ -318,8 +318,8 @@ TEST_CASE_TEMPLATE("silu_mul and its gradients are right for any size and alignm
 }
 
 TEST_CASE_FIXTURE(OnDevice, "silu_mul has its limits at extreme gates, and passes on a NaN") {
-  constexpr float endless = std::numeric_limits<float>::infinity();
-  const Floats gate{-endless, -3e38F, -200, 200, 3e38F, endless, std::nanf("")};
+  constexpr float boundless = std::numeric_limits<float>::infinity();
+  const Floats gate{-boundless, -3e38F, -200, 200, 3e38F, boundless, std::nanf("")};
   const Floats ones(gate.size(), 1);
   Floats y = ones;
   Floats grad_gate = ones;
@@ -330,7 +330,7 @@ TEST_CASE_FIXTURE(OnDevice, "silu_mul has its limits at extreme gates, and passe
     CHECK(std::isnan(result->back()));
     result->pop_back();
   }
-  CHECK(y == Floats{0, 0, 0, 200, 3e38F, endless});
+  CHECK(y == Floats{0, 0, 0, 200, 3e38F, boundless});
   CHECK(grad_gate == Floats{0, 0, 0, 1, 1, 1});
   CHECK(grad_up == y);
 }

@@ -16,16 +16,24 @@ class Caster:
     def __init__(self, interface: _op.Interface) -> None:
         self._interface = interface
         self._overloads = interface.kernel.overloads
+        # The places of the arguments that decide the overload.
+        self._tensors = [
+            i for i, name in enumerate(interface.arguments) if name in interface.buffers
+        ]
+        self._types = [i for i, name in enumerate(interface.arguments) if name in interface.types]
         self._choose = functools.cache(self._choose_anew)
 
     def cast(self, values: Sequence[Any]) -> Sequence[Any]:
-        tensors = [value for value in values if isinstance(value, torch.Tensor)]
-        if not tensors or not torch.is_autocast_enabled(tensors[0].device.type):
+        first = next((values[i] for i in self._tensors if values[i] is not None), None)
+        device = "cuda" if first is not None and first.is_cuda else "cpu"
+        if first is None or not torch.is_autocast_enabled(device):
             return values
-        # A tensor's dtype, or the spelling that a call gives one of the kernel's types.
-        types = tuple(v if isinstance(v, str) else getattr(v, "dtype", None) for v in values)
-        casts = self._choose(types, torch.get_autocast_dtype(tensors[0].device.type))
-        return [value.to(casts[i]) if i in casts else value for i, value in enumerate(values)]
+        types = [None if values[i] is None else values[i].dtype for i in self._tensors]
+        types += [values[i] for i in self._types]
+        casts = self._choose(tuple(types), torch.get_autocast_dtype(device))
+        return (
+            [x.to(casts[i]) if i in casts else x for i, x in enumerate(values)] if casts else values
+        )
 
     def _choose_anew(self, types: tuple[Any, ...], preferred: Any) -> dict[int, Any]:
         """Rounds as few inputs as it can, and then widens as little as it can."""
@@ -41,7 +49,8 @@ class Caster:
     def _casts_for(self, overload: int, types: tuple[Any, ...]) -> dict[int, Any] | None:
         """The new dtype of each argument that needs one, or None if that can't make it fit."""
         interface, casts = self._interface, {}
-        for index, (name, given) in enumerate(zip(interface.arguments, types, strict=False)):
+        for index, given in zip(self._tensors + self._types, types, strict=True):
+            name = interface.arguments[index]
             if name in interface.types and given not in (None, self._overloads[overload][name]):
                 return None
             if name not in interface.buffers or given is None:
