@@ -126,7 +126,7 @@ def test_formulas_hold_at_every_size_that_meets_their_conditions(runtime, seed):
         (["in f32 x[r, c]", "in f32 w[c]", "out f32 y[r, c]"], {"x": (4,), "w": (4,)}, (4,)),
         (["in f32 x[r, c]", "in f32 w[c]", "out f32 y[r, c]"], {"x": (8,), "w": (4,)}, (2, 4)),
         (["in f32 x[r, c]", "out f32 y[r, c]"], {"x": (2, 0, 4)}, (2, 0, 4)),
-        (["in f32 x[r, c]", "out f32 y[r, c]"], {"x": (0,)}, (0, 0)),
+        (["in f32 x[r, c]", "in f32 w[c]", "out f32 y[r, c]"], {"x": (0,), "w": (4,)}, (0, 4)),
         (["in f32x3 x[n]", "out f32x3 y[n]"], {"x": (2, 5, 3)}, (2, 5, 3)),
         (["in f32x3 x[n]", "out f32 y[n]"], {"x": (2, 6)}, (4,)),
     ],

@@ -78,11 +78,19 @@ def test_an_inout_is_changed_in_place(torch, op, randn):
     torch.testing.assert_close((a, b), (old.T, x.T))
     with refused("bad_argument", "a is not contiguous"):  # Copies would hide their overlap.
         op("exchange")(total.T, total.T)
+    flat, leaf = randn(6), torch.zeros_like(x, requires_grad=True)
+    with refused("bad_argument", "overlap"):
+        op("exchange")(flat[:4], torch.from_dlpack(flat[2:]))
+    with refused("bad_argument", "total is a leaf"):
+        op("accumulate")(x[0], leaf[0])
+    assert not leaf.any()
 
 
-def test_a_vector_is_one_row_of_a_matrix(torch, randn):
+def test_a_vector_is_one_row_of_a_matrix(torch, op, randn):
     softmax, x = kerndock.torch.op("nn.softmax"), randn(2, 5, requires_grad=True)
     torch.testing.assert_close(softmax(x[0].detach()), x[0].softmax(0))
+    assert softmax(randn(0)).shape == softmax(randn(0, requires_grad=True)).shape == (0,)
+    torch.testing.assert_close(op("affine")(x[0].double()), 2 * x[0].double())
     results = [
         (y, torch.autograd.grad(y[:, 0].sum(), x)) for y in (torch.vmap(softmax)(x), x.softmax(1))
     ]

@@ -70,9 +70,7 @@ class Interface:
         self.lists = {p.name for p in scalars if any(_dtypes.split(t)[1] for t in p.types)}
         self.optional = [p.name for p in passed if p.optional]
         self.required = [p.name for p in inputs if not _may_be_left_out(p)]
-        # The two extents that all its inputs have, if there are such.
-        extents = {p.extents for p in inputs if p.role != "scalar"}
-        self._matrix = extents.pop() if [*map(len, extents)] == [2] else ()
+        self._matrices = {p.name for p in inputs if len(p.extents) == 2}
         self.names_of = functools.lru_cache(64)(self._names_of)
 
     def refuse(self, message: str, code: Code = Code.bad_argument) -> NoReturn:
@@ -105,13 +103,19 @@ class Interface:
     def as_one_row(self, given: dict[str, Any]) -> list[str]:
         """Nothing can tell how to divide up vectors for a kernel of matrices, so this gives them an
         outer dimension of 1. It returns the outputs that then have one too."""
-        arrays = [name for name in given if name in self.buffers]
-        if not self._matrix or any([getattr(given[name], "ndim", 0) != 1 for name in arrays]):
+        names = [name for name in given if name in self._matrices]
+        if not names or any([getattr(given[name], "ndim", 0) != 1 for name in names]):
             return []
-        if not arrays or any([e in given or e not in self.inferable for e in self._matrix]):
+        extents = self.parameters[names[0]].extents
+        if not all([self._is_left_to(names, extent, given) for extent in extents]):
             return []
-        given.update({name: given[name][None] for name in arrays})
-        return [p.name for p in self.parameters.values() if p.extents[:1] == self._matrix[:1]]
+        given.update({name: given[name][None] for name in names})
+        return [p.name for p in self.parameters.values() if p.extents[:1] == extents[:1]]
+
+    def _is_left_to(self, matrices: list[str], extent: str, given: dict[str, Any]) -> bool:
+        """Whether each of those has the extent, and no other argument settles it."""
+        having = [n for n in given if n in self.buffers and extent in self.parameters[n].extents]
+        return extent in self.inferable and extent not in given and having == matrices
 
     def check_is_not_an_array(self, name: str, value: Any) -> None:
         if name not in self.lists and getattr(value, "ndim", 0) != 0:

@@ -145,10 +145,14 @@ def record(gradients: Gradients, run: Run, values: Sequence[Any]) -> tuple[Any, 
     # Each of torch.func's transforms comes here in turn, so this leaves autograd on for the next.
     if torch._C._are_functorch_transforms_active():
         run = functools.partial(_with_autograd, run)
-    outputs = tuple(_apply(KernelCall, gradients, run, *values))
     interface = gradients.interface
-    for name in gradients.changed:
-        changed = values[interface.arguments.index(name)]
+    inouts = {name: values[interface.arguments.index(name)] for name in gradients.changed}
+    for name, changed in inouts.items():
+        whole = changed if changed is None or changed._base is None else changed._base
+        if whole is not None and whole.is_leaf and whole.requires_grad and torch.is_grad_enabled():
+            interface.refuse(f"{name} is a leaf that needs a gradient; change it under no_grad")
+    outputs = tuple(_apply(KernelCall, gradients, run, *values))
+    for name, changed in inouts.items():
         others = [x for x in values if isinstance(x, torch.Tensor) and x is not changed]
         why = f"{interface.name} has no gradient through {name}, which it changes in place"
         if changed is not None:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import torch
@@ -148,8 +149,11 @@ class Operator:
                 raise
         # A refused call has written nothing. Copies have the plainest strides and addresses.
         inouts = [x for name, x in given.items() if interface.role_of(name) == "inout"]
-        # To copy those that share a storage could hide an overlap.
-        are_apart = len({x.untyped_storage().data_ptr() for x in inouts}) == len(inouts)
+        # To copy those that share memory could hide an overlap.
+        spans = sorted(
+            (s.data_ptr(), s.nbytes()) for s in map(torch.Tensor.untyped_storage, inouts)
+        )
+        are_apart = all(start + size <= later for (start, size), (later, _) in pairwise(spans))
         roles = ("in", "inout") if are_apart else ("in",)
         copied = {name: x for name, x in given.items() if interface.role_of(name) in roles}
         given |= {n: x.clone(memory_format=torch.contiguous_format) for n, x in copied.items()}

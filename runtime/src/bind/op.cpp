@@ -56,6 +56,18 @@ void check_fold(const Binding::Buffer& folded, const Binding& binding,
   }
 }
 
+/// A dispatch takes them all for 0, though it would refuse a buffer that had elements.
+void check_extents_are_no_guess(const View& view, const Call& call) {
+  const Parameter& buffer = *view.parameter;
+  const auto is_from_it = [&](const Dimension& dimension) {
+    const Slot slot = dimension.extent.lone_name();
+    return slot != slot::none && call.origins[slot] == origin::inferred + buffer.index;
+  };
+  if (view.flat && view.count == 0 && std::ranges::count_if(buffer.dimensions, is_from_it) > 1) {
+    call.refuse("{} is flat and empty, so its extents can't be inferred; shape it", buffer.name);
+  }
+}
+
 Shape with_lead(const Shape& leading, std::size_t rank, const Shape& own) {
   boost::container::small_vector<std::int64_t, 2 * max_rank> sizes(leading.begin(),
                                                                    leading.begin() + rank);
@@ -94,7 +106,10 @@ void check_is_launched_by_schema(const KernelSchema& kernel) {
 std::vector<CallPlan::Output> outputs_of_op(const Binding& binding,
                                             std::span<const Argument> arguments) {
   const Call& call = binding.call();
-  for (const Binding::Buffer& input : binding.buffers()) check_fold(input, binding, arguments);
+  for (const Binding::Buffer& input : binding.buffers()) {
+    check_extents_are_no_guess(binding.view_of(input), call);
+    check_fold(input, binding, arguments);
+  }
   std::vector<CallPlan::Output> outputs = outputs_left_out(arguments, call);
   for (CallPlan::Output& output : outputs) {
     const Parameter& buffer = *call.signature->find(arguments[output.argument].name);
