@@ -297,6 +297,73 @@ def test_they_need_a_trusted_signature(site):
         runtime.kernel("stored.twice")
 
 
+@pytest.mark.parametrize("how", ["add_path", "reload", "add_source"])
+def test_a_displaced_plugin_that_anyone_may_now_write_loads_nothing_more(site, how):
+    library = install_built(site)
+    Path("own").mkdir()
+    runtime = kerndock.Runtime(device="cpu", plugin_paths=["own"] if how == "reload" else [])
+    theirs = runtime.kernel("twice")
+    own = write_plugin(Path("own/stored"), "twice")
+    if how == "add_source":
+        runtime.add_source((own / "plugin.toml").read_text(), {"k.cu": ""})
+    else:
+        runtime.reload() if how == "reload" else runtime.add_path("own")
+    assert runtime.kernel("twice").parameters == ()
+    library.chmod(0o666)
+    runtime.reload()
+    with refused("bad_plugin", "can't load", "world-writable"):
+        theirs(floats(1))
+    library.chmod(0o644)
+    runtime.reload()
+    assert theirs(floats(1, 2)).tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("lapse", ["no longer trusted", "no longer lists it"])
+def test_a_displaced_plugin_loads_nothing_more_once_its_key_or_its_lock_has_gone(site, lapse):
+    site = site.rename("site")
+    for folder in site / "acme", Path("own"):
+        folder.mkdir()
+    shutil.copy(STORED / "0.6/kept.so", site / "acme")
+    shutil.copytree(STORED / "0.6/source", "own/source")
+    shutil.copy(STORED / "0.6/vendor.pem", ".")
+    installed = {"device": "cpu", "installed_paths": [site / "acme"]}
+
+    def lock(paths):
+        Path("d.toml").write_text(f"plugins = {{ lock = 'lock', {paths} }}")
+        command(site, "lock", "--config", "d.toml")
+
+    if lapse == "no longer trusted":
+        shutil.copy(STORED / "0.6/kept.so.sig", site / "acme")
+        shutil.copy(STORED / "0.6/source.sig", "own")
+        runtime = kerndock.Runtime(**installed, trust=["vendor.pem"])
+    else:
+        lock("installed_paths = ['site/acme']")
+        runtime = kerndock.Runtime(**installed, lock_file="lock")
+        lock("paths = ['own']")
+    theirs = runtime.kernel("kept.count")
+    assert runtime.add_path("own").replaced == ("kept",)
+    Path("vendor.pem").unlink()
+    runtime.reload()
+    with refused("bad_plugin", "can't load", "acme/kept.so", lapse):
+        theirs(floats(1))
+
+
+def test_a_replaced_version_that_a_step_still_calls_is_reviewed_too(site):
+    library = install_built(site)
+    caller = write_plugin(site / "acme/caller", more="plugin.requires = { stored = '*' }")
+    with (caller / "plugin.toml").open("a") as manifest:
+        manifest.write("\nkernels.k.params = ['in f32 x[n]', 'out f32 y[n]']")
+        manifest.write("\nkernels.k.steps = ['stored.twice(x, y)']")
+    runtime = kerndock.Runtime(device="cpu")
+    theirs = runtime.kernel("caller.k")
+    runtime.add_path(write_plugin(Path("own/caller"), "k"))
+    assert runtime.add_path(library).replaced == ("stored",)
+    library.chmod(0o666)
+    runtime.reload()
+    with refused("bad_plugin", "can't load", "world-writable"):
+        theirs(floats(1))
+
+
 def test_the_command_sees_them_and_a_lock_holds_them(site):
     site = site.rename("site")  # PYTHONPATH can't hold a colon.
     library = install_built(site)
@@ -338,6 +405,14 @@ def test_a_lock_says_which_it_pins_and_takes_an_unsigned_one_only_by_name(site):
     assert "acme/p: it is installed and not signed" in said
     assert lock(f"{trust}\nallow = ['p.*']")[0] == ["p"]
     assert lock(trust)[0] == ["kept", "p"]
+
+    # The old lock has the name kept for the signed plugin, and p for other bytes.
+    (site / "other/kept.so").unlink()
+    (site / "acme/p/k.cu").write_text("// Upgraded.")
+    locked, said = lock(trust)
+    assert locked == []
+    for plugin in "aaa/kept", "acme/p":
+        assert f"{plugin}: it is installed and not signed, and the old lock has other sums" in said
     write_plugin(Path("p"), "k", more="a typo")
     assert lock("paths = ['p']")[0] == ["kept", "q"]
 

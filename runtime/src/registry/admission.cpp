@@ -63,24 +63,29 @@ void Admission::check_host_may_add(const Config& config, const std::string& name
   check_may_compile(config, name);
 }
 
-bool Admission::may_lock_unsigned(const Plugin& plugin, Standing standing) const {
-  if (!superseded_ || find_signature(plugin)) return false;
-  const std::string& name = plugin.manifest().name;
-  if (standing != Standing::installed || superseded_->contains(name) ||
-      config::allows_by_name(config_, name)) {
-    return true;
+std::unique_ptr<Plugin> Admission::admit_unsigned(std::unique_ptr<Plugin> plugin, Standing standing,
+                                                  const Lock& old) const {
+  const std::string& name = plugin->manifest().name;
+  if (standing != Standing::installed || config::allows_by_name(config_, name)) return plugin;
+  // The name alone won't do, since it may have been another plugin's.
+  const bool is_named = old.contains(name);
+  if (is_named) {
+    auto frozen = with_context(plugin->location(), [&] { return plugin->frozen(); });
+    if (frozen && compare_with_lock(old, *frozen).empty()) return frozen;
   }
   fail(Code::bad_plugin,
-       "{}: it is installed and not signed; to lock it, name it in plugins.allow, or put it on "
+       "{}: it is installed and not signed{}; to lock it, name it in plugins.allow, or put it on "
        "plugins.paths",
-       plugin.location());
+       plugin->location(), is_named ? ", and the old lock has other sums for its name" : "");
 }
 
 std::unique_ptr<Plugin> Admission::admit(std::unique_ptr<Plugin> plugin, Standing standing) const {
   if (plugin->needs_compiling()) check_may_compile(config_, plugin->location());
   check_files_are_private(*plugin);
-  const bool may_be_signed = standing != Standing::bundled && !config_.trust.empty() &&
-                             !may_lock_unsigned(*plugin, standing);
+  const bool may_be_signed = standing != Standing::bundled && !config_.trust.empty();
+  if (may_be_signed && superseded_ && !find_signature(*plugin)) {
+    return admit_unsigned(std::move(plugin), standing, *superseded_);
+  }
   if (!lock_ && !may_be_signed) return plugin;
   std::unique_ptr<Plugin> frozen = with_context(plugin->location(), [&] {
     if (!lock_) check_signed_size(*plugin);

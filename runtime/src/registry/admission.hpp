@@ -21,7 +21,8 @@ class Admission {
   /// at `base`.
   Admission(const Config& config, const fs::path& base);
   /// What a new lock would list. No lock holds, and a plugin needs no signature, though one that
-  /// it has must be good. An installed one needs one still, unless `allow` or `old` names it.
+  /// it has must be good. An installed one needs one still, unless `allow` names it or `old`
+  /// has its sums.
   static Admission for_new_lock(const Config& config, const fs::path& base, Lock old);
 
   /// Throws unless a host may add a plugin of its own, which nothing vouches for.
@@ -50,8 +51,9 @@ class Admission {
 
   void read_keys(const fs::path& file);
   void check_files_are_private(const Plugin& plugin) const;
-  /// Whether a new lock may list it though it has no signature. Throws if it needs one.
-  [[nodiscard]] bool may_lock_unsigned(const Plugin& plugin, Standing standing) const;
+  /// For a new lock, in place of `old`. Throws if it needs a signature.
+  [[nodiscard]] std::unique_ptr<Plugin> admit_unsigned(std::unique_ptr<Plugin> plugin,
+                                                       Standing standing, const Lock& old) const;
   /// For one that the lock doesn't admit, for the reason `unlisted`, which is empty with no lock.
   [[nodiscard]] PublicKey check_signed(const Plugin& frozen, const std::string& unlisted) const;
 

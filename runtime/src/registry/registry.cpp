@@ -89,8 +89,11 @@ void Registry::withdraw_names(const Offered& offered) {
 }
 
 std::list<Registry::Offered> Registry::withdraw(Place place) {
-  // No stream has watched for captures of its kernels. A name has at most one of each standing.
-  if (!place->by_host) kept_.insert(place->plugin);
+  if (!place->by_host) {
+    // No stream has watched for captures of its kernels. A name has at most one of each standing.
+    kept_.insert(place->plugin);
+    former_.push_back(place->plugin);
+  }
   withdraw_names(*place);
   std::list<Offered> withdrawn;
   withdrawn.splice(withdrawn.end(), offered_, place);
@@ -122,8 +125,9 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   const std::lock_guard reloading(reload_mutex_);
   link(*fresh.plugin);
   std::unique_lock lock(mutex_);
-  if (const auto old = plugins_.find(name); old != plugins_.end())
+  if (const auto old = plugins_.find(name); old != plugins_.end()) {
     withdrawn = withdraw(old->second);
+  }
   plugins_[name] = offered_.insert(offered_.begin(), std::move(fresh));
   offer_names(offered_.front());
   lock.unlock();

@@ -174,6 +174,9 @@ class Registry {
   std::list<Offered> offered_;
   std::unordered_map<std::string, Place> plugins_;
   std::set<std::shared_ptr<const void>> kept_;
+  /// Displaced or replaced, but a `Kernel`, a graph or a step may still call them. None is the
+  /// host's. Under `reload_mutex_`.
+  std::vector<std::weak_ptr<LoadedPlugin>> former_;
   std::vector<std::string> problems_;
   std::vector<std::string> passed_over_;
   KernelNames screened_;

@@ -98,15 +98,15 @@ void Registry::warn_of_changes(const std::map<std::string, std::string>& meaning
 }
 
 void Registry::review_admission(const Admission& admission) {
+  const auto review = [&](LoadedPlugin& loaded) {
+    loaded.set_objection(failure_of([&] { admission.check_again(loaded.plugin()); }).value_or(""));
+  };
   for (const Offered& offered : offered_) {
-    if (offered.by_host) continue;
-    std::string objection;
-    try {
-      admission.check_again(offered.plugin->plugin());
-    } catch (const Error& error) {
-      objection = error.what();
-    }
-    offered.plugin->set_objection(std::move(objection));
+    if (!offered.by_host) review(*offered.plugin);
+  }
+  std::erase_if(former_, [](const auto& each) { return each.expired(); });
+  for (const std::weak_ptr<LoadedPlugin>& each : former_) {
+    if (const std::shared_ptr<LoadedPlugin> loaded = each.lock()) review(*loaded);
   }
 }
 
@@ -178,8 +178,9 @@ void Registry::offer_anew(std::shared_ptr<LoadedPlugin> fresh, Whereabouts where
   const std::string& name = offered.plugin->name();
   std::list<Offered> withdrawn;
   const std::lock_guard lock(mutex_);
-  if (const auto old = plugins_.find(name); old != plugins_.end())
+  if (const auto old = plugins_.find(name); old != plugins_.end()) {
     withdrawn = withdraw(old->second);
+  }
   plugins_[name] = offered_.insert(offered_.end(), std::move(offered));
   offer_names(offered_.back());
 }
@@ -196,6 +197,7 @@ void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fr
   fresh->share_globals_with(*old);
   // It unloads after that, unless a graph has a share in it, and waits for what it has queued.
   retired.push_back(old);
+  former_.push_back(old);
   const std::lock_guard lock(mutex_);
   offer(offered, fresh);
 }

@@ -10,13 +10,17 @@ namespace {
 void list_in_lock(const registry::Discovered::Found& found, const Config& config,
                   LockReport& report) {
   const registry::Plugin& plugin = *found.plugin;
-  if (plugin.signer()) {
-    report.lock[plugin.manifest().name] = plugin.locked();
-  } else if (const auto frozen = with_context(plugin.location(), [&] { return plugin.frozen(); })) {
-    report.lock[plugin.manifest().name] = frozen->locked();
-    if (found.where.standing == registry::Standing::bundled || config.trust.empty()) return;
-    report.warnings.push_back(plugin.location() + " is not signed, and now loads by the lock");
+  // One that was admitted by its sums is not read again, since it may have changed.
+  registry::Sums sums = plugin.locked();
+  if (sums.empty()) {
+    const auto frozen = with_context(plugin.location(), [&] { return plugin.frozen(); });
+    if (!frozen) return;
+    sums = frozen->locked();
   }
+  report.lock[plugin.manifest().name] = std::move(sums);
+  const bool is_bundled = found.where.standing == registry::Standing::bundled;
+  if (plugin.signer() || is_bundled || config.trust.empty()) return;
+  report.warnings.push_back(plugin.location() + " is not signed, and now loads by the lock");
 }
 
 /// One that is missing or damaged is about to be mended.
