@@ -53,6 +53,7 @@ TEST_CASE("a right backward passes, and is said to have been compared") {
         "grad_b T = f16", "grad_x T = bf16", "grad_w T = bf16", "grad_b T = bf16"}},
       {"awkward", {"grad_x T = f32", "grad_x T = f16", "grad_x T = bf16", "grad_x T = f8e4m3"}},
       {"coarse", {"grad_x T = bf16"}},
+      {"masked", {"grad_x T = f32"}},
       {"greatest", {"grad_x"}},
       {"heap", {"grad_x"}},
       {"square", {"grad_z"}}};
@@ -65,10 +66,17 @@ TEST_CASE("a right backward passes, and is said to have been compared") {
   CHECK(report_on("norm")["skipped"].empty());
 }
 
+TEST_CASE("a comparison in a 16-bit type is said to be coarse") {
+  CHECK_MENTIONS(report_on("coarse")["notes"].dump(),
+                 "grad_x for T = bf16 on cpu: differences in a 16-bit type are coarse");
+  CHECK(report_on("norm")["notes"].dump().find("coarse") == std::string::npos);
+}
+
 TEST_CASE("what finite differences can't judge is not said to have been compared") {
   for (const auto& row : std::map<std::string, std::string>{
            {"too_coarse", "grad_x for T = f8e4m3 on cpu: 8-bit floats have no finite differences"},
            {"undefined", "its results are not finite"},
+           {"swallowed", "no case shows it to move an output"},
            {"unasked", "its gradient, since no call is made up: slow"}}) {
     const json& kernel = report_on(row.first);
     INFO(kernel.dump());
@@ -100,6 +108,10 @@ TEST_CASE("each planted mistake is found in its own gradient, with the call that
                                       {"not_a_number", "grad_x"},
                                       {"coarse_sign", "grad_x", "T = bf16"},
                                       {"one_variant", "grad_x", "n = 48"},
+                                      {"masked_flat", "grad_x"},
+                                      {"masked_nan", "grad_x"},
+                                      {"nan_among_nans", "grad_x"},
+                                      {"by_default", "grad_z", "bug = 17, every default"},
                                       {"no_conjugate", "grad_z"}};
   for (const Mistake& mistake : mistakes) {
     const json& kernel = report_on(mistake.kernel);

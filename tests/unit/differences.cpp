@@ -124,5 +124,46 @@ TEST_CASE("differences that rounding swallows confirm nothing") {
   }
 }
 
+TEST_CASE("zeros are confirmed where a function is flat, but not where rounding makes it so") {
+  const Curve swallowed{"swallowed", [](float x) { return 1e7F + x / 10; },
+                        [](double) { return 0.0; }};
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    CHECK(audit_of(swallowed, Element::f32, 12, seed).agreed == 0);
+    CHECK(audit_of(rough_curves[4], Element::f32, 12, seed).agreed != 0);
+  }
+}
+
+TEST_CASE("one NaN where there is a slope is found among the NaNs of a square root") {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    std::size_t index = 100;
+    const auto spoil = [&](Reals& gradient) {
+      // Every eighth value is too near 0 to take a step.
+      while (!(std::abs(gradient[index]) < 1) || index % 8 == 1) ++index;
+      gradient[index] = NAN;
+    };
+    const Audit found = audit_of(smooth_curves[2], Element::f32, 200, seed, spoil);
+    CHECK(found.mismatch.value_or(Audit::Mismatch{}).index == index);
+  }
+}
+
+TEST_CASE("a NaN for an element that feeds both a NaN and a finite output is not judged") {
+  const std::vector<Differences::Function> functions{[](const Reals& x) {
+                                                       return Reals{x[0], x[0] * std::sqrt(-1.0)};
+                                                     },
+                                                     [](const Reals& x) {
+                                                       return Reals{x[0], x[0] * std::sqrt(x[1])};
+                                                     }};
+  for (const Differences::Function& function : functions) {
+    const Point point{{0.5, -0.5}};
+    Loss loss;
+    loss.add(function(point.values), {1, 1}, Element::f32);
+    const Claim claim{{NAN, 0}, Element::f32, 1e-3, [](std::size_t) { return 0.0; }};
+    Random random(1);
+    const Audit found = audit(claim, Differences(function, point, loss), 0, random);
+    CHECK(!found.mismatch);
+    CHECK(found.unsure == 1);
+  }
+}
+
 }  // namespace
 }  // namespace kerndock::test

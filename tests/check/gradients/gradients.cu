@@ -23,6 +23,9 @@ enum Bug {
   overruns = 15,
   hangs = 16,
   no_conjugate = 17,
+  nan_when_large = 18,
+  nan_when_flat = 19,
+  all_zero = 20,
 };
 
 __device__ int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -97,7 +100,20 @@ __global__ void norm_columns(const T* x, const float* mean, const float* rstd, c
 }
 
 // Functions that are hard on finite differences.
-enum Op { relu, clamp, logarithm, root, reciprocal, steep, saturating, noisy, stairs, waves };
+enum Op {
+  relu,
+  clamp,
+  logarithm,
+  root,
+  reciprocal,
+  steep,
+  saturating,
+  noisy,
+  stairs,
+  waves,
+  masked,
+  swallowed
+};
 
 template <class T>
 __global__ void map(const T* x, T* y, float scale, int n, int op, int /*bug*/) {
@@ -114,6 +130,8 @@ __global__ void map(const T* x, T* y, float scale, int n, int op, int /*bug*/) {
   if (op == noisy) result = __fadd_rn(v, 300) - 300;
   if (op == stairs) result = v + floorf(4 * v);
   if (op == waves) result = __sinf(40 * v);
+  if (op == masked && i % 4 == 0) result = -INFINITY;
+  if (op == swallowed) result = 1e7f + 0.1f * v;
   y[i] = T(result);
 }
 
@@ -133,11 +151,14 @@ __global__ void map_backward(const T* x, const T* y, const T* grad_y, T* grad_x,
   if (op == saturating) slope = 8 * result * (1 - result);
   if (op == noisy || op == stairs) slope = 1;
   if (op == waves) slope = 40 * __cosf(40 * v);
+  if (op == swallowed) slope = 0.1f;
 
   if (bug != no_scale) slope *= scale;
   if (bug == wrong_sign || is_wrong || (bug == one_element && i == 2718)) slope = -slope;
   if (bug == no_tail && n > 256 && i >= n / 4 * 4) slope = 0;
   if (bug == not_a_number && i == 20) slope = nanf("");
+  if ((bug == nan_when_large && v > 1) || (bug == nan_when_flat && result == 0)) slope = nanf("");
+  if (bug == all_zero) slope = 0;
   while (bug == hangs &&
          *static_cast<const volatile char*>(static_cast<const void*>(x)) != n + 999) {
   }

@@ -19,12 +19,17 @@ class Auditor {
         typical_(typical_size(claim.gradient)) {}
 
   Audit run() {
+    bool has_moved = false;
     for (const std::size_t index : sampled()) {
       const Verdict verdict = examine(index);
       if (verdict == Verdict::wrong) return audit_;
-      if (verdict == Verdict::right) ++audit_.agreed;
       if (verdict == Verdict::unsure) ++audit_.unsure;
+      if (verdict != Verdict::right) continue;
+      ++audit_.agreed;
+      has_moved = has_moved || gradient_[index] != 0 || differences_.is_visible(index);
     }
+    // Zeros agree with any slope that rounding swallows.
+    if (!has_moved) audit_.agreed = 0;
     // A suspect may only be near a kink, and hide another. Shorter steps cross fewer kinks.
     const int most_suspects = is_dear_ ? 2 : 6;
     for (int count = 1; count <= most_suspects; ++count) {
@@ -38,6 +43,7 @@ class Auditor {
 
  private:
   using Estimate = Differences::Estimate;
+  using Reach = Differences::Reach;
   using Step = Differences::Step;
   enum class Verdict { right, wrong, unsure, undefined };
 
@@ -49,7 +55,7 @@ class Auditor {
     return claim_.tolerance * scale(slope) + 2 * precision_of(claim_.element).tiny;
   }
 
-  /// The last, and some others; and the first of any that a direction would leave out.
+  /// The last, and some others; the first that isn't finite; and the greatest, if it stands out.
   std::set<std::size_t> sampled() {
     const std::size_t count = gradient_.size();
     std::set<std::size_t> chosen;
@@ -60,6 +66,9 @@ class Auditor {
     if (std::abs(*most) > 32 * steep * typical_) chosen.insert(most - gradient_.begin());
     if (!std::isfinite(*least)) chosen.insert(least - gradient_.begin());
     while (chosen.size() < std::min(samples_, count)) chosen.insert(random_.next() % count);
+    if (std::ranges::all_of(chosen, [&](std::size_t i) { return gradient_[i] == 0; })) {
+      chosen.insert(most - gradient_.begin());
+    }
     return chosen;
   }
 
@@ -68,13 +77,26 @@ class Auditor {
     return std::abs(claimed - glance.value) <= allowed && glance.error <= 2 * allowed;
   }
 
+  /// Why a hole keeps an element from being judged, if one does. A right backward may give NaN for
+  /// whatever feeds a hole, since it multiplies the hole's weight of 0 by a slope that isn't
+  /// finite.
+  [[nodiscard]] std::optional<Verdict> excuse(std::size_t index,
+                                              const std::optional<Estimate>& slope) const {
+    const bool is_flat = slope && slope->error == 0;
+    const double claimed = gradient_[index];
+    if (!differences_.loss().has_holes || (std::isfinite(claimed) && !is_flat)) return std::nullopt;
+    if (claimed == 0) return Verdict::undefined;
+    const Reach reach = differences_.reach(index);
+    if (reach == Reach::clear_of_holes) return std::nullopt;
+    const bool moves_finite = slope && !is_flat;
+    return reach == Reach::feeds_hole && !moves_finite ? Verdict::undefined : Verdict::unsure;
+  }
+
   Verdict examine(std::size_t index) {
     examined_.insert(index);
     const double claimed = gradient_[index];
-    const bool has_holes = differences_.loss().has_holes;
-    if (has_holes && !std::isfinite(claimed)) return Verdict::undefined;
     const std::optional<Estimate> slope = differences_.glance(index);
-    if (slope && has_holes && slope->error == 0) return Verdict::undefined;
+    if (const std::optional<Verdict> verdict = excuse(index, slope)) return *verdict;
     if (slope && confirms(*slope, claimed)) return Verdict::right;
     // On a sharp curve a shorter step will often do, unless it is too short to move anything.
     const std::optional<Estimate> closer = differences_.glance(index, 1 / steep);
@@ -123,11 +145,16 @@ class Auditor {
       if (std::isnan(round_to(claim_.element, 2 * other))) continue;
       const double discord = std::abs(gradient_[i] - other) / allowance(other);
       if (discord <= worst || examined_.contains(i)) continue;
-      if (!std::isfinite(discord) && differences_.loss().has_holes) continue;
+      if (!std::isfinite(other) && differences_.loss().has_holes) continue;
       suspect = i;
       worst = std::isnan(discord) ? INFINITY : discord;
     }
     return suspect;
+  }
+
+  /// A claim that isn't finite explains nothing of a rise.
+  [[nodiscard]] double finite_claim(std::size_t index) const {
+    return std::isfinite(gradient_[index]) ? gradient_[index] : 0;
   }
 
   /// A direction in which each element that is yet to be examined moves.
@@ -135,8 +162,8 @@ class Auditor {
     std::vector<Step> steps;
 
     for (std::size_t i = 0; i < gradient_.size(); ++i) {
-      if (!std::isfinite(gradient_[i]) || examined_.contains(i)) continue;
-      const double size = std::abs(gradient_[i]);
+      if (examined_.contains(i)) continue;
+      const double size = std::abs(finite_claim(i));
       const double share = size > steep * typical_ ? steep * typical_ / size : 1;
       if (const auto step = differences_.step(i, random_weight(random_) * share * length_)) {
         steps.push_back(*step);
@@ -148,7 +175,7 @@ class Auditor {
   /// What the claim leaves unexplained of the rise, and how much of that would be no surprise.
   [[nodiscard]] Estimate residual(std::span<const Step> steps) const {
     auto [value, error] = differences_.rise(steps);
-    for (const Step& step : steps) value -= gradient_[step.index] * (step.to - step.from);
+    for (const Step& step : steps) value -= finite_claim(step.index) * (step.to - step.from);
     return {value, 3 * error + 2 * length_ * allowance(0)};
   }
 

@@ -31,7 +31,7 @@ struct Audit {
 
   std::optional<Mismatch> mismatch{};
   // Of the elements that were sampled, and have a slope that is neither lost in noise nor too
-  // great.
+  // great. None has agreed unless one of them moves an output.
   std::size_t agreed = 0;
   std::size_t unsure = 0;
 

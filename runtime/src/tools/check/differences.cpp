@@ -88,6 +88,43 @@ std::optional<Differences::Step> Differences::step(std::size_t index, double len
   return will_do(made.from) && will_do(made.to) ? std::optional(made) : std::nullopt;
 }
 
+/// Across nearly all of the range that the values were drawn from.
+Differences::Step Differences::sweep(std::size_t index) const {
+  const double middle = std::isfinite(point_.high - point_.low) ? point_.low + radius_ : 0;
+  const double length = radius_ * 15 / 16;
+  return {index, round_to(point_.element, middle - length),
+          round_to(point_.element, middle + length)};
+}
+
+bool Differences::is_visible(std::size_t index) const {
+  const Step across = sweep(index);
+  const auto [value, error] = rise({&across, 1});
+  return std::isfinite(value) && std::abs(value) * std::cbrt(precision_.epsilon) > error;
+}
+
+Differences::Reach Differences::reach(std::size_t index) const {
+  const Step across = sweep(index);
+  bool moves_finite = false;
+  // A NaN hides what feeds it, but may go if every element has the value of this one.
+  std::vector<bool> is_hidden(loss_.outputs.size(), true);
+  for (Reals values : {point_.values, Reals(point_.values.size(), point_.values[index])}) {
+    const Reals before = function_(values);
+    for (const double end : {across.from, across.to}) {
+      values[index] = end;
+      const Reals after = function_(values);
+      for (std::size_t i = 0; i < after.size(); ++i) {
+        if (std::isnan(before[i]) && std::isnan(after[i])) continue;
+        is_hidden[i] = false;
+        if (before[i] == after[i]) continue;
+        if (!std::isfinite(loss_.outputs[i])) return Reach::feeds_hole;
+        moves_finite = true;
+      }
+    }
+  }
+  const bool is_clear = moves_finite && std::ranges::count(is_hidden, true) == 0;
+  return is_clear ? Reach::clear_of_holes : Reach::unknown;
+}
+
 Reals Differences::outputs_at(std::span<const Step> steps, double Step::*end) const {
   Reals values = point_.values;
   for (const Step& each : steps) values[each.index] = each.*end;

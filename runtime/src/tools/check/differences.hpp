@@ -55,6 +55,9 @@ class Differences {
     double to = 0;
   };
 
+  /// How an element stands to the loss's holes.
+  enum class Reach { feeds_hole, clear_of_holes, unknown };
+
   /// `loss` must outlive it.
   Differences(Function function, Point point, const Loss& loss);
 
@@ -70,6 +73,11 @@ class Differences {
   /// Whether a slope would move the outputs by almost nothing over the whole range.
   [[nodiscard]] bool is_faint(double slope) const;
 
+  /// Whether an element moves the loss so far over its range that a glance would see such a slope.
+  [[nodiscard]] bool is_visible(std::size_t index) const;
+  /// It is clear only if it moves a finite output somewhere in its range, and never a hole.
+  [[nodiscard]] Reach reach(std::size_t index) const;
+
   /// How long a step may be when many elements take one at once. Few will then cross a kink.
   [[nodiscard]] double joint_length() const;
   /// Empty if it leaves the range, or is lost in rounding. `length` may be negative.
@@ -81,6 +89,7 @@ class Differences {
   struct Sample;
   struct Rung;
 
+  [[nodiscard]] Step sweep(std::size_t index) const;
   [[nodiscard]] Reals outputs_at(std::span<const Step> steps, double Step::*end) const;
   [[nodiscard]] std::optional<Sample> sample(std::size_t index, double length) const;
   [[nodiscard]] std::vector<Estimate> with_errors(std::span<const Rung> rungs,

@@ -55,10 +55,9 @@ class GradientMaker {
       if (made) cases.list.push_back(std::move(*made));
       return made.has_value();
     };
-    const auto add_one = [&](const Nulls& inputs, const Nulls& gradients) {
-      std::ignore = std::ranges::any_of(found, [&](const Sizes& sizes) {
-        return try_to_add(sizes, {0, inputs}, gradients);
-      });
+    const auto add_one = [&](const Maker::Twist& twist, const Nulls& gradients) {
+      return std::ranges::any_of(
+          found, [&](const Sizes& sizes) { return try_to_add(sizes, twist, gradients); });
     };
     for (const std::size_t i : worth_running(found)) {
       if (i % 2 == 0 || !try_to_add(found[i], {3, usual_}, {})) {
@@ -66,16 +65,25 @@ class GradientMaker {
       }
     }
     for (const Nulls& inputs : ways) {
-      if (inputs != usual_) add_one(inputs, {});
+      if (inputs != usual_) add_one({0, inputs}, {});
     }
     for (const Nulls& gradients : ways_to_leave_out(optional_gradients())) {
-      if (gradients.any()) add_one(usual_, gradients);
+      if (gradients.any()) add_one({0, usual_}, gradients);
+    }
+    if (has_defaults() && !add_one({.nulls = usual_, .keeps_defaults = true}, {})) {
+      add_once(cases.skipped, "its gradient with every default: " + refusal_);
     }
     note_variants_left_out(first, cases);
   }
 
  private:
   using Variants = std::pair<std::size_t, std::size_t>;
+
+  [[nodiscard]] bool has_defaults() const {
+    return std::ranges::any_of(signature_.parameters, [](const schema::Parameter& parameter) {
+      return !parameter.default_value.empty();
+    });
+  }
 
   [[nodiscard]] Nulls optional_inputs() const {
     Nulls inputs = optional_buffers(signature_);

@@ -102,9 +102,10 @@ void GradientCheck::conclude(Standing& standing, const Outcome& outcome,
         text("with its backward, {}: {}", kernel_.schema.backward.kernel, fault->message);
     add(*fault);
   }
-  for (const auto& [gradient, fault, obstacle] : comparisons) {
+  for (const auto& [gradient, fault, obstacle, is_coarse] : comparisons) {
     Tally& tally = tallies_[{device, forward.signature, gradient}];
     ++(obstacle.empty() ? tally.agreed : tally.obstructed);
+    if (is_coarse) ++tally.coarse;
     if (!obstacle.empty()) tally.obstacle = obstacle;
     if (!fault) continue;
     add(*fault);
@@ -117,10 +118,14 @@ void GradientCheck::report_on(const GradientCase& example, const std::string& de
   const std::string types = spell_types(*signature);
   for (const auto& [input, name] : gradients_in(example)) {
     if (wrong_.contains({signature, name})) continue;
-    const auto [agreed, obstructed, obstacle] = tallies_[{device, signature, name}];
+    const auto [agreed, coarse, obstructed, obstacle] = tallies_[{device, signature, name}];
     const std::string what =
         text("{}{}{} on {}", name, types.empty() ? "" : " for ", types, device);
     if (agreed != 0) report_.gradients.push_back({name, types, device, agreed});
+    if (2 * coarse > agreed) {
+      report_.notes.push_back(
+          text("{}: differences in a 16-bit type are coarse, and show only gross mistakes", what));
+    }
     if (agreed == 0) {
       report_.skipped.push_back(
           text("{}: {}", what, obstructed != 0 ? obstacle : "no case shows it to move an output"));

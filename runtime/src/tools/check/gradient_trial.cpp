@@ -64,7 +64,7 @@ class GradientTrial {
     }
     Loss loss;
     for (const auto& [name, weights] : weights_) {
-      loss.add(output_of(reference(), name), weights, reference().find(name)->type.element);
+      loss.add(reference_output(name), weights, reference().find(name)->type.element);
     }
 
     const std::vector<Gradient> gradients =
@@ -130,6 +130,16 @@ class GradientTrial {
     Reals values = reals_of(call.get(*call.find(name)));
     if (kernel_.hints->any_order.contains(name)) {
       std::ranges::sort(values, {}, [](double x) { return std::isfinite(x) ? x : INFINITY; });
+    }
+    return values;
+  }
+
+  /// What overflows in the call's own types is a hole to its backward, and so in the reference too.
+  Reals reference_output(const std::string& name) {
+    Reals values = output_of(reference(), name);
+    const Reals own = output_of(forward_, name);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!std::isfinite(own[i])) values[i] = own[i];
     }
     return values;
   }
@@ -242,10 +252,16 @@ class GradientTrial {
     reference().set(input, original);
 
     if (found.mismatch) return Comparison{name, explain(buffer, claim.gradient, *found.mismatch)};
-    if (found.is_conclusive()) return Comparison{name};
-    if (found.unsure != 0) return Comparison{name, {}, "finite differences are too rough to tell"};
-    if (!loss.has_holes) return std::nullopt;
-    return Comparison{name, {}, "its results are not finite; give check.ranges"};
+    if (found.is_conclusive()) {
+      const bool is_coarse =
+          loss.precision.is_coarse() || precision_of(input.type.element).is_coarse();
+      return Comparison{.gradient = name, .is_coarse = is_coarse};
+    }
+    if (loss.has_holes) {
+      return Comparison{name, {}, "its results are not finite; give check.ranges"};
+    }
+    if (found.unsure == 0) return std::nullopt;
+    return Comparison{name, {}, "finite differences are too rough to tell"};
   }
 
   [[nodiscard]] Fault explain(const schema::Parameter& buffer, const Reals& claimed,

@@ -7,6 +7,22 @@
 #include "bind/seeded_values.hpp"
 
 namespace kerndock::tools::check {
+namespace {
+
+bool takes_default(const schema::Parameter* scalar, const Maker::Twist& twist) {
+  return twist.keeps_defaults && scalar != nullptr && !scalar->default_value.empty();
+}
+
+std::int64_t default_of(const schema::Parameter& integer) {
+  const schema::Number value =
+      schema::load_number(integer.type.element, integer.default_value.data());
+  if (const auto* large = std::get_if<std::uint64_t>(&value)) {
+    return static_cast<std::int64_t>(*large);
+  }
+  return std::get<std::int64_t>(value);
+}
+
+}  // namespace
 
 std::string what_is_missing(const schema::KernelSchema& kernel,
                             const schema::Signature& signature) {
@@ -109,10 +125,13 @@ Case Maker::make(const Sizes& sizes, const Twist& twist) {
     words_.push_back(text("{} = {}", name, to_string(type)));
   }
   for (std::size_t i = 0; i < choices_.size(); ++i) {
-    if (choices_[i].kind != Choice::Kind::stride) pass(choices_[i], sizes[i]);
+    const Choice& choice = choices_[i];
+    if (choice.kind == Choice::Kind::stride) continue;
+    const schema::Parameter* owner = signature_.find(choice.name);
+    pass(choice, takes_default(owner, twist) ? default_of(*owner) : sizes[i]);
   }
   for (const schema::Parameter& parameter : signature_.parameters) {
-    pass_the_rest(parameter, twist.nulls[parameter.index]);
+    pass_the_rest(parameter, twist);
   }
 
   std::unique_ptr<bind::Call> call = case_.bind();
@@ -126,6 +145,7 @@ Case Maker::make(const Sizes& sizes, const Twist& twist) {
   if (twist.gap != 0) call = case_.bind();
   check_size(*call);
   fill(*call);
+  if (twist.keeps_defaults) words_.emplace_back("every default");
   case_.description = join(words_, ", ");
   return std::move(case_);
 }
@@ -158,11 +178,14 @@ void Maker::pass(const Choice& choice, std::int64_t value) {
   add(choice.name, Argument::scalar(kept.type, kept.bytes.data()));
 }
 
-void Maker::pass_the_rest(const schema::Parameter& parameter, bool is_null) {
-  if (is_null) {
+void Maker::pass_the_rest(const schema::Parameter& parameter, const Twist& twist) {
+  if (twist.nulls[parameter.index]) {
     words_.push_back(parameter.name + " = null");
     add(parameter.name, Argument::null());
   } else if (parameter.role == Role::scalar && parameter.slot == schema::slot::none) {
+    if (takes_default(&parameter, twist)) {
+      return add(parameter.name, Argument::scalar(parameter.type, parameter.default_value.data()));
+    }
     const Array& kept =
         scalars_->emplace_back(make_array(parameter.name, parameter.type, 1, 4, slots_.data()));
     add(parameter.name, Argument::scalar(parameter.type, kept.bytes.data()));

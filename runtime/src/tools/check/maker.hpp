@@ -37,6 +37,7 @@ class Maker {
   struct Twist {
     std::int64_t gap = 0;  ///< Added to each stride.
     Nulls nulls{};
+    bool keeps_defaults = false;  ///< Each scalar that has a default takes it.
   };
 
   Maker(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
@@ -59,7 +60,7 @@ class Maker {
                    const std::int64_t* slots);
   void add(std::string_view name, Argument argument);
   void pass(const Choice& choice, std::int64_t value);
-  void pass_the_rest(const schema::Parameter& parameter, bool is_null);
+  void pass_the_rest(const schema::Parameter& parameter, const Twist& twist);
   void check_size(const bind::Call& call) const;
   void fill(const bind::Call& call);
 

@@ -17,6 +17,8 @@ struct Comparison {
   std::optional<Fault> fault{};
   /// Why nothing can be said of it. Empty if it is right, or has a fault.
   std::string obstacle{};
+  /// Whether it agreed only with differences in a 16-bit type.
+  bool is_coarse = false;
 };
 
 struct Outcome {

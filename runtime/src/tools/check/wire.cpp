@@ -60,8 +60,8 @@ std::optional<Fault> unpack_fault(std::string_view bytes) {
 
 void send(const Outcome& outcome, const Descriptor& parent) {
   std::vector<std::string> comparisons;
-  for (const auto& [gradient, fault, obstacle] : outcome.comparisons) {
-    comparisons.push_back(pack({gradient, pack_fault(fault), obstacle}));
+  for (const auto& [gradient, fault, obstacle, is_coarse] : outcome.comparisons) {
+    comparisons.push_back(pack({gradient, pack_fault(fault), obstacle, is_coarse ? "1" : ""}));
   }
   const std::string fields = pack({pack_fault(outcome.fault), spell(outcome.declined),
                                    outcome.reason, pack(outcome.outputs), pack(comparisons)});
@@ -78,7 +78,8 @@ std::vector<Outcome> receive(std::string_view bytes) {
     if (const auto code = parse_integer(fields[1])) outcome.declined = static_cast<Code>(*code);
     for (const std::string& comparison : unpack(fields.at(4))) {
       const std::vector<std::string> parts = unpack(comparison);
-      outcome.comparisons.push_back({parts.at(0), unpack_fault(parts.at(1)), parts.at(2)});
+      outcome.comparisons.push_back(
+          {parts.at(0), unpack_fault(parts.at(1)), parts.at(2), !parts.at(3).empty()});
     }
   }
   return outcomes;
