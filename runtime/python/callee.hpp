@@ -60,6 +60,7 @@ class Callee {
   }
 
   Kernel kernel;
+  Kernel looked_up = kernel;  ///< Or the one that it is an instance or the backward of.
   std::string name;
   std::vector<std::string> outs;  ///< The names of its `out` buffers.
   nb::object source;              ///< The `_origin.Source` that it was added from, or None.

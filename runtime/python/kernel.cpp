@@ -26,6 +26,7 @@ nb::object axes_of(const Dim3& size) {
 std::shared_ptr<const Callee> callee_like(const Callee& model, const Kernel& kernel,
                                           const SharedRuntime& shared) {
   const std::shared_ptr<Callee> made = Callee::make(kernel, shared.generation());
+  made->looked_up = model.looked_up;
   made->source = model.source;
   return made;
 }
@@ -41,6 +42,15 @@ nb::object backward_of(const KernelObject& forward) {
   const Kernel backward = without_gil([&] { return callee->kernel.backward(); });
   if (!backward) return nb::none();
   return to_python({forward.shared, callee_like(*callee, backward, forward.shared)});
+}
+
+/// Whether the name that it was looked up by now leads to another kernel, or to none.
+bool is_displaced(const KernelObject& self) try {
+  const Kernel kernel = self.callee->looked_up;
+  return without_gil([&] { return self.shared.runtime().kernel(kernel.name()) != kernel; });
+} catch (const Error& error) {
+  if (error.code() != Code::not_found) throw;
+  return true;
 }
 
 nb::dict gradients_of(const KernelInfo& kernel) {
@@ -157,6 +167,7 @@ void bind_kernel(nb::module_& module) {
       "has_state",
       [](Self self) { return without_gil([&] { return self.callee->kernel.has_state(); }); },
       "Whether it or one of its steps has a state parameter.");
+  add_property("_is_displaced", is_displaced);
   add_property("_is_instance", [](Self self) { return self.is_instance; });
   add_property("_was_called", [](Self self) { return self.was_called; });
   add_property("_origin", [](Self self) { return nb::borrow(self.shared.origin()); });

@@ -2,11 +2,13 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import kerndock
+from plugin_files import write_plugin
 from support import add_answer, floats, refused
 
 
@@ -58,6 +60,33 @@ def test_a_pickle_keeps_each_specialisation_and_its_globals(runtime, stream):
     first, twin, second = unpickled(unpickled((first, runtime, runtime.kernel("answer"))))
     assert [first().item(), second().item(), twin.dispatch("answer").item()] == [11, 22, 22]
     assert twin.stream().get_global("sdk.weights").tolist() == [1, 2, 3]
+
+
+def offer_source(runtime, folder):
+    runtime.add_source((folder / "plugin.toml").read_text(), {"k.cu": ""})
+
+
+@pytest.mark.parametrize("then_a_source", [False, True])
+def test_a_kernel_whose_name_leads_elsewhere_is_not_pickled(tmp_path, then_a_source):
+    runtime = kerndock.Runtime(installed_paths=[Path(__file__).parents[1] / "stored/0.7/site/pkg"])
+    saxpy, square = runtime.kernel("blas.saxpy"), runtime.kernel("sloped.square")
+    old = [saxpy, saxpy.instance(), square, square._backward]
+    pickle.dumps(old)
+    for name in "blas", "sloped":
+        runtime.add_path(write_plugin(tmp_path / name, "saxpy"))
+        if then_a_source:
+            offer_source(runtime, tmp_path / name)
+    for kernel in old:
+        with refused("bad_argument", kernel.name, "displaced", "look it up again"):
+            pickle.dumps(kernel)
+    assert copy.deepcopy(saxpy)(2, floats(1), floats(10)).tolist() == [12]
+    assert unpickled(runtime.kernel("blas.saxpy").instance()).parameters == ()
+
+
+def test_a_kernel_that_a_source_has_displaced_is_pickled_as_itself(runtime, tmp_path):
+    saxpy = runtime.kernel("blas.saxpy")
+    offer_source(runtime, write_plugin(tmp_path / "blas", "saxpy"))
+    assert unpickled(saxpy)(2, floats(1), floats(10)).tolist() == [12]
 
 
 def test_a_kernel_from_a_file_is_pickled_after_its_runtime_has_gone(tmp_path):

@@ -56,6 +56,12 @@ def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel
 
 
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
+    if kernel._is_displaced and not kernel._origin.remakes_displaced(kernel):
+        raise WrongType(
+            Code.bad_argument,
+            f"this {kernel.name} can't be pickled, since another plugin has displaced its own and "
+            "the name no longer leads to it; look it up again",
+        )
     if kernel._was_called if kernel._is_instance else kernel.has_state:
         _warn_of_state(kernel, _STARTS_AFRESH)
     remake = _remake_instance if kernel._is_instance else _remake_kernel

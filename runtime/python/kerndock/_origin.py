@@ -78,6 +78,13 @@ class Origin:
     def source_of(self, full_name: str) -> Source | None:
         return self._latest.get(_plugin_of(full_name))
 
+    def remakes_displaced(self, kernel: Kernel) -> bool:
+        """A `Remade` has each source's kernels, and those that it had before it added any.
+
+        The latter are the wrong ones if an added path had displaced the kernel first.
+        """
+        return bool(kernel._source or (self.source_of(kernel.name) and not self._paths))
+
     def note_source(self, full_name: str, method: str, *arguments: object) -> None:
         """`full_name` is that of any of its kernels."""
         if replaced := self.source_of(full_name):
