@@ -115,6 +115,9 @@ set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
 # Code that no dispatch runs through is optimised less, to shorten the build.
 foreach(name compiling tools cli)
   target_compile_options(kerndock_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  if(KERNDOCK_SANITIZE AND NOT KERNDOCK_SANITIZE MATCHES fuzzer)
+    target_compile_options(kerndock_${name} PRIVATE -O0)
+  endif()
 endforeach()
 kerndock_compile_by_folder(kerndock_cli)
 

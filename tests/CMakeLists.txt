@@ -46,9 +46,19 @@ foreach(name main device_main sandbox)
 endforeach()
 target_link_libraries(test_sandbox PUBLIC kerndock_tools)
 
+# The files whose tests run under the thread sanitizer. Its build leaves out the rest of their suites.
+set(threaded unit/cache unit/fibers fake_driver/threads)
+foreach(name barriers buffers bundled_reduce callbacks events graphs memory monitoring state threads)
+  list(APPEND threaded conformance/${name})
+endforeach()
+
 # kerndock_add_suite(NAME SOURCES ... LIBRARIES ...) builds the program NAME_tests.
 function(kerndock_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(KERNDOCK_SANITIZE STREQUAL "thread" AND ";${threaded}" MATCHES ";${name}/")
+    list(JOIN threaded "|" pattern)
+    list(FILTER arg_SOURCES INCLUDE REGEX "/(${pattern})\\.cpp$")
+  endif()
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES})
   target_precompile_headers(${name}_tests PRIVATE support/checks.hpp <kerndock/kerndock.hpp>)
@@ -235,12 +245,12 @@ add_custom_target(kerndock_sanitized_tests)
 add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests reload_tests c_tests)
 if(KERNDOCK_WITH_CUDA)
   add_dependencies(kerndock_sanitized_tests fake_driver_tests)
-  set_tests_properties(fake_driver.threads PROPERTIES LABELS threaded)
+else()
+  list(REMOVE_ITEM threaded fake_driver/threads)
 endif()
-set_tests_properties(unit.cache unit.fibers reload.cpu.reload conformance.cpu.threads conformance.cpu.memory
-                     conformance.cpu.events conformance.cpu.callbacks conformance.cpu.graphs conformance.cpu.barriers
-                     conformance.cpu.buffers conformance.cpu.bundled_reduce conformance.cpu.monitoring
-                     conformance.cpu.state PROPERTIES LABELS threaded)
+list(TRANSFORM threaded REPLACE "conformance/" "conformance.cpu/")
+list(TRANSFORM threaded REPLACE "/" ".")
+set_tests_properties(${threaded} reload.cpu.reload PROPERTIES LABELS threaded)
 
 # cuBLAS loses a block of its own each time that it is unloaded.
 set_property(TEST conformance.cpu.bundled APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
