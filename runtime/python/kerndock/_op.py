@@ -100,6 +100,11 @@ class Interface:
                 self.refuse(f"a reload added {name} after this op was made; make it again")
         return given
 
+    def given(self, values: Sequence[Any]) -> dict[str, Any]:
+        """By name, from one value for each of `arguments`, which is None if it was left out."""
+        pairs = zip(self.arguments, values, strict=False)
+        return {name: value for name, value in pairs if value is not None}
+
     def as_one_row(self, given: dict[str, Any]) -> list[str]:
         """Nothing can tell how to divide up vectors for a kernel of matrices, so this gives them an
         outer dimension of 1. It returns the outputs that then have one too."""

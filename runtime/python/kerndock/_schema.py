@@ -94,8 +94,10 @@ def op_signature(kernel: Kernel) -> inspect.Signature:
 
 
 def _signature(kernel: Kernel, taken: list[Parameter]) -> inspect.Signature:
+    names = {p.name for p in passed(kernel)}
+
     def spell(name: str) -> str:
-        return python_name(name, [p.name for p in kernel.parameters])
+        return python_name(name, names)
 
     not_inferred = [p for p in taken if not p.inferable and not p.by_name]
     required = [p for p in not_inferred if _default(p) is inspect.Parameter.empty]

@@ -13,7 +13,8 @@ from kerndock._errors import Code, Error
 
 Run = Callable[[Sequence[Any]], tuple[Any, ...]]
 
-_LIBRARY = torch.library.Library("kerndock", "FRAGMENT")
+NAMESPACE = "kerndock"
+LIBRARY = torch.library.Library(NAMESPACE, "FRAGMENT")
 
 
 def _fail(like: Any, shape: Sequence[int], dtype: Any, why: str) -> NoReturn:
@@ -21,12 +22,12 @@ def _fail(like: Any, shape: Sequence[int], dtype: Any, why: str) -> NoReturn:
 
 
 # torch.compile traces a backward that may never run, so the failure is itself an operator.
-_LIBRARY.define("no_gradient(Tensor like, SymInt[] shape, ScalarType dtype, str why) -> Tensor")
-_LIBRARY.impl("no_gradient", _fail, "CompositeExplicitAutograd")
+LIBRARY.define("no_gradient(Tensor like, SymInt[] shape, ScalarType dtype, str why) -> Tensor")
+LIBRARY.impl("no_gradient", _fail, "CompositeExplicitAutograd")
 torch.library.register_fake(
-    "kerndock::no_gradient",
+    f"{NAMESPACE}::no_gradient",
     lambda like, shape, dtype, why: like.new_empty(shape, dtype=dtype),
-    lib=_LIBRARY,
+    lib=LIBRARY,
 )
 _no_gradient = torch.ops.kerndock.no_gradient.default
 
@@ -43,8 +44,7 @@ class Gradients:
 
     def keep(self, node: Any, values: Sequence[Any], outputs: Sequence[Any]) -> None:
         """A saved output stays differentiable, so that a second derivative through it fails."""
-        pairs = zip(self.interface.arguments, values, strict=False)
-        named = {name: value for name, value in pairs if value is not None}
+        named = self.interface.given(values)
         node.given = [*named]
         named.update(zip(self._outputs, outputs, strict=True))
         buffers = self.interface.buffers

@@ -11,12 +11,11 @@ from torch.autograd import forward_ad, profiler
 from kerndock import _backward, _native, _op, _schema, _torch_autocast, _torch_autograd
 from kerndock._errors import Code, Error
 from kerndock._sizes import Operation
+from kerndock._torch_autograd import LIBRARY, NAMESPACE
 
-NAMESPACE = "kerndock"
 PLAIN_TENSORS = frozenset({torch.Tensor, torch.nn.Parameter})
 PLAIN_SCALARS = frozenset({float, int, bool, str, type(None)})
 
-_LIBRARY = torch.library.Library(NAMESPACE, "FRAGMENT")
 _AUTOCAST = torch._C.DispatchKeySet(torch._C.DispatchKey.AutocastCPU).add(
     torch._C.DispatchKey.AutocastCUDA
 )
@@ -80,21 +79,24 @@ def _declare(interface: _op.Interface, name: str) -> str:
 class Operator:
     """It is called with one value for each of its arguments, and returns a tuple."""
 
-    def __init__(self, interface: _op.Interface, more: Sequence[str], outputs: int) -> None:
-        self.interface = interface
+    def __init__(
+        self, gradients: _torch_autograd.Gradients, more: Sequence[str], outputs: int
+    ) -> None:
+        self._gradients = gradients
+        self.interface = interface = gradients.interface
         arguments = [*(_declare(interface, name) for name in interface.arguments), *more]
         self._count = len(arguments)
         self._cast = _torch_autocast.Caster(interface).cast
         name, returns = interface.symbol, ", ".join(["Tensor"] * outputs)
         schema = f"{name}({', '.join(arguments)}) -> ({returns})"
-        _LIBRARY.define(schema, tags=[torch.Tag.pt2_compliant_tag])
+        LIBRARY.define(schema, tags=[torch.Tag.pt2_compliant_tag])
         self.overload = getattr(getattr(torch.ops, NAMESPACE), name).default
-        _LIBRARY.impl(name, self._boxed(self._run), "CompositeExplicitAutograd")
-        _LIBRARY.impl(name, self._autograd, "Autograd", with_keyset=True)
+        LIBRARY.impl(name, self._boxed(self._run), "CompositeExplicitAutograd")
+        LIBRARY.impl(name, self._autograd, "Autograd", with_keyset=True)
         for key in "AutocastCPU", "AutocastCUDA":
-            _LIBRARY.impl(name, self._boxed(self._autocast), key)
-        torch.library.register_fake(self.overload, self._boxed(self.fake), lib=_LIBRARY)
-        torch.library.register_vmap(self.overload, self._each, lib=_LIBRARY)
+            LIBRARY.impl(name, self._boxed(self._autocast), key)
+        torch.library.register_fake(self.overload, self._boxed(self.fake), lib=LIBRARY)
+        torch.library.register_vmap(self.overload, self._each, lib=LIBRARY)
 
     def apply(self, values: Values) -> Outputs:
         """Calls it, by way of the dispatcher only if something else has a say."""
@@ -110,13 +112,6 @@ class Operator:
 
     def fake(self, values: Values) -> Outputs:
         raise NotImplementedError
-
-    def gradients(self) -> _torch_autograd.Gradients:
-        raise NotImplementedError
-
-    def given(self, values: Values) -> dict[str, Any]:
-        pairs = zip(self.interface.arguments, values, strict=False)
-        return {name: value for name, value in pairs if value is not None}
 
     def device_of(self, values: Values) -> Any:
         devices = [value.device for value in values if isinstance(value, torch.Tensor)]
@@ -134,7 +129,7 @@ class Operator:
         return lambda *values: _as_result(function(self._whole(values)))
 
     def _run(self, values: Values) -> Outputs:
-        interface, given = self.interface, self.given(values)
+        interface, given = self.interface, self.interface.given(values)
         for name, value in given.items():
             if name in interface.buffers and value.layout is not torch.strided:
                 interface.refuse(f"{name} is {value.layout}; call to_dense() on it first")
@@ -167,7 +162,7 @@ class Operator:
         needs_gradient = torch.is_grad_enabled() and torch._C._any_requires_grad(*values)
         if not needs_gradient and forward_ad._current_level < 0:
             return run(values)
-        return _torch_autograd.record(self.gradients(), run, values)
+        return _torch_autograd.record(self._gradients, run, values)
 
     def _autograd(self, keys: Any, *values: Any) -> Any:
         below = keys & torch._C._after_autograd_keyset
@@ -215,9 +210,9 @@ class Forward(Operator):
     """It returns every `out`, the saved ones too."""
 
     def __init__(self, interface: _op.Interface, backward: _backward.Backward | None) -> None:
-        super().__init__(interface, [], len(interface.outputs))
         run_backward = Backward(backward).apply if backward else None
-        self._gradients = _torch_autograd.Gradients(interface, backward, run_backward)
+        gradients = _torch_autograd.Gradients(interface, backward, run_backward)
+        super().__init__(gradients, [], len(interface.outputs))
 
     def call(self, given: dict[str, Any], values: Values) -> Outputs:
         interface = self.interface
@@ -231,11 +226,9 @@ class Forward(Operator):
     def fake(self, values: Values) -> Outputs:
         device = self.device_of(values)
         gpu = device.index or 0 if device.type == "cuda" else -1
-        forms = self.interface.output_forms(self.given(values), _Tracer(), gpu)[0].values()
+        given = self.interface.given(values)
+        forms = self.interface.output_forms(given, _Tracer(), gpu)[0].values()
         return tuple(torch.empty(s, dtype=getattr(torch, t), device=device) for s, t in forms)
-
-    def gradients(self) -> _torch_autograd.Gradients:
-        return self._gradients
 
 
 class Backward(Operator):
@@ -244,11 +237,11 @@ class Backward(Operator):
 
     def __init__(self, backward: _backward.Backward) -> None:
         self._backward = backward
-        forms = (
-            f"SymInt[]? {p}=None, ScalarType? {p}__dtype=None" for p in backward.gives.values()
-        )
-        super().__init__(backward.interface, ", ".join(forms).split(", "), len(backward.gives))
-        self._gradients = _torch_autograd.Gradients(backward.interface, None, None)
+        forms: list[str] = []
+        for name in backward.gives.values():
+            forms += f"SymInt[]? {name}=None", f"ScalarType? {name}__dtype=None"
+        no_gradients = _torch_autograd.Gradients(backward.interface, None, None)
+        super().__init__(no_gradients, forms, len(backward.gives))
 
     def call(self, given: dict[str, Any], values: Values) -> Outputs:
         backward, outputs = self._backward, self.fake(values)
@@ -265,6 +258,3 @@ class Backward(Operator):
         forms = values[len(self.interface.arguments) :]
         pairs = zip(forms[::2], forms[1::2], strict=True)
         return tuple(like.new_empty(0 if s is None else s, dtype=dtype) for s, dtype in pairs)
-
-    def gradients(self) -> _torch_autograd.Gradients:
-        return self._gradients

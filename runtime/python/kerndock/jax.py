@@ -228,11 +228,9 @@ class Op:
         pairs = zip(self._returns, cotangents, strict=True)
         incoming = {name: cotangent for name, cotangent in pairs if _is_live(cotangent)}
         wanted = [name for name, need in needs.items() if need.shape[-1] and incoming]
+        through, given = [*incoming], [*constants.values, *needs]
         for name in wanted:
-            given = [*constants.values, *needs]
-            if why := _backward.why_no_gradient(
-                self._interface, backward, name, [*incoming], given
-            ):
+            if why := _backward.why_no_gradient(self._interface, backward, name, through, given):
                 raise Error(Code.unsupported, why)
         gradients: _Values = dict.fromkeys(needs)
         if backward and wanted:

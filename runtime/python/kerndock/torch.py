@@ -14,6 +14,7 @@ from torch.library import CustomOpDef
 from kerndock import _backward, _native, _op, _op_table, _schema, _torch_operator
 from kerndock._errors import Code, Error
 from kerndock._native import Kernel
+from kerndock._torch_autograd import NAMESPACE
 from kerndock._torch_operator import PLAIN_SCALARS, PLAIN_TENSORS, is_compiling, is_watched
 
 __all__ = ["Op", "op"]
@@ -32,7 +33,7 @@ class Op(CustomOpDef):  # type: ignore[misc]
     def __init__(self, interface: _op.Interface, backward: _backward.Backward | None) -> None:
         self._interface = interface
         self._operator = _torch_operator.Forward(interface, backward)
-        self._namespace, self._name = _torch_operator.NAMESPACE, interface.symbol
+        self._namespace, self._name = NAMESPACE, interface.symbol
         self.operator = self._opoverload = self._operator.overload
         self.kernel = interface.kernel
         self.__name__ = interface.symbol
