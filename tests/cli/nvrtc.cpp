@@ -1,8 +1,5 @@
 // The real NVRTC, which needs no GPU. With one, what it made is run as well.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <clocale>
 #include <thread>
@@ -13,6 +10,7 @@
 #include "compile/gpu/nvrtc.hpp"
 #include "kerndock/interruption.hpp"
 #include "support/checks.hpp"
+#include "support/forks.hpp"
 #include "support/sandbox.hpp"
 
 namespace kerndock::test {
@@ -272,17 +270,14 @@ compile::NvrtcOutput compile_something() {
 }
 
 int status_of_child_that_compiles() {
-  const pid_t child = fork();
-  if (child == 0) {
+  const int status = status_of_child([] {
     set_interruption_check(nullptr);
     try {
-      _exit(compile_something().succeeded ? 0 : 1);
+      return compile_something().succeeded ? 0 : 1;
     } catch (const Error& error) {
-      _exit(contains(error.what(), "forked while another thread was compiling") ? 2 : 1);
+      return contains(error.what(), "forked while another thread was compiling") ? 2 : 1;
     }
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
+  });
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 

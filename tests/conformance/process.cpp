@@ -1,11 +1,8 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <future>
 #include <optional>
 
 #include "conformance/suite.hpp"
+#include "support/forks.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -24,16 +21,6 @@ TEST_CASE("a static Runtime, with work queued and handles alive, exits cleanly")
   survivor.runtime->dispatch("saxpy", 1, survivor.buffer, survivor.buffer, survivor.buffer);
   CHECK(survivor.stream.download(survivor.buffer) == Floats{2});
   survivor.runtime->dispatch("saxpy", 1, survivor.buffer, survivor.buffer, survivor.buffer);
-}
-
-/// The child's exit status, which is 0 if `holds` did.
-template <class Condition>
-int in_forked_child(const Condition& holds) {
-  const pid_t child = fork();
-  if (child == 0) std::_Exit(holds() ? 0 : 1);
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
 }
 
 TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
@@ -55,8 +42,8 @@ TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
       return !on_cpu && contains(error.what(), "forked child");
     }
   };
-  CHECK(in_forked_child([&] { return behaves([&] { add_one(*runtime); }); }) == 0);
-  CHECK(in_forked_child([&] { return behaves([&] { add_one(Runtime(test_config())); }); }) == 0);
+  CHECK(holds_in_child([&] { return behaves([&] { add_one(*runtime); }); }));
+  CHECK(holds_in_child([&] { return behaves([&] { add_one(Runtime(test_config())); }); }));
   add_one(*runtime);
   CHECK(y.back() == 2);
 }
@@ -68,13 +55,13 @@ TEST_CASE("a forked child has callbacks of its own, and none of its parent's") {
   stream.then([later = forked.get_future().share()] { later.wait(); });
   stream.then([&] { ++runs; });
   const Event event = stream.event();
-  CHECK(in_forked_child([&] {
-          event.synchronize();
-          stream.synchronize();
-          stream.then([&] { runs += 10; });
-          stream = {};
-          return runs == 10;
-        }) == 0);
+  CHECK(holds_in_child([&] {
+    event.synchronize();
+    stream.synchronize();
+    stream.then([&] { runs += 10; });
+    stream = {};
+    return runs == 10;
+  }));
   forked.set_value();
   stream.synchronize();
   CHECK(runs == 1);

@@ -1,9 +1,7 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <optional>
 
 #include "fake_driver/on_fake_driver.hpp"
+#include "support/forks.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -154,16 +152,12 @@ TEST_CASE_FIXTURE(WithAndWithoutPools,
   const auto call = [&] { runtime->dispatch("saxpy", 1, Floats{1}, Floats{1}, out); };
   call();
   fake.calls.clear();
-  const pid_t child = fork();
-  if (child == 0) {
+  CHECK(holds_in_child([&] {
     const bool says_so = contains(error_of(call).what(), "forked child") &&
                          contains(error_of([&] { Runtime{config}; }).what(), "forked child");
     runtime.reset();
-    std::_Exit(says_so && fake.calls.empty() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
+    return says_so && fake.calls.empty();
+  }));
 }
 
 }  // namespace

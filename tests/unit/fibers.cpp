@@ -1,8 +1,5 @@
 // This is built twice: with the processor's own switch, and with the portable one.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <csignal>
 #include <thread>
@@ -10,6 +7,7 @@
 #include "backend/cpu/fiber.hpp"
 #include "backend/cpu/stacks.hpp"
 #include "support/checks.hpp"
+#include "support/forks.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -48,14 +46,11 @@ TEST_CASE("the byte below each stack can't be touched") {
   const backend::Stacks stacks(3);
   for (std::size_t i = 0; i < stacks.size(); ++i) {
     stacks[i].front() = std::byte{1};
-    const pid_t child = ::fork();
-    if (child == 0) {
+    const int status = status_of_child([&] {
       std::signal(SIGSEGV, SIG_DFL);
       static_cast<volatile std::byte*>(stacks[i].data())[-1] = std::byte{1};
-      ::_exit(0);
-    }
-    int status = 0;
-    ::waitpid(child, &status, 0);
+      return 0;
+    });
     CHECK((WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV));
   }
 }

@@ -1,8 +1,5 @@
 // A forked child, whose parent had a thread inside a pool.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <latch>
 #include <optional>
 #include <thread>
@@ -10,6 +7,7 @@
 #include "backend/backends.hpp"
 #include "memory/scratch.hpp"
 #include "support/checks.hpp"
+#include "support/forks.hpp"
 
 namespace kerndock::test {
 namespace {
@@ -30,18 +28,13 @@ TEST_CASE("a child gets an error from a lock that was held at the fork, and can 
   });
   const std::jthread trimming([&] { pool->trim(); });
   is_inside.wait();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
+  CHECK(holds_in_child([&] {
     const bool says_so = contains(error_of([&] { pool->trim(); }).what(), "fork");
     scratch.reset();
     timeline->close();
-    std::_Exit(says_so ? 0 : 1);
-  }
+    return says_so;
+  }));
   has_forked.count_down();
-  int status = -1;
-  waitpid(child, &status, 0);
-  CHECK(status == 0);
 }
 
 }  // namespace

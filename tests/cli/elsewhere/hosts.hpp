@@ -2,9 +2,6 @@
 
 // Playing a host, in the test's own process, with small plugins whose answers tell them apart.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -12,6 +9,7 @@
 #include "base/text.hpp"
 #include "kerndock/kerndock.hpp"
 #include "support/checks.hpp"
+#include "support/forks.hpp"
 #include "support/sandbox.hpp"
 
 namespace kerndock::test {
@@ -64,23 +62,6 @@ struct Hosting : Sandbox {
     std::vector<int> out(1);
     runtime.dispatch(kernel, out);
     return out[0];
-  }
-
-  /// Whether `condition` holds in a forked child, within two minutes.
-  template <class Condition>
-  static bool holds_in_child(const Condition& condition) {
-    const pid_t child = ::fork();
-    if (child == 0) {
-      ::alarm(120);
-      try {
-        std::_Exit(condition() ? 0 : 1);
-      } catch (...) {
-        std::_Exit(2);
-      }
-    }
-    int status = -1;
-    ::waitpid(child, &status, 0);
-    return status == 0;
   }
 };
 

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Hosting, "a plugin that is larger than the host's files may be
 TEST_CASE("our threads take none of the process's signals, and not their first caller's one core") {
   cpu_set_t all;
   ::sched_getaffinity(0, sizeof all, &all);
-  CHECK(Hosting::holds_in_child([&] {
+  CHECK(holds_in_child([&] {
     WorkerPool pool(2);
     cpu_set_t one{};
     CPU_SET(::sched_getcpu(), &one);
@@ -106,9 +106,9 @@ TEST_CASE("a mutex excludes, and a child is told if its holder was lost") {
     }
   }
   CHECK(count == 80'000);
-  CHECK(Hosting::holds_in_child([&] { return mutex.lock_unless_abandoned(); }));
+  CHECK(holds_in_child([&] { return mutex.lock_unless_abandoned(); }));
   const std::lock_guard lock(mutex);
-  CHECK(Hosting::holds_in_child([&] { return !mutex.lock_unless_abandoned(); }));
+  CHECK(holds_in_child([&] { return !mutex.lock_unless_abandoned(); }));
 }
 
 TEST_CASE_FIXTURE(

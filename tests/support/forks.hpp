@@ -1,0 +1,59 @@
+#pragma once
+
+// Running part of a test in a forked child.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <thread>
+
+#include "support/checks.hpp"
+
+namespace kerndock::test {
+
+inline bool other_threads_sleep() {
+  const std::filesystem::directory_iterator threads("/proc/self/task");
+  return std::ranges::all_of(threads, [](const std::filesystem::directory_entry& thread) {
+    std::string stat;  // "ID (NAME) STATE ...", or nothing if it has just ended.
+    std::getline(std::ifstream(thread.path() / "stat"), stat);
+    return thread.path().filename() == std::to_string(::gettid()) || contains(stat, ") S ");
+  });
+}
+
+/// The status, as `waitpid` gives it, of a child that exits with what `work` returns. One that
+/// hangs is ended by `SIGALRM` after two minutes.
+template <class Work>
+int status_of_child(const Work& work) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  // Unlike the C library's, these allocators stay locked in the child if another thread is in them.
+  // A sleeper may be woken during one look, so it takes two.
+  for (int looks = 0; looks < 2; looks = other_threads_sleep() ? looks + 1 : 0) {
+    std::this_thread::yield();
+  }
+#endif
+  const pid_t child = ::fork();
+  REQUIRE(child >= 0);
+  if (child == 0) {
+    ::alarm(120);
+    try {
+      std::_Exit(work());
+    } catch (...) {
+      std::_Exit(EXIT_FAILURE);
+    }
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status;
+}
+
+template <class Condition>
+bool holds_in_child(const Condition& condition) {
+  return status_of_child([&] { return condition() ? EXIT_SUCCESS : EXIT_FAILURE; }) == 0;
+}
+
+}  // namespace kerndock::test
