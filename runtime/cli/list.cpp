@@ -50,9 +50,11 @@ void print_meta(const Meta& meta, std::ostream& out) {
 void print_setting(const ParameterInfo& parameter, const Meta& given, Detail detail,
                    std::ostream& out) {
   std::vector<std::string> facts;
-  for (const char* key : {"default", "min", "max"}) {
-    if (!given[key].has_value()) continue;
-    facts.push_back(text("{} {}", key, given[key].text().value_or(spell(given[key]))));
+  if (parameter.default_value.has_value()) {
+    facts.push_back("default " + given["default"].text().value_or(spell(parameter.default_value)));
+  }
+  for (const char* key : {"min", "max"}) {
+    if (given[key].has_value()) facts.push_back(text("{} {}", key, spell(given[key])));
   }
   std::vector<std::string> choices;
   for (const auto& [name, value] : parameter.choices.members()) {
@@ -84,7 +86,9 @@ void print_kernel(const KernelInfo& kernel, Detail detail, std::ostream& out, bo
   for (const ParameterInfo& parameter : kernel.parameters) {
     if (parameter.role == Role::state) state.push_back(parameter.name);
     const Meta& given = kernel.args[parameter.name];
-    if (!given.members().empty()) print_setting(parameter, given, detail, out);
+    if (!given.members().empty() || parameter.default_value.has_value()) {
+      print_setting(parameter, given, detail, out);
+    }
   }
   if (detail == Detail::brief) return;
   print_fact("keeps between calls:", state, out);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "manifest/describe.hpp"
 #include "manifest/manifest.hpp"
 #include "support/checks.hpp"
 
@@ -165,6 +166,14 @@ TEST_CASE("a backward inherits each overload's defaults") {
   CHECK(default_of<float>(overloads[1], "gain") == 0.1F);
   CHECK(default_of<std::int32_t>(overloads[1], "mode") == 7);
   CHECK(overloads[0].find("bare")->default_value.empty());
+}
+
+TEST_CASE("a host is told the default that a backward inherits, even one that is a choice") {
+  TwoKernels kernels = TwoKernels().with("'i32 mode', 'f32 bare'", "'i32 mode', 'f32 bare'");
+  kernels.forward_keys = "args.mode = { choices = { near = 3, far = 9 }, default = 'far' }";
+  const KernelInfo backward = manifest::describe(kernels.read().kernels[1]);
+  CHECK(backward.parameters[2].default_value.integer() == 9);
+  CHECK(!backward.parameters[3].default_value.has_value());
 }
 
 TEST_CASE("an overload of integers needs no backward") {

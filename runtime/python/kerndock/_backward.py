@@ -17,9 +17,6 @@ class Backward:
         theirs = self.interface.parameters
         self.takes = {name: p for name, p in gradients.items() if theirs[p].role == "in"}
         self.gives = {name: p for name, p in gradients.items() if theirs[p].role == "out"}
-        # A scalar shares the forward kernel's default.
-        required = self.interface.required
-        required[:] = [n for n in required if n in forward.required or n not in forward.arguments]
         self._keeps = {*theirs, *kernel.extents} - {*gradients.values()}
 
     def kept_of(self, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,8 +14,6 @@ void describe_setting(const Meta& arg, ParameterInfo& info) {
   info.min = arg["min"];
   info.max = arg["max"];
   info.choices = arg["choices"];
-  const std::optional<std::string> choice = arg["default"].text();
-  info.default_value = choice ? info.choices[*choice] : arg["default"];
 }
 
 ParameterInfo describe_parameter(const schema::Parameter& parameter,
@@ -33,7 +31,9 @@ ParameterInfo describe_parameter(const schema::Parameter& parameter,
                      .strided = parameter.names_a_stride()};
   describe_setting(kernel.args[parameter.name], info);
   for (const schema::Signature& signature : kernel.signatures) {
-    info.types.push_back(signature.parameters[parameter.index].type);
+    const schema::Parameter& overload = signature.parameters[parameter.index];
+    info.types.push_back(overload.type);
+    if (!info.default_value.has_value()) info.default_value = overload.default_number;
   }
   for (const schema::Dimension& dimension : parameter.dimensions) {
     info.extents.emplace_back(dimension.extent.source());

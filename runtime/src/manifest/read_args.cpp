@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "manifest/meta.hpp"
+
 namespace kerndock::manifest {
 namespace {
 
@@ -124,6 +126,7 @@ class ScalarReader {
       if (!objection.empty()) value.refuse("by default, " + objection);
     }
     scalar_.default_value = std::move(words);
+    scalar_.default_number = to_meta(resolve_choice(value));
   }
 
   const TomlValue& table_;

@@ -201,6 +201,7 @@ class BackwardMatcher {
         if (!to.default_value.empty() && to.default_value != from.default_value) {
           refuse("has another default for {}", to.name);
         }
+        if (to.default_value.empty()) to.default_number = from.default_number;
         to.default_value = from.default_value;
         if (!to.allowed) continue;
         const std::string objection =

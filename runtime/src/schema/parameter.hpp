@@ -67,6 +67,7 @@ struct alignas(64) Parameter {
   // From `args`.
   std::shared_ptr<const Allowed> allowed;   ///< Null for any value.
   std::vector<std::int64_t> default_value;  ///< Its bytes. Empty if it has none.
+  Meta default_number;                      ///< The same, as hosts are told it.
   // Which reload of a runtime added it, and which gave it a default; or 0.
   std::uint32_t added_at = 0;
   std::uint32_t defaulted_at = 0;
