@@ -5,6 +5,7 @@
 #include <span>
 
 #include "convert.hpp"
+#include "our_stream.hpp"
 #include "recording.hpp"
 #include "their_streams.hpp"
 #include "values.hpp"
@@ -77,11 +78,6 @@ class PythonCall {
     if (!values_.arrays.empty()) find_gpu_array();
   }
 
-  [[noreturn]] void refuse_argument(std::size_t index, const std::string& message) const {
-    refuse(callee_->name + ": " + callee_->places_of(values_.arguments())->at(index).name + ": " +
-           message);
-  }
-
   [[gnu::noinline]] void name_stream(nb::handle stream) {
     if (stream.is_none()) return;
     if (stream_ != nullptr) refuse(callee_->name + ": Stream.dispatch takes no other stream");
@@ -134,9 +130,9 @@ class PythonCall {
           values_.arguments().begin(), values_.arguments().end(),
           [&](const Argument& argument) { return argument.layout == &array.view.layout; });
       if (place == values_.arguments().end()) continue;
-      refuse_argument(place - values_.arguments().begin(),
-                      "wrong device: it is on the CPU, but others are on " +
-                          ArrayView::device_of(found->view.gpu));
+      callee_->refuse_argument(values_.arguments(), place - values_.arguments().begin(),
+                               "wrong device: it is on the CPU, but others are on " +
+                                   ArrayView::device_of(found->view.gpu));
     }
   }
 
@@ -153,11 +149,7 @@ class PythonCall {
   decltype(auto) use_stream(const Action& action) {
     if (stream_ != nullptr) return stream_->use(action);
     const WithoutGil released;
-    if (gpu() == shared_.gpu()) [[likely]] {
-      return action(shared_.runtime().thread_stream());
-    }
-    Stream other = shared_.runtime().stream({ArrayView::device_of(gpu())});
-    return action(other);
+    return use_our_stream(shared_.runtime(), shared_.gpu(), gpu(), action);
   }
 
   void dispatch(Stream& stream, std::span<const Argument> arguments) const {

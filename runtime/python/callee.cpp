@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "convert.hpp"
 #include "ending.hpp"
 
 namespace kerndock::python {
@@ -19,20 +20,6 @@ char look_of(const Argument& argument) {
 }
 
 }  // namespace
-
-bool is_integral(Type type) {
-  switch (type.element) {
-    case Element::f8e4m3:
-    case Element::f8e5m2:
-    case Element::f16:
-    case Element::bf16:
-    case Element::f32:
-    case Element::f64:
-    case Element::c64:
-    case Element::c128: return false;
-    default: return true;
-  }
-}
 
 std::shared_ptr<Callee> Callee::make(const Kernel& kernel, std::uint64_t generation) {
   return {without_gil([&] { return std::make_unique<Callee>(kernel, generation); }).release(),
@@ -67,6 +54,11 @@ void Callee::add(const ParameterInfo& parameter) {
     ++arrays_;
     has_default_arrays_ |= has_default;
   }
+}
+
+void Callee::refuse_argument(std::span<const Argument> arguments, std::size_t index,
+                             const std::string& message) const {
+  refuse(name + ": " + places_of(arguments)->at(index).name + ": " + message);
 }
 
 std::size_t Callee::count_buffers(std::span<const Argument> arguments) const {

@@ -13,6 +13,7 @@
 
 #include "gil.hpp"
 #include "kerndock/kerndock.hpp"
+#include "kerndock/type_match.hpp"
 
 namespace kerndock::python {
 
@@ -27,7 +28,7 @@ struct Place {
 };
 
 /// Whether its lanes hold only whole numbers.
-bool is_integral(Type type);
+constexpr bool is_integral(Type type) { return !detail::is_floating(type.element); }
 
 /// It is used, and dropped, with the GIL.
 class Callee {
@@ -51,6 +52,8 @@ class Callee {
   /// One for each argument. Throws if the list has the wrong length or an unknown name.
   [[nodiscard]] std::shared_ptr<const std::vector<Place>> places_of(
       std::span<const Argument> arguments) const;
+  [[noreturn]] void refuse_argument(std::span<const Argument> arguments, std::size_t index,
+                                    const std::string& message) const;
   /// If not, a call needs no plan. `numbers` counts the arguments that are numbers or types.
   [[nodiscard]] bool may_lack_a_buffer(std::span<const Argument> arguments,
                                        std::size_t numbers) const {

@@ -5,6 +5,7 @@
 #include "call.hpp"
 #include "fast_method.hpp"
 #include "kernel_type.hpp"
+#include "our_stream.hpp"
 #include "values.hpp"
 
 namespace kerndock::python {
@@ -48,13 +49,10 @@ nb::tuple op_shapes(nb::handle given_kernel, const nb::dict& given, int gpu, boo
   for (const auto [name, value] : given) values.add_keyword(callee.get(), text_of(name), value);
   values.leave_out_outputs(*callee);
   values.settle_all(*callee);
-  const Runtime& runtime = kernel.shared.runtime();
-  const bool is_elsewhere = gpu != ArrayView::on_host &&
-                            kernel.shared.gpu() != ArrayView::on_host && gpu != kernel.shared.gpu();
   return to_fields(without_gil([&] {
-    Stream stream = is_elsewhere ? runtime.stream({ArrayView::device_of(gpu)}) : Stream();
-    return (is_elsewhere ? stream : runtime.thread_stream())
-        .op_shapes(callee->kernel, values.arguments(), is_exact);
+    return use_our_stream(kernel.shared.runtime(), kernel.shared.gpu(), gpu, [&](Stream& stream) {
+      return stream.op_shapes(callee->kernel, values.arguments(), is_exact);
+    });
   }));
 }
 

@@ -155,8 +155,7 @@ void Values::settle(std::size_t index, const Place& place) {
 void Values::settle_each(const Callee& callee) {
   const auto places = callee.places_of(arguments());
   for (std::size_t index = 0; index < places->size(); ++index) settle(index, (*places)[index]);
-  if (!problem) return;
-  refuse(callee.name + ": " + places->at(problem->argument).name + ": " + problem->message);
+  if (problem) callee.refuse_argument(arguments(), problem->argument, problem->message);
 }
 
 void Values::leave_out_outputs(const Callee& callee) {

@@ -11,6 +11,7 @@
 
 #include "convert.hpp"
 #include "kernel_type.hpp"
+#include "our_stream.hpp"
 #include "xla_abi.hpp"
 
 namespace kerndock::python {
@@ -168,11 +169,11 @@ class XlaCall {
 
   /// A dispatch would take a buffer that is too long, and leave its end unwritten.
   void verify_sizes(std::span<const Argument> outputs) const {
-    const bool is_elsewhere = gpu_ != ArrayView::on_host && gpu_ != target_.gpu;
-    Stream other = is_elsewhere ? target_.runtime.stream({ArrayView::device_of(gpu_)}) : Stream();
-    Stream& stream = is_elsewhere ? other : target_.runtime.thread_stream();
+    const auto outputs_on = [&](Stream& stream) {
+      return stream.outputs_list(target_.kernel, {}, {arguments_.data(), arguments_.size()});
+    };
     for (const OutputInfo& wanted :
-         stream.outputs_list(target_.kernel, {}, {arguments_.data(), arguments_.size()})) {
+         use_our_stream(target_.runtime, target_.gpu, gpu_, outputs_on)) {
       const Argument& given = *std::ranges::find(outputs, wanted.name, &Argument::name);
       if (wanted.is_inout ||
           given.count * given.type.size == Layout(wanted.shape).count() * wanted.type.size) {

@@ -16,6 +16,11 @@ constexpr bool is_fp8(Element element) {
   return element == Element::f8e4m3 || element == Element::f8e5m2;
 }
 
+/// Complex numbers count.
+constexpr bool is_floating(Element element) {
+  return (element >= Element::f16 && element <= Element::c128) || is_fp8(element);
+}
+
 /// Whether data of element `given` can be read as `wanted` with no conversion.
 constexpr bool same_element(Element given, Element wanted) {
   return given == wanted ||

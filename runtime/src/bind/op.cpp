@@ -11,12 +11,9 @@ namespace {
 /// How many of an argument's dimensions stand for its parameter's outermost.
 std::optional<std::size_t> leading_rank(const Shape& shape, const View& view) {
   const std::size_t wanted = view.parameter->dimensions.size();
-  std::size_t rank = shape.size();
-  if (view.group != 1) {
-    const bool ends_in_lanes = rank > wanted && shape[rank - 1] == view.group;
-    if (ends_in_lanes) --rank;
-    if (!ends_in_lanes && wanted == 1) return std::nullopt;
-  }
+  const bool ends_in_lanes = view.ends_in_lanes(shape);
+  if (view.group != 1 && !ends_in_lanes && wanted == 1) return std::nullopt;
+  const std::size_t rank = shape.size() - (ends_in_lanes ? 1 : 0);
   if (rank + 1 < wanted) return std::nullopt;
   return rank + 1 - wanted;
 }

@@ -65,13 +65,12 @@ class Retracer {
     return end == shape_of(input).size() && group != 1 ? apply("/", all, constant(group)) : all;
   }
 
-  /// Whether its last dimension holds just the lanes of one element.
+  /// As its view says, with the condition that this depends on.
   bool ends_in_lanes(const Binding::Buffer& input) {
     const View& view = binding_.view_of(input);
     const Shape& shape = shape_of(input);
-    if (view.group == 1 || shape.size() <= view.parameter->dimensions.size()) return false;
-    depend_on(extent(input, shape.size() - 1), view.group);
-    return shape[shape.size() - 1] == view.group;
+    if (view.may_end_in_lanes(shape)) depend_on(extent(input, shape.size() - 1), view.group);
+    return view.ends_in_lanes(shape);
   }
 
   std::vector<Term> leading_terms(const Parameter& output) {

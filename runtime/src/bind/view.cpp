@@ -70,7 +70,7 @@ std::size_t View::regroup(std::size_t rank, const Call& call) {
     strides[axis] /= group;
   }
   extents[last] /= group;
-  return extents[last] == 1 && rank > parameter->dimensions.size() ? last : rank;
+  return ends_in_lanes(layout->shape()) ? last : rank;
 }
 
 /// Merges the first two of `rank` dimensions, if one stride can step through both.

@@ -22,6 +22,15 @@ struct View {
     if (!flat || group != 1) reshape(argument, call);
   }
 
+  /// Whether an argument of that shape has a dimension to spare for the lanes of one element.
+  [[nodiscard]] bool may_end_in_lanes(const Shape& shape) const {
+    return group != 1 && shape.size() > parameter->dimensions.size();
+  }
+  /// Whether its last holds just those.
+  [[nodiscard]] bool ends_in_lanes(const Shape& shape) const {
+    return may_end_in_lanes(shape) && shape[shape.size() - 1] == group;
+  }
+
   [[noreturn]] void refuse_gaps(const Call& call) const;
 
   const Parameter* parameter;

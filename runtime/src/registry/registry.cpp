@@ -88,23 +88,37 @@ void Registry::withdraw_names(const Offered& offered) {
   for (GlobalEntry& global : offered.plugin->globals()) remove_names(globals_, &global);
 }
 
-std::list<Registry::Offered> Registry::withdraw(Place place) {
-  if (!place->by_host) {
-    // No stream has watched for captures of its kernels. A name has at most one of each standing.
-    kept_.insert(place->plugin);
-    former_.push_back(place->plugin);
-  }
-  withdraw_names(*place);
+std::list<Registry::Offered> Registry::offer_in_place_of_namesake(Offered fresh) {
   std::list<Offered> withdrawn;
-  withdrawn.splice(withdrawn.end(), offered_, place);
+  if (const auto namesake = plugins_.find(fresh.plugin->name()); namesake != plugins_.end()) {
+    const Offered& old = *namesake->second;
+    if (!old.by_host) {
+      // No stream has watched for captures of its kernels. A name has at most one of each standing.
+      kept_.insert(old.plugin);
+      former_.push_back(old.plugin);
+    }
+    withdraw_names(old);
+    withdrawn.splice(withdrawn.end(), offered_, namesake->second);
+  }
+  const auto before = fresh.by_host ? offered_.begin() : offered_.end();
+  const auto added = offered_.insert(before, std::move(fresh));
+  plugins_[added->plugin->name()] = added;
+  offer_names(*added);
   return withdrawn;
 }
 
-std::shared_ptr<KernelSlot> Registry::make_hosts_slot(KernelEntry& entry) const {
+std::shared_ptr<KernelSlot> Registry::make_slot(KernelEntry& entry, bool may_lose_code) const {
   auto slot = std::make_shared<KernelSlot>(entry);
-  slot->may_lose_code = true;
+  if (may_lose_code) slot->may_lose_code = true;
   slot->overrides = overrides_for(entry.schema, deployment_.overrides, log_);
   return slot;
+}
+
+Registry::Offered Registry::with_own_slots(Offered fresh) const {
+  for (KernelEntry& entry : fresh.plugin->kernels()) {
+    if (is_offered(entry)) fresh.slots.push_back(make_slot(entry, fresh.by_host));
+  }
+  return fresh;
 }
 
 std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> plugin) {
@@ -114,22 +128,15 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   if (name == manifest::pipelines_name && !deployment_.pipelines_callees.empty()) {
     fail(Code::bad_plugin, "a plugin can't be called {}, since the deployment has some", name);
   }
-  Offered fresh{
-      .plugin = LoadedPlugin::make(std::move(plugin), Standing::own, jit_, log_, reloads_),
-      .by_host = true};
-  for (KernelEntry& entry : fresh.plugin->kernels()) {
-    if (is_offered(entry)) fresh.slots.push_back(make_hosts_slot(entry));
-  }
+  Offered fresh = with_own_slots(
+      {.plugin = LoadedPlugin::make(std::move(plugin), Standing::own, jit_, log_, reloads_),
+       .by_host = true});
   // To unload waits for the device, so that comes after the locks are let go.
   std::list<Offered> withdrawn;
   const std::lock_guard reloading(reload_mutex_);
   link(*fresh.plugin);
   std::unique_lock lock(mutex_);
-  if (const auto old = plugins_.find(name); old != plugins_.end()) {
-    withdrawn = withdraw(old->second);
-  }
-  plugins_[name] = offered_.insert(offered_.begin(), std::move(fresh));
-  offer_names(offered_.front());
+  withdrawn = offer_in_place_of_namesake(std::move(fresh));
   lock.unlock();
   Retired retired;
   for (const std::string& problem : relink(retired)) log_.warn("{}", problem);
@@ -224,8 +231,7 @@ std::shared_ptr<KernelSlot> Registry::backward_of(KernelSlot& slot) const {
     fail(Code::not_found, "the deployment denies {}, the backward of {}", name,
          forward.schema.full_name);
   }
-  slot.backward = make_hosts_slot(*forward.plugin.find(name));
-  slot.backward->may_lose_code = slot.may_lose_code.load();
+  slot.backward = make_slot(*forward.plugin.find(name), slot.may_lose_code);
   return slot.backward;
 }
 

@@ -48,7 +48,9 @@ class Registry {
   [[nodiscard]] std::shared_ptr<KernelSlot> backward_of(KernelSlot& slot) const;
 
   /// One that no name leads to yet, and no reload changes. It has the deployment's overrides.
-  [[nodiscard]] std::shared_ptr<KernelSlot> make_hosts_slot(KernelEntry& entry) const;
+  [[nodiscard]] std::shared_ptr<KernelSlot> make_hosts_slot(KernelEntry& entry) const {
+    return make_slot(entry, true);
+  }
 
   /// With a share in its plugin.
   [[nodiscard]] std::shared_ptr<GlobalEntry> hold_global(std::string_view name) const;
@@ -101,8 +103,8 @@ class Registry {
   void offer(Offered& offered, std::shared_ptr<LoadedPlugin> plugin);
   void offer_names(const Offered& offered);
   void withdraw_names(const Offered& offered);
-  /// Its slots stay usable. The caller lets go of the result after the lock.
-  [[nodiscard]] std::list<Offered> withdraw(Place place);
+  /// Returns any namesake, whose slots stay usable. The caller lets go of it after the lock.
+  [[nodiscard]] std::list<Offered> offer_in_place_of_namesake(Offered fresh);
   template <class Item>
   Item find(const Names<Item>& names, std::string_view name, std::string_view what) const;
 
@@ -118,6 +120,8 @@ class Registry {
   [[nodiscard]] std::map<std::string, std::string> bare_names() const;
 
   [[nodiscard]] bool is_offered(const KernelEntry& entry) const;
+  [[nodiscard]] std::shared_ptr<KernelSlot> make_slot(KernelEntry& entry, bool may_lose_code) const;
+  [[nodiscard]] Offered with_own_slots(Offered fresh) const;
 
   // These are in start.cpp.
   void offer_at_start(Discovered found);

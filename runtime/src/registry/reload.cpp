@@ -169,20 +169,10 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
 }
 
 void Registry::offer_anew(std::shared_ptr<LoadedPlugin> fresh, Whereabouts where) {
-  Offered offered{.plugin = std::move(fresh), .where = std::move(where)};
-  for (KernelEntry& entry : offered.plugin->kernels()) {
-    if (!is_offered(entry)) continue;
-    const auto& slot = offered.slots.emplace_back(std::make_shared<KernelSlot>(entry));
-    slot->overrides = overrides_for(entry.schema, deployment_.overrides, log_);
-  }
-  const std::string& name = offered.plugin->name();
+  Offered offered = with_own_slots({.plugin = std::move(fresh), .where = std::move(where)});
   std::list<Offered> withdrawn;
   const std::lock_guard lock(mutex_);
-  if (const auto old = plugins_.find(name); old != plugins_.end()) {
-    withdrawn = withdraw(old->second);
-  }
-  plugins_[name] = offered_.insert(offered_.end(), std::move(offered));
-  offer_names(offered_.back());
+  withdrawn = offer_in_place_of_namesake(std::move(offered));
 }
 
 void Registry::replace(Offered& offered, const std::shared_ptr<LoadedPlugin>& fresh,

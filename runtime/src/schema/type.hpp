@@ -15,6 +15,7 @@ namespace kerndock::schema {
 
 using detail::group_size;
 using detail::is_complex;
+using detail::is_floating;
 using detail::is_fp8;
 using detail::same_element;
 
@@ -49,11 +50,6 @@ std::string cuda_spelling(Type type);
 /// `bool` counts.
 constexpr bool is_integer(Type type) {
   return type.lanes == 1 && (type.element <= Element::u64 || type.element == Element::character);
-}
-
-/// Complex numbers count.
-constexpr bool is_floating(Element element) {
-  return (element >= Element::f16 && element <= Element::c128) || is_fp8(element);
 }
 
 /// Whether C++ may hold it in a struct of several members: a vector, a complex number, or `bytes`.

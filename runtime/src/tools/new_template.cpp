@@ -13,12 +13,10 @@ namespace kerndock::tools {
 namespace {
 
 /// Those of its package. The first two keep it from being a keyword or another module's name.
-std::vector<std::string> package_words(std::string plugin) {
-  std::ranges::transform(plugin, plugin.begin(), [](unsigned char c) {
-    return c == '-' ? '_' : static_cast<char>(std::tolower(c));
-  });
+std::vector<std::string> package_words(std::string_view plugin) {
+  const std::string lower = replace_all(to_lower(plugin), "-", "_");
   std::vector<std::string> words{"kerndock", "plugin"};
-  for (const std::string_view word : split(plugin, '_')) {
+  for (const std::string_view word : split(lower, '_')) {
     if (!word.empty()) words.emplace_back(word);
   }
   return words;

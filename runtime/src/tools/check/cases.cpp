@@ -15,15 +15,11 @@ namespace {
 
 void add_seeded_cases(Maker maker, const schema::Signature& signature, Cases& cases) {
   const std::vector<Nulls> ways = ways_to_leave_out(optional_buffers(signature));
-  std::vector<Sizes> found;
-  Nulls usual;
-  for (std::size_t i = 0; i < std::min(ways.size(), most_searches) && found.empty(); ++i) {
-    if (i != 0 && ways[i].none()) continue;
-    usual = ways[i];
-    found = maker.awkward([&](const Sizes& sizes) {
-      return maker.attempt(sizes, {0, usual}).has_value();
+  const auto [usual, found] = find_usual_calls(ways, [&](const Nulls& nulls) {
+    return maker.awkward([&](const Sizes& sizes) {
+      return maker.attempt(sizes, {0, nulls}).has_value();
     });
-  }
+  });
   if (found.empty()) {
     cases.skipped.push_back(
         text("no sizes were found that it takes ({}); give check.sizes", maker.refusal()));
@@ -116,9 +112,8 @@ void note_variants_left_out(const schema::KernelSchema& kernel, Cases& cases) {
   std::set<const schema::Variant*> reached;
   for (const Case& made : cases.list) reached.insert(made.bind()->variant);
   for (const schema::Signature& signature : kernel.signatures) {
-    for (const schema::Variant& variant : signature.variants) {
-      if (reached.contains(&variant) || variant.may_be_missing) continue;
-      cases.skipped.push_back(text("no case reaches {}; give check.sizes", variant.entry));
+    for (const schema::Variant* variant : variants_left_out(signature, reached)) {
+      cases.skipped.push_back(text("no case reaches {}; give check.sizes", variant->entry));
     }
   }
 }

@@ -33,14 +33,13 @@ class GradientMaker {
 
   void add_to(GradientCases& cases) {
     const std::vector<Nulls> ways = ways_to_leave_out(optional_inputs());
-    std::vector<Sizes> found;
-    for (std::size_t i = 0; i < std::min(ways.size(), most_searches) && found.empty(); ++i) {
-      if (i != 0 && ways[i].none()) continue;
-      usual_ = ways[i];
-      found = maker_.lopsided(backward_, [&](const Sizes& sizes) {
-        return attempt(sizes, {0, usual_}).has_value();
+    const UsualCalls usual = find_usual_calls(ways, [&](const Nulls& nulls) {
+      return maker_.lopsided(backward_, [&](const Sizes& sizes) {
+        return attempt(sizes, {0, nulls}).has_value();
       });
-    }
+    });
+    usual_ = usual.nulls;
+    const std::vector<Sizes>& found = usual.sizes;
     if (found.empty()) {
       return add_once(
           cases.skipped,
@@ -179,11 +178,10 @@ class GradientMaker {
       if (signatures.size() == 1) signatures.push_back(made.own.backward.signature);
     }
     for (const schema::Signature* signature : signatures) {
-      for (const schema::Variant& variant : signature->variants) {
-        if (reached.contains(&variant) || variant.may_be_missing) continue;
+      for (const schema::Variant* variant : variants_left_out(*signature, reached)) {
         add_once(
             cases.skipped,
-            text("its gradient with {}, which no case reaches; give check.sizes", variant.entry));
+            text("its gradient with {}, which no case reaches; give check.sizes", variant->entry));
       }
     }
   }

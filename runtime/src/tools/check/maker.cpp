@@ -67,6 +67,25 @@ std::vector<Nulls> ways_to_leave_out(const Nulls& all) {
   return ways;
 }
 
+UsualCalls find_usual_calls(std::span<const Nulls> ways,
+                            const std::function<std::vector<Sizes>(const Nulls&)>& search) {
+  constexpr std::size_t most_searches = 6;
+  UsualCalls usual;
+  for (std::size_t i = 0; i < std::min(ways.size(), most_searches) && usual.sizes.empty(); ++i) {
+    if (i == 0 || ways[i].any()) usual = {ways[i], search(ways[i])};
+  }
+  return usual;
+}
+
+std::vector<const schema::Variant*> variants_left_out(
+    const schema::Signature& signature, const std::set<const schema::Variant*>& reached) {
+  std::vector<const schema::Variant*> left_out;
+  for (const schema::Variant& variant : signature.variants) {
+    if (!reached.contains(&variant) && !variant.may_be_missing) left_out.push_back(&variant);
+  }
+  return left_out;
+}
+
 Argument stand_in(const schema::Parameter& buffer, std::int64_t count) {
   // Binding wants the buffers to lie apart.
   const auto address = static_cast<std::uintptr_t>(buffer.index + 1) << 40;

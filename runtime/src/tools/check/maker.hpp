@@ -5,8 +5,10 @@
 #include <array>
 #include <bitset>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "manifest/manifest.hpp"
 #include "tools/check/case.hpp"
@@ -25,8 +27,18 @@ Nulls optional_buffers(const schema::Signature& signature);
 /// None and all of them; then each alone, and all but each.
 std::vector<Nulls> ways_to_leave_out(const Nulls& all);
 
-/// A `require` may rule some of those ways out, so sizes are sought for up to this many.
-inline constexpr std::size_t most_searches = 6;
+struct UsualCalls {
+  Nulls nulls;
+  std::vector<Sizes> sizes;  ///< Empty if none were found.
+};
+
+/// The first of those ways for which `search` finds sizes, since a `require` may rule some out.
+UsualCalls find_usual_calls(std::span<const Nulls> ways,
+                            const std::function<std::vector<Sizes>(const Nulls&)>& search);
+
+/// Those that a plugin must have, and that are not among `reached`.
+std::vector<const schema::Variant*> variants_left_out(
+    const schema::Signature& signature, const std::set<const schema::Variant*>& reached);
 
 /// An argument that binds as `count` elements for `buffer`, and has no memory.
 Argument stand_in(const schema::Parameter& buffer, std::int64_t count);
