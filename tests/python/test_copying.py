@@ -83,10 +83,19 @@ def test_a_kernel_whose_name_leads_elsewhere_is_not_pickled(tmp_path, then_a_sou
     assert unpickled(runtime.kernel("blas.saxpy").instance()).parameters == ()
 
 
-def test_a_kernel_that_a_source_has_displaced_is_pickled_as_itself(runtime, tmp_path):
-    saxpy = runtime.kernel("blas.saxpy")
-    offer_source(runtime, write_plugin(tmp_path / "blas", "saxpy"))
-    assert unpickled(saxpy)(2, floats(1), floats(10)).tolist() == [12]
+@pytest.mark.parametrize("first_a_reload", [False, True])
+def test_nor_is_one_that_a_source_has_displaced(tmp_path, first_a_reload):
+    site, own = tmp_path / "site", tmp_path / "own"
+    own.mkdir()
+    installed = write_plugin(site / "mine", "answer")
+    runtime = kerndock.Runtime(installed_paths=[site], plugin_paths=[own])
+    old = runtime.kernel("mine.answer")
+    if first_a_reload:
+        write_plugin(own / "mine", "answer")
+        assert list(runtime.reload().replaced) == ["mine"]
+    offer_source(runtime, installed)
+    with refused("bad_argument", "mine.answer", "displaced"):
+        pickle.dumps(old)
 
 
 def test_a_kernel_from_a_file_is_pickled_after_its_runtime_has_gone(tmp_path):

@@ -56,7 +56,7 @@ def _remake_instance(remade: Remade, source: Source | None, name: str) -> Kernel
 
 
 def _reduce_kernel(kernel: Kernel) -> _Reduced:
-    if kernel._is_displaced and not kernel._origin.remakes_displaced(kernel):
+    if kernel._is_displaced and not kernel._source:
         raise WrongType(
             Code.bad_argument,
             f"this {kernel.name} can't be pickled, since another plugin has displaced its own and "

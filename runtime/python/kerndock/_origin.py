@@ -78,13 +78,6 @@ class Origin:
     def source_of(self, full_name: str) -> Source | None:
         return self._latest.get(_plugin_of(full_name))
 
-    def remakes_displaced(self, kernel: Kernel) -> bool:
-        """A `Remade` has each source's kernels, and those that it had before it added any.
-
-        The latter are the wrong ones if an added path had displaced the kernel first.
-        """
-        return bool(kernel._source or (self.source_of(kernel.name) and not self._paths))
-
     def note_source(self, full_name: str, method: str, *arguments: object) -> None:
         """`full_name` is that of any of its kernels."""
         if replaced := self.source_of(full_name):
@@ -130,7 +123,7 @@ class Remade:
         paths: Sequence[Path] = (),
     ) -> None:
         self._start(Runtime(config), paths)
-        self._note(None, self.runtime.kernels() if latest else [], values)
+        self._note(None, [], values)
         for source in replaced + latest:
             self._add(source, source in latest)
 
