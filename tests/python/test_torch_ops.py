@@ -81,9 +81,10 @@ def test_an_inout_is_changed_in_place(torch, op, randn):
     flat, leaf = randn(6), torch.zeros_like(x, requires_grad=True)
     with refused("bad_argument", "overlap"):
         op("exchange")(flat[:4], torch.from_dlpack(flat[2:]))
-    with refused("bad_argument", "total is a leaf"):
-        op("accumulate")(x[0], leaf[0])
-    assert not leaf.any()
+    for view in leaf[0], torch.zeros_like(x)[0].requires_grad_():
+        with refused("bad_argument", "total is a leaf"):
+            op("accumulate")(x[0], view)
+        assert not view.any()
 
 
 def test_a_vector_is_one_row_of_a_matrix(torch, op, randn):

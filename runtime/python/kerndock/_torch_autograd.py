@@ -140,6 +140,11 @@ def _with_autograd(run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
         return run(values)
 
 
+def _is_of_a_leaf(tensor: Any) -> bool:
+    """Whether it, or what it is a view of, is a leaf that needs a gradient."""
+    return any(x is not None and x.is_leaf and x.requires_grad for x in (tensor, tensor._base))
+
+
 def record(gradients: Gradients, run: Run, values: Sequence[Any]) -> tuple[Any, ...]:
     """Runs the call, and returns its outputs."""
     # Each of torch.func's transforms comes here in turn, so this leaves autograd on for the next.
@@ -148,8 +153,7 @@ def record(gradients: Gradients, run: Run, values: Sequence[Any]) -> tuple[Any, 
     interface = gradients.interface
     inouts = {name: values[interface.arguments.index(name)] for name in gradients.changed}
     for name, changed in inouts.items():
-        whole = changed if changed is None or changed._base is None else changed._base
-        if whole is not None and whole.is_leaf and whole.requires_grad and torch.is_grad_enabled():
+        if changed is not None and torch.is_grad_enabled() and _is_of_a_leaf(changed):
             interface.refuse(f"{name} is a leaf that needs a gradient; change it under no_grad")
     outputs = tuple(_apply(KernelCall, gradients, run, *values))
     for name, changed in inouts.items():
