@@ -86,6 +86,12 @@ TEST_CASE("what finite differences can't judge is not said to have been compared
   }
 }
 
+TEST_CASE("nor are defaults with which nothing can be judged") {
+  const json& kernel = report_on("swallowed_by_default");
+  CHECK(compared_in(kernel) == std::vector<std::string>{"grad_x T = f32"});
+  CHECK_MENTIONS(kernel["skipped"].dump(), "with every default: no such case could be judged");
+}
+
 TEST_CASE("each planted mistake is found in its own gradient, with the call that shows it") {
   struct Mistake {
     std::string kernel;
@@ -112,6 +118,7 @@ TEST_CASE("each planted mistake is found in its own gradient, with the call that
                                       {"masked_nan", "grad_x"},
                                       {"nan_among_nans", "grad_x"},
                                       {"by_default", "grad_z", "bug = 17, every default"},
+                                      {"long_by_default", "grad_x", "bug = 14, every default"},
                                       {"no_conjugate", "grad_z"}};
   for (const Mistake& mistake : mistakes) {
     const json& kernel = report_on(mistake.kernel);
@@ -139,6 +146,7 @@ TEST_CASE("a finding has the element and both values") {
   CHECK(found("not_a_number")["value"].is_null());
   CHECK_MENTIONS(found("not_a_number")["message"].get<std::string>(),
                  "map_backward gives nan for grad_x[20]");
+  CHECK_MENTIONS(found("masked_nan")["message"].get<std::string>(), "give check.ranges");
   CHECK_MENTIONS(found("only_in_f16")["message"].get<std::string>(),
                  "finite differences of T = f32");
   CHECK_MENTIONS(found("no_conjugate")["message"].get<std::string>(), " part of grad_z[");

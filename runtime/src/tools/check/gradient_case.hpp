@@ -24,6 +24,7 @@ struct GradientCase {
   /// About what one forward call takes, in elements.
   std::int64_t cost = 0;
   std::uint64_t seed = 0;
+  bool keeps_defaults = false;
 };
 
 /// It leaves out `nulls`, and what goes with the buffers that `forward` does. Throws if that is

@@ -69,14 +69,21 @@ class GradientMaker {
     for (const Nulls& gradients : ways_to_leave_out(optional_gradients())) {
       if (gradients.any()) add_one({0, usual_}, gradients);
     }
-    if (has_defaults() && !add_one({.nulls = usual_, .keeps_defaults = true}, {})) {
-      add_once(cases.skipped, "its gradient with every default: " + refusal_);
+    if (has_defaults()) {
+      const Maker::Twist defaults{.nulls = usual_, .keeps_defaults = true};
+      if (!add_one(defaults, {})) {
+        add_once(cases.skipped, "its gradient with every default: " + refusal_);
+      } else if (const Sizes* larger = largest_cheap(found, defaults, cases.list.back().cost)) {
+        try_to_add(*larger, defaults, {});
+      }
     }
     note_variants_left_out(first, cases);
   }
 
  private:
   using Variants = std::pair<std::size_t, std::size_t>;
+
+  static constexpr std::int64_t cheap = 1 << 12;
 
   [[nodiscard]] bool has_defaults() const {
     return std::ranges::any_of(signature_.parameters, [](const schema::Parameter& parameter) {
@@ -110,17 +117,30 @@ class GradientMaker {
     }
     Case backward = backward_case(*forward, backward_, nulls);
     const std::int64_t cost = cost_of(*forward->bind());
-    return GradientCase{{std::move(*forward), std::move(backward)}, {}, cost, seeds_.next()};
+    return GradientCase{
+        {std::move(*forward), std::move(backward)}, {}, cost, seeds_.next(), twist.keeps_defaults};
   } catch (const Error& error) {
     refusal_ = error.what();
     return std::nullopt;
+  }
+
+  /// Null unless one costs more than `least`. A few elements may all miss a wrong branch.
+  const Sizes* largest_cheap(const std::vector<Sizes>& found, const Maker::Twist& twist,
+                             std::int64_t least) {
+    const Sizes* largest = nullptr;
+    for (const Sizes& sizes : found) {
+      const std::optional<GradientCase> made = attempt(sizes, twist);
+      if (!made || is_empty(sizes) || made->cost <= least || made->cost > cheap) continue;
+      least = made->cost;
+      largest = &sizes;
+    }
+    return largest;
   }
 
   /// For each pair of variants, the cheapest, and the largest in each size that can be afforded.
   /// Then one for each value that the hints list, and some that are cheap.
   std::set<std::size_t> worth_running(const std::vector<Sizes>& found) {
     constexpr std::int64_t affordable = 80'000;
-    constexpr std::int64_t cheap = 1 << 12;
     constexpr std::size_t enough = 10;
     std::map<std::size_t, std::int64_t> costs;
     std::map<Variants, std::vector<std::size_t>> groups;

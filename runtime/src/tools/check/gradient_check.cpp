@@ -106,6 +106,7 @@ void GradientCheck::conclude(Standing& standing, const Outcome& outcome,
     Tally& tally = tallies_[{device, forward.signature, gradient}];
     ++(obstacle.empty() ? tally.agreed : tally.obstructed);
     if (is_coarse) ++tally.coarse;
+    if (obstacle.empty() && standing.subject->keeps_defaults) ++tally.by_default;
     if (!obstacle.empty()) tally.obstacle = obstacle;
     if (!fault) continue;
     add(*fault);
@@ -116,9 +117,13 @@ void GradientCheck::conclude(Standing& standing, const Outcome& outcome,
 void GradientCheck::report_on(const GradientCase& example, const std::string& device) {
   const schema::Signature* signature = example.own.forward.signature;
   const std::string types = spell_types(*signature);
+  const bool has_tried_defaults = std::ranges::any_of(open_, [&](const Standing& some) {
+    return some.subject->keeps_defaults && some.subject->own.forward.signature == signature;
+  });
   for (const auto& [input, name] : gradients_in(example)) {
     if (wrong_.contains({signature, name})) continue;
-    const auto [agreed, coarse, obstructed, obstacle] = tallies_[{device, signature, name}];
+    const auto [agreed, coarse, by_default, obstructed, obstacle] =
+        tallies_[{device, signature, name}];
     const std::string what =
         text("{}{}{} on {}", name, types.empty() ? "" : " for ", types, device);
     if (agreed != 0) report_.gradients.push_back({name, types, device, agreed});
@@ -132,6 +137,9 @@ void GradientCheck::report_on(const GradientCase& example, const std::string& de
     } else if (agreed < 3 * obstructed) {
       report_.skipped.push_back(
           text("{}, in {} of {} cases: {}", what, obstructed, agreed + obstructed, obstacle));
+    }
+    if (agreed != 0 && has_tried_defaults && by_default == 0) {
+      report_.skipped.push_back(text("{}, with every default: no such case could be judged", what));
     }
   }
 }

@@ -45,7 +45,8 @@ class GradientCheck {
   /// Of one gradient of one overload on one device.
   struct Tally {
     std::size_t agreed = 0;
-    std::size_t coarse = 0;  ///< Of those that agreed.
+    std::size_t coarse = 0;      ///< Of those that agreed.
+    std::size_t by_default = 0;  ///< Likewise.
     std::size_t obstructed = 0;
     std::string obstacle{};
   };

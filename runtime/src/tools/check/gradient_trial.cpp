@@ -251,7 +251,13 @@ class GradientTrial {
         audit(claim, Differences(function, point_for(input), loss), case_.cost, random_);
     reference().set(input, original);
 
-    if (found.mismatch) return Comparison{name, explain(buffer, claim.gradient, *found.mismatch)};
+    if (found.mismatch) {
+      Fault fault = explain(buffer, claim.gradient, *found.mismatch);
+      if (loss.has_holes && !std::isfinite(claim.gradient[found.mismatch->index])) {
+        fault.message += " (if it feeds the outputs that aren't finite, give check.ranges)";
+      }
+      return Comparison{name, std::move(fault)};
+    }
     if (found.is_conclusive()) {
       const bool is_coarse =
           loss.precision.is_coarse() || precision_of(input.type.element).is_coarse();
