@@ -123,7 +123,8 @@ class Remade:
         paths: Sequence[Path] = (),
     ) -> None:
         self._start(Runtime(config), paths)
-        self._note(None, [], values)
+        # A kernel with no source never means one that a source brings.
+        self._note(None, self.runtime.kernels() if latest else [], values)
         for source in replaced + latest:
             self._add(source, source in latest)
 
