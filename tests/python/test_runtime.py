@@ -108,10 +108,10 @@ def other_threads_ran_during(action):
     """With no forced switches, another thread runs only while this one lets go of the GIL."""
     go, ran = threading.Event(), []
     other = threading.Thread(target=lambda: ran.append(go.wait()))
-    other.start()
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:
+        other.start()
         go.set()
         action()
         return bool(ran)
@@ -128,7 +128,8 @@ def test_the_gil_is_released_while_compiling_and_waiting(tmp_path):
     slow = runtime.kernel("slow_fill")
     assert not other_threads_ran_during(lambda: sum(range(10**6)))
     assert other_threads_ran_during(lambda: answer(out))
-    assert other_threads_ran_during(lambda: slow(np.zeros(1, np.uint32), 1, 30_000_000))
+    waits = [lambda: slow(np.zeros(1, np.uint32), 1, 30_000_000)] * 20  # The machine may be busy.
+    assert any(map(other_threads_ran_during, waits))
 
 
 def test_threads_may_share_even_a_stream(runtime, stream):

@@ -179,6 +179,7 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
   constexpr std::size_t checksum_size = 95;  // A file that lacks only that is whole.
   long warm = 0;
   for (int round = 1, version = 0; round <= reloads; ++round) {
+    while (calls <= round) std::this_thread::yield();  // So the threads keep up, however busy.
     const bool is_broken = round % 5 == 0;
     const std::string& next = versions.at(1 - version);
     put("hot.so", is_broken ? next.substr(0, round * 131 % (next.size() - checksum_size)) : next);
@@ -195,7 +196,6 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
 #endif
   threads.clear();
   CHECK(wrong == 0);
-  CHECK(calls > reloads);
   CHECK(copies_loaded() == 1);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -25,19 +26,26 @@ inline bool other_threads_sleep() {
   });
 }
 
+/// False if they haven't within a minute. One may be woken during a look, so it takes two.
+inline bool wait_until_other_threads_sleep() {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  for (int looks = 0; looks < 2; looks = other_threads_sleep() ? looks + 1 : 0) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
 /// The status, as `waitpid` gives it, of a child that exits with what `work` returns. One that
-/// hangs is ended by `SIGALRM` after two minutes.
+/// hangs is ended by `SIGALRM` after two minutes. It is -1 if there can be no child.
 template <class Work>
 int status_of_child(const Work& work) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   // Unlike the C library's, these allocators stay locked in the child if another thread is in them.
-  // A sleeper may be woken during one look, so it takes two.
-  for (int looks = 0; looks < 2; looks = other_threads_sleep() ? looks + 1 : 0) {
-    std::this_thread::yield();
-  }
+  CHECK(wait_until_other_threads_sleep());
 #endif
   const pid_t child = ::fork();
-  REQUIRE(child >= 0);
+  if (child < 0) return -1;
   if (child == 0) {
     ::alarm(120);
     try {
