@@ -1,6 +1,7 @@
 #include "tools/check/gradient_cases.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -73,7 +74,7 @@ class GradientMaker {
       const Maker::Twist defaults{.nulls = usual_, .keeps_defaults = true};
       if (!add_one(defaults, {})) {
         add_once(cases.skipped, "its gradient with every default: " + refusal_);
-      } else if (const Sizes* larger = largest_cheap(found, defaults, cases.list.back().cost)) {
+      } else if (const Sizes* larger = find_larger(found, defaults, cases.list.back().cost)) {
         try_to_add(*larger, defaults, {});
       }
     }
@@ -84,6 +85,7 @@ class GradientMaker {
   using Variants = std::pair<std::size_t, std::size_t>;
 
   static constexpr std::int64_t cheap = 1 << 12;
+  static constexpr std::int64_t affordable = 80'000;
 
   [[nodiscard]] bool has_defaults() const {
     return std::ranges::any_of(signature_.parameters, [](const schema::Parameter& parameter) {
@@ -124,23 +126,22 @@ class GradientMaker {
     return std::nullopt;
   }
 
-  /// Null unless one costs more than `least`. A few elements may all miss a wrong branch.
-  const Sizes* largest_cheap(const std::vector<Sizes>& found, const Maker::Twist& twist,
-                             std::int64_t least) {
-    const Sizes* largest = nullptr;
+  /// Of those that cost more than `least` and can be afforded, the nearest to `cheap` by ratio. A
+  /// few elements may all miss a wrong branch.
+  const Sizes* find_larger(const std::vector<Sizes>& found, const Maker::Twist& twist,
+                           std::int64_t least) {
+    std::map<double, const Sizes*> by_distance;
     for (const Sizes& sizes : found) {
       const std::optional<GradientCase> made = attempt(sizes, twist);
-      if (!made || is_empty(sizes) || made->cost <= least || made->cost > cheap) continue;
-      least = made->cost;
-      largest = &sizes;
+      if (!made || is_empty(sizes) || made->cost <= least || made->cost > affordable) continue;
+      by_distance.emplace(std::abs(std::log(static_cast<double>(made->cost) / cheap)), &sizes);
     }
-    return largest;
+    return by_distance.empty() ? nullptr : by_distance.begin()->second;
   }
 
   /// For each pair of variants, the cheapest, and the largest in each size that can be afforded.
   /// Then one for each value that the hints list, and some that are cheap.
   std::set<std::size_t> worth_running(const std::vector<Sizes>& found) {
-    constexpr std::int64_t affordable = 80'000;
     constexpr std::size_t enough = 10;
     std::map<std::size_t, std::int64_t> costs;
     std::map<Variants, std::vector<std::size_t>> groups;
