@@ -65,6 +65,15 @@ configure_sanitized() {
     -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-O1 -g1" "${@:3}"
 }
 
+# build_sanitized NAME SANITIZERS builds the tests, and gives them the plain build's plugins.
+build_sanitized() {
+  configure_dev
+  build dev test_plugins
+  configure_sanitized "$1" "$2"
+  build "$1" kerndock_sanitized_tests
+  (cd "$builds/dev" && cp --parents tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
+}
+
 sanitize() {
   # Some tests ask for more memory than there is. The CPU's fibers have real stacks alone.
   export ASAN_OPTIONS=allocator_may_return_null=1:detect_stack_use_after_return=0
@@ -73,13 +82,11 @@ sanitize() {
   export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
   case ${1:-} in
     address)
-      configure_sanitized address address,undefined
-      build address kerndock_sanitized_tests
+      build_sanitized address address,undefined
       run_tests address -R '^(unit|conformance\.cpu|fake_driver|reload\.cpu|c\.cpu)' "${@:2}"
       ;;
     thread)
-      configure_sanitized thread thread
-      build thread kerndock_sanitized_tests
+      build_sanitized thread thread
       run_tests thread -L threaded "${@:2}"
       ;;
     gpu)

@@ -31,6 +31,14 @@ target_link_libraries(test_version1 PRIVATE kerndock::sdk)
 set_target_properties(test_version1 PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 add_dependencies(test_plugins test_version1)
 
+# No sanitizer sees a plugin's own code, so `./dev sanitize` copies them from the plain build.
+add_custom_target(test_prerequisites)
+if(KERNDOCK_SANITIZE)
+  add_dependencies(test_prerequisites kerndock_cli)
+else()
+  add_dependencies(test_prerequisites test_plugins)
+endif()
+
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE . ${PROJECT_SOURCE_DIR}/runtime/include)
 target_link_libraries(test_settings INTERFACE kerndock_dependency::doctest Threads::Threads)
@@ -62,7 +70,7 @@ function(kerndock_add_suite name)
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES})
   target_precompile_headers(${name}_tests PRIVATE support/checks.hpp <kerndock/kerndock.hpp>)
-  add_dependencies(${name}_tests test_plugins)
+  add_dependencies(${name}_tests test_prerequisites)
 endfunction()
 
 # kerndock_add_test(NAME DEVICE PLUGINS COMMAND...) runs it with no settings but those.
@@ -121,7 +129,7 @@ kerndock_add_tests(conformance cuda:0 FROM_SOURCE arguments entries intrinsics g
 
 add_executable(c_tests c/api.c)
 target_link_libraries(c_tests PRIVATE test_settings kerndock::runtime)
-add_dependencies(c_tests test_plugins)
+add_dependencies(c_tests test_prerequisites)
 add_library(c_example OBJECT ${PROJECT_SOURCE_DIR}/examples/c/saxpy.c)
 target_link_libraries(c_example PRIVATE test_settings kerndock::sdk)
 add_executable(c_stored stored/0.1-c/program.c)

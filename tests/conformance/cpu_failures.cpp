@@ -5,7 +5,7 @@
 namespace kerndock::test {
 namespace {
 
-constexpr const char* manifest = R"(
+constexpr const char* one_kernel = R"(
   plugin.name = "failing"
   kernels.k = { source = "k.cu", params = ["i32 how", "out i32 out[40, 64]"], grid = [4, 10], block = [16, 4] })";
 
@@ -28,7 +28,7 @@ constexpr const char* source = R"(#include <cassert>
   })";
 
 TEST_CASE_FIXTURE(OnDevice, "a failure names the kernel, the block and the thread") {
-  const Kernel kernel = runtime.add_source(manifest, {{"k.cu", source}}).front();
+  const Kernel kernel = runtime.add_source(one_kernel, {{"k.cu", source}}).front();
   Ints out(40 * 64);
   const auto run = [&](int how) { stream.dispatch(kernel, how, out); };
   CHECK_REFUSED(run(1), kernel_failed,
@@ -58,7 +58,8 @@ TEST_CASE_FIXTURE(OnDevice, "from source, a library that only host code uses nee
         body +
         " }\n"
         "int main() { thrust::device_vector<int> v(3); cublasHandle_t h; cublasCreate(&h); }\n";
-    return runtime.add_source(manifest + std::string("\nbuild.cpu = 'source'"), {{"k.cu", program}})
+    return runtime
+        .add_source(one_kernel + std::string("\nbuild.cpu = 'source'"), {{"k.cu", program}})
         .front();
   };
   Ints out(40 * 64);

@@ -1,7 +1,7 @@
 """tidy.py BUILD FILES... runs clang-tidy on those of the files that the build compiles.
 
 Nearly all of its time goes on the standard headers, so a folder's files that have the same flags
-are checked as one, just as they are compiled.
+are checked as one, just as they are compiled. So are all the folders of `kerndock_internals`.
 """
 
 import json
@@ -13,16 +13,17 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-STANDS_ALONE = re.compile(r"\bint main\(|#define DOCTEST_CONFIG_IMPLEMENT|#undef NDEBUG")
+STANDS_ALONE = re.compile(r"^int main\(|#define DOCTEST_CONFIG_IMPLEMENT|#undef NDEBUG", re.M)
 
 
 def group(build, files):
     entries = json.loads((build / "compile_commands.json").read_text())
-    flags = {Path(entry["file"]): entry["command"].partition(" -o ")[0] for entry in entries}
+    commands = {Path(entry["file"]): entry["command"] for entry in entries}
     groups = defaultdict(list)
-    for file in filter(flags.__contains__, files):
-        place = file if STANDS_ALONE.search(file.read_text()) else file.parent
-        groups[place, flags[file]].append(file)
+    for file in filter(commands.__contains__, files):
+        flags, _, output = commands[file].partition(" -o ")
+        place = "internals" if "/kerndock_internals.dir/" in output else file.parent
+        groups[file if STANDS_ALONE.search(file.read_text()) else place, flags].append(file)
     return sorted(groups.values(), key=lambda some: -sum(file.stat().st_size for file in some))
 
 
