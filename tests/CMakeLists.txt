@@ -44,6 +44,7 @@ target_include_directories(test_settings INTERFACE . ${PROJECT_SOURCE_DIR}/runti
 target_link_libraries(test_settings INTERFACE kerndock_dependency::doctest Threads::Threads)
 target_compile_definitions(test_settings INTERFACE
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  KERNDOCK_HAS_TOOLKIT=$<BOOL:${KERNDOCK_WITH_CUDA}>
   KERNDOCK_CLI="$<TARGET_FILE:kerndock_cli>"
   KERNDOCK_TEST_PLUGINS="${test_plugins}"
   KERNDOCK_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

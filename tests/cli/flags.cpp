@@ -43,7 +43,8 @@ TEST_CASE_FIXTURE(WithProject,
 
 TEST_CASE_FIXTURE(WithProject, "a draft keeps its flags, and runs from any folder") {
   succeed("new deep/p --from src/k.cu -DFACTOR=2" + flags + " -- --use_fast_math -x cu");
-  CHECK_MENTIONS(read("deep/p/plugin.toml"), "[kernels.first]", "inout f32 values[1]",
+  CHECK_MENTIONS(read("deep/p/plugin.toml"), "[kernels.first]",
+                 KERNDOCK_HAS_TOOLKIT ? "inout f32 values[1]" : "inout f32 values[*]",
                  R"(include = ["../../inc", "sub", "../../src/sub"])", R"(defines = ["FACTOR=2"])",
                  R"(flags = ["--use_fast_math", "-include=../../pre.h"])");
   const Result result = kerndock("run scale --plugins ../deep/p" + call, {"env", "-C", "inc"});

@@ -115,12 +115,15 @@ TEST_CASE_FIXTURE(WithRack, "in a graph it is one call, which can be changed") {
   CHECK(replay(graph) == times(2));
 }
 
-TEST_CASE_FIXTURE(WithRack, "steps may be host functions, and may make textures of scratch") {
+TEST_CASE_FIXTURE(WithRack, "steps may be host functions") {
   const Kernel counted = filter("'rack.tally(image, once)', 'rack.tally(once, out)'",
                                 "'scratch f32 once[rows, cols]'");
   CHECK(call(counted) == times(1, 2));
   CHECK(replay(stream.record([&] { stream.dispatch(counted, image, out); })) == times(1, 4));
+}
 
+TEST_CASE_FIXTURE(WithRack,
+                  "steps may make textures of scratch" * doctest::skip(!KERNDOCK_HAS_TOOLKIT)) {
   const Kernel resized = filter(
       "'image.resize(image, a)', 'rack.trail(a, b)', 'image.resize(b, a)', 'image.resize(a, out)'",
       "'scratch f32 a[rows, cols]', 'scratch f32 b[rows, cols]'");

@@ -29,7 +29,7 @@ CONTEXTS = {
 TESTED_ELSEWHERE = re.compile(
     r"\./dev |pip (install|wheel)|.*build/plain|export PKG_CONFIG|cc examples/|.* sharpen\.scale"
 )
-NEEDS_TOOLKIT = re.compile(r"--arch sm_|--plugins recipes|run resize|--plugins linked")
+NEEDS_TOOLKIT = re.compile(r"--arch sm_|--plugins recipes|run resize|--plugins linked|run tally")
 EXCERPT = re.compile(r"(?://|#) from (\S+)\n")
 FILE = re.compile(r"(?://|#) (at the end of )?(\S+\.\w+)\n")
 
