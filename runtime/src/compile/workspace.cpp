@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/installation.hpp"
 #include "compile/includes.hpp"
 #include "compile/toolchain.hpp"
 
@@ -31,7 +32,9 @@ std::string first_objection(std::string_view failure) {
   for (const std::string_view line : split(failure, '\n')) {
     const auto has = [&](std::string_view word) { return line.find(word) != std::string::npos; };
     if ((has("error") || has("fatal")) && !has("collect2")) {
-      return text("it didn't compile: {:.300}", trim(line));
+      // A plugin keeps these words, and will be used far from this SDK.
+      const std::string sdk = (sdk_include_folder() / "").native();
+      return text("it didn't compile: {:.300}", replace_all(trim(line), sdk, ""));
     }
     if (const std::size_t at = line.find("undefined reference"); at != std::string_view::npos) {
       return text("it didn't link: {:.300}", line.substr(at));
