@@ -44,8 +44,8 @@ python -m zipfile -c index/scikit_build_core-99-py3-none-any.whl "$info" borrowe
 
 kerndock new test
 sed -i 's/^version = .*/version = "1.2.3"/' test/plugin.toml
-# The environment is not activated.
-PATH=${PATH#*:} CMAKE_ARGS=-DKERNDOCK_CPU_ONLY=ON \
+# The environment is not activated. With make, it doesn't ask the index for ninja.
+PATH=${PATH#*:} CMAKE_GENERATOR="Unix Makefiles" CMAKE_ARGS=-DKERNDOCK_CPU_ONLY=ON \
   "$python" -m pip --python env/bin/python wheel --no-index --find-links index ./test
 "$python" -m pip --python env/bin/python install --no-index kerndock_plugin_test-1.2.3-py3-none-linux_*.whl
 tail -c 15 env/lib/*/site-packages/kerndock_plugin_test/*.so | grep -qa "kerndock sum"
