@@ -196,6 +196,7 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
 #endif
   threads.clear();
   CHECK(wrong == 0);
+  CHECK(calls > reloads);
   CHECK(copies_loaded() == 1);
 }
 
