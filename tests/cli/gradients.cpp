@@ -20,7 +20,7 @@ const Sandbox& shared_sandbox() {
 }
 
 /// The whole plugin is checked once, for all the tests.
-const json& report_on(const std::string& kernel) {
+const json& report_on(std::string_view kernel) {
   static const std::map<std::string, json> kernels = [] {
     const Result result =
         shared_sandbox().run({KERNDOCK_CLI, "check", gradients, "--json", "--timeout", "2"});
