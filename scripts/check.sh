@@ -65,13 +65,23 @@ configure_sanitized() {
     -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-O1 -g1" "${@:3}"
 }
 
-# build_sanitized NAME SANITIZERS builds the tests, and gives them the plain build's plugins.
+# build_sanitized KIND builds the tests. It touches no other build, so it may run beside another task.
 build_sanitized() {
+  case ${1:-} in
+    address) configure_sanitized address address,undefined ;;
+    thread) configure_sanitized thread thread ;;
+    *) usage >&2; exit 2 ;;
+  esac
+  build "$1" kerndock_sanitized_tests
+}
+
+# test_sanitized KIND [CTEST ARGS...] runs the tests, with the plain build's plugins.
+test_sanitized() {
   configure_dev
   build dev test_plugins
-  configure_sanitized "$1" "$2"
-  build "$1" kerndock_sanitized_tests
-  (cd "$builds/dev" && cp --parents tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
+  build_sanitized "$1"
+  (cd "$builds/dev" && cp --parents tests/test_hot*.so tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
+  run_tests "$@"
 }
 
 sanitize() {
@@ -82,12 +92,10 @@ sanitize() {
   export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
   case ${1:-} in
     address)
-      build_sanitized address address,undefined
-      run_tests address -R '^(unit|conformance\.cpu|fake_driver|reload\.cpu|c\.cpu)' "${@:2}"
+      test_sanitized address -R '^(unit|conformance\.cpu|fake_driver|reload\.cpu|c\.cpu)' "${@:2}"
       ;;
     thread)
-      build_sanitized thread thread
-      run_tests thread -L threaded "${@:2}"
+      test_sanitized thread -L threaded "${@:2}"
       ;;
     gpu)
       configure_dev

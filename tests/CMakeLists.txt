@@ -33,9 +33,7 @@ add_dependencies(test_plugins test_version1)
 
 # No sanitizer sees a plugin's own code, so `./dev sanitize` copies them from the plain build.
 add_custom_target(test_prerequisites)
-if(KERNDOCK_SANITIZE)
-  add_dependencies(test_prerequisites kerndock_cli)
-else()
+if(NOT KERNDOCK_SANITIZE)
   add_dependencies(test_prerequisites test_plugins)
 endif()
 
@@ -53,13 +51,24 @@ foreach(name main device_main sandbox)
   add_library(test_${name} OBJECT support/${name}.cpp)
   target_link_libraries(test_${name} PUBLIC test_settings)
 endforeach()
-target_link_libraries(test_sandbox PUBLIC kerndock_tools)
+target_link_libraries(test_sandbox PUBLIC kerndock_internals)
 
 # The files whose tests run under the thread sanitizer. Its build leaves out the rest of their suites.
 set(threaded unit/cache unit/fibers fake_driver/threads)
 foreach(name barriers buffers bundled_reduce callbacks events graphs memory monitoring state threads)
   list(APPEND threaded conformance/${name})
 endforeach()
+
+# Most of a test file's time goes on the templates that they all use, so they are compiled in batches.
+function(kerndock_compile_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KERNDOCK_UNITY} UNITY_BUILD_BATCH_SIZE 20)
+endfunction()
+# In a batch, these files' names would shadow their neighbours', or be shadowed by them.
+set_source_files_properties(
+  cli/flags.cpp cli/inspect.cpp cli/nvrtc.cpp cli/elsewhere/compilers.cpp conformance/cpu_failures.cpp
+  conformance/from_memory.cpp conformance/gpu_their_graphs.cpp conformance/inner_calls.cpp
+  unit/differences.cpp ${PROJECT_SOURCE_DIR}/runtime/src/backend/cpu/fiber.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # kerndock_add_suite(NAME SOURCES ... LIBRARIES ...) builds the program NAME_tests.
 function(kerndock_add_suite name)
@@ -71,6 +80,7 @@ function(kerndock_add_suite name)
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES})
   target_precompile_headers(${name}_tests PRIVATE support/checks.hpp <kerndock/kerndock.hpp>)
+  kerndock_compile_in_batches(${name}_tests)
   add_dependencies(${name}_tests test_prerequisites)
 endfunction()
 
@@ -104,7 +114,10 @@ endfunction()
 add_subdirectory(fuzz)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
-kerndock_add_suite(unit SOURCES ${sources} LIBRARIES test_main test_sandbox test_parsers)
+kerndock_add_suite(unit SOURCES ${sources} LIBRARIES test_main test_sandbox)
+if(NOT KERNDOCK_SANITIZE STREQUAL "thread")  # No threaded test needs these, or the tools that they bring.
+  target_link_libraries(unit_tests PRIVATE test_parsers)
+endif()
 kerndock_add_tests(unit none ${sources})
 
 kerndock_add_suite(portable SOURCES unit/fibers.cpp ${PROJECT_SOURCE_DIR}/runtime/src/backend/cpu/fiber.cpp
@@ -189,7 +202,7 @@ if(KERNDOCK_WITH_CUDA)
   set(build_options "--arch ${test_arch}")
 endif()
 kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
-                   LIBRARIES test_device_main test_sandbox kerndock_dependency::json
+                   LIBRARIES test_device_main test_sandbox kerndock_tools kerndock_dependency::json
                              kerndock_dependency::zstd)
 target_compile_definitions(cli_tests PRIVATE KERNDOCK_BUILD_OPTIONS="${build_options}"
                            KERNDOCK_ARCH="${test_arch}" KERNDOCK_NVCC="${KERNDOCK_NVCC}")
@@ -224,7 +237,10 @@ foreach(version 1 2)
   kerndock_add_plugin(test_hot${version} MANIFEST reload/version${version}.toml)
   set_target_properties(test_hot${version} PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
   target_compile_definitions(reload_tests PRIVATE KERNDOCK_VERSION_${version}="$<TARGET_FILE:test_hot${version}>")
-  add_dependencies(reload_tests test_hot${version})
+  add_dependencies(test_plugins test_hot${version})
+  if(NOT KERNDOCK_SANITIZE STREQUAL "thread")  # That build would need the command line for these alone.
+    add_dependencies(reload_tests test_hot${version})
+  endif()
 endforeach()
 kerndock_add_tests(reload cpu reload)
 kerndock_add_tests(reload cuda:0 reload)
@@ -233,6 +249,7 @@ if(KERNDOCK_WITH_CUDA)
   add_library(fake_driver SHARED fake_driver/fake_capture.cpp fake_driver/fake_descriptors.cpp
               fake_driver/fake_driver.cpp fake_driver/fake_lock.cpp fake_driver/fake_work.cpp)
   target_link_libraries(fake_driver PUBLIC test_settings kerndock_dependency::cuda)
+  kerndock_compile_in_batches(fake_driver)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                         LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/fake_driver>)
 

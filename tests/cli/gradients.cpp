@@ -31,7 +31,7 @@ const json& report_on(std::string_view kernel) {
     for (const json& each : report["kernels"]) all[each["name"]] = each;
     return all;
   }();
-  return kernels.at("gradients." + kernel);
+  return kernels.at("gradients." + std::string(kernel));
 }
 
 /// `grad_x T = f32`, for each that agreed on the kernel's last device.

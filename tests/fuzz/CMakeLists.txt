@@ -6,6 +6,7 @@ target_link_libraries(test_parsers PUBLIC test_settings kerndock_tools
                       PRIVATE kerndock_dependency::lz4 kerndock_dependency::zstd)
 target_compile_definitions(test_parsers PRIVATE KERNDOCK_SEED_FATBIN="${fatbin}"
                            KERNDOCK_SEED_PLUGIN="$<TARGET_FILE:kerndock_examples>")
+kerndock_compile_in_batches(test_parsers)
 add_dependencies(test_parsers kerndock_examples)
 if(KERNDOCK_WITH_CUDA)
   set(source ${PROJECT_SOURCE_DIR}/tests/fuzz/seed.cu)
