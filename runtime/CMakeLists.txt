@@ -30,8 +30,8 @@ kerndock_compile_by_folder(kerndock_compiling)
 # Everything behind the public API. The library is made of it, and the tools and tests link it.
 file(GLOB sources CONFIGURE_DEPENDS
      src/base/*.cpp src/ptx/*.cpp src/image/*.cpp src/schema/*.cpp src/manifest/*.cpp
-     src/bind/*.cpp src/backend/*.cpp src/backend/cpu/*.cpp src/config/*.cpp src/registry/*.cpp
-     src/memory/*.cpp src/command/*.cpp src/graph/*.cpp src/core/*.cpp)
+     src/bind/*.cpp src/backend/*.cpp src/backend/cpu/*.cpp src/backend/worker/*.cpp
+     src/config/*.cpp src/registry/*.cpp src/memory/*.cpp src/command/*.cpp src/graph/*.cpp src/core/*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/backend/cuda/*.cpp)
 if(KERNDOCK_WITH_CUDA)
   list(FILTER cuda_sources EXCLUDE REGEX "without_toolkit.cpp$")
@@ -65,6 +65,14 @@ foreach(name BINDIR_TO_PREFIX LIBDIR_TO_PREFIX LIBDIR INCLUDEDIR DATADIR)
   set_property(SOURCE src/base/installation.cpp APPEND
                PROPERTY COMPILE_DEFINITIONS KERNDOCK_${name}="${KERNDOCK_${name}}")
 endforeach()
+
+# It lies beside the bundled plugins, where whatever links the internals looks for it.
+file(GLOB sources CONFIGURE_DEPENDS worker/*.cpp)
+add_executable(kerndock_worker ${sources})
+target_link_libraries(kerndock_worker PRIVATE kerndock_internals)
+kerndock_compile_by_folder(kerndock_worker)
+set_target_properties(kerndock_worker PROPERTIES OUTPUT_NAME kerndock-worker
+                      RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${KERNDOCK_LIBDIR}/kerndock>)
 
 file(GLOB sources CONFIGURE_DEPENDS c/*.cpp)
 add_library(kerndock_runtime SHARED ${sources} $<TARGET_OBJECTS:kerndock_internals>
@@ -120,6 +128,9 @@ foreach(name compiling tools cli)
   endif()
 endforeach()
 kerndock_compile_by_folder(kerndock_cli)
+
+add_dependencies(kerndock_runtime kerndock_worker)
+add_dependencies(kerndock_cli kerndock_worker)
 
 foreach(name runtime sdk cli)
   set_target_properties(kerndock_${name} PROPERTIES EXPORT_NAME ${name})

@@ -34,6 +34,7 @@ bench() {
   else
     say "the GPU benchmarks were skipped: they need a GPU and the CUDA toolkit"
   fi
+  "$builds/dev/bin/bench_isolation"
   "$builds/dev/bin/bench_cpu_kernels"
   "$builds/dev/bin/bench_cpu_first_result"
   "$builds/dev/bin/bench_cpu"

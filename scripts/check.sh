@@ -32,7 +32,7 @@ test_frameworks() {
   configure_dev
   add_python dev
   build dev kerndock_python test_plugins
-  local files=(libraries frameworks forms fp8 bf16 triton torch_ jax_ops bundled_ops) keywords
+  local files=(libraries frameworks forms fp8 bf16 triton torch_ jax_ops bundled_ops isolation) keywords
   keywords=$(printf ' or test_%s' "${files[@]}")
   test_python_with "$builds/triton" "${keywords# or }" "$@"
   test_python_with "$builds/oldest-jax" test_jax_ops "$@"
@@ -80,7 +80,7 @@ test_sanitized() {
   configure_dev
   build dev test_plugins
   build_sanitized "$1"
-  (cd "$builds/dev" && cp --parents tests/test_hot*.so tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
+  (cd "$builds/dev" && cp --parents tests/test_*.so tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
   run_tests "$@"
 }
 
@@ -92,7 +92,7 @@ sanitize() {
   export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
   case ${1:-} in
     address)
-      test_sanitized address -R '^(unit|conformance\.cpu|fake_driver|reload\.cpu|c\.cpu)' "${@:2}"
+      test_sanitized address -R '^(unit|fake_driver|(conformance|isolation|reload|c)\.cpu)' -E storm "${@:2}"
       ;;
     thread)
       test_sanitized thread -L threaded "${@:2}"

@@ -79,7 +79,8 @@ function(kerndock_add_suite name)
   endif()
   add_executable(${name}_tests ${arg_SOURCES})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES})
-  target_precompile_headers(${name}_tests PRIVATE support/checks.hpp <kerndock/kerndock.hpp>)
+  target_precompile_headers(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/checks.hpp
+                            <kerndock/kerndock.hpp>)
   kerndock_compile_in_batches(${name}_tests)
   add_dependencies(${name}_tests test_prerequisites)
 endfunction()
@@ -94,10 +95,11 @@ function(kerndock_add_test name device plugins)
                KERNDOCK_PLUGINS=${plugins} KERNDOCK_CACHE=${PROJECT_BINARY_DIR}/tests/cache)
 endfunction()
 
-# kerndock_add_tests(SUITE DEVICE [FROM_SOURCE] SOURCES...) registers files of a suite. DEVICE may be
-# "none". With FROM_SOURCE, the test plugins are compiled as they are used.
+# kerndock_add_tests(SUITE DEVICE [FROM_SOURCE] [CONFIG NAME] SOURCES...) registers files of a suite.
+# DEVICE may be "none". With FROM_SOURCE, the test plugins are compiled as they are used. NAME is
+# that of a deployment file in conformance/.
 function(kerndock_add_tests suite device)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "FROM_SOURCE" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "FROM_SOURCE" "CONFIG" "")
   string(REGEX REPLACE "\\.none|:0" "" prefix ${suite}.${device})
   string(REPLACE none cpu device ${device})
   set(plugins "")
@@ -105,9 +107,15 @@ function(kerndock_add_tests suite device)
     string(APPEND prefix .from_source)
     set(plugins ${CMAKE_CURRENT_SOURCE_DIR}/plugins:$<TARGET_FILE:test_version1>)
   endif()
+  set(config "")
+  if(arg_CONFIG)
+    string(APPEND prefix .${arg_CONFIG})
+    set(config ${CMAKE_CURRENT_SOURCE_DIR}/conformance/${arg_CONFIG}.toml)
+  endif()
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
     cmake_path(GET source STEM stem)
     kerndock_add_test(${prefix}.${stem} ${device} "${plugins}" ${suite}_tests --source-file=*/${stem}.cpp)
+    set_property(TEST ${prefix}.${stem} APPEND PROPERTY ENVIRONMENT KERNDOCK_CONFIG=${config})
   endforeach()
 endfunction()
 
@@ -138,8 +146,21 @@ list(FILTER on_gpu EXCLUDE REGEX "/cpu_[a-z_]*.cpp$")
 list(FILTER sources EXCLUDE REGEX "/gpu_[a-z_]*.cpp$")
 kerndock_add_tests(conformance cuda:0 ${on_gpu})
 kerndock_add_tests(conformance cpu ${sources})
+set(in_process_only "/(allocations|gpu_no_pools|gpu_their_graphs|gpu_trap[a-z_]*).cpp$")
+list(FILTER on_gpu EXCLUDE REGEX ${in_process_only})
+list(FILTER sources EXCLUDE REGEX ${in_process_only})
+kerndock_add_tests(conformance cuda:0 CONFIG isolated ${on_gpu})
+kerndock_add_tests(conformance cpu CONFIG isolated ${sources})
+set(sources graphs inner_calls memory monitoring random_programs scratch state)
+kerndock_add_tests(conformance cpu CONFIG beside_workers ${sources})
+if(KERNDOCK_WITH_CUDA)
+  kerndock_add_tests(conformance cuda:0 CONFIG beside_workers ${sources} gpu_adopted gpu_their_graphs gpu_trap
+                     gpu_waiting textures)
+endif()
 kerndock_add_tests(conformance cpu FROM_SOURCE arguments entries intrinsics)
 kerndock_add_tests(conformance cuda:0 FROM_SOURCE arguments entries intrinsics gpu_launches)
+kerndock_add_tests(conformance cpu FROM_SOURCE CONFIG isolated arguments entries)
+kerndock_add_tests(conformance cuda:0 FROM_SOURCE CONFIG isolated arguments entries)
 
 add_executable(c_tests c/api.c)
 target_link_libraries(c_tests PRIVATE test_settings kerndock::runtime)
@@ -154,7 +175,7 @@ set_target_properties(c_tests c_example c_stored PROPERTIES C_STANDARD 99 C_EXTE
 kerndock_add_test(c.cpu cpu "" c_tests)
 kerndock_add_test(c.cuda cuda:0 "" c_tests)
 kerndock_add_test(c.stored cpu "" c_stored)
-set(c_programs settings)
+set(c_programs isolation settings)
 if(KERNDOCK_WITH_CUDA)
   list(APPEND c_programs forms)
 endif()
@@ -169,6 +190,7 @@ endforeach()
 
 add_subdirectory(effects)
 add_subdirectory(instructions)
+add_subdirectory(isolation)
 add_subdirectory(typed)
 add_subdirectory(python)
 
@@ -180,7 +202,7 @@ add_dependencies(test_plugins triton_host)
 # The command line: some files hold for every device, some need none, and some need the toolkit.
 set(on_each_device cli/run.cpp cli/build.cpp cli/source.cpp cli/check.cpp cli/deployment.cpp
                    cli/data.cpp cli/images.cpp cli/flags.cpp cli/fp8.cpp cli/settings.cpp cli/stored.cpp
-                   cli/gradients.cpp)
+                   cli/gradients.cpp cli/isolation.cpp)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)
@@ -212,6 +234,8 @@ set_tests_properties(cli.debugger cli.signing cli.translated_locale PROPERTIES
 kerndock_add_tests(cli cpu ${on_each_device})
 kerndock_add_tests(cli cuda:0 ${on_each_device})
 
+set_source_files_properties(cli/isolation.cpp PROPERTIES COMPILE_DEFINITIONS
+  "KERNDOCK_WORKER=\"$<TARGET_FILE:kerndock_worker>\";KERNDOCK_BLAS=\"$<TARGET_FILE:kerndock_blas>\"")
 add_executable(test_host cli/host.cpp)
 target_link_libraries(test_host PRIVATE kerndock::runtime)
 add_dependencies(cli_tests test_host)
@@ -244,6 +268,8 @@ foreach(version 1 2)
 endforeach()
 kerndock_add_tests(reload cpu reload)
 kerndock_add_tests(reload cuda:0 reload)
+kerndock_add_tests(reload cpu CONFIG isolated reload)
+kerndock_add_tests(reload cuda:0 CONFIG isolated reload)
 
 if(KERNDOCK_WITH_CUDA)
   add_library(fake_driver SHARED fake_driver/fake_capture.cpp fake_driver/fake_descriptors.cpp
@@ -268,7 +294,7 @@ endif()
 
 # For `./dev sanitize`.
 add_custom_target(kerndock_sanitized_tests)
-add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests reload_tests c_tests)
+add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests isolation_tests reload_tests c_tests)
 if(KERNDOCK_WITH_CUDA)
   add_dependencies(kerndock_sanitized_tests fake_driver_tests)
 else()
@@ -283,7 +309,7 @@ set_property(TEST conformance.cpu.bundled APPEND PROPERTY ENVIRONMENT LSAN_OPTIO
 
 # C++ that only the builder or the package test compiles, so that warnings and lint see it as well.
 add_library(test_unlinked OBJECT sdk_headers/cpu.cpp sdk_headers/ptx.cpp plugins/sdk/host.cpp
-            plugins/rack/host.cpp package/project/app.cpp
+            plugins/rack/host.cpp isolation/faulty/host.cpp package/project/app.cpp
             package/project/self_contained.cpp)
 target_link_libraries(test_unlinked PRIVATE test_settings kerndock::sdk)
 if(TARGET kerndock_cublas)

@@ -1,11 +1,23 @@
 #include "renderer.hpp"
 
+#include <iostream>
 #include <stdexcept>
 #include <utility>
 
 #include "png_file.hpp"
 
 using kerndock::Argument;
+
+namespace {
+
+/// Whether an isolated filter has failed, or been set aside for that, so that the rest can go on.
+bool is_survivable(const kerndock::Error& error) {
+  using enum kerndock::Code;
+  const kerndock::Code code = error.code();
+  return code == kernel_failed || code == timed_out || code == data_lost || code == bad_plugin;
+}
+
+}  // namespace
 
 Renderer::Renderer(const kerndock::Runtime& runtime, const kerndock::Kernel& chain,
                    Settings settings)
@@ -40,9 +52,20 @@ kerndock::Shape Renderer::shape_of_output(const Frame& in) {
   return {outputs[0].shape[0], outputs[0].shape[1], 4};
 }
 
+void Renderer::wait_for(const Slot& slot) try {
+  if (slot.written) slot.written->synchronize();
+} catch (const kerndock::Error& error) {
+  if (!is_survivable(error)) throw;  // Its callback has dealt with any other.
+}
+
+void Renderer::finish() {
+  for (const Slot& slot : slots_) wait_for(slot);
+  download_.synchronize();
+}
+
 void Renderer::add(const std::filesystem::path& source, const std::filesystem::path& target) {
   Slot& slot = slots_.at(added_++ % slots_.size());
-  if (slot.written) slot.written->synchronize();
+  wait_for(slot);
 
   read_png(source, [&](const kerndock::Shape& shape) {
     slot.in.resize(upload_, shape);
@@ -51,11 +74,24 @@ void Renderer::add(const std::filesystem::path& source, const std::filesystem::p
   const kerndock::Shape shape = shape_of_output(slot.in);
   slot.out.resize(compute_, shape);
 
-  upload_.copy(slot.in.host.buffer(), slot.in.device);
-  compute_.dispatch_list(
-      chain_, {}, arguments({Argument::device(slot.in.device), Argument::device(slot.out.device)}));
-  download_.copy(slot.out.device, slot.out.host.buffer());
-  download_.then(
-      [target, shape, pixels = slot.out.host] { write_png(target, shape, pixels.data()); });
-  slot.written = download_.event();
+  const auto write_unfiltered = [target, in = slot.in](const kerndock::Error& error) {
+    if (!is_survivable(error)) throw error;
+    std::cerr << target.filename().string() + " is unfiltered: " + error.what() + '\n';
+    write_png(target, in.device.shape(), in.host.data());
+  };
+  const auto write = [target, shape, pixels = slot.out.host] {
+    write_png(target, shape, pixels.data());
+  };
+  const std::vector<Argument> buffers =
+      arguments({Argument::device(slot.in.device), Argument::device(slot.out.device)});
+  try {
+    upload_.copy(slot.in.host.buffer(), slot.in.device);
+    compute_.dispatch_list(chain_, {}, buffers);
+    download_.copy(slot.out.device, slot.out.host.buffer());
+    download_.then(write, write_unfiltered);
+    slot.written = download_.event();
+  } catch (const kerndock::Error& error) {
+    upload_.synchronize();
+    write_unfiltered(error);
+  }
 }

@@ -19,10 +19,11 @@ class Renderer {
   /// It takes an instance of `chain`, so that its filters' state is this renderer's alone.
   Renderer(const kerndock::Runtime& runtime, const kerndock::Kernel& chain, Settings settings);
 
-  /// Reads the next frame, and queues the rest. An earlier frame's failure may come out here.
+  /// Reads the next frame, and queues the rest. An earlier frame's failure may come out here. One
+  /// that an isolated filter fails on, or that is lost with that, is written as it came.
   void add(const std::filesystem::path& source, const std::filesystem::path& target);
   /// Waits until every frame is written.
-  void finish() { download_.synchronize(); }
+  void finish();
 
  private:
   /// One frame's pixels, on the host and on the device.
@@ -38,6 +39,8 @@ class Renderer {
     Frame out;
     std::optional<kerndock::Event> written;
   };
+
+  static void wait_for(const Slot& slot);
 
   /// `buffers`, and then the settings.
   [[nodiscard]] std::vector<kerndock::Argument> arguments(

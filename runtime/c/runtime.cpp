@@ -178,6 +178,20 @@ kerndock_status kerndock_runtime_health(const kerndock_runtime* runtime) {
   });
 }
 
+kerndock_status kerndock_runtime_restarts(const kerndock_runtime* runtime, const char* plugin,
+                                          uint64_t* restarts, bool* is_set_aside) {
+  return guard([&] {
+    *KERNDOCK_NEED(restarts) = 0;
+    *KERNDOCK_NEED(is_set_aside) = false;
+    const kerndock::Health health = KERNDOCK_NEED(runtime)->value.health();
+    for (const kerndock::WorkerReport& worker : health.workers) {
+      if (plugin != nullptr && worker.plugin != plugin) continue;
+      *restarts += worker.restarts;
+      *is_set_aside = *is_set_aside || worker.is_set_aside;
+    }
+  });
+}
+
 kerndock_status kerndock_runtime_stats(const kerndock_runtime* runtime, const char* name,
                                        uint64_t* calls, double* host_milliseconds,
                                        double* device_milliseconds) {

@@ -9,28 +9,33 @@ namespace kerndock::c {
 namespace {
 
 static_assert(KERNDOCK_ERROR_BAD_ARGUMENT == static_cast<int>(Code::bad_argument) &&
-              KERNDOCK_ERROR_INTERRUPTED == static_cast<int>(Code::interrupted));
+              KERNDOCK_ERROR_DATA_LOST == static_cast<int>(Code::data_lost));
 
 /// Either `kept`'s, or one that needs no memory.
 thread_local constinit const char* last_error = "";
+thread_local constinit const char* last_kernel = "";
 /// A handler that runs at exit may fail after its thread's objects have gone.
 thread_local constinit bool is_ending = false;
 
 struct KeptMessage {
   ~KeptMessage() {
     is_ending = true;
-    last_error = "";
+    last_error = last_kernel = "";
   }
 
   std::string text;
+  std::string kernel;
 };
 
-kerndock_status note(kerndock_status status, const char* message) noexcept {
+kerndock_status note(kerndock_status status, const char* message,
+                     const Error* error = nullptr) noexcept {
+  last_kernel = "";
   last_error = "there was no room to keep the message";
   if (is_ending) return status;
   try {
     thread_local KeptMessage kept;
     last_error = kept.text.assign(message).c_str();
+    if (error != nullptr) last_kernel = (kept.kernel = error->kernel()).c_str();
   } catch (const std::bad_alloc&) {
     // The message above stands.
   }
@@ -43,7 +48,7 @@ kerndock_status note_failure() noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    return note(static_cast<kerndock_status>(error.code()), error.what());
+    return note(static_cast<kerndock_status>(error.code()), error.what(), &error);
   } catch (const std::bad_alloc&) {
     return note(KERNDOCK_ERROR_OUT_OF_MEMORY, "the host is out of memory");
   } catch (const std::exception& error) {
@@ -56,6 +61,8 @@ kerndock_status note_failure() noexcept {
 }  // namespace kerndock::c
 
 const char* kerndock_last_error() { return kerndock::c::last_error; }
+
+const char* kerndock_last_error_kernel() { return kerndock::c::last_kernel; }
 
 void kerndock_set_interruption_check(bool (*is_interrupted)()) {
   kerndock::set_interruption_check(is_interrupted);

@@ -69,7 +69,8 @@ void print_setting(const ParameterInfo& parameter, const Meta& given, Detail det
 }  // namespace
 
 void print_heading(const PluginInfo& plugin, Detail detail, std::ostream& out) {
-  out << text("{} {}  {}\n", plugin.name, plugin.version, plugin.path);
+  out << text("{} {}  {}{}\n", plugin.name, plugin.version, plugin.path,
+              plugin.is_isolated ? "  # isolated" : "");
   print_doc(plugin.doc, detail, indent, out);
   for (const auto& [name, range] : plugin.requirements) {
     print_fact("requires", {text("{} {}", name, range)}, out);

@@ -37,8 +37,11 @@ ordered_json number_to_json(double value) {
 ordered_json plugin_to_json(const PluginInfo& plugin) {
   ordered_json ranges = ordered_json::object();
   for (const auto& [name, range] : plugin.requirements) ranges[name] = range;
-  return {{"name", plugin.name}, {"version", plugin.version},         {"path", plugin.path},
-          {"doc", plugin.doc},   {"meta", meta_to_json(plugin.meta)}, {"requires", ranges}};
+  ordered_json json{
+      {"name", plugin.name}, {"version", plugin.version},         {"path", plugin.path},
+      {"doc", plugin.doc},   {"meta", meta_to_json(plugin.meta)}, {"requires", ranges}};
+  if (plugin.is_isolated) json["isolated"] = true;
+  return json;
 }
 
 ordered_json schema_to_json(const KernelInfo& kernel) {

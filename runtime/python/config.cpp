@@ -27,6 +27,9 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("trust", config.trust, "a list of paths");
   visit("versions", config.versions, "a dict of str");
   visit("allow_world_writable", config.allow_world_writable, "a bool");
+  visit("isolate", config.isolate, "a list of str");
+  visit("spare_workers", config.spare_workers, "an int");
+  visit("exact_blame", config.exact_blame, "a bool");
   visit("aliases", config.aliases, "a dict of str");
   visit("pipelines", config.pipelines, "a str of TOML");
   visit("memory_limit", config.memory_limit, "a number of bytes");
@@ -68,6 +71,12 @@ Config to_config(nb::handle origin) {
     if (std::same_as<Field, fs::path> && value.is_none()) return;
     if (!try_convert(value, field)) refuse_field(name, value, wanted);
   });
+  if (const nb::object timeout = config.attr("timeout"); !timeout.is_none()) {
+    double seconds = 0;
+    if (nb::isinstance<nb::bool_>(timeout) || !nb::try_cast(timeout, seconds))
+      refuse_field("timeout", timeout, "a number of seconds, or None");
+    converted.timeout = std::chrono::duration<double>(seconds);
+  }
   const nb::object overrides = config.attr("overrides");
   if (!nb::isinstance<nb::iterable>(overrides)) {
     throw WrongType("overrides must be a list of KernelOverride", Code::bad_config);
@@ -106,6 +115,7 @@ nb::dict fields_of(const Config& config) {
                      if (field.empty()) fields[name] = nb::none();
                    }
                  });
+  fields["timeout"] = config.timeout.count() != 0 ? nb::cast(config.timeout.count()) : nb::none();
   nb::list overrides;
   for (const auto& [kernel, arch, block] : config.overrides) {
     overrides.append(helper("_config", "KernelOverride")(

@@ -31,7 +31,9 @@ void raise_error(const Error& error) noexcept {
   try {
     const nb::handle type =
         dynamic_cast<const WrongType*>(&error) != nullptr ? wrong_type_class : error_class;
-    PyErr_SetObject(type.ptr(), type(static_cast<int>(error.code()), to_str(error.what())).ptr());
+    PyErr_SetObject(
+        type.ptr(),
+        type(static_cast<int>(error.code()), to_str(error.what()), to_str(error.kernel())).ptr());
   } catch (nb::python_error& other) {
     other.restore();
   }

@@ -79,7 +79,7 @@ nb::object to_plugin(const PluginInfo& plugin, const nb::list& kernels) {
   for (const auto& [name, range] : plugin.requirements) ranges[to_str(name)] = to_str(range);
   return helper("_schema", "Plugin")(to_str(plugin.name), to_str(plugin.version),
                                      to_str(plugin.path), to_str(plugin.doc), to_dict(plugin.meta),
-                                     ranges, nb::tuple(kernels));
+                                     ranges, nb::tuple(kernels), plugin.is_isolated);
 }
 
 }  // namespace kerndock::python

@@ -70,7 +70,15 @@ void order_with(nb::handle stream, Loan<Tensor>& loan, const BufferObject& sourc
   if (!stream.is_none() && !try_convert(stream, handle)) {
     refuse("stream must be an integer or None, but is " + describe(stream));
   }
-  if (device_of(source).device_type == kDLCPU || handle == unordered) return;
+  if (handle == unordered) return;
+  if (device_of(source).device_type == kDLCPU) {
+    const WithoutGil released;
+    const Runtime& runtime = source.shared.runtime();
+    // Isolated calls may still be writing it.
+    if (runtime.describe_device(source.device).asynchronous)
+      runtime.stream({source.device}).claim(loan.buffer);
+    return;
+  }
   // Any thread may end the loan. Every thread's default stream is ordered with the legacy one.
   if (handle == per_thread) handle = 0;
   loan.stream_owner = share(helper("_arrays", "owner_of")(handle));

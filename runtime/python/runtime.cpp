@@ -177,7 +177,13 @@ nb::object memory(const RuntimeObject& self, nb::handle device) {
 
 nb::object health(const RuntimeObject& self) {
   const Health found = without_gil([&] { return self.shared.runtime().health(); });
-  return helper("_reports", "Health")(to_str(found.problem));
+  nb::list workers;
+  for (const WorkerReport& worker : found.workers) {
+    workers.append(helper("_reports", "WorkerReport")(
+        worker.plugin, worker.device, worker.process_id, worker.restarts,
+        to_str(worker.last_failure), worker.is_set_aside));
+  }
+  return helper("_reports", "Health")(to_str(found.problem), nb::tuple(workers), found.restarts);
 }
 
 nb::list stats(const RuntimeObject& self) {

@@ -18,6 +18,9 @@ kerndock_add_benchmark(bench_cpu cpu.cpp)
 kerndock_add_benchmark(bench_cpu_first_result cpu_first_result.cpp)
 kerndock_add_benchmark(bench_soak soak.cpp)
 kerndock_add_benchmark(bench_growth growth.cpp)
+kerndock_add_benchmark(bench_isolation isolation.cpp)
+target_compile_definitions(bench_isolation PRIVATE KERNDOCK_FAULTY="$<TARGET_FILE:test_faulty>")
+add_dependencies(bench_isolation test_faulty)
 
 # Its times are no test, but its count is.
 add_test(NAME bench.start_up COMMAND bench_cpu)

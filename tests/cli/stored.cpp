@@ -55,6 +55,14 @@ void check_release_0_7(const Sandbox& box, const std::string& options) {
                  "saved for it: slope");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a deployment that isolates, from 0.8, works") {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.8", *this / "");
+  CHECK(succeed("run saxpy a=2 x=1 y=10 --config isolate.toml") == "out = [12]\n");
+  CHECK_MENTIONS(succeed("list --config isolate.toml"), "blas.so  # isolated");
+  CHECK_MENTIONS(succeed("config --config isolate.toml"), "timeout = \"90s\"", "spare_workers = 1",
+                 "exact_blame = false");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a source plugin with a backward from 0.7 works") {
   check_release_0_7(*this, "--plugins source");
 }

@@ -156,7 +156,7 @@ TEST_CASE_FIXTURE(OnDevice, "a device says whether it is asynchronous, and whose
   const DeviceReport own = runtime.describe_device();
   CHECK(own.name == runtime.device());
   CHECK(!own.model.empty());
-  CHECK(own.asynchronous == (own.name != "cpu"));
+  CHECK(own.asynchronous == (own.name != "cpu" || is_isolated()));
   CHECK(own.uses_host_memory == (own.name == "cpu"));
   CHECK(runtime.describe_device("cpu").uses_host_memory);
 }

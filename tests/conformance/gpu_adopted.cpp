@@ -6,7 +6,8 @@
 namespace kerndock::test {
 namespace {
 
-TEST_CASE_FIXTURE(WithTheirStream, "calls are captured, a kernel's first among them") {
+TEST_CASE_FIXTURE(WithTheirStream, "calls are captured, a kernel's first among them" *
+                                       doctest::skip(is_isolated())) {
   Stream adopted = runtime.adopt_stream(theirs);
   const Buffer<float> x = stream.upload(Floats{1, 2, 3});
   const Buffer<float> total = stream.allocate<float>(1);
@@ -23,7 +24,8 @@ TEST_CASE_FIXTURE(WithTheirStream, "calls are captured, a kernel's first among t
   CHECK(stream.download(total) == Floats{24});
 }
 
-TEST_CASE_FIXTURE(WithTheirStream, "nothing that the runtime does or refuses spoils a capture") {
+TEST_CASE_FIXTURE(WithTheirStream, "nothing that the runtime does or refuses spoils a capture" *
+                                       doctest::skip(is_isolated())) {
   Stream adopted = runtime.adopt_stream(theirs);
   const Buffer<float> x = adopted.upload(Floats{1, 2});
   Buffer<float> dropped = adopted.allocate<float>(1000);

@@ -84,7 +84,8 @@ TEST_CASE_FIXTURE(OnDevice, "tensor maps give a graph its edges, and follow its 
   CHECK(replayed() == Floats(160, 14));
 }
 
-TEST_CASE_FIXTURE(WithTheirStream, "their graph has its own textures and tensor maps") {
+TEST_CASE_FIXTURE(WithTheirStream, "their graph has its own textures and tensor maps" *
+                                       doctest::skip(is_isolated())) {
   Stream adopted = runtime.adopt_stream(theirs);
   const Buffer<float> image = adopted.allocate<float>({8, 7});
   const Buffer<float> a = adopted.allocate<float>({8, 7});

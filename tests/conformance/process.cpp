@@ -23,7 +23,8 @@ TEST_CASE("a static Runtime, with work queued and handles alive, exits cleanly")
   survivor.runtime->dispatch("saxpy", 1, survivor.buffer, survivor.buffer, survivor.buffer);
 }
 
-TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
+TEST_CASE("in a forked child the CPU works, and a GPU says that it can't" *
+          doctest::skip(is_isolated())) {
   std::optional<Runtime> runtime(test_config());
   const bool on_cpu = runtime->device() == "cpu";
   Floats y(100000, 0);
@@ -48,7 +49,8 @@ TEST_CASE("in a forked child the CPU works, and a GPU says that it can't") {
   CHECK(y.back() == 2);
 }
 
-TEST_CASE("a forked child has callbacks of its own, and none of its parent's") {
+TEST_CASE("a forked child has callbacks of its own, and none of its parent's" *
+          doctest::skip(is_isolated())) {
   Stream stream = Runtime(test_config()).stream({"cpu"});
   std::promise<void> forked;
   int runs = 0;

@@ -21,7 +21,7 @@ TEST_CASE_FIXTURE(OnDevice,
   }
   // This shows that the programs do need the ordering.
   MESSAGE("wrong without ordering: ", wrong_when_unordered, " of 60");
-  CHECK((wrong_when_unordered != 0) == on_gpu);
+  if (!is_isolated()) CHECK((wrong_when_unordered != 0) == on_gpu);
 }
 
 }  // namespace

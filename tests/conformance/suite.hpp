@@ -20,6 +20,9 @@ inline Config test_config() {
   return config;
 }
 
+/// Whether every plugin runs in a worker. docs/isolation.md lists the tests that can't apply then.
+inline bool is_isolated() { return test_config().isolate == std::vector<std::string>{"*"}; }
+
 struct OnDevice {
   Runtime runtime{test_config()};
   Stream stream = runtime.stream();

@@ -1,8 +1,10 @@
 """effects.py BUILD runs examples/effects, and works out each pixel again with no library."""
 
+import copy
 import math
 import os
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -143,6 +145,26 @@ def check_refused(words, part):
     assert part in ended.stderr, ended.stderr
 
 
+def check_outlives_a_filter(deployment, frames):
+    text = deployment.read_text().replace('"pipelines.dream"', '"pipelines.negative"')
+    Path("flaky.toml").write_text(text)
+    Path("spoilt").mkdir()
+    frames = copy.deepcopy(frames)
+    frames[1][0][0], frames[6][0][0] = [255, 0, 0, 255], [0, 0, 255, 255]
+    for number, frame in enumerate(frames):
+        write_png(f"spoilt/{number}.png", frame)
+    ended = effects("flaky.toml", "spoilt", "negatives")
+    assert ended.stdout == "frames = 12\n", ended.stderr
+    lost = dict(re.findall(r"^(\d+).png is unfiltered: (.*)", ended.stderr, re.M))
+    assert "flaky.invert: it crashed" in lost["1"], lost
+    assert "flaky.invert: it took more than 1 s" in lost["6"], lost
+    # Only frames that were under way at the time may be lost with those.
+    assert set(lost) <= {"1", "2", "3", "6", "7", "8"}, lost
+    for number, frame in enumerate(frames):
+        negative = [[[*(255 - v for v in pixel[:3]), pixel[3]] for pixel in row] for row in frame]
+        assert read_png(f"negatives/{number}.png") == (frame if str(number) in lost else negative)
+
+
 def main():
     deployment = BUILD / "effects.toml"
     listed = effects(deployment)
@@ -179,6 +201,8 @@ def main():
     Path("small.toml").write_text(text)
     Path("plugins").symlink_to(BUILD / "plugins")
     check_frames("small.toml", [], grain(map(halve, frames), 4), 0.501)
+
+    check_outlives_a_filter(deployment, frames)
 
     check_refused([deployment, "in", "out", "decay=2"], "decay")
     Path("out/11.png").unlink()

@@ -25,6 +25,7 @@
 #include "compile/unit.hpp"
 #include "config/settings.hpp"
 #include "fuzz/commands.hpp"
+#include "fuzz/news.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/steps.hpp"
 #include "fuzz/translation.hpp"
@@ -281,7 +282,7 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 26> all{{
+  static constexpr std::array<Parser, 27> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
@@ -308,6 +309,7 @@ std::span<const Parser> parsers() {
       {"inputs", inputs},
       {"flags", flags},
       {"command", read_command},
+      {"news", read_news},
   }};
   return all;
 }

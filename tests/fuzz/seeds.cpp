@@ -7,6 +7,7 @@
 #include "base/hash.hpp"
 #include "compile/cache.hpp"
 #include "fuzz/commands.hpp"
+#include "fuzz/news.hpp"
 #include "fuzz/parsers.hpp"
 #include "fuzz/pictures.hpp"
 #include "fuzz/steps.hpp"
@@ -130,6 +131,7 @@ Seeds gather() {
   seeds["flags"] = {"-D\nA=1,B\n-UA\n--define-macro=F(x)=(x)\n-DNDEBUG\n-Ia\n--include-path\n/b,c",
                     "-Xcompiler\n-O2,-D,N=1 -isystem/d\n--pre-include=e.h\n-std\nc++20\n-lineinfo"};
   seeds["steps"] = step_seeds();
+  seeds["news"] = news_seeds();
   seeds["command"] = command_seeds();
   add_images(seeds);
   seeds["translation"] = seeds["linking"] = seeds["ptx"];

@@ -18,6 +18,7 @@ if grep -rlF -e "$build" -e "$source/" -e "$work/first" "$prefix" || find "$pref
   exit 1
 fi
 expect "out = [12, 24, 36]" "$prefix/bin/kerndock" run saxpy a=2 x=1,2,3 y=10,20,30
+expect "out = [12]" "$prefix/bin/kerndock" run saxpy a=2 x=1 y=10 --isolate
 run_c_example "$prefix"
 
 cp -r "$source/tests/package/project" "a project"

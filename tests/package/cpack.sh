@@ -14,6 +14,7 @@ tar -xf packages/kerndock-*.tar.gz -C tarball --strip-components=1
 dpkg-deb --extract packages/kerndock_*.deb deb
 for prefix in "$work/tarball" "$work/deb/usr"; do
   expect "out = [12, 24, 36]" "$prefix/bin/kerndock" run saxpy a=2 x=1,2,3 y=10,20,30
+  expect "out = [12]" "$prefix/bin/kerndock" run saxpy a=2 x=1 y=10 --isolate
   run_c_example "$prefix"
 done
 

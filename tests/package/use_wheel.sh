@@ -21,6 +21,7 @@ expect "out = [12, 24, 36]" kerndock run saxpy a=2 x=1,2,3 y=10,20,30
 
 prefix=$(python -c 'import kerndock; print(kerndock.prefix())')
 test -f "$prefix/py.typed" -a -f "$prefix/_native.pyi"
+expect "out = [12]" "$prefix/bin/kerndock" run saxpy a=2 x=1 y=10 --isolate
 tail -c 15 "$prefix/lib/kerndock/plugins/blas.so" | grep -qa "kerndock sum"
 run_c_example "$prefix"
 

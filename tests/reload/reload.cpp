@@ -23,8 +23,13 @@ std::string contents_of(const fs::path& path) {
   return bytes.str();
 }
 
-int copies_loaded() {
-  std::istringstream maps(contents_of("/proc/self/maps"));
+/// In whichever process has the plugin.
+int copies_loaded(const Runtime& runtime) {
+  const std::vector<WorkerReport> workers = runtime.health().workers;
+  // A worker has unloaded what it was told to, by the time that it answers.
+  if (!workers.empty()) std::ignore = runtime.stream().get_global<int>("hot.offset");
+  const std::string process = workers.empty() ? "self" : std::to_string(workers.at(0).process_id);
+  std::istringstream maps(contents_of("/proc/" + process + "/maps"));
   int count = 0;
   for (std::string line; std::getline(maps, line);) {
     count += contains(line, "r-xp") && contains(line, "memfd:hot.so") ? 1 : 0;
@@ -95,9 +100,9 @@ TEST_CASE_FIXTURE(Reloading,
   stream.replay(graph);
   CHECK(stream.download(recorded) == Ints{11});
   CHECK(stream.download(queued) == Ints{11});
-  CHECK(copies_loaded() == 2);
+  CHECK(copies_loaded(runtime) == 2);
   graph = {};
-  CHECK(copies_loaded() == 1);
+  CHECK(copies_loaded(runtime) == 1);
 }
 
 TEST_CASE_FIXTURE(Reloading,
@@ -197,7 +202,7 @@ TEST_CASE_FIXTURE(Reloading, "eight threads dispatch through many reloads, some 
   threads.clear();
   CHECK(wrong == 0);
   CHECK(calls > reloads);
-  CHECK(copies_loaded() == 1);
+  CHECK(copies_loaded(runtime) == 1);
 }
 
 struct Adding : Reloading {

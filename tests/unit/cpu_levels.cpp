@@ -1,4 +1,4 @@
-#include "registry/built_plugin.hpp"
+#include "backend/plugin_library.hpp"
 #include "support/checks.hpp"
 
 namespace kerndock::test {
@@ -6,7 +6,7 @@ namespace {
 
 // Every other test takes the wide code, on any recent processor.
 TEST_CASE("a built kernel also runs as it would on a processor without AVX2") {
-  const std::vector<image::Image> images = registry::load_library(
+  const std::vector<image::Image> images = backend::open_plugin_library(
       InputFile(KERNDOCK_TEST_PLUGINS "/test_conformance.so").private_copy());
   std::vector<unsigned> out(600);
   const unsigned* data = out.data();

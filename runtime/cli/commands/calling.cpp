@@ -1,6 +1,7 @@
 // The commands of those who call kernels.
 
 #include "../kernel_help.hpp"
+#include "base/fail.hpp"
 #include "commands.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/runtime.hpp"
@@ -40,6 +41,18 @@ struct CallOptions {
     return run;
   }
 
+  [[nodiscard]] Config config(const CommandLine& line) const {
+    Config config = line.config();
+    if (isolate) config.set("plugins.isolate", "*");
+    if (timeout.empty()) return config;
+    with_context("--timeout", [&] { config.set("plugins.timeout", timeout); });
+    if (config.isolate.empty())
+      fail(Code::bad_config, "--timeout is for isolated plugins; add --isolate");
+    return config;
+  }
+
+  bool isolate = false;
+  std::string timeout;
   tools::RunOptions run;
   SourceFlags source_flags;
 };
@@ -70,6 +83,10 @@ void add_call_options(const CommandLine& line, CallOptions& call, CLI::App& comm
           "--global", [&](const Words& words) { call.run.globals = to_assignments(words); },
           "NAME=VALUE for one of the plugin's globals; repeatable")
       ->allow_extra_args(false);
+  command.add_flag("--isolate", call.isolate,
+                   "Run the plugin in a worker process, and report its crash");
+  command.add_option("--timeout", call.timeout,
+                     "With --isolate: how long the call may take, such as 2s");
   call.source_flags.add_options(command);
 }
 
@@ -81,7 +98,7 @@ void add_run(CommandLine& line) {
                "  kerndock run saxpy a=2 x=@x.npy y=@y.csv out=@out.npy\n"
                "  kerndock run blur image=@in.png out=@out.png --each-channel\n"
                "  kerndock run k.cu:scale x=1,2,3 n=3 --grid 1 -I include -DTILE=16",
-               [&] { return tools::run_kernel(line.config(), call.complete()); });
+               [&] { return tools::run_kernel(call.config(line), call.complete()); });
   add_call_options(line, call, command);
   command
       .add_flag_callback(
@@ -98,11 +115,12 @@ void add_run(CommandLine& line) {
 
 void add_bench(CommandLine& line) {
   auto& call = line.keep<CallOptions>();
-  add_call_options(line, call,
-                   line.add("bench", "Time a kernel, making up the inputs that aren't given",
-                            "  kerndock bench saxpy a=2 n=100000000\n"
-                            "  kerndock bench transpose rows=4096 cols=4096 T=f32",
-                            [&] { return tools::bench_kernel(line.config(), call.complete()); }));
+  add_call_options(
+      line, call,
+      line.add("bench", "Time a kernel, making up the inputs that aren't given",
+               "  kerndock bench saxpy a=2 n=100000000\n"
+               "  kerndock bench transpose rows=4096 cols=4096 T=f32",
+               [&] { return tools::bench_kernel(call.config(line), call.complete()); }));
 }
 
 void add_list(CommandLine& line) {

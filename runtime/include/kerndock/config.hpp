@@ -2,6 +2,7 @@
 
 // A runtime's settings, from code, the environment or a deployment file.
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -85,6 +86,17 @@ struct KERNDOCK_API Config {
   bool installed_plugins = true;
   /// Those packages' folders. Python, and the command that pip installs, add the ones they find.
   std::vector<std::filesystem::path> installed_paths{};
+
+  /// Patterns for the names of plugins that are loaded only in worker processes, so that the host
+  /// outlives their crashes.
+  std::vector<std::string> isolate{};
+  /// For each call of those. 0 is no limit.
+  std::chrono::duration<double> timeout{};
+  /// How many workers wait on each device, to take the place of one that fails.
+  int spare_workers = 0;
+  /// If false, a GPU's isolated calls are quicker, but a failure is known only to within 32 of
+  /// them.
+  bool exact_blame = true;
 
   /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
   /// with no quotes. A key that takes a list gets one more item.

@@ -54,6 +54,7 @@ struct PluginInfo {
   Meta meta{};  ///< A table.
   /// Its `requires`: each plugin's name, and the range of its versions.
   std::vector<std::pair<std::string, std::string>> requirements{};
+  bool is_isolated = false;  ///< Whether its code runs only in a worker process.
 };
 
 }  // namespace kerndock

@@ -17,9 +17,23 @@ struct ReloadReport {
   std::vector<std::string> problems;
 };
 
+/// How one isolated plugin has fared on one device.
+struct WorkerReport {
+  std::string plugin;
+  std::string device;
+  int process_id = 0;          ///< 0 while it has no worker.
+  std::uint64_t restarts = 0;  ///< How many of its workers have failed.
+  std::string last_failure{};
+  /// Whether its calls are refused until a reload, since it failed again and again.
+  bool is_set_aside = false;
+};
+
 struct Health {
   /// Empty if all is well. Otherwise a device has faulted, and the process must restart.
   std::string problem;
+  /// Each isolated plugin that has been used, and the sum of their restarts. Neither is a problem.
+  std::vector<WorkerReport> workers{};
+  std::uint64_t restarts = 0;
 
   [[nodiscard]] bool ok() const { return problem.empty(); }
 };

@@ -16,7 +16,7 @@ from kerndock._default import default_runtime
 from kerndock._errors import Code, Error
 from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stream
 from kerndock._placeholder import Placeholder
-from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport
+from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport, WorkerReport
 from kerndock._schema import KernelInfo, Parameter, Plugin
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "ReloadReport",
     "Runtime",
     "Stream",
+    "WorkerReport",
     "default_runtime",
     "prefix",
 ]

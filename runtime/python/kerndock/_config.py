@@ -38,6 +38,10 @@ class Config:
     trust: list[StrPath] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     allow_world_writable: bool = False
+    isolate: list[str] = field(default_factory=list)
+    timeout: float | None = None  # In seconds.
+    spare_workers: int = 0
+    exact_blame: bool = True
     aliases: dict[str, str] = field(default_factory=dict)
     pipelines: str = ""  # TOML text, with [pipelines.NAME] tables.
     overrides: list[KernelOverride] = field(default_factory=list)

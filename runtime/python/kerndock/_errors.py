@@ -23,23 +23,29 @@ class Code(enum.IntEnum):
     io = 15
     not_recordable = 16
     interrupted = 17
+    timed_out = 18
+    data_lost = 19
 
 
 class Error(RuntimeError):
-    """A failure. Its text is for people; programs look at `code`."""
+    """A failure. Its text is for people; programs look at `code`.
+
+    `kernel` is the full name of the isolated kernel that crashed or hung, or empty.
+    """
 
     __module__ = "kerndock"
 
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, kernel: str = "") -> None:
         super().__init__(message)
         self.code = Code(code)
+        self.kernel = kernel
 
-    def __reduce__(self) -> tuple[type["Error"], tuple[int, str]]:
-        return Error, (int(self.code), str(self))
+    def __reduce__(self) -> tuple[type["Error"], tuple[int, str, str]]:
+        return Error, (int(self.code), str(self), self.kernel)
 
 
 class WrongType(Error, TypeError):
     """A method was given a value of a kind that it never takes."""
 
-    def __reduce__(self) -> tuple[type[Error], tuple[int, str]]:
-        return WrongType, (int(self.code), str(self))
+    def __reduce__(self) -> tuple[type[Error], tuple[int, str, str]]:
+        return WrongType, (int(self.code), str(self), self.kernel)

@@ -26,10 +26,24 @@ class ReloadReport:
 
 
 @dataclass(frozen=True)
+class WorkerReport:
+    """How one isolated plugin has fared on one device. `process_id` is 0 while it has no worker."""
+
+    plugin: str
+    device: str
+    process_id: int
+    restarts: int
+    last_failure: str
+    is_set_aside: bool
+
+
+@dataclass(frozen=True)
 class Health:
     """If there is a problem, a device has faulted, and the process must restart."""
 
     problem: str
+    workers: tuple[WorkerReport, ...] = ()
+    restarts: int = 0
 
     @property
     def ok(self) -> bool:

@@ -67,6 +67,7 @@ class Plugin(Generic[_Kernel]):
     meta: dict[str, Any]
     requires: dict[str, str]
     kernels: tuple[_Kernel, ...]
+    is_isolated: bool = False
 
 
 def passed(kernel: Kernel) -> list[Parameter]:

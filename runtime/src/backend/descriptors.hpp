@@ -25,6 +25,13 @@ struct Texels {
   friend bool operator==(const Texels&, const Texels&) = default;
 };
 
+/// A texture that another process makes, and where its handle goes among a call's slots.
+struct UnmadeTexture {
+  Texels source;
+  std::uint32_t slot = 0;
+  std::uint32_t offset = 0;
+};
+
 struct TexturePlan {
   /// The source itself, or a copy in scratch; or with no address, one in the texture's own memory.
   Texels sampled;

@@ -13,12 +13,17 @@
 #include "backend/module.hpp"
 #include "backend/native_streams.hpp"
 #include "backend/queue.hpp"
+#include "backend/sharing.hpp"
 #include "base/interface.hpp"
 #include "base/text.hpp"
 #include "kerndock/array_view.hpp"
 #include "kerndock/memory.hpp"
 
 namespace kerndock::backend {
+
+namespace worker {
+class Workers;
+}
 
 /// Every allocation is aligned to this.
 inline constexpr std::size_t allocation_alignment = 256;
@@ -31,6 +36,8 @@ struct Capabilities {
   bool runs_gpu_code = false;
   /// It gains by having many steps at once, from `make_graph`.
   bool has_graphs = false;
+  /// It has `workers`, so any of its work may be lost with one.
+  bool isolates = false;
 };
 
 struct DeviceInfo {
@@ -63,6 +70,10 @@ class Device : public Interface {
                                                   const EmitStep& emit) = 0;
   /// Null where other libraries have no streams on it. It lasts as long as the device.
   [[nodiscard]] virtual NativeStreams* native_streams() = 0;
+  /// Throws if its memory can't be shared.
+  [[nodiscard]] virtual std::unique_ptr<Sharing> make_sharing() = 0;
+  /// Null unless it `isolates`.
+  [[nodiscard]] virtual worker::Workers* workers() { return nullptr; }
   /// Loads the best of `images`, which are the same code for different targets. Throws if the
   /// device can run none of them, and says why.
   virtual std::unique_ptr<Module> load(std::span<const image::Image> images) = 0;

@@ -5,23 +5,25 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "base/interface.hpp"
 #include "image/image.hpp"
 #include "schema/geometry.hpp"
-#include "schema/schema.hpp"
 
 namespace kerndock::backend {
+
+class Global;
 
 /// A kernel that is ready to launch. Its module must outlive it. Any thread may use it.
 class Function : public Interface {
  public:
   std::string name;  ///< What messages call the kernel.
   schema::Limits limits;
-  std::vector<std::uint32_t> parameter_sizes;  ///< Only if a signature has been checked.
+  /// These two are known only if they were asked for; and the offsets, only on a GPU.
+  std::vector<std::uint32_t> parameter_sizes;
+  std::vector<std::uint64_t> parameter_offsets;
   /// Whether, when it is watched, it checks its accesses to memory.
   bool checks_accesses = false;
 
@@ -36,16 +38,13 @@ class Function : public Interface {
 class Module : public Interface {
  public:
   [[nodiscard]] virtual const image::Image& image() const = 0;
-  /// Throws if the code disagrees with `signature`, which may be null to skip that check. `name` is
-  /// what messages call the kernel.
-  virtual std::unique_ptr<Function> function(const image::Symbol& symbol,
-                                             const schema::Signature* signature,
-                                             const std::string& name) = 0;
+  /// `name` is what messages call the kernel. To ask for its parameters may upset a debugger.
+  virtual std::unique_ptr<Function> function(const image::Symbol& symbol, const std::string& name,
+                                             bool with_parameters) = 0;
   /// Whether its kernels might pass data to each other through variables, were they run side by
   /// side.
   [[nodiscard]] virtual bool has_writable_globals() const = 0;
-  /// Where a global is in the device's memory.
-  virtual std::span<std::byte> global(const image::Symbol& symbol) = 0;
+  virtual std::unique_ptr<Global> global(const image::Symbol& symbol) = 0;
 };
 
 }  // namespace kerndock::backend

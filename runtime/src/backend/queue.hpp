@@ -40,6 +40,8 @@ class Event {
   virtual void wait() const = 0;
   /// Both are from `timed_event` on one device, and have been reached.
   [[nodiscard]] virtual double milliseconds_since(const Event& start) const = 0;
+  /// For one that has been reached: throws if work before it was lost with a worker.
+  virtual void report_loss() const {}
 
  protected:
   Event() = default;
@@ -62,7 +64,11 @@ class Queue : public Sink {
   /// How many events `mark` has.
   static constexpr std::size_t mark_count = 1024;
 
-  const std::shared_ptr<QueueProgress> progress = std::make_shared<QueueProgress>();
+  /// A queue that wraps another shares that one's.
+  explicit Queue(std::shared_ptr<QueueProgress> shared = std::make_shared<QueueProgress>())
+      : progress(std::move(shared)) {}
+
+  const std::shared_ptr<QueueProgress> progress;
 
   /// Runs `action` now, with the device made current for it.
   virtual void enter(const std::function<void()>& action) = 0;
@@ -76,6 +82,8 @@ class Queue : public Sink {
   virtual void upload(void* target, const void* source, std::size_t bytes) = 0;
   /// `target` is filled by the next `synchronize`.
   virtual void download(void* target, const void* source, std::size_t bytes) = 0;
+  /// The host's memory must stay as it is until the next `synchronize`.
+  virtual void copy_rows(const RowCopy& copy) = 0;
   /// The queue's own, whose halves `copy` takes. They are null where it wouldn't pay.
   virtual StagingBuffer staging_buffer() = 0;
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "backend/module.hpp"
 #include "base/interface.hpp"
@@ -13,11 +14,15 @@
 
 namespace kerndock::backend {
 
+struct UnmadeTexture;
+
 struct KernelLaunch {
   const Function& function;
   const schema::Geometry& geometry;
   const void* const* slots;  ///< Where the value of each of the kernel's parameters is.
   std::span<const std::uint64_t> textures{};  ///< The handles that are among those.
+  /// For an isolated plugin's function: those that its worker is to make.
+  const std::vector<UnmadeTexture>* unmade_textures = nullptr;
 };
 
 /// `rows` runs of `width` units, `pitch` bytes apart, each set to `value`.
@@ -25,6 +30,15 @@ struct Memset {
   void* target = nullptr;
   std::uint32_t value = 0;
   std::size_t unit = 1;  ///< 1 byte; or for one row, 2 or 4. The target is aligned to it.
+  std::size_t width = 0;
+  std::size_t pitch = 0;
+  std::size_t rows = 1;
+};
+
+/// `rows` runs of `width` bytes, which are `pitch` apart on both sides. Either may be the host's.
+struct RowCopy {
+  void* target = nullptr;
+  const void* source = nullptr;
   std::size_t width = 0;
   std::size_t pitch = 0;
   std::size_t rows = 1;

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -14,6 +16,7 @@
 #include <utility>
 
 #include "base/interruption.hpp"
+#include "base/text.hpp"
 
 namespace kerndock {
 namespace {
@@ -21,18 +24,31 @@ namespace {
 std::function<void(const char*, const void*)> crash_handler;
 
 void handle_crash(int signal, siginfo_t* details, void* /*context*/) {
-  const bool has_address = signal == SIGSEGV && details->si_code != SI_KERNEL;
+  // Many threads of a kernel may crash at once, and the first ends them all.
+  static constinit std::atomic<pid_t> first{0};
+  if (pid_t earlier = 0; !first.compare_exchange_strong(earlier, ::gettid())) {
+    while (earlier != ::gettid()) ::pause();
+    ::_exit(1);
+  }
+  const bool has_address =
+      signal == SIGSEGV && details->si_code > 0 && details->si_code != SI_KERNEL;
   // That is how x86 reports a vector instruction whose operand is misaligned.
-  const char* cause = signal == SIGSEGV && !has_address ? "a misaligned or wild access"
-                      : signal == SIGFPE                ? "an integer division by zero"
-                                                        : ::strsignal(signal);
+  const char* cause = signal == SIGSEGV && details->si_code == SI_KERNEL
+                          ? "a misaligned or wild access"
+                      : signal == SIGFPE ? "an integer division by zero"
+                                         : ::strsignal(signal);
   crash_handler(cause, has_address ? details->si_addr : nullptr);
   ::_exit(0);
 }
 
-[[noreturn]] void be_child(const std::function<void(const Descriptor&)>& work,
-                           const Descriptor& results) noexcept {
+void die_with(pid_t parent) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != parent) ::_exit(1);
+}
+
+[[noreturn]] void be_child(const std::function<void(const Descriptor&)>& work,
+                           const Descriptor& results, pid_t parent) noexcept {
+  die_with(parent);
   // Whoever started this process may have blocked or ignored the signal that ends a hang.
   sigset_t none;
   ::sigemptyset(&none);
@@ -43,45 +59,84 @@ void handle_crash(int signal, siginfo_t* details, void* /*context*/) {
   ::_exit(0);
 }
 
-int reap(int child) {
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status;
-}
-
 }  // namespace
 
-Child::Child(const std::function<void(const Descriptor&)>& work) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_io("start", "a process");
-  results_ = Descriptor(ends[0]);
-  const Descriptor to_parent(ends[1]);
-  std::fflush(nullptr);
-  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, how the child ended would be lost.
-  id_ = ::fork();
-  if (id_ < 0) fail_io("start", "a process");
-  if (id_ == 0) be_child(work, to_parent);
+Wakeup::Wakeup() : counter_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (counter_.number() < 0) fail_io("start", "a process");
 }
 
-Child::~Child() {
-  if (id_ <= 0) return;
-  ::kill(id_, SIGKILL);
-  reap(id_);
+void Wakeup::raise() const noexcept { ::eventfd_write(counter_.number(), 1); }
+
+Child::Child(const std::function<void(const Descriptor&)>& work) {
+  Ends pipe(Ends::Kind::pipe, "a process");
+  results_ = std::move(pipe.ours);
+  std::fflush(nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, how the child ended would be lost.
+  const pid_t parent = ::getpid();
+  id_ = ::fork();
+  if (id_ < 0) fail_io("start", "a process");
+  if (id_ == 0) be_child(work, pipe.theirs, parent);
+}
+
+Child::Child(const fs::path& program, std::span<const std::string> environment, Descriptor link,
+             const Descriptor& ours)
+    : link_(&ours), id_(spawn({program, std::to_string(::getpid())}, {link, environment})) {}
+
+Child::~Child() { end(); }
+
+bool Child::reap(int options) {
+  while (!has_gone_) {
+    const pid_t reaped = ::waitpid(id_, &status_, options);
+    if (reaped == 0) return false;
+    has_gone_ = reaped > 0 || errno != EINTR;
+  }
+  return true;
 }
 
 Child::End Child::wait() {
-  End end;
   pollfd results{results_.number(), POLLIN, 0};
   do {
     check_interruption();
   } while (::poll(&results, 1, interruption_period.count()) <= 0);
-  end.written = results_.drain("a process", no_limit);
-  const int status = reap(std::exchange(id_, 0));
-  end.timed_out = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM;
-  if (status != 0) {
-    end.cause = WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status)) : "a call to exit";
+  std::string written = results_.drain("a process", no_limit);
+  reap(0);
+  End ended = end();
+  ended.written = std::move(written);
+  return ended;
+}
+
+bool Child::await_end(const Wakeup& wakeup, std::optional<std::chrono::milliseconds> limit) {
+  std::array both{pollfd{link_->number(), 0, 0}, pollfd{wakeup.counter_.number(), POLLIN, 0}};
+  ::poll(both.data(), both.size(), limit ? static_cast<int>(limit->count()) : -1);
+  if (eventfd_t count = 0; both[1].revents != 0) ::eventfd_read(both[1].fd, &count);
+  // The link is not enough, since a process that was forked at the wrong moment holds it open.
+  return both[0].revents != 0 || reap(WNOHANG);
+}
+
+Child::End Child::end() {
+  // A program has a group, which holds whatever it has started.
+  if (!has_gone_) ::kill(link_ != nullptr ? -id_ : id_, SIGKILL);
+  if (!reap(WNOHANG)) ::kill(id_, SIGKILL);
+  reap(0);
+  End ended;
+  ended.signal = WIFSIGNALED(status_) ? WTERMSIG(status_) : 0;
+  ended.timed_out = ended.signal == SIGALRM;
+  if (status_ != 0) {
+    ended.cause = ended.signal != 0 ? ::strsignal(ended.signal)
+                                    : text("a call to exit, with status {}", WEXITSTATUS(status_));
   }
-  return end;
+  return ended;
+}
+
+std::optional<Descriptor> Child::attend(std::span<char* const> arguments) {
+  const std::optional<int> parent =
+      arguments.size() == 2 ? parse_count(arguments[1]) : std::nullopt;
+  if (!parent || ::fcntl(SpawnOptions::link_number, F_SETFD, FD_CLOEXEC) != 0) return std::nullopt;
+  die_with(*parent);
+  // Its group is not the terminal's, and to print must neither stop it nor end it.
+  std::signal(SIGTTOU, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  return Descriptor(SpawnOptions::link_number);
 }
 
 void Child::limit_time(unsigned seconds) { ::alarm(seconds); }
@@ -94,10 +149,15 @@ void Child::on_crash(std::function<void(const char*, const void*)> handler) {
   ::sigaltstack(&stack, nullptr);
   struct sigaction action {};
   action.sa_sigaction = handle_crash;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | static_cast<int>(SA_RESETHAND);
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     ::sigaction(signal, &action, nullptr);
   }
+}
+
+void Child::leave() {
+  std::fflush(nullptr);
+  ::_exit(0);
 }
 
 }  // namespace kerndock

@@ -20,13 +20,16 @@ template <class... Values>
   fail_erased(code, pattern, fmt::make_format_args(values...));
 }
 
+/// Throws it with `subject: ` before its message.
+[[noreturn]] void fail_again(const Error& error, std::string_view subject);
+
 /// Runs `action`, and puts `subject: ` before the message of any `Error` that it throws.
 template <class Action>
 decltype(auto) with_context(std::string_view subject, Action&& action) {
   try {
     return std::forward<Action>(action)();
   } catch (const Error& error) {
-    fail(error.code(), "{}: {}", subject, error.what());
+    fail_again(error, subject);
   }
 }
 

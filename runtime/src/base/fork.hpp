@@ -90,6 +90,15 @@ class PerProcess {
   std::atomic<Made*> made_{nullptr};
 };
 
+/// For what only this process may destroy: a forked child that drops the last share leaves it be.
+template <class T, class... Arguments>
+std::shared_ptr<T> make_for_this_process(Arguments&&... arguments) {
+  return {std::make_unique<T>(std::forward<Arguments>(arguments)...).release(),
+          [depth = fork_depth()](T* made) {
+            if (depth == fork_depth()) std::unique_ptr<T>(made).reset();
+          }};
+}
+
 /// This process's one `T`. It is never destroyed, so a static object may use it to the very end.
 template <class T>
 T& of_this_process() {

@@ -34,6 +34,8 @@ const fs::path& prefix() {
 
 fs::path bundled_plugin_folder() { return prefix() / KERNDOCK_LIBDIR / "kerndock/plugins"; }
 
+fs::path worker_program() { return prefix() / KERNDOCK_LIBDIR / "kerndock/kerndock-worker"; }
+
 fs::path sdk_include_folder() { return prefix() / KERNDOCK_INCLUDEDIR; }
 
 fs::path plugin_template_folder() { return prefix() / KERNDOCK_DATADIR / "kerndock/template"; }

@@ -7,6 +7,7 @@
 namespace kerndock {
 
 fs::path bundled_plugin_folder();
+fs::path worker_program();
 fs::path sdk_include_folder();
 fs::path plugin_template_folder();
 

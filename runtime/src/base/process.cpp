@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "base/fail.hpp"
 #include "base/interruption.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -31,15 +31,10 @@ status=$?
 kill -s KILL $watcher
 wait $watcher 2>/dev/null
 echo $status >&3)sh";
-constexpr int status_descriptor = 3;
 
-/// A pipe or a socket. The child's end has a number that none of the child's own will take.
-struct Channel {
-  Channel(int made, std::array<int, 2>& ends, const std::string& program) {
-    if (made != 0) fail_io("run", program);
-    ours = Descriptor(ends[0]);
-    theirs = Descriptor(::fcntl(Descriptor(ends[1]).number(), F_DUPFD_CLOEXEC, 4));
-    if (theirs.number() < 0) fail_io("run", program);
+/// What a command writes to us.
+struct Channel : Ends {
+  Channel(Kind kind, const std::string& program) : Ends(kind, program) {
     ::fcntl(ours.number(), F_SETFL, O_NONBLOCK);
   }
 
@@ -55,86 +50,23 @@ struct Channel {
 
   [[nodiscard]] pollfd to_poll() const { return {is_closed ? -1 : ours.number(), POLLIN, 0}; }
 
-  Descriptor ours;
-  Descriptor theirs;
   std::string received;
   bool is_closed = false;
 };
-
-/// Has the child start in `folder`, in a process group of its own, with every signal as it is by
-/// default, and with no descriptors but these.
-class ChildSetup {
- public:
-  ChildSetup(const fs::path& folder, const Descriptor& output, const Descriptor& status) {
-    ::posix_spawn_file_actions_init(&actions);
-    ::posix_spawn_file_actions_adddup2(&actions, output.number(), STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, output.number(), STDERR_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, status.number(), status_descriptor);
-    ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-#if __GLIBC_PREREQ(2, 34)
-    ::posix_spawn_file_actions_addclosefrom_np(&actions, status_descriptor + 1);
-#endif
-    ::posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-
-    ::posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    ::sigemptyset(&signals);
-    ::posix_spawnattr_setsigmask(&attributes, &signals);
-    ::sigfillset(&signals);
-    ::posix_spawnattr_setsigdefault(&attributes, &signals);
-    ::posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-  }
-  ChildSetup(const ChildSetup&) = delete;
-  ChildSetup& operator=(const ChildSetup&) = delete;
-  ~ChildSetup() {
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
-  }
-
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
-};
-
-std::vector<char*> c_strings(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> environment_with(std::span<const std::string> variables) {
-  const auto name_of = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
-  std::vector<std::string> entries;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    entries.emplace_back(*entry);
-  }
-  for (const std::string& variable : variables) {
-    std::erase_if(entries,
-                  [&](const std::string& entry) { return name_of(entry) == name_of(variable); });
-    if (name_of(variable) != variable) entries.push_back(variable);
-  }
-  return entries;
-}
 
 /// A command under its supervisor. It is killed if this goes before it has finished.
 class RunningCommand {
  public:
   RunningCommand(const Command& command, const fs::path& folder,
                  std::span<const std::string> variables)
-      : output_(::pipe2(ends_.data(), O_CLOEXEC), ends_, command[0]),
-        status_(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends_.data()), ends_,
-                command[0]) {
-    Command line{"sh", "-c", supervisor, "sh"};
+      : output_(Ends::Kind::pipe, command[0]), status_(Ends::Kind::socket, command[0]) {
+    Command line{"/bin/sh", "-c", supervisor, "sh"};
     line.insert(line.end(), command.begin(), command.end());
     const Descriptor output = std::move(output_.theirs);
     const Descriptor status = std::move(status_.theirs);
-    const ChildSetup setup(folder, output, status);
-    const int error =
-        ::posix_spawn(&id_, "/bin/sh", &setup.actions, &setup.attributes, c_strings(line).data(),
-                      c_strings(environment_with(variables)).data());
-    errno = error;
-    if (error != 0) fail_io("run", command[0]);
+    id_ = with_context(command[0], [&] {
+      return spawn(line, {status, environment_with(variables), &output, folder});
+    });
   }
   RunningCommand(const RunningCommand&) = delete;
   RunningCommand& operator=(const RunningCommand&) = delete;
@@ -170,7 +102,6 @@ class RunningCommand {
     status_.receive();
   }
 
-  std::array<int, 2> ends_{};
   Channel output_;
   Channel status_;
   pid_t id_ = 0;

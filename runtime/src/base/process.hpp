@@ -6,14 +6,10 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "base/file.hpp"
+#include "base/spawn.hpp"
 
 namespace kerndock {
-
-/// A program and its arguments. They reach it as they are: nothing in them is expanded.
-using Command = std::vector<std::string>;
 
 struct CommandResult {
   bool succeeded = false;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/worker/mixed_queue.hpp"
 #include "base/fail.hpp"
 #include "base/serial.hpp"
 #include "bind/step_arguments.hpp"
@@ -133,10 +134,15 @@ void CallTree::take_alignments(const Branch& branch) {
 }
 
 void CallTree::work_out_effects() {
+  const auto worker_of = [](const Effects& some) {
+    return some.isolated != nullptr ? &some.isolated->worker() : nullptr;
+  };
   const Effects& own = call_.effects();
   effects_.is_barrier = own.is_barrier;
   effects_.is_device_work = own.is_device_work;
   effects_.host_buffer = own.host_buffer;
+  effects_.isolated = own.isolated;
+  effects_.is_scattered = false;
   has_state_ = !state_.empty();
   // Steps run one after another, so they share their scratch.
   std::size_t most_scratch = 0;
@@ -145,6 +151,9 @@ void CallTree::work_out_effects() {
     most_scratch = std::max(most_scratch, inner.scratch_bytes);
     effects_.is_barrier = effects_.is_barrier || inner.is_barrier;
     effects_.is_device_work = effects_.is_device_work && inner.is_device_work;
+    if (effects_.isolated == nullptr) effects_.isolated = inner.isolated;
+    effects_.is_scattered = effects_.is_scattered || inner.is_scattered ||
+                            worker_of(inner) != worker_of(branches_.front().tree->effects_);
     has_state_ = has_state_ || branch.tree->has_state_;
   }
   effects_.scratch_bytes =

@@ -4,6 +4,7 @@
 #include <concepts>
 
 #include "base/fail.hpp"
+#include "command/uses.hpp"
 
 namespace kerndock::command {
 
@@ -68,6 +69,10 @@ bool Command::check(std::span<const Argument> arguments) {
     }
   });
   return is_resized;
+}
+
+void Command::add_uses(std::vector<memory::Use>& uses) const {
+  call() != nullptr ? command::add_uses(*call(), uses) : command::add_uses(effects().touches, uses);
 }
 
 void Command::emit(backend::Sink& sink, std::byte* scratch, memory::TextureSource& textures) {

@@ -52,6 +52,8 @@ class Command {
   /// it means nothing until others are checked. Returns false if its sizes are as they were.
   bool check(std::span<const Argument> arguments);
 
+  void add_uses(std::vector<memory::Use>& uses) const;
+
   /// Only for what `is_device_work`. `scratch` has as many bytes as the effects say.
   void emit(backend::Sink& sink, std::byte* scratch, memory::TextureSource& textures);
 

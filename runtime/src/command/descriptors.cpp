@@ -39,9 +39,20 @@ decltype(auto) for_buffer(const schema::Parameter& buffer, const bind::Call& cal
   }
 }
 
+backend::UnmadeTexture place_among(std::span<const schema::Formal* const> formals,
+                                   std::uint16_t texture) {
+  for (std::uint32_t slot = 0; slot < formals.size(); ++slot) {
+    for (const schema::Formal::Member& member : formals[slot]->members) {
+      if (member.parameter == texture) return {{}, slot, member.offset};
+    }
+  }
+  fail(Code::bad_manifest, "a texture is none of its function's parameters");
+}
+
 }  // namespace
 
-void Descriptors::measure(bind::Call& call) {
+void Descriptors::measure(bind::Call& call, const registry::Callable& code) {
+  unmade_.clear();
   textures_.clear();
   tensor_maps_.clear();
   for (const std::uint16_t index : call.signature->descriptors) {
@@ -52,6 +63,7 @@ void Descriptors::measure(bind::Call& call) {
       texels.sampling = buffer.sampling;
       texels.place = static_cast<std::uint16_t>(textures_.size());
       textures_.push_back({&buffer, texels});
+      if (code.isolated != nullptr) unmade_.push_back(place_among(code.formals, index));
       continue;
     }
     auto tensor = describe_axes<backend::Tensor>(buffer, call);
@@ -79,6 +91,7 @@ std::size_t Descriptors::plan(bind::Call& call, const backend::Device& device) {
   for (TensorMap& map : tensor_maps_) {
     if (known_address(*map.parameter, call) != nullptr) encode(map, call, device);
   }
+  if (!unmade_.empty()) return 0;
   std::size_t scratch_bytes = 0;
   for (Texture& texture : textures_) {
     const void* address = known_address(*texture.parameter, call);
@@ -98,6 +111,11 @@ void Descriptors::make(bind::Call& call, const backend::Device& device, std::byt
   for (Texture& texture : textures_) {
     const schema::Parameter& buffer = *texture.parameter;
     const void* address = call.bound[buffer.index].data;
+    if (!unmade_.empty()) {
+      texture.source.data = address;
+      unmade_[texture.source.place].source = texture.source;
+      continue;
+    }
     if (address != texture.source.data || texture.plan.scratch_bytes != 0) {
       texture.source.data = address;
       texture.plan = device.plan_texture(texture.source, scratch);

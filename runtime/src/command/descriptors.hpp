@@ -10,6 +10,7 @@
 #include "backend/device.hpp"
 #include "bind/call.hpp"
 #include "memory/textures.hpp"
+#include "registry/loaded_plugin.hpp"
 
 namespace kerndock::command {
 
@@ -17,7 +18,7 @@ namespace kerndock::command {
 class Descriptors {
  public:
   /// For a call whose sizes are new. One that launches nothing has none.
-  void measure(bind::Call& call);
+  void measure(bind::Call& call, const registry::Callable& code);
   /// Does what it can with the addresses that are known. Returns how much scratch is needed.
   std::size_t plan(bind::Call& call, const backend::Device& device);
   /// Every buffer is in the device's memory by now. Copies go to `sink`.
@@ -27,6 +28,8 @@ class Descriptors {
   /// Whether `make` would have nothing to do, were every buffer the device's.
   [[nodiscard]] bool is_made_by_planning() const { return textures_.empty(); }
   [[nodiscard]] std::span<const std::uint64_t> texture_handles() const { return handles_; }
+  /// For isolated code, in place of those.
+  [[nodiscard]] const std::vector<backend::UnmadeTexture>& unmade() const { return unmade_; }
 
  private:
   struct Texture {
@@ -44,7 +47,8 @@ class Descriptors {
 
   std::vector<Texture> textures_;
   std::vector<TensorMap> tensor_maps_;
-  std::vector<std::uint64_t> handles_;  ///< By texture.
+  std::vector<std::uint64_t> handles_;          ///< By texture.
+  std::vector<backend::UnmadeTexture> unmade_;  ///< The same.
 };
 
 }  // namespace kerndock::command

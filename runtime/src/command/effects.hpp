@@ -11,6 +11,10 @@
 #include "memory/allocation.hpp"
 #include "memory/touch.hpp"
 
+namespace kerndock::backend::worker {
+class IsolatedFunction;
+}
+
 namespace kerndock::command {
 
 struct Effects {
@@ -23,6 +27,9 @@ struct Effects {
   bool is_device_work = true;
   /// The name of a buffer that is in the host's memory, which no graph can keep. Empty if none is.
   std::string_view host_buffer;
+  /// The first of its functions that runs in a worker, and whether any runs in another process.
+  const backend::worker::IsolatedFunction* isolated = nullptr;
+  bool is_scattered = false;
 };
 
 /// To where the next buffer in a block of scratch may start.

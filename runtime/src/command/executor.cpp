@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/fail.hpp"
-#include "command/host_call.hpp"
 #include "command/host_copies.hpp"
 
 namespace kerndock::command {
@@ -13,6 +12,7 @@ namespace kerndock::command {
 Executor::Executor(std::shared_ptr<memory::Timeline> timeline, const Log& log)
     : timeline_(std::move(timeline)),
       queue_(timeline_->queue()),
+      ledger_(timeline_->ledger()),
       device_(timeline_->device()),
       log_(log),
       scratch_(std::make_unique<memory::ScratchStack>(*timeline_)),
@@ -92,12 +92,19 @@ void Executor::run_on_device(CallTree& call) {
     if (kernel.is_only_launched) return run(check(kernel, launch, arguments));
     run_within_turns(check(callee, instance.part(kernel.schema.full_name), launch, arguments));
   };
-  call_host_function(
-      call, {instance, *timeline_, log_, std::cref(dispatch), [&] { take_turn(instance); }});
+  const HostMeans means{instance, *timeline_, log_, std::cref(dispatch),
+                        [&] { take_turn(instance); }};
+  ledger_ != nullptr ? run_on_host_among_workers(call, means) : call_host_function(call, means);
+}
+
+template <class Call>
+[[gnu::noinline]] void Executor::run_among_workers(Call& call, KernelCall& root) {
+  run_among_workers(root, call.effects(), [&] { run_on_device(call); });
 }
 
 [[gnu::hot, gnu::flatten]] void Executor::run_with_memory(KernelCall& call) {
   const Effects& effects = call.effects();
+  if (ledger_ != nullptr) return run_among_workers(call, call);
   if (!effects.host_buffer.empty()) return run_on_host_data(call, call);
   step(effects.touches, call.name(), [&] { run_on_device(call); });
 }
@@ -122,17 +129,20 @@ void Executor::take_turn(memory::Instance& instance) {
 
 void Executor::run_within_turns(CallTree& call) {
   const Effects& effects = call.effects();
+  if (ledger_ != nullptr) return run_among_workers(call, call.root());
   if (!effects.host_buffer.empty()) return run_on_host_data(call, call.root());
   step(effects.touches, call.name(), [&] { run_on_device(call); });
 }
 
+void Executor::check_may_take_host_data(std::string_view kernel) const {
+  if (!timeline_->is_captured()) return;
+  fail(Code::not_recordable,
+       "{}: host memory can't be passed while another library is capturing the stream", kernel);
+}
+
 template <class Call>
 [[gnu::noinline]] void Executor::run_on_host_data(Call& call, KernelCall& root) {
-  if (timeline_->is_captured()) {
-    fail(Code::not_recordable,
-         "{}: host memory can't be passed while another library is capturing the stream",
-         call.name());
-  }
+  check_may_take_host_data(call.name());
   // An outer call may be using the staging buffer.
   HostCopies copies(root, *timeline_, depth_ == 0);
   step(call.effects().touches, call.name(), [&] {
@@ -145,11 +155,11 @@ template <class Call>
 }
 
 void Executor::run(const Copy& copy) {
-  step(copy.effects().touches, Copy::name(), [&] { copy.emit(queue_); });
+  transfer(copy.effects().touches, Copy::name(), [&] { copy.emit(queue_); });
 }
 
 void Executor::run(const Fill& fill) {
-  step(fill.effects().touches, Fill::name(), [&] { fill.emit(queue_); });
+  transfer(fill.effects().touches, Fill::name(), [&] { fill.emit(queue_); });
 }
 
 void Executor::run(const GlobalWrite& write) {
@@ -167,10 +177,11 @@ std::shared_ptr<Allocation> Executor::allocate(std::size_t bytes) {
   return allocation;
 }
 
-void Executor::claim(Allocation& allocation) {
+void Executor::claim(Allocation& allocation, memory::ByteRange range) {
   const memory::Touch all{&allocation, memory::ByteRange::everything(), memory::Access::write,
                           "the buffer"};
   order({&all, 1}, memory::still_to_come, Named{"claim"});
+  if (ledger_ != nullptr) check_claim({&allocation, range, memory::Access::read, all.name});
 }
 
 }  // namespace kerndock::command

@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "command/command.hpp"
 #include "command/form_cache.hpp"
+#include "command/host_call.hpp"
 #include "memory/scratch.hpp"
 #include "memory/textures.hpp"
 #include "memory/timeline.hpp"
@@ -79,10 +80,21 @@ class Executor {
     end_step();
   }
 
+  /// The same for work that only moves data, and so writes all that it touches.
+  template <class Work>
+  void transfer(std::span<const memory::Touch> touches, std::string_view user, const Work& work) {
+    ledger_ != nullptr ? transfer_among_workers(touches, user, std::cref(work))
+                       : step(touches, user, work);
+  }
+
   /// `bytes` is not 0.
   std::shared_ptr<Allocation> allocate(std::size_t bytes);
   /// Counts as a write of it all, by work that is yet to come and that we won't see.
-  void claim(Allocation& allocation);
+  void claim(Allocation& allocation, memory::ByteRange range);
+  /// For a runtime that isolates: says that others may use the stream from now on.
+  void share_stream();
+  /// Waits for the workers, if there are any, and throws for what they have lost.
+  void finish_isolated_work();
 
   /// Refuses `what` while another library captures the stream.
   void check_is_not_captured(std::string_view what) const;
@@ -92,6 +104,7 @@ class Executor {
   struct Level {
     FormCache<KernelCall> calls;  ///< At the first depth, `calls_` is used instead.
     FormCache<CallTree> trees;
+    std::vector<memory::Use> uses;
   };
 
   struct Named {
@@ -129,11 +142,25 @@ class Executor {
   void run_within_turns(CallTree& call);
   void take_turn(memory::Instance& instance);
   void run_on_host(CallTree& call, memory::Instance& instance);
+  void check_may_take_host_data(std::string_view kernel) const;
   Level& level();
+
+  // These are in executor_isolation.cpp.
+  void transfer_among_workers(std::span<const memory::Touch> touches, std::string_view user,
+                              const std::function<void()>& work);
+  void run_among_workers(KernelCall& root, const Effects& effects,
+                         const std::function<void()>& emit);
+  void run_on_host_among_workers(CallTree& call, HostMeans means);
+  void check_claim(const memory::Touch& claimed);
+  template <class Call>
+  void run_among_workers(Call& call, KernelCall& root);
 
   std::shared_ptr<memory::Timeline> timeline_;
   backend::Queue& queue_;
   std::size_t depth_ = 0;  ///< How many steps are under way, each inside another.
+  memory::Ledger* ledger_;
+  /// The host function whose calls these are, if that is isolated.
+  const backend::worker::IsolatedFunction* caller_ = nullptr;
   backend::Device& device_;
   const Log& log_;
   std::unique_ptr<memory::ScratchStack> scratch_;

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <exception>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "base/fail.hpp"
-#include "command/abi_values.hpp"
+#include "command/conversation.hpp"
 
 namespace kerndock::command {
 namespace {
@@ -31,150 +29,95 @@ struct Unmaker {
   }
 };
 
-/// The ABI's struct, with what its callbacks need behind it. None of them lets an exception out.
-class HostCall : public kerndock_host_call {
+class Services final : public ObjectKeeper {
  public:
-  HostCall(CallTree& checked, const HostMeans& means)
-      : kerndock_host_call{sizeof(kerndock_host_call),
-                           means.timeline.device().info().gpu,
-                           means.timeline.native(),
-                           checked.root().slots(),
-                           nullptr,
-                           on_extent,
-                           on_dispatch,
-                           on_log,
-                           on_fail,
-                           on_state},
-        tree_(checked),
-        call_(checked.root().call()),
-        means_(means) {
-    const schema::Signature& signature = *call_.signature;
-    for (std::size_t place = 0; place < signature.formals.size(); ++place) {
-      const std::optional<std::uint16_t> index = signature.formals[place].parameter();
-      if (!index) continue;
-      counts_[place] = call_.bound[*index].bytes / signature.parameters[*index].type.size;
-    }
-    counts = counts_.data();
-  }
+  Services(CallTree& checked, const HostMeans& means)
+      : tree_(checked), call_(checked.root().call()), means_(means) {}
 
-  [[noreturn]] void refuse() const {
-    // A dispatch's error that the function passed on keeps its code.
-    const Code code = failure_ == last_error_ ? last_code_ : Code::kernel_failed;
-    kerndock::fail(code, "{}: {}", call_.kernel->full_name,
-                   failure_.empty() ? "it failed, and gave no reason" : failure_);
-  }
-
- private:
-  static HostCall& self(const kerndock_host_call* call) {
-    return *static_cast<HostCall*>(const_cast<kerndock_host_call*>(call));
-  }
-
-  static std::int32_t on_extent(const kerndock_host_call* abi, const char* name,
-                                std::int64_t* value) noexcept {
-    const bind::Call& call = self(abi).call_;
-    const std::optional<schema::Slot> slot = call.signature->scope.find(name);
+  std::optional<std::int64_t> extent(std::string_view name) override {
+    const std::optional<schema::Slot> slot = call_.signature->scope.find(name);
     if (!slot ||
-        (call.signature->is_inferable(*slot) && call.origins[*slot] == bind::origin::unknown)) {
-      return 1;
+        (call_.signature->is_inferable(*slot) && call_.origins[*slot] == bind::origin::unknown)) {
+      return std::nullopt;
     }
-    *value = call.values[*slot];
-    return 0;
+    return call_.values[*slot];
   }
 
-  static const char* on_dispatch(const kerndock_host_call* abi, const char* kernel,
-                                 const kerndock_geometry* geometry,
-                                 const kerndock_value* const* values,
-                                 std::uint32_t count) noexcept {
-    HostCall& call = self(abi);
-    return call.attempt([&] { call.dispatch_inner(kernel, to_launch(geometry), values, count); });
-  }
-
-  static const char* on_state(const kerndock_host_call* abi, const kerndock_state_kind* kind,
-                              void** object) noexcept {
-    HostCall& call = self(abi);
-    return call.attempt(
-        [&] { *non_null(object, "object") = call.find_object(to_state_kind(kind)); });
-  }
-
-  static void on_log(const kerndock_host_call* abi, std::uint32_t level,
-                     const char* message) noexcept {
-    const HostCall& call = self(abi);
-    try {
-      call.means_.log.write(
-          static_cast<LogLevel>(std::min<std::uint32_t>(level, KERNDOCK_LOG_ERROR)),
-          text("{}: {}", call.call_.kernel->full_name, message));
-    } catch (...) {
-      // The host's sink threw, and the plugin's C interface can't pass that on.
-    }
-  }
-
-  static void on_fail(const kerndock_host_call* abi, const char* message) noexcept {
-    self(abi).failure_ = message;
-  }
-
-  /// Returns null, or the message of what `action` threw.
-  template <class Action>
-  const char* attempt(const Action& action) noexcept {
-    try {
-      action();
-      return nullptr;
-    } catch (const std::exception& error) {
-      const auto* ours = dynamic_cast<const Error*>(&error);
-      last_code_ = ours != nullptr ? ours->code() : Code::kernel_failed;
-      last_error_ = error.what();
-      return last_error_.c_str();
-    }
-  }
-
-  void dispatch_inner(std::string_view name, const Launch& launch,
-                      const kerndock_value* const* values, std::size_t count) {
+  void dispatch(std::string_view name, const Launch& launch,
+                std::span<const Argument> arguments) override {
     // Of this version, whatever has been reloaded since.
     const registry::Callee callee = tree_.callee().linkage->find(name);
-    const AbiArguments given(values, count, to_argument);
     const schema::KernelSchema& kernel = callee.kernel->schema;
-    if (!kernel.is_amended) return means_.dispatch(callee, launch, given.list());
-    std::vector named(given.list().begin(), given.list().end());
+    if (!kernel.is_amended) return means_.dispatch(callee, launch, arguments);
+    std::vector named(arguments.begin(), arguments.end());
     bind::name_by_position(kernel, named, tree_.root().kernel().plugin.vintage());
     means_.dispatch(callee, launch, named);
   }
 
-  void* find_object(const kerndock_state_kind& kind) {
-    means_.take_turn();
-    const auto make = [&] {
-      void* made = kind.make(kind.context);
-      if (made == nullptr) kerndock::fail(Code::kernel_failed, "it couldn't make its state");
-      return std::shared_ptr<void>(made, Unmaker{kind.destroy, tree_.root().callable().host_code,
-                                                 means_.timeline.shared_from_this()});
-    };
-    return means_.instance.object(
-        {kind.name, tree_.root().kernel().plugin.shared_from_this(), kind.survives != 0},
-        std::cref(make), means_.timeline);
+  void log(std::uint32_t level, std::string_view message) override {
+    means_.log.write(static_cast<LogLevel>(std::min<std::uint32_t>(level, KERNDOCK_LOG_ERROR)),
+                     text("{}: {}", call_.kernel->full_name, message));
   }
 
+  void* state(const kerndock_state_kind& kind) override {
+    const auto make = [&] {
+      return std::shared_ptr<void>(make_state(kind),
+                                   Unmaker{kind.destroy, tree_.root().callable().host_code,
+                                           means_.timeline.shared_from_this()});
+    };
+    return object(kind.name, kind.survives != 0, std::cref(make));
+  }
+
+  void* object(std::string_view name, bool survives,
+               const std::function<std::shared_ptr<void>()>& make) override {
+    means_.take_turn();
+    return means_.instance.object({name, tree_.root().kernel().plugin.shared_from_this(), survives},
+                                  make, means_.timeline);
+  }
+
+ private:
   CallTree& tree_;
   const bind::Call& call_;
   const HostMeans& means_;
-  std::array<std::uint64_t, schema::max_parameters> counts_{};
-  std::string failure_;
-  std::string last_error_;
-  Code last_code_ = Code::kernel_failed;
+};
+
+class Nesting {
+ public:
+  explicit Nesting(const bind::Call& call) {
+    if (depth == max_depth) call.refuse("host functions are nested more than {} deep", max_depth);
+    ++depth;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth; }
+
+ private:
+  static inline thread_local int depth = 0;
 };
 
 }  // namespace
 
 void call_host_function(CallTree& call, const HostMeans& means) {
-  static thread_local int depth = 0;
-  if (depth == max_depth) {
-    call.root().call().refuse("host functions are nested more than {} deep", max_depth);
+  KernelCall& root = call.root();
+  const Nesting nesting(root.call());
+  const schema::Signature& signature = *root.call().signature;
+  std::array<std::uint64_t, schema::max_parameters> counts{};
+  for (std::size_t place = 0; place < signature.formals.size(); ++place) {
+    const std::optional<std::uint16_t> index = signature.formals[place].parameter();
+    if (index)
+      counts[place] = root.call().bound[*index].bytes / signature.parameters[*index].type.size;
   }
-  HostCall host_call(call, means);
-  std::int32_t status = 0;
-  means.timeline.queue().enter([&] {
-    ++depth;
-    status = call.root().callable().host_function(&host_call);
-    --depth;
+  Services services(call, means);
+  backend::Queue& queue = means.timeline.queue();
+  with_context(call.name(), [&] {
+    if (root.callable().isolated != nullptr) {
+      means.take_turn();  // No thread may wait for that while it has a worker's.
+      return converse(root, std::span(counts).first(signature.formals.size()), queue, services);
+    }
+    const HostFrame frame{means.timeline.device().info().gpu, means.timeline.native(), root.slots(),
+                          counts.data()};
+    queue.enter([&] { run_host_function(*root.callable().host_function, frame, services); });
   });
-  if (status != 0) host_call.refuse();
 }
 
 }  // namespace kerndock::command

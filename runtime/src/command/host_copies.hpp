@@ -2,12 +2,11 @@
 
 // Taking a call's host buffers to the device, and its results back.
 
-#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "command/kernel_call.hpp"
+#include "command/copy_layout.hpp"
 #include "memory/timeline.hpp"
 
 namespace kerndock::command {
@@ -30,35 +29,17 @@ class HostCopies {
   void deliver() const;
 
  private:
-  /// Host buffers that overlap share a copy, so that the kernel sees them overlap too.
-  struct Region {
-    const std::byte* host;
-    std::size_t bytes;
-    std::size_t offset;  ///< In the block.
-    bool upload;
-  };
-  struct Buffer {
-    const schema::Parameter* parameter;
-    std::byte* host;
-    std::size_t bytes;
-    std::size_t offset = 0;  ///< In the block.
-    /// Where a strided result waits, if there is no staging buffer.
-    std::vector<std::byte> rows{};
-  };
-
-  void lay_out(Buffer& buffer);
-  [[nodiscard]] bool needs_old_contents(const schema::Parameter& buffer) const;
   [[nodiscard]] bool can_cross_the_bus() const;
   void send_staged();
-  void deliver(const Buffer& buffer, const std::byte* copy) const;
+  void deliver(const CopyLayout::Buffer& buffer, const std::byte* copy) const;
 
   bool may_stage_;
   KernelCall& call_;
   backend::Queue& queue_;
   memory::Pool& pool_;
-  boost::container::small_vector<Buffer, 8> buffers_;
-  boost::container::small_vector<Region, 8> regions_;
-  std::size_t bytes_ = 0;
+  CopyLayout layout_;
+  /// By buffer: where a strided result waits, if there is no staging buffer.
+  std::vector<std::vector<std::byte>> rows_;
   backend::StagingBuffer staging_;
   bool across_bus_ = false;  ///< The kernel is given the staging buffer's host side.
   memory::Pool::Block block_;

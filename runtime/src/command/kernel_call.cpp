@@ -62,7 +62,8 @@ void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const
     callable_ = &kernel_->callable(*device_, *bound.signature, *bound.variant);
     variant_ = bound.variant;
     packing_.forget();
-    function_ = callable_->function.get();
+    function_ = kernel_->schema.host ? nullptr : callable_->function.get();
+    effects_.isolated = callable_->isolated;
     has_struct_buffers_ = !callable_->alignments.empty();
     effects_.is_barrier = kernel_->schema.host || kernel_->schema.barrier ||
                           callable_->has_writable_globals || takes_raw_bytes(*bound.signature);
@@ -71,7 +72,7 @@ void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const
     geometry_ = bind::check_limits(bound, function_->limits);
     if (geometry_.shared != 0 || geometry_.cooperative) function_->prepare_for(geometry_);
   }
-  if (has_descriptors_) descriptors_.measure(binding_.call());
+  if (has_descriptors_) descriptors_.measure(binding_.call(), *callable_);
   work_out_effects();
 }
 
@@ -88,8 +89,8 @@ void KernelCall::work_out_effects() {
     emits_one_launch_ = emits_one_launch_ && buffer.bytes == 0;
   }
   own_scratch_bytes_ = effects_.scratch_bytes;
-  is_one_launch_ =
-      emits_one_launch_ && effects_.host_buffer.empty() && descriptors_.is_made_by_planning();
+  is_one_launch_ = emits_one_launch_ && effects_.host_buffer.empty() &&
+                   descriptors_.is_made_by_planning() && !device_info_->can.isolates;
   emits_one_launch_ = emits_one_launch_ && !has_descriptors_;
 }
 

@@ -17,6 +17,12 @@
 
 namespace kerndock::command {
 
+/// Whether an `out` has exact extents, and the call the schema's own geometry.
+inline bool is_written_in_full(const schema::Parameter& buffer, const bind::Call& call) {
+  return !buffer.dimensions.empty() && !call.is_overridden &&
+         !(call.kernel->is_launched() && call.has_no_blocks());
+}
+
 /// It can become any other call of the same form, for little more than the cost of what differs.
 /// It refers to no argument, and doesn't keep its kernel or its buffers alive.
 class KernelCall {
@@ -73,8 +79,9 @@ class KernelCall {
   [[nodiscard]] bool is_one_launch() const { return is_one_launch_; }
   /// The same, once its buffers are all in the device's memory.
   [[nodiscard]] bool emits_one_launch() const { return emits_one_launch_; }
-  void launch(backend::Sink& sink) {
-    sink.launch({*function_, geometry_, slots(), descriptors_.texture_handles()});
+  void launch(backend::Sink& sink) { sink.launch(as_launch_of(*function_)); }
+  [[nodiscard]] backend::KernelLaunch as_launch_of(const backend::Function& function) {
+    return {function, geometry_, slots(), descriptors_.texture_handles(), &descriptors_.unmade()};
   }
   /// Clears what is `zeroed`, makes any textures, and launches. With no code to launch it only
   /// clears. `scratch` has as many bytes as the effects say.

@@ -157,7 +157,7 @@ void GlobalWrite::check(std::span<const Argument> arguments) {
   const manifest::GlobalSchema& global = global_->schema;
   const std::size_t bytes =
       check_host_side(arguments[0], global.type, global.count, Access::read, global.full_name);
-  plugin().memory_of(global, *device_);  // Code that lacks it is refused now.
+  plugin().global(global, *device_);  // Code that lacks it is refused now.
   bytes_.assign(static_cast<const char*>(arguments[0].data), bytes);
 }
 

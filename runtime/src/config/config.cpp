@@ -18,6 +18,12 @@ void assign(std::string_view /*key*/, std::string_view value, fs::path& field) {
 void assign(std::string_view key, std::string_view value, std::uint64_t& field) {
   field = parse_size(key, std::string(value));
 }
+void assign(std::string_view key, std::string_view value, int& field) {
+  field = parse_number(key, std::string(value));
+}
+void assign(std::string_view key, std::string_view value, Duration& field) {
+  field = parse_duration(key, std::string(value));
+}
 void assign(std::string_view key, std::string_view value, bool& field) {
   if (value != "true" && value != "false") {
     fail(Code::bad_config, "{} is '{:.80}', but must be true or false", key, value);
@@ -69,7 +75,7 @@ void Config::set(std::string_view key, std::string_view value) {
   if (found != config::keys.end()) {
     Config changed = *this;
     std::visit([&](auto member) { config::assign(key, value, changed.*member); }, found->member);
-    config::check_names(changed);
+    config::check_values(changed);
     *this = std::move(changed);
   } else if (key == "pipelines") {
     std::ignore = manifest::parse_pipelines(std::string(value), "pipelines");

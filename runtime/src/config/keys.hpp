@@ -3,6 +3,7 @@
 // The keys of a deployment file that each set one field of a `Config`.
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,11 +16,14 @@
 
 namespace kerndock::config {
 
+using Duration = std::chrono::duration<double>;
+
 struct Key {
   std::string_view table;  ///< Empty at the top level.
   std::string_view name;
   std::variant<std::string Config::*, bool Config::*, std::uint64_t Config::*, fs::path Config::*,
-               std::vector<std::string> Config::*, std::vector<fs::path> Config::*>
+               std::vector<std::string> Config::*, std::vector<fs::path> Config::*, int Config::*,
+               Duration Config::*>
       member;
 
   [[nodiscard]] std::string spelling() const {
@@ -40,6 +44,10 @@ inline constexpr std::array keys{
     Key{"plugins", "lock", &Config::lock_file},
     Key{"plugins", "trust", &Config::trust},
     Key{"plugins", "allow_world_writable", &Config::allow_world_writable},
+    Key{"plugins", "isolate", &Config::isolate},
+    Key{"plugins", "timeout", &Config::timeout},
+    Key{"plugins", "spare_workers", &Config::spare_workers},
+    Key{"plugins", "exact_blame", &Config::exact_blame},
     Key{"memory", "limit", &Config::memory_limit},
     Key{"jit", "enabled", &Config::jit},
     Key{"jit", "cache", &Config::cache_folder},
@@ -53,7 +61,13 @@ inline constexpr std::array keys{
 /// Reads `1048576`, `8GiB` or `1.5 GB`.
 std::uint64_t parse_size(std::string_view key, const std::string& spelling);
 
-/// Throws if the device or the log's level is not one that there is.
-void check_names(const Config& config);
+/// Reads `2s`, `500 ms` or `0`.
+Duration parse_duration(std::string_view key, const std::string& spelling);
+int parse_number(std::string_view key, const std::string& spelling);
+
+/// Throws if the device or the log's level is not one that there is, or as the next does.
+void check_values(const Config& config);
+/// Throws if a setting for isolation is out of range.
+void check_isolation(const Config& config);
 
 }  // namespace kerndock::config

@@ -55,7 +55,7 @@ class FileReader {
       names.emplace_back(key.name);
       if (key.name != value.key()) continue;
       std::visit([&](auto member) { take(value, config_.*member); }, key.member);
-      value.blame([&] { check_names(config_); });
+      value.blame([&] { check_values(config_); });
       return note(key.spelling(), value);
     }
     value.refuse(
@@ -65,9 +65,18 @@ class FileReader {
   static void take(const TomlValue& value, std::string& field) { field = value.string(); }
   static void take(const TomlValue& value, bool& field) { field = value.boolean(); }
   static void take(const TomlValue& value, std::uint64_t& field) {
+    field = parsed(value, parse_size);
+  }
+  static void take(const TomlValue& value, Duration& field) {
+    field = parsed(value, parse_duration);
+  }
+  static void take(const TomlValue& value, int& field) { field = parsed(value, parse_number); }
+  template <class Field>
+  static Field parsed(const TomlValue& value,
+                      Field (&parse)(std::string_view, const std::string&)) {
     const bool is_number = value.kind() == TomlValue::Kind::integer;
     const std::string spelling = is_number ? std::to_string(value.integer()) : value.string();
-    value.blame([&] { field = parse_size(value.key(), spelling); });
+    return value.blame([&] { return parse(value.key(), spelling); });
   }
   void take(const TomlValue& value, fs::path& field) const {
     if (value.string().empty()) value.refuse(text("{} can't be an empty path", value.key()));

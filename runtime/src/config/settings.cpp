@@ -13,6 +13,8 @@ std::string spell(const std::string& value) { return json_string(value); }
 std::string spell(const fs::path& value) { return spell(value.native()); }
 std::string spell(bool value) { return value ? "true" : "false"; }
 std::string spell(std::uint64_t value) { return std::to_string(value); }
+std::string spell(int value) { return std::to_string(value); }
+std::string spell(Duration value) { return text("\"{}s\"", value.count()); }
 template <class Item>
 std::string spell(const std::vector<Item>& items) {
   std::vector<std::string> words;
@@ -81,6 +83,11 @@ bool admits(const Config& config, std::string_view plugin, std::string_view kern
 
 bool denies(const Config& config, std::string_view plugin, std::string_view kernel) {
   return any_matches(config.deny, plugin, kernel);
+}
+
+bool isolates(const Config& config, const std::string& plugin) {
+  return std::ranges::any_of(config.isolate,
+                             [&](const std::string& pattern) { return matches(pattern, plugin); });
 }
 
 manifest::Manifest read_pipelines(const Config& config) {

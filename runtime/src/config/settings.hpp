@@ -34,6 +34,8 @@ bool admits(const Config& config, std::string_view plugin, std::string_view kern
 /// Whether `deny` names it.
 bool denies(const Config& config, std::string_view plugin, std::string_view kernel);
 
+bool isolates(const Config& config, const std::string& plugin);
+
 /// Its pipelines, as the kernels of a plugin. There may be none.
 manifest::Manifest read_pipelines(const Config& config);
 

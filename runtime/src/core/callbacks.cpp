@@ -134,6 +134,7 @@ void Callbacks::call(const Callback& callback) {
   try {
     try {
       callback.point.wait();
+      callback.event->report_loss();
     } catch (const Error& error) {
       if (!callback.on_error) throw;
       what = "a stream's on_error failed";

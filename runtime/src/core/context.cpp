@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "backend/backends.hpp"
+#include "backend/worker/isolating_device.hpp"
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
+#include "config/keys.hpp"
 #include "config/settings.hpp"
 #include "core/monitor.hpp"
 #include "memory/allocation.hpp"
@@ -12,7 +14,7 @@
 namespace kerndock {
 
 Devices::Devices(const Config& config, const Log& log)
-    : log_(log), memory_limit_(config.memory_limit), first_(open(config.device)) {}
+    : log_(log), config_(config), first_(open(config.device)) {}
 
 Devices::~Devices() {
   Allocation::release_objects_of(*first_);
@@ -20,7 +22,16 @@ Devices::~Devices() {
 }
 
 std::shared_ptr<memory::Pool> Devices::open(std::string_view name) const {
-  return std::make_shared<memory::Pool>(backend::open_device(name, log_), memory_limit_);
+  config::check_isolation(config_);
+  std::unique_ptr<backend::Device> device = backend::open_device(name, log_);
+  if (!config_.isolate.empty()) {
+    const backend::worker::Options options{
+        config_.timeout, static_cast<std::size_t>(config_.spare_workers), config_.exact_blame};
+    device = with_context(config::origin_of(config_, "plugins.isolate"), [&] {
+      return backend::worker::with_workers(std::move(device), options, log_);
+    });
+  }
+  return std::make_shared<memory::Pool>(std::move(device), config_.memory_limit);
 }
 
 const std::shared_ptr<memory::Pool>& Devices::get(std::string_view name) {
@@ -43,11 +54,11 @@ const std::shared_ptr<memory::Pool>& Devices::get(std::string_view name) {
   return known != nullptr ? *known : others_.emplace_back(std::move(opened));
 }
 
-void Devices::check_health() {
-  log_.forbid_in_sink("ask after the devices' health");
-  first_->device().check_health();
+std::vector<backend::Device*> Devices::all() {
+  std::vector devices{&first_->device()};
   const std::lock_guard lock(mutex_);
-  for (const std::shared_ptr<memory::Pool>& other : others_) other->device().check_health();
+  for (const std::shared_ptr<memory::Pool>& other : others_) devices.push_back(&other->device());
+  return devices;
 }
 
 Context::Context(Config given)

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "backend/device.hpp"
 #include "base/log.hpp"
@@ -21,6 +22,7 @@ class Monitor;
 /// The devices that a runtime has used so far, each as its pool. Any thread may use it.
 class Devices {
  public:
+  /// Both must outlive it.
   Devices(const Config& config, const Log& log);
   Devices(const Devices&) = delete;
   Devices& operator=(const Devices&) = delete;
@@ -30,14 +32,14 @@ class Devices {
   [[nodiscard]] const std::shared_ptr<memory::Pool>& first() const { return first_; }
   /// Opens it, if this is its first use. An empty name is the first.
   const std::shared_ptr<memory::Pool>& get(std::string_view name);
-  /// Throws if any of them has faulted.
-  void check_health();
+  /// The first, and those that have been opened since.
+  [[nodiscard]] std::vector<backend::Device*> all();
 
  private:
   [[nodiscard]] std::shared_ptr<memory::Pool> open(std::string_view name) const;
 
   const Log& log_;
-  std::uint64_t memory_limit_;
+  const Config& config_;
   std::shared_ptr<memory::Pool> first_;
   ForkSafeMutex mutex_;
   std::deque<std::shared_ptr<memory::Pool>> others_;

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "backend/backends.hpp"
+#include "backend/worker/worker.hpp"
 #include "base/fail.hpp"
 #include "base/serial.hpp"
 #include "bind/interface.hpp"
@@ -218,16 +219,33 @@ void Runtime::note_installed(const std::filesystem::path& folder) const {
   state().context->registry.note_installed(folder);
 }
 
-ReloadReport Runtime::reload() const { return state().context->registry.reload(); }
+ReloadReport Runtime::reload() const {
+  Context& context = *state().context;
+  context.log.forbid_in_sink("reload");
+  for (backend::Device* device : context.devices.all()) {
+    if (backend::worker::Workers* workers = device->workers()) workers->crew->forgive();
+  }
+  return context.registry.reload();
+}
 
 Health Runtime::health() const {
-  Devices& devices = state().context->devices;
+  Context& context = *state().context;
+  Health health;
   try {
-    devices.check_health();
-    return {};
+    context.log.forbid_in_sink("ask after the devices' health");
+    const std::vector<backend::Device*> devices = context.devices.all();
+    for (backend::Device* device : devices) {
+      if (device->workers() == nullptr) continue;
+      for (WorkerReport& worker : device->workers()->crew->report()) {
+        health.restarts += worker.restarts;
+        health.workers.push_back(std::move(worker));
+      }
+    }
+    for (const backend::Device* device : devices) device->check_health();
   } catch (const Error& error) {
-    return {error.what()};
+    health.problem = error.what();
   }
+  return health;
 }
 
 std::vector<KernelStats> Runtime::stats() const {
@@ -247,7 +265,7 @@ DeviceReport Runtime::describe_device(std::string_view device) const {
   const backend::DeviceInfo& info = state().context->devices.get(device)->device().info();
   return {.name = info.name,
           .model = info.model,
-          .asynchronous = info.can.runs_gpu_code,
+          .asynchronous = info.can.runs_gpu_code || info.can.isolates,
           .uses_host_memory = info.can.reaches_host_memory};
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/backends.hpp"
+#include "backend/global.hpp"
 #include "core/stream_state.hpp"
 #include "kerndock/stream.hpp"
 #include "schema/layout.hpp"
@@ -21,7 +22,7 @@ void upload_bytes(StreamState& stream, const void* source, const Argument& targe
                   std::size_t bytes, std::string_view action) {
   const std::array touch{
       command::touch_of(stream.device(), target, bytes, Access::write, action, "the buffer")};
-  stream.executor().step(touch, action, [&] {
+  stream.executor().transfer(touch, action, [&] {
     if (bytes != 0) stream.executor().queue().upload(writable(target.data), source, bytes);
   });
 }
@@ -31,7 +32,7 @@ void download_bytes(StreamState& stream, const Argument& source, void* target, s
                     std::string_view action) {
   const std::array touch{
       command::touch_of(stream.device(), source, bytes, Access::read, action, "the buffer")};
-  stream.executor().step(touch, action, [&] {
+  stream.executor().transfer(touch, action, [&] {
     if (bytes != 0) stream.executor().queue().download(target, source.data, bytes);
   });
   stream.timeline().synchronize();
@@ -120,13 +121,12 @@ void Stream::set_global_from(std::string_view name, const Argument& values) {
 void Stream::get_global_to(std::string_view name, const Argument& values) {
   const auto entry = state().context()->registry.hold_global(name);
   const manifest::GlobalSchema& global = entry->schema;
-  const std::size_t bytes =
-      command::check_host_side(values, global.type, global.count, Access::write, global.full_name);
+  command::check_host_side(values, global.type, global.count, Access::write, global.full_name);
   state().check_is_running("get_global");
-  const Argument source{
-      .kind = Argument::Kind::device,
-      .data = entry->plugin.memory_of(global, state().executor().device()).data()};
-  download_bytes(state(), source, writable(values.data), bytes, "get_global");
+  command::Executor& executor = state().executor();
+  const std::unique_ptr<backend::Global> source = entry->plugin.global(global, executor.device());
+  executor.step({}, "get_global", [&] { source->read(executor.queue(), writable(values.data)); });
+  state().timeline().synchronize();
 }
 
 std::size_t Stream::global_bytes(std::string_view name) const {

@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "core/stream_state.hpp"
 #include "kerndock/stream.hpp"
+#include "schema/layout.hpp"
 
 namespace kerndock {
 
@@ -84,7 +85,10 @@ void Stream::wait(const Event& event) {
 
 void Stream::follow(void* native) { order_natively(state(), native, this->native()); }
 
-void Stream::lead(void* native) { order_natively(state(), this->native(), native); }
+void Stream::lead(void* native) {
+  order_natively(state(), this->native(), native);
+  state().executor().finish_isolated_work();
+}
 
 void Stream::claim(const AnyBuffer& buffer) {
   state().check_is_not_recording("a claim");
@@ -93,7 +97,10 @@ void Stream::claim(const AnyBuffer& buffer) {
   if (!command::is_on(state().device(), claimed)) {
     command::refuse_device(state().device(), claimed, "claim", "the buffer");
   }
-  state().executor().claim(*buffer.allocation_);
+  state().executor().claim(
+      *buffer.allocation_,
+      memory::ByteRange::of(claimed.data,
+                            schema::size_in_bytes(buffer.layout().reach(), buffer.type())));
 }
 
 const EventState& Event::state() const {
@@ -102,12 +109,15 @@ const EventState& Event::state() const {
 }
 
 bool Event::ready() const {
-  return state().point.is_reached() && state().callbacks.wait(Deadline(Deadline::Seconds::zero()));
+  if (!state().point.is_reached()) return false;
+  state().event->report_loss();
+  return state().callbacks.wait(Deadline(Deadline::Seconds::zero()));
 }
 
 void Event::synchronize() const {
   if (state().callbacks.of) std::ignore = state().callbacks.wait(Deadline());
   state().point.wait();
+  state().event->report_loss();
   state().callbacks.report();
 }
 
@@ -115,6 +125,7 @@ bool Event::synchronize_for(std::chrono::duration<double> limit) const {
   const Deadline deadline(limit);
   if (!state().callbacks.wait(deadline)) return false;
   if (!deadline.poll([&] { return state().point.is_reached(); })) return false;
+  state().event->report_loss();
   state().callbacks.report();
   return true;
 }
@@ -126,6 +137,7 @@ std::chrono::duration<double, std::milli> Event::since(const Event& start) const
   }
   start.state().point.wait();
   state().point.wait();
+  state().event->report_loss();
   return std::chrono::duration<double, std::milli>(
       state().event->milliseconds_since(*start.state().event));
 }

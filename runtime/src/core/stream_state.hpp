@@ -40,6 +40,7 @@ class StreamState {
   /// For the host, which may then have it captured.
   [[nodiscard]] void* expose_native() {
     is_exposed_.store(true, std::memory_order_relaxed);
+    if (timeline().ledger() != nullptr && timeline().native() != nullptr) executor_.share_stream();
     return timeline().native();
   }
 

@@ -8,7 +8,14 @@ namespace kerndock::graph {
 namespace {
 
 bool goes_in_a_graph(const Node& node, const backend::Device& device) {
-  return device.info().can.has_graphs && node.command.effects().is_device_work;
+  const command::Effects& effects = node.command.effects();
+  return device.info().can.has_graphs && effects.is_device_work && effects.isolated == nullptr;
+}
+
+std::vector<memory::Use> uses_of(std::span<const Node> nodes) {
+  std::vector<memory::Use> uses;
+  for (const Node& node : nodes) node.command.add_uses(uses);
+  return uses;
 }
 
 }  // namespace
@@ -97,6 +104,14 @@ void Lowering::replay(Part& part, std::span<Node> nodes, Schedule& schedule,
     for (std::size_t node = part.first; node < part.end; ++node) executor.run(nodes[node].command);
     return;
   }
+  const auto work = [&] { replay_graph(part, nodes, schedule, executor); };
+  memory::Ledger* ledger = executor.timeline().ledger();
+  if (ledger == nullptr) return work();
+  ledger->run(uses_of(nodes.subspan(part.first, part.end - part.first)), "replay", work);
+}
+
+void Lowering::replay_graph(Part& part, std::span<Node> nodes, Schedule& schedule,
+                            command::Executor& executor) {
   const SharedState::Turns turns = part.state.take(nodes, executor.timeline(), part.stale);
   if (!part.is_stale()) return executor.queue().replay(*part.graph);
   refresh(part, nodes, schedule.dependencies(), *executor.timeline().pool());
@@ -105,6 +120,8 @@ void Lowering::replay(Part& part, std::span<Node> nodes, Schedule& schedule,
 }
 
 void Lowering::replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) {
+  if (memory::Ledger* ledger = executor.timeline().ledger())
+    ledger->check(uses_of(nodes), "replay");
   const auto run_parts = [&] {
     for (Part& part : parts_) replay(part, nodes, schedule, executor);
   };

@@ -50,6 +50,8 @@ class Lowering {
   void refresh(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
                memory::Pool& pool);
   void replay(Part& part, std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
+  void replay_graph(Part& part, std::span<Node> nodes, Schedule& schedule,
+                    command::Executor& executor);
 
   std::vector<Part> parts_;
   bool is_built_ = false;

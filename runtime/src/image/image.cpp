@@ -26,6 +26,7 @@ std::string Image::label() const {
     case ImageKind::cubin: return target + " cubin";
     case ImageKind::ptx: return target + " PTX";
     case ImageKind::cpu: return "CPU code";
+    case ImageKind::unopened: return "library";
     case ImageKind::host: break;
   }
   return "host code";

@@ -19,6 +19,8 @@ enum class ImageKind : std::uint32_t {
   ptx = KERNDOCK_IMAGE_PTX,
   cpu = KERNDOCK_IMAGE_CPU,
   host = KERNDOCK_IMAGE_HOST,
+  /// Not of the ABI: a whole plugin library, for a worker to open. Its `source` is the file's name.
+  unopened = UINT32_MAX,
 };
 
 /// What a kernel that was translated from PTX needs of its launches on the CPU.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "memory/losses.hpp"
 #include "memory/ordering.hpp"
 #include "memory/timeline.hpp"
 
@@ -29,6 +30,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   [[nodiscard]] std::size_t bytes() const { return block_.bytes; }
   /// Whose memory it is, as `DeviceInfo::gpu` says it.
   [[nodiscard]] std::int32_t gpu() const { return gpu_; }
+  [[nodiscard]] bool is_of(const memory::Pool& pool) const { return pool_.get() == &pool; }
 
   /// Has `timeline` wait for the work that conflicts with an access, and notes that at `tick`.
   void order(memory::Timeline& timeline, memory::Tick tick, memory::ByteRange range,
@@ -59,6 +61,10 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   memory::Pool::Block block_;
   std::shared_ptr<memory::Pool> pool_;
   std::shared_ptr<const void> owner_;
+
+ public:
+  /// Only a runtime that isolates uses it, so it comes last.
+  memory::Losses losses;
 };
 
 }  // namespace kerndock

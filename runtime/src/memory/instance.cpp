@@ -58,6 +58,16 @@ Instance& Instance::part(std::string_view key) {
   return allocation->data();
 }
 
+[[gnu::hot]] void* Instance::Kept::use_as_state(Timeline& timeline) {
+  void* memory = use(timeline);
+  if (timeline.ledger() != nullptr && memory != nullptr) [[unlikely]] {
+    timeline.ledger()->use_state({allocation, &allocation->losses}, [&] {
+      timeline.queue().fill({.target = memory, .width = allocation->bytes()});
+    });
+  }
+  return memory;
+}
+
 [[gnu::hot]] void* Instance::buffer(std::string_view name, Type type, const Layout& layout,
                                     Timeline& timeline, Undo& undo) {
   const auto known = std::ranges::find_if(
@@ -65,7 +75,7 @@ Instance& Instance::part(std::string_view key) {
   if (known != buffers_.end()) {
     if (known->type == type && known->layout.shape() == layout.shape() &&
         known->layout.strides() == layout.strides()) {
-      return known->kept.use(timeline);
+      return known->kept.use_as_state(timeline);
     }
     if (timeline.is_step_captured()) {
       fail(Code::not_recordable,
@@ -80,9 +90,10 @@ Instance& Instance::part(std::string_view key) {
                     bytes != 0 ? allocate_zeros(timeline, bytes) : nullptr},
                    type,
                    layout};
-  if (known == buffers_.end()) return buffers_.emplace_back(std::move(fresh)).kept.use(timeline);
+  if (known == buffers_.end())
+    return buffers_.emplace_back(std::move(fresh)).kept.use_as_state(timeline);
   undo.emplace_back([known, old = std::exchange(*known, std::move(fresh))] { *known = old; });
-  return known->kept.use(timeline);
+  return known->kept.use_as_state(timeline);
 }
 
 void* Instance::object(const ObjectKind& kind, const std::function<std::shared_ptr<void>()>& make,

@@ -75,6 +75,8 @@ class Instance : public std::enable_shared_from_this<Instance> {
       return device == &timeline.device() && name == some;
     }
     void* use(Timeline& timeline);
+    /// The same for a buffer, which starts again if it has been lost with a worker.
+    void* use_as_state(Timeline& timeline);
   };
   struct KeptBuffer {
     Kept kept;

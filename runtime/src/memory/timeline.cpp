@@ -17,7 +17,8 @@ Timeline::Timeline(std::shared_ptr<Pool> pool, std::unique_ptr<backend::Queue> q
       progress_(*queue_->progress),
       owner_(owner),
       streams_(pool_->device().native_streams()),
-      native_(streams_ != nullptr ? streams_->stream_of(*queue_) : nullptr) {}
+      native_(streams_ != nullptr ? streams_->stream_of(*queue_) : nullptr),
+      ledger_(pool_->device().info().can.isolates ? std::make_unique<Ledger>(*queue_) : nullptr) {}
 
 Tick Timeline::begin_their_step() {
   was_captured_ = is_captured();

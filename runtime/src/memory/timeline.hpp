@@ -10,6 +10,7 @@
 
 #include "backend/device.hpp"
 #include "base/fork.hpp"
+#include "memory/ledger.hpp"
 #include "memory/point.hpp"
 #include "memory/pool.hpp"
 
@@ -42,6 +43,8 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   [[nodiscard]] backend::Device& device() const { return pool_->device(); }
   /// The handle that other libraries know it by. Null if the device has no such thing.
   [[nodiscard]] void* native() const { return native_; }
+  /// Null unless the device isolates.
+  [[nodiscard]] Ledger* ledger() const { return ledger_.get(); }
 
   // For the thread that gives it work.
 
@@ -132,6 +135,7 @@ class Timeline : public std::enable_shared_from_this<Timeline> {
   std::atomic<std::uint32_t> steps_to_mark_{0};
   backend::NativeStreams* const streams_;
   void* const native_;
+  const std::unique_ptr<Ledger> ledger_;
 
   mutable ForkSafeMutex mutex_;
   std::shared_ptr<const VectorClock> follows_;  ///< Only the thread that gives it work sets this.

@@ -1,15 +1,13 @@
 #include "registry/built_plugin.hpp"
 
-#include <algorithm>
 #include <chrono>
-#include <iterator>
 #include <mutex>
 #include <optional>
 
+#include "backend/plugin_library.hpp"
 #include "base/fail.hpp"
 #include "base/fork.hpp"
 #include "base/hash.hpp"
-#include "base/library.hpp"
 #include "image/checksum.hpp"
 #include "image/plugin_tables.hpp"
 
@@ -29,12 +27,7 @@ class BuiltPlugin : public Plugin {
                                    const compile::Jit& /*jit*/) final {
     const std::lock_guard lock(mutex_);
     if (!images_) images_ = with_context("can't load " + location(), [&] { return load(); });
-    std::vector<image::Image> wanted;
-    std::copy_if(images_->begin(), images_->end(), std::back_inserter(wanted),
-                 [&](const image::Image& i) {
-                   return std::find(sources.begin(), sources.end(), i.source) != sources.end();
-                 });
-    return wanted;
+    return backend::images_from(*images_, sources);
   }
 
  protected:
@@ -94,7 +87,7 @@ class LibraryPlugin final : public BuiltPlugin {
            signer() ? "whose signature was verified; reload it" : "in the lock file");
     }
     image::verify_checksum(copy.bytes());
-    std::vector<image::Image> images = load_library(copy);
+    std::vector<image::Image> images = load_library(copy, is_isolated());
     stamp_ = before.stamp();
     sum_ = sum;
     return images;
@@ -115,6 +108,11 @@ class StaticPlugin final : public BuiltPlugin {
 
  private:
   [[nodiscard]] std::vector<image::Image> load() override {
+    if (is_isolated()) {
+      fail(Code::bad_config,
+           "{} matches plugins.isolate, but is linked into the program, and so can't be isolated",
+           manifest().name);
+    }
     return image::read_tables(tables_, nullptr).images;
   }
 
@@ -134,13 +132,11 @@ StaticPlugins& registered() {
 
 }  // namespace
 
-std::vector<image::Image> load_library(const InputFile& copy) {
-  const auto library = std::make_shared<Library>(Library::open_copy(copy));
-  auto* entry = library->find<decltype(kerndock_plugin_entry)>("kerndock_plugin_entry");
-  if (entry == nullptr) fail(Code::bad_plugin, "it doesn't export kerndock_plugin_entry");
-  const kerndock_plugin* tables = entry();
-  if (tables == nullptr) fail(Code::bad_plugin, "its kerndock_plugin_entry returned null");
-  return image::read_tables(*tables, library).images;
+std::vector<image::Image> load_library(const InputFile& copy, bool is_isolated) {
+  if (!is_isolated) return backend::open_plugin_library(copy);
+  image::Image unopened{image::ImageKind::unopened, copy.path()};
+  unopened.own(copy.read(0, copy.size()));
+  return {unopened};
 }
 
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path) {

@@ -16,8 +16,8 @@ namespace kerndock::registry {
 /// Reads a library's manifest, and runs none of its code. Null if it is not a plugin.
 std::unique_ptr<Plugin> read_library_plugin(const fs::path& path);
 
-/// Loads a private copy of a plugin's library, which its images then keep open.
-std::vector<image::Image> load_library(const InputFile& copy);
+/// The images of a private copy of a plugin's library; or if that is isolated, the one that is it.
+std::vector<image::Image> load_library(const InputFile& copy, bool is_isolated);
 
 /// The plugins that are linked into this process.
 std::vector<const kerndock_plugin*> static_plugins();

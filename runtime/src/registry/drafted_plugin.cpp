@@ -48,7 +48,8 @@ class DraftedPlugin final : public Plugin {
                                    const compile::Jit& jit) override {
     // It is compiled where it lies if it can be, so that a debugger finds it.
     if (const compile::Sources files(location()); drafted_.matches(files)) {
-      std::vector<image::Image> made = SourceLoader{files, device, jit}.load(manifest(), sources);
+      std::vector<image::Image> made =
+          SourceLoader{files, device, jit, is_isolated()}.load(manifest(), sources);
       if (drafted_.matches(files)) return made;
     }
     const compile::Sources copy(drafted_.contents, location());
@@ -56,7 +57,7 @@ class DraftedPlugin final : public Plugin {
       fail(Code::bad_plugin, "{} or a header has changed since it was added; add it again",
            (copy.origin() / drafted_.source).native());
     }
-    return SourceLoader{copy, device, jit}.load(manifest(), sources);
+    return SourceLoader{copy, device, jit, is_isolated()}.load(manifest(), sources);
   }
 
   [[nodiscard]] std::vector<fs::path> files() const override {

@@ -10,13 +10,13 @@ void HostGlobals::add_version(const std::shared_ptr<GlobalsHolder>& version) {
   const std::lock_guard lock(mutex_);
   for (const auto& [key, value] : values_) {
     backend::Device& device = *key.second;
-    std::byte* address = version->address_of(value.global, device);
-    if (address == nullptr) {
+    const std::unique_ptr<backend::Global> its = version->global_like(value.global, device);
+    if (!its) {
       fail(Code::bad_plugin, "it drops or changes {}, which the host has set",
            value.global.full_name);
     }
     const std::unique_ptr<backend::Queue> queue = device.make_queue(0);
-    queue->upload(address, value.bytes.data(), value.bytes.size());
+    its->write(*queue, value.bytes);
     queue->synchronize();
   }
   std::erase_if(versions_, [](const auto& known) { return known.expired(); });
@@ -25,7 +25,7 @@ void HostGlobals::add_version(const std::shared_ptr<GlobalsHolder>& version) {
 
 void HostGlobals::set(GlobalsHolder& own, const manifest::GlobalSchema& global,
                       backend::Device& device, backend::Queue& queue, std::string_view bytes) {
-  queue.upload(own.address_of(global, device), bytes.data(), bytes.size());
+  own.global_like(global, device)->write(queue, bytes);
   std::vector<std::shared_ptr<GlobalsHolder>> live;
   std::unique_lock lock(mutex_);
   for (const std::weak_ptr<GlobalsHolder>& version : versions_) {
@@ -39,19 +39,17 @@ void HostGlobals::set(GlobalsHolder& own, const manifest::GlobalSchema& global,
     // An old version's files may have gone, and its graphs have loaded all that they use.
     const bool is_wanted = version == live.back() || version->has_loaded(global, device);
     if (version.get() == &own || !is_wanted) continue;
-    if (std::byte* address = version->address_of(global, device)) {
-      queue.upload(address, bytes.data(), bytes.size());
-    }
+    if (const auto its = version->global_like(global, device)) its->write(queue, bytes);
   }
 }
 
 void HostGlobals::note_given(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(given_mutex_);
   given_.insert(name);
 }
 
 bool HostGlobals::was_given(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(given_mutex_);
   return given_.contains(name);
 }
 

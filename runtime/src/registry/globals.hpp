@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend/device.hpp"
+#include "backend/global.hpp"
 #include "base/fork.hpp"
 #include "manifest/manifest.hpp"
 
@@ -19,9 +20,10 @@ namespace kerndock::registry {
 /// One version of a plugin, as far as its globals go.
 class GlobalsHolder : public Interface {
  public:
-  /// Where the global with that name, type and count is, or null if this version has none such.
-  virtual std::byte* address_of(const manifest::GlobalSchema& like, backend::Device& device) = 0;
-  /// Whether it has such a global, and `address_of` would load nothing.
+  /// The global with that name, type and count, or null if this version has none such.
+  virtual std::unique_ptr<backend::Global> global_like(const manifest::GlobalSchema& like,
+                                                       backend::Device& device) = 0;
+  /// Whether it has such a global, and `global_like` would load nothing.
   virtual bool has_loaded(const manifest::GlobalSchema& like, backend::Device& device) = 0;
 };
 
@@ -48,6 +50,7 @@ class HostGlobals {
   ForkSafeMutex mutex_;
   std::vector<std::weak_ptr<GlobalsHolder>> versions_;
   std::map<std::pair<std::string, backend::Device*>, Value> values_;
+  ForkSafeMutex given_mutex_;  ///< A call takes it, while the other may be held through a load.
   std::set<std::string> given_;
 };
 

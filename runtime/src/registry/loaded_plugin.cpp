@@ -1,5 +1,8 @@
 #include "registry/loaded_plugin.hpp"
 
+#include "backend/plugin_library.hpp"
+#include "backend/worker/mixed_queue.hpp"
+#include "backend/worker/remote.hpp"
 #include "base/fail.hpp"
 #include "base/serial.hpp"
 #include "compile/cpu/cpu_code.hpp"
@@ -16,19 +19,35 @@ const image::Symbol& find_symbol(const image::Image& image, const schema::Varian
   fail(Code::bad_plugin, "its {} doesn't list {}", image.label(), variant.symbol);
 }
 
-const image::Symbol& find_host_symbol(std::span<const image::Image> images,
-                                      const schema::Signature& signature,
-                                      const schema::Variant& variant) {
-  if (images.empty()) fail(Code::bad_plugin, "the plugin has no host code for it");
-  const image::Symbol& symbol = find_symbol(images.front(), variant);
-  if (symbol.host_function == nullptr || !symbol.parameter_sizes) {
-    fail(Code::bad_plugin, "the plugin lists {}, but gives no function", symbol.name);
+void check_parameters(const schema::Signature& signature, const backend::Function& function) {
+  if (function.parameter_offsets.empty()) {
+    return schema::check_parameter_sizes(signature, function.parameter_sizes);
   }
-  schema::check_parameter_sizes(signature, *symbol.parameter_sizes);
-  return symbol;
+  std::vector<image::ParameterPlace> places;
+  for (const std::uint32_t size : function.parameter_sizes) {
+    places.push_back({function.parameter_offsets[places.size()], size});
+  }
+  schema::check_parameter_places(signature, places);
 }
 
 }  // namespace
+
+/// The use of one source's code on a device.
+class LoadedPlugin::Loading {
+ public:
+  Loading(LoadedPlugin& plugin, const std::vector<std::string>& sources, backend::Device& device)
+      : source(plugin.loaded_source(sources)) {
+    // A host function that loads a kernel has its worker's turn already, so that comes first.
+    if (const auto* remote = plugin.remote_on(device)) turn_.emplace(remote->worker());
+    lock_ = std::unique_lock(source.mutex);
+  }
+
+  LoadedSource& source;
+
+ private:
+  std::optional<backend::worker::Worker::Turn> turn_;
+  std::unique_lock<ForkSafeMutex> lock_;
+};
 
 KernelEntry::KernelEntry(LoadedPlugin& owner, const schema::KernelSchema& kernel)
     : schema(kernel),
@@ -66,8 +85,8 @@ void KernelEntry::warn_of_unmet(const Launch& launch) {
 
 const Callable& KernelEntry::load(backend::Device& device, const schema::Signature& signature,
                                   const schema::Variant& variant) {
-  LoadedPlugin::LoadedSource& source = plugin.loaded_source(schema.sources);
-  const std::lock_guard lock(source.mutex);
+  const LoadedPlugin::Loading loading(plugin, schema.sources, device);
+  LoadedPlugin::LoadedSource& source = loading.source;
   std::atomic<const Loaded*>& first = loaded_[variant.index];
   for (const Loaded* loaded = first; loaded != nullptr; loaded = loaded->next) {
     if (loaded->device == &device) return loaded->callable;
@@ -160,11 +179,34 @@ LoadedPlugin::LoadedSource& LoadedPlugin::loaded_source(const std::vector<std::s
   return sources_[sources];
 }
 
+backend::worker::RemotePlugin* LoadedPlugin::remote_on(backend::Device& device) {
+  if (!plugin_->is_isolated()) return nullptr;
+  const std::lock_guard lock(sources_mutex_);
+  auto& remote = remotes_[&device];
+  if (!remote)
+    remote = std::make_shared<backend::worker::RemotePlugin>(device.workers()->of(name()));
+  return remote.get();
+}
+
+void LoadedPlugin::open_as(LoadedPlugin& old) {
+  const std::vector<image::Image> library = images({}, backend::DeviceInfo{});
+  std::unique_lock lock(old.sources_mutex_);
+  const auto remotes = old.remotes_;
+  lock.unlock();
+  for (const auto& [device, before] : remotes) {
+    const backend::worker::Worker::Turn turn(before->worker());
+    remote_on(*device)->open(library);
+  }
+}
+
 backend::Module& LoadedPlugin::module_of(LoadedSource& source, backend::Device& device,
-                                         const std::vector<std::string>& sources) {
+                                         const std::vector<std::string>& sources,
+                                         bool is_host_code) {
   std::unique_ptr<backend::Module>& module = source.modules[&device];
   if (!module) {
-    module = device.load(images(sources, device.info()));
+    const std::vector<image::Image> all = images(sources, device.info());
+    backend::worker::RemotePlugin* remote = remote_on(device);
+    module = remote != nullptr ? remote->load(all, sources, is_host_code) : device.load(all);
     const image::Image& image = module->image();
     log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
   }
@@ -178,16 +220,21 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
   Callable callable;
   if (kernel.has_steps()) return callable;
   const image::Symbol* symbol = nullptr;
-  if (kernel.host) {
+  if (kernel.host && !plugin_->is_isolated()) {
     if (source.host_images.empty()) source.host_images = images(kernel.sources, device.info());
-    symbol = &find_host_symbol(source.host_images, signature, variant);
+    symbol = &find_symbol(backend::host_image_of(source.host_images), variant);
+    backend::check_is_host_function(*symbol);
+    schema::check_parameter_sizes(signature, symbol->parameter_sizes.value());
     callable.host_function = symbol->host_function;
     callable.host_code = source.host_images.front().owner;
     for (const schema::Formal& formal : signature.formals) callable.formals.push_back(&formal);
   } else {
-    backend::Module& module = module_of(source, device, kernel.sources);
+    backend::Module& module = module_of(source, device, kernel.sources, kernel.host);
     symbol = &find_symbol(module.image(), variant);
-    callable.function = module.function(*symbol, &signature, kernel.full_name);
+    callable.function = module.function(*symbol, kernel.full_name, true);
+    check_parameters(signature, *callable.function);
+    callable.isolated =
+        dynamic_cast<const backend::worker::IsolatedFunction*>(callable.function.get());
     if (!symbol->from_source_because.empty()) {
       log_.warn("{}", compile::describe_lack(module.image().source, *symbol));
     }
@@ -208,20 +255,19 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
   return callable;
 }
 
-std::span<std::byte> LoadedPlugin::memory_of(const manifest::GlobalSchema& global,
-                                             backend::Device& device) {
-  LoadedSource& source = loaded_source(global.sources);
-  const std::lock_guard lock(source.mutex);
+std::unique_ptr<backend::Global> LoadedPlugin::global(const manifest::GlobalSchema& global,
+                                                      backend::Device& device) {
+  const Loading loading(*this, global.sources, device);
   return with_context(global.full_name, [&] {
-    backend::Module& module = module_of(source, device, global.sources);
+    backend::Module& module = module_of(loading.source, device, global.sources);
     const image::Symbol* symbol = module.image().find("@" + global.name);
     if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
-    const std::span<std::byte> memory = module.global(*symbol);
-    if (memory.size() != global.bytes()) {
+    std::unique_ptr<backend::Global> found = module.global(*symbol);
+    if (found->size() != global.bytes()) {
       fail(Code::bad_manifest, "it has {} bytes in the schema, but {} in the code", global.bytes(),
-           memory.size());
+           found->size());
     }
-    return memory;
+    return found;
   });
 }
 
@@ -233,9 +279,10 @@ const manifest::GlobalSchema* LoadedPlugin::find_like(const manifest::GlobalSche
   return nullptr;
 }
 
-std::byte* LoadedPlugin::address_of(const manifest::GlobalSchema& like, backend::Device& device) {
+std::unique_ptr<backend::Global> LoadedPlugin::global_like(const manifest::GlobalSchema& like,
+                                                           backend::Device& device) {
   const manifest::GlobalSchema* own = find_like(like);
-  return own != nullptr ? memory_of(*own, device).data() : nullptr;
+  return own != nullptr ? global(*own, device) : nullptr;
 }
 
 bool LoadedPlugin::has_loaded(const manifest::GlobalSchema& like, backend::Device& device) {

@@ -20,6 +20,11 @@
 #include "registry/globals.hpp"
 #include "registry/plugin.hpp"
 
+namespace kerndock::backend::worker {
+class IsolatedFunction;
+class RemotePlugin;
+}  // namespace kerndock::backend::worker
+
 namespace kerndock::registry {
 
 class Linkage;
@@ -27,7 +32,8 @@ class LoadedPlugin;
 
 /// One variant of a kernel, ready to run: a device function, or else a host function.
 struct Callable {
-  std::unique_ptr<backend::Function> function;
+  std::unique_ptr<backend::Function> function;  ///< A host function has one only if it is isolated.
+  const backend::worker::IsolatedFunction* isolated = nullptr;  ///< The same one, if it is.
   kerndock_host_function* host_function = nullptr;
   std::shared_ptr<const void> host_code;  ///< Keeps that function's library loaded.
   bool has_writable_globals = false;
@@ -127,10 +133,12 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   [[nodiscard]] std::span<KernelEntry> kernels() { return kernels_; }
   [[nodiscard]] std::span<GlobalEntry> globals() { return globals_; }
 
-  /// Where a global is in the device's memory.
-  std::span<std::byte> memory_of(const manifest::GlobalSchema& global, backend::Device& device);
+  /// It loads the global's code, and must outlive the result.
+  std::unique_ptr<backend::Global> global(const manifest::GlobalSchema& global,
+                                          backend::Device& device);
 
-  std::byte* address_of(const manifest::GlobalSchema& like, backend::Device& device) override;
+  std::unique_ptr<backend::Global> global_like(const manifest::GlobalSchema& like,
+                                               backend::Device& device) override;
   bool has_loaded(const manifest::GlobalSchema& like, backend::Device& device) override;
   /// A write of it has been checked, and so is queued or recorded.
   void note_given(const manifest::GlobalSchema& global) { host_globals_->note_given(global.name); }
@@ -144,12 +152,16 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   void set_objection(std::string objection);
   [[nodiscard]] bool is_revoked() const;
 
+  /// Opens its library wherever `old` has, and compiles nothing.
+  void open_as(LoadedPlugin& old);
+
   /// Whether `fresh`, which was just found under the same name, has other code.
   [[nodiscard]] bool is_outdated_by(const Plugin& fresh) const;
   void share_globals_with(LoadedPlugin& old);
 
  private:
   friend class KernelEntry;
+  class Loading;
 
   /// The code from one `source`. Each has its own lock, so loading one holds up no other.
   struct LoadedSource {
@@ -161,9 +173,11 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
 
   [[nodiscard]] const manifest::GlobalSchema* find_like(const manifest::GlobalSchema& like) const;
   LoadedSource& loaded_source(const std::vector<std::string>& sources);
-  /// The caller holds the source's lock for these two.
+  /// Null unless it is isolated.
+  backend::worker::RemotePlugin* remote_on(backend::Device& device);
+  /// The caller is `Loading` for these two.
   backend::Module& module_of(LoadedSource& source, backend::Device& device,
-                             const std::vector<std::string>& sources);
+                             const std::vector<std::string>& sources, bool is_host_code = false);
   Callable make_callable(LoadedSource& source, backend::Device& device,
                          const schema::KernelSchema& kernel, const schema::Signature& signature,
                          const schema::Variant& variant);
@@ -178,6 +192,7 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   std::vector<KernelEntry> kernels_;
   std::vector<GlobalEntry> globals_;
   mutable ForkSafeMutex sources_mutex_;
+  std::map<backend::Device*, std::shared_ptr<backend::worker::RemotePlugin>> remotes_;
   std::map<std::vector<std::string>, LoadedSource> sources_;
   std::string objection_;
   std::shared_ptr<HostGlobals> host_globals_ = std::make_shared<HostGlobals>();

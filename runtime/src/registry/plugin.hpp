@@ -45,6 +45,11 @@ class Plugin : public Interface {
   [[nodiscard]] const std::optional<PublicKey>& signer() const { return signer_; }
   void set_signer(PublicKey key) { signer_ = std::move(key); }
 
+  /// Whether its code is kept out of this process, so that `images` leaves its libraries unopened.
+  [[nodiscard]] bool is_isolated() const { return is_isolated_; }
+  /// Only until another thread may use it.
+  void isolate() { is_isolated_ = true; }
+
   /// The images made from `sources`. This is the first point at which its code may run. A failure
   /// leaves nothing behind.
   virtual std::vector<image::Image> images(std::span<const std::string> sources,
@@ -66,6 +71,7 @@ class Plugin : public Interface {
   std::string location_;
   Sums locked_;
   std::optional<PublicKey> signer_;
+  bool is_isolated_ = false;
 };
 
 }  // namespace kerndock::registry

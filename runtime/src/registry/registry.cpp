@@ -47,6 +47,13 @@ auto candidates_for(const Names& names, std::string_view name) {
 
 }  // namespace
 
+std::shared_ptr<LoadedPlugin> Registry::take_on(std::unique_ptr<Plugin> plugin,
+                                                Standing standing) const {
+  const manifest::Manifest& manifest = plugin->manifest();
+  if (!manifest.is_of_deployment && config::isolates(config_, manifest.name)) plugin->isolate();
+  return LoadedPlugin::make(std::move(plugin), standing, jit_, log_, reloads_);
+}
+
 bool Registry::is_offered(const KernelEntry& entry) const {
   const manifest::Manifest& manifest = entry.plugin.plugin().manifest();
   if (entry.schema.is_private) return false;
@@ -128,9 +135,8 @@ std::vector<std::shared_ptr<KernelSlot>> Registry::add(std::unique_ptr<Plugin> p
   if (name == manifest::pipelines_name && !deployment_.pipelines_callees.empty()) {
     fail(Code::bad_plugin, "a plugin can't be called {}, since the deployment has some", name);
   }
-  Offered fresh = with_own_slots(
-      {.plugin = LoadedPlugin::make(std::move(plugin), Standing::own, jit_, log_, reloads_),
-       .by_host = true});
+  Offered fresh =
+      with_own_slots({.plugin = take_on(std::move(plugin), Standing::own), .by_host = true});
   // To unload waits for the device, so that comes after the locks are let go.
   std::list<Offered> withdrawn;
   const std::lock_guard reloading(reload_mutex_);
@@ -261,6 +267,7 @@ std::vector<PluginInfo> Registry::plugins() const {
   for (const Offered& offered : offered_) {
     const Plugin& plugin = offered.plugin->plugin();
     PluginInfo& info = all.emplace_back(manifest::describe(plugin.manifest(), plugin.location()));
+    info.is_isolated = plugin.is_isolated();
     std::erase_if(info.kernels,
                   [&](const KernelInfo& kernel) { return !kernels_.contains(kernel.name); });
   }

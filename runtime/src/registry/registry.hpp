@@ -119,6 +119,9 @@ class Registry {
   /// The full name that each bare one means, if it means one.
   [[nodiscard]] std::map<std::string, std::string> bare_names() const;
 
+  /// As of now, and isolated if the deployment says so.
+  [[nodiscard]] std::shared_ptr<LoadedPlugin> take_on(std::unique_ptr<Plugin> plugin,
+                                                      Standing standing) const;
   [[nodiscard]] bool is_offered(const KernelEntry& entry) const;
   [[nodiscard]] std::shared_ptr<KernelSlot> make_slot(KernelEntry& entry, bool may_lose_code) const;
   [[nodiscard]] Offered with_own_slots(Offered fresh) const;

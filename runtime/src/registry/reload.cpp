@@ -151,8 +151,7 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
   if (is_update) {
     inherit_calls(found.plugin->amend_manifest(), old->plugin->plugin().manifest(), reloads_);
   }
-  auto fresh =
-      LoadedPlugin::make(std::move(found.plugin), found.where.standing, jit_, log_, reloads_);
+  auto fresh = take_on(std::move(found.plugin), found.where.standing);
   link(*fresh);
   if (is_update) {
     check_dependents_accept(fresh, coming);

@@ -116,8 +116,7 @@ void inherit_calls(manifest::Manifest& fresh, const manifest::Manifest& old,
 }
 
 void load_as_much(LoadedPlugin& fresh, LoadedPlugin& old) {
-  // Asking for no file's images opens a library, and compiles nothing.
-  std::ignore = fresh.images({}, backend::DeviceInfo{});
+  fresh.open_as(old);
   for (const KernelEntry& before : old.kernels()) {
     KernelEntry* now = fresh.find(before.schema.name);
     if (now == nullptr) continue;

@@ -49,6 +49,11 @@ std::vector<std::string> Registry::idle_patterns() const {
   };
   for (const std::string& pattern : config_.allow) examine("plugins.allow", pattern);
   for (const std::string& pattern : config_.deny) examine("plugins.deny", pattern);
+  for (const std::string& pattern : config_.isolate) {
+    if (std::ranges::any_of(known, [&](const auto& each) { return matches(pattern, each.first); }))
+      continue;
+    notes.push_back(text("{} in plugins.isolate matches no plugin", json_string(pattern)));
+  }
   return notes;
 }
 

@@ -19,7 +19,8 @@ std::vector<image::Image> load_unit(const compile::Unit& unit, SourceLoader& loa
   };
   const auto load = [&](compile::JitProduct library) {
     return load_library(
-        InputFile::in_memory(noted(std::move(library)), unit.manifest->name + ".so"));
+        InputFile::in_memory(noted(std::move(library)), unit.manifest->name + ".so"),
+        loader.is_isolated);
   };
   for (const std::string& file : unit.files()) {
     if (!files.has_file(file)) unit.check_source_is_in(files.folder());

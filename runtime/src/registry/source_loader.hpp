@@ -25,6 +25,7 @@ struct SourceLoader {
   const compile::Sources& files;
   const backend::DeviceInfo& device;
   const compile::Jit& jit;
+  bool is_isolated;
   /// What each file's code was made from, by the file and the device's architecture.
   std::map<std::pair<std::string, int>, std::string> inputs{};
 

@@ -27,7 +27,7 @@ class MemoryPlugin final : public Plugin {
                                    const backend::DeviceInfo& device,
                                    const compile::Jit& jit) override {
     const compile::Sources files(files_, location());
-    return SourceLoader{files, device, jit}.load(manifest(), sources);
+    return SourceLoader{files, device, jit, is_isolated()}.load(manifest(), sources);
   }
 
  private:
@@ -47,7 +47,7 @@ class FolderPlugin final : public Plugin {
     std::map<std::string, std::string> read;
     for (const std::string& source : sources) read[source] = reach(source).fingerprint;
     const compile::Sources files(location());
-    SourceLoader loader{files, device, jit};
+    SourceLoader loader{files, device, jit, is_isolated()};
     std::vector<image::Image> compiled = loader.load(manifest(), sources);
     const std::lock_guard lock(mutex_);
     fingerprints_.merge(read);

@@ -46,8 +46,7 @@ void Registry::offer_at_start(Discovered found) {
   }
   order_by_requirements(found, log_);
   for (Discovered::Found& each : found.plugins) {
-    const auto plugin =
-        LoadedPlugin::make(std::move(each.plugin), each.where.standing, jit_, log_, 0);
+    const auto plugin = take_on(std::move(each.plugin), each.where.standing);
     try {
       link(*plugin);
       offer_before(offered_.end(), plugin, each.where);
@@ -74,8 +73,7 @@ std::shared_ptr<LoadedPlugin> Registry::offer_pipelines() {
     fail(Code::bad_config, "{}: there can be no [pipelines], since {} is a plugin of that name",
          origin, namesake->second->plugin->plugin().location());
   }
-  auto pipelines = LoadedPlugin::make(std::make_unique<Pipelines>(std::move(manifest), origin),
-                                      Standing::own, jit_, log_, 0);
+  auto pipelines = take_on(std::make_unique<Pipelines>(std::move(manifest), origin), Standing::own);
   offer_before(offered_.begin(), pipelines, {});
   offered_.front().by_host = true;
   return pipelines;

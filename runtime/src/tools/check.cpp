@@ -238,6 +238,7 @@ class KernelCheck {
 }  // namespace
 
 CheckReport check_kernels(Config config, const CheckOptions& options) {
+  config.isolate.clear();  // Each run has a process of its own, and is watched from inside that.
   const check::Subject subject(options.subject, config);
   std::string command = "kerndock check " + for_shell(options.subject);
   for (const fs::path& path : subject.other_paths()) command += " --plugins " + for_shell(path);

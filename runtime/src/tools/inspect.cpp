@@ -152,7 +152,7 @@ class Inspection {
     const std::unique_ptr<backend::Module> module = device.load({&report.image, 1});
     for (FunctionReport& entry : report.functions) {
       const auto function =
-          module->function({.name = "", .device_name = entry.entry}, nullptr, entry.entry);
+          module->function({.name = "", .device_name = entry.entry}, entry.entry, false);
       const auto [wanted, shared] = launch_of(report.image, entry.entry);
       const auto block =
           static_cast<int>(entry.rules.block ? image::LaunchRules::product(*entry.rules.block)

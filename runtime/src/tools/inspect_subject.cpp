@@ -98,7 +98,8 @@ void keep_only(const schema::KernelSchema& kernel, Subject& subject) {
 
 }  // namespace
 
-Subject find_subject(const Config& config, const std::string& name_or_path) {
+Subject find_subject(Config config, const std::string& name_or_path) {
+  config.isolate.clear();  // The images are wanted here.
   if (is_file(fs::path(name_or_path) / manifest::manifest_file_name)) {
     const Context context(config);
     return read_plugin(

@@ -20,6 +20,6 @@ struct Subject {
   bool is_one_kernel = false;
 };
 
-Subject find_subject(const Config& config, const std::string& name_or_path);
+Subject find_subject(Config config, const std::string& name_or_path);
 
 }  // namespace kerndock::tools

@@ -117,6 +117,10 @@ kerndock_status kerndock_runtime_trim_memory(const kerndock_runtime* runtime, co
 
 /* KERNDOCK_ERROR_DEVICE_FAULT if a kernel has crashed. It waits for no work. */
 kerndock_status kerndock_runtime_health(const kerndock_runtime* runtime);
+/* How many of an isolated plugin's workers have failed, on any device, and whether it is set aside
+ * until a reload. With a null `plugin`, the same of them all. */
+kerndock_status kerndock_runtime_restarts(const kerndock_runtime* runtime, const char* plugin,
+                                          uint64_t* restarts, bool* is_set_aside);
 /* Totals for a kernel's full name or "(graph)", with `log.stats` or a trace. */
 kerndock_status kerndock_runtime_stats(const kerndock_runtime* runtime, const char* name,
                                        uint64_t* calls, double* host_milliseconds,

@@ -32,11 +32,15 @@ enum {
   KERNDOCK_ERROR_IO = 15,
   KERNDOCK_ERROR_NOT_RECORDABLE = 16,
   KERNDOCK_ERROR_INTERRUPTED = 17,
+  KERNDOCK_ERROR_TIMED_OUT = 18,
+  KERNDOCK_ERROR_DATA_LOST = 19,
   KERNDOCK_ERROR_OTHER = -1 /* Not a failure that Kerndock foresaw. */
 };
 
 /* The message of the calling thread's last failure, or "". It lasts until that thread's next. */
 const char* kerndock_last_error(void);
+/* The full name of the isolated kernel that is to blame for it, or "". It lasts as long. */
+const char* kerndock_last_error_kernel(void);
 
 /* While `is_interrupted` returns true, calls that are running a kernel on the CPU or waiting for a
  * compiler fail with KERNDOCK_ERROR_INTERRUPTED. It is for the whole process, and null ends it. */

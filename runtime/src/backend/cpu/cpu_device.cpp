@@ -8,15 +8,17 @@
 #include <numeric>
 #include <utility>
 
+#include "backend/cpu/cpu_sharing.hpp"
 #include "backend/cpu/cpu_texture.hpp"
 #include "backend/cpu/share.hpp"
+#include "backend/global.hpp"
 #include "base/fail.hpp"
 #include "base/fork.hpp"
 #include "base/object_pool.hpp"
 #include "base/system.hpp"
 #include "base/worker_pool.hpp"
 #include "image/target.hpp"
-#include "schema/compiled.hpp"
+#include "schema/expression.hpp"
 
 namespace kerndock::backend {
 namespace {
@@ -40,12 +42,10 @@ class CpuModule final : public Module {
 
   [[nodiscard]] const image::Image& image() const override { return image_; }
 
-  std::unique_ptr<Function> function(const image::Symbol& symbol,
-                                     const schema::Signature* signature,
-                                     const std::string& name) override {
+  std::unique_ptr<Function> function(const image::Symbol& symbol, const std::string& name,
+                                     bool /*with_parameters*/) override {
     if (!symbol.absent_because.empty()) lack_code(symbol.absent_because);
     if (symbol.cpu_kernel == nullptr || !symbol.parameter_sizes) refuse(symbol);
-    if (signature != nullptr) schema::check_parameter_sizes(*signature, *symbol.parameter_sizes);
     auto function = std::make_unique<CpuFunction>();
     function->name = name;
     function->parameter_sizes = *symbol.parameter_sizes;
@@ -65,12 +65,12 @@ class CpuModule final : public Module {
   /// Calls on the CPU run one after another.
   [[nodiscard]] bool has_writable_globals() const override { return false; }
 
-  std::span<std::byte> global(const image::Symbol& symbol) override {
+  std::unique_ptr<Global> global(const image::Symbol& symbol) override {
     if (!symbol.absent_because.empty()) lack_code(symbol.absent_because);
     if (symbol.cpu_global == nullptr) refuse(symbol);
     std::uint64_t bytes = 0;
     void* address = symbol.cpu_global(&bytes);
-    return {static_cast<std::byte*>(address), bytes};
+    return std::make_unique<GlobalInMemory>(std::span(static_cast<std::byte*>(address), bytes));
   }
 
  private:
@@ -121,15 +121,11 @@ class CpuEvent final : public Event {
 };
 
 void* allocate_aligned(std::size_t bytes) {
-  // Linux grants more than a control group allows, and kills the process that then uses it.
-  constexpr std::size_t worth_asking = std::size_t{16} << 20;
-  const bool fits = bytes < worth_asking || bytes <= host_memory().obtainable;
-  void* memory =
-      fits ? ::operator new (bytes, std::align_val_t{allocation_alignment}, std::nothrow) : nullptr;
-  if (memory != nullptr) return memory;
-  const HostMemory host = host_memory();
-  fail(Code::out_of_memory, "cpu has no room for {} bytes: {} of its {} are free", bytes, host.free,
-       host.total);
+  void* memory = host_has_room_for(bytes)
+                     ? ::operator new (bytes, std::align_val_t{allocation_alignment}, std::nothrow)
+                     : nullptr;
+  if (memory == nullptr) refuse_host_memory(bytes);
+  return memory;
 }
 
 void release_aligned(void* memory) {
@@ -187,6 +183,12 @@ class CpuQueue final : public Queue {
   void download(void* target, const void* source, std::size_t bytes) override {
     copy(target, source, bytes);
   }
+  void copy_rows(const RowCopy& rows) override {
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      copy(static_cast<std::byte*>(rows.target) + row * rows.pitch,
+           static_cast<const std::byte*>(rows.source) + row * rows.pitch, rows.width);
+    }
+  }
   StagingBuffer staging_buffer() override { return {}; }
 
   const Event& mark(std::size_t /*index*/) override { return reached_; }
@@ -239,6 +241,7 @@ class CpuDevice final : public Device {
   }
 
   [[nodiscard]] NativeStreams* native_streams() override { return nullptr; }
+  [[nodiscard]] std::unique_ptr<Sharing> make_sharing() override { return make_cpu_sharing(); }
 
   [[nodiscard]] TexturePlan plan_texture(const Texels& source,
                                          std::byte* /*scratch*/) const override {

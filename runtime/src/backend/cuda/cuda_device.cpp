@@ -4,6 +4,7 @@
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/cuda_queue.hpp"
+#include "backend/cuda/cuda_sharing.hpp"
 #include "backend/cuda/cuda_streams.hpp"
 #include "backend/cuda/cuda_texture.hpp"
 #include "backend/cuda/driver_pool.hpp"
@@ -41,6 +42,9 @@ class CudaDevice final : public Device {
   }
 
   [[nodiscard]] NativeStreams* native_streams() override { return streams_.get(); }
+  [[nodiscard]] std::unique_ptr<Sharing> make_sharing() override {
+    return cuda::make_sharing(gpu_);
+  }
 
   std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     return cuda::load_module(gpu_, images);

@@ -5,12 +5,13 @@
 #include <utility>
 #include <vector>
 
+#include "backend/global.hpp"
 #include "base/fail.hpp"
+#include "image/parameter_place.hpp"
 #include "image/survey.hpp"
 #include "image/target.hpp"
 #include "image/toolkit.hpp"
 #include "ptx/parse.hpp"
-#include "schema/compiled.hpp"
 
 namespace kerndock::backend::cuda {
 namespace {
@@ -57,9 +58,8 @@ class CudaModule final : public Module {
 
   [[nodiscard]] const image::Image& image() const override { return image_; }
 
-  std::unique_ptr<Function> function(const image::Symbol& symbol,
-                                     const schema::Signature* signature,
-                                     const std::string& name) override {
+  std::unique_ptr<Function> function(const image::Symbol& symbol, const std::string& name,
+                                     bool with_parameters) override {
     const Entered entered(*gpu_);
     CUkernel kernel = find_kernel(symbol);
     CUfunction function = nullptr;
@@ -68,23 +68,24 @@ class CudaModule final : public Module {
     auto made = std::make_unique<CudaFunction>(
         *gpu_, function, name,
         outline != survey_.kernels.end() ? outline->second.rules : image::LaunchRules{});
-    if (signature == nullptr) return made;
-    const std::vector<image::ParameterPlace> places = places_of(kernel, symbol);
-    schema::check_parameter_places(*signature, places);
-    for (const image::ParameterPlace& place : places) made->parameter_sizes.push_back(place.size);
+    if (!with_parameters) return made;
+    for (const auto& [offset, size] : places_of(kernel, symbol)) {
+      made->parameter_offsets.push_back(offset);
+      made->parameter_sizes.push_back(size);
+    }
     return made;
   }
 
   [[nodiscard]] bool has_writable_globals() const override { return survey_.has_writable_globals; }
 
-  std::span<std::byte> global(const image::Symbol& symbol) override {
+  std::unique_ptr<Global> global(const image::Symbol& symbol) override {
     const Entered entered(*gpu_);
     CUdeviceptr address = 0;
     std::size_t bytes = 0;
     check_found(
         driver_.cuLibraryGetGlobal(&address, &bytes, library_.get(), symbol.device_name.c_str()),
         symbol);
-    return {from_device(address), bytes};
+    return std::make_unique<GlobalInMemory>(std::span(from_device(address), bytes));
   }
 
  private:

@@ -94,10 +94,9 @@ class CudaQueue final : public Queue, public ArraySink {
 
   void* allocate(std::size_t bytes) override {
     const Entered entered(*gpu_);
-    if (bytes > gpu_->total_memory()) refuse_allocation(CUDA_ERROR_OUT_OF_MEMORY, bytes);
+    if (bytes > gpu_->total_memory()) gpu_->check_allocation(CUDA_ERROR_OUT_OF_MEMORY, bytes);
     CUdeviceptr address = 0;
-    const CUresult result = allocator_->allocate(address, bytes, {stream_, serial_});
-    if (result != CUDA_SUCCESS) refuse_allocation(result, bytes);
+    gpu_->check_allocation(allocator_->allocate(address, bytes, {stream_, serial_}), bytes);
     return from_device(address);
   }
 
@@ -129,6 +128,26 @@ class CudaQueue final : public Queue, public ArraySink {
     }
     gpu_->check(driver_.cuMemcpyDtoHAsync(target, to_device(source), bytes, stream_),
                 "copying from the GPU");
+  }
+
+  void copy_rows(const RowCopy& rows) override {
+    if (rows.rows == 1 || rows.pitch < rows.width || rows.pitch > INT32_MAX) {
+      for (std::size_t row = 0; row < rows.rows; ++row) {
+        copy(from_device(to_device(rows.target) + row * rows.pitch),
+             from_device(to_device(rows.source) + row * rows.pitch), rows.width);
+      }
+      return;
+    }
+    CUDA_MEMCPY3D plane{};
+    plane.srcMemoryType = plane.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+    plane.srcDevice = to_device(rows.source);
+    plane.dstDevice = to_device(rows.target);
+    plane.srcPitch = plane.dstPitch = rows.pitch;
+    plane.WidthInBytes = rows.width;
+    plane.Height = plane.srcHeight = plane.dstHeight = rows.rows;
+    plane.Depth = 1;
+    const Entered entered(*gpu_);
+    gpu_->check(driver_.cuMemcpy3DAsync(&plane, stream_), "copying");
   }
 
   // Pinning takes as long as dozens of calls, so a stream that makes just one is better off
@@ -207,16 +226,6 @@ class CudaQueue final : public Queue, public ArraySink {
     gpu_->refuse(result, text("{}: launching {} blocks of {} threads", launch.function.name,
                               schema::spell_axes(launch.geometry.grid),
                               schema::spell_axes(launch.geometry.block)));
-  }
-
-  [[noreturn]] void refuse_allocation(CUresult result, std::size_t bytes) const {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    if (result == CUDA_ERROR_OUT_OF_MEMORY && driver_.cuMemGetInfo(&free, &total) == CUDA_SUCCESS) {
-      fail(Code::out_of_memory, "{} has no room for {} bytes: {} of its {} are free",
-           gpu_->info().name, bytes, free, total);
-    }
-    gpu_->refuse(result, text("allocating {} bytes", bytes));
   }
 
   std::shared_ptr<const Gpu> gpu_;

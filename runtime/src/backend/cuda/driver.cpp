@@ -83,6 +83,9 @@ std::unique_ptr<OpenDriver> load() {
 #define KERNDOCK_WANT(name, version) driver.has_pools &= driver.name != nullptr;
   KERNDOCK_POOL_FUNCTIONS(KERNDOCK_WANT)
 #undef KERNDOCK_WANT
+#define KERNDOCK_WANT(name, version) driver.can_share &= driver.name != nullptr;
+  KERNDOCK_SHARING_FUNCTIONS(KERNDOCK_WANT)
+#undef KERNDOCK_WANT
   return open;
 }
 

@@ -13,7 +13,24 @@ namespace kerndock::backend::cuda {
 inline constexpr int api_version = 12040;
 
 /// Every function that is used, with the version that its signature dates from.
-#define KERNDOCK_DRIVER_FUNCTIONS(X) KERNDOCK_NEEDED_FUNCTIONS(X) KERNDOCK_POOL_FUNCTIONS(X)
+#define KERNDOCK_DRIVER_FUNCTIONS(X) \
+  KERNDOCK_NEEDED_FUNCTIONS(X) KERNDOCK_POOL_FUNCTIONS(X) KERNDOCK_SHARING_FUNCTIONS(X)
+
+/// Only isolation needs these.
+#define KERNDOCK_SHARING_FUNCTIONS(X)      \
+  X(cuDeviceGetUuid, 11040)                \
+  X(cuMemCreate, 10020)                    \
+  X(cuMemRelease, 10020)                   \
+  X(cuMemExportToShareableHandle, 10020)   \
+  X(cuMemImportFromShareableHandle, 10020) \
+  X(cuMemAddressReserve, 10020)            \
+  X(cuMemAddressFree, 10020)               \
+  X(cuMemMap, 10020)                       \
+  X(cuMemUnmap, 10020)                     \
+  X(cuMemSetAccess, 10020)                 \
+  X(cuMemHostRegister, 6050)               \
+  X(cuMemHostUnregister, 4000)             \
+  X(cuStreamWriteValue64, 11070)
 
 /// A virtual GPU's driver may lack these.
 #define KERNDOCK_POOL_FUNCTIONS(X)  \
@@ -108,6 +125,7 @@ struct Driver {
 
   int version = 0;        ///< 13000 for CUDA 13.0.
   bool has_pools = true;  ///< Whether it has all of their functions.
+  bool can_share = true;  ///< The same for sharing.
   bool forked = false;    ///< In a child of the process that opened it, every function only fails.
 
   /// `CUDA_ERROR_X (what it means)`.

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "backend/cuda/cuda_module.hpp"
+#include "schema/expression.hpp"
 
 namespace kerndock::backend::cuda {
 namespace {
@@ -70,7 +71,7 @@ const Function& Gather::function_for(Type texel) {
   if (!loaded.function) {
     const image::Image image = gather_image(texel);
     loaded.module = load_module(gpu_, {&image, 1});
-    loaded.function = loaded.module->function(image.symbols[0], nullptr, "a texture's copy");
+    loaded.function = loaded.module->function(image.symbols[0], "a texture's copy", false);
   }
   return *loaded.function;
 }

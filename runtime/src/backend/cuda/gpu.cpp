@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/cuda/faults.hpp"
+#include "backend/device_fault.hpp"
 #include "backend/device_taken.hpp"
 #include "base/fail.hpp"
 
@@ -110,10 +111,21 @@ Gpu::Pointer Gpu::look_up(const void* address) const {
           bytes == 0 ? SIZE_MAX : static_cast<std::size_t>(start + bytes - to_device(address))};
 }
 
+void Gpu::check_allocation(CUresult result, std::size_t bytes) const {
+  if (result == CUDA_SUCCESS) return;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (result == CUDA_ERROR_OUT_OF_MEMORY && driver.cuMemGetInfo(&free, &total) == CUDA_SUCCESS) {
+    fail(Code::out_of_memory, "{} has no room for {} bytes: {} of its {} are free", info_.name,
+         bytes, free, total);
+  }
+  refuse(result, text("allocating {} bytes", bytes));
+}
+
 void Gpu::refuse(CUresult result, std::string_view action) const {
   check_not_forked(driver);
   const std::string cause = driver.describe(result);
-  if (is_fault(result)) fail(Code::device_fault, "{}", describe_fault(info_.gpu, cause));
+  if (is_fault(result)) throw DeviceFault(describe_fault(info_.gpu, cause), cause);
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Code::out_of_memory : Code::driver,
        "{} failed on {}: {}", action, info_.name, cause);
 }

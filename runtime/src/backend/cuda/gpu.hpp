@@ -53,6 +53,8 @@ class Gpu {
     }
   }
   [[noreturn]] void refuse(CUresult result, std::string_view action) const;
+  /// As `check`, with the sizes if there was no room. The context is current.
+  void check_allocation(CUresult result, std::size_t bytes) const;
 
   /// Makes a handle with `create`, which stores it through its argument, and takes charge of it.
   template <class Handle, class Create>

@@ -1,0 +1,42 @@
+#pragma once
+
+// The work of a queue's that may yet turn out to have been lost, for its next wait to report.
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "backend/worker/ticket.hpp"
+
+namespace kerndock::backend::worker {
+
+/// One thread at a time may use it.
+class Claims {
+ public:
+  explicit Claims(std::uint64_t queue = 0) : queue_(queue) {}
+
+  void add(const Ticket& ticket);
+  /// A lost one of that worker's, if the host has not yet been told of the failure by any means.
+  [[nodiscard]] const Ticket* untold_loss(std::uint64_t worker) const;
+
+  /// Those so far, for an event. What that reports, this will not.
+  [[nodiscard]] Claims so_far();
+  /// None is pending. Throws if any is lost.
+  void report() const;
+  /// The same, only once.
+  void report_and_forget();
+
+ private:
+  struct Claim {
+    Ticket ticket;                                  ///< The last of its process.
+    std::shared_ptr<std::atomic<bool>> is_heard{};  ///< Null until an event has a copy.
+  };
+
+  void forget_settled();
+
+  std::uint64_t queue_;
+  std::vector<Claim> claims_;
+};
+
+}  // namespace kerndock::backend::worker

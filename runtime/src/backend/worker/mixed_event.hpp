@@ -1,0 +1,51 @@
+#pragma once
+
+// A point in work that is partly this process's and partly its workers'.
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "backend/device.hpp"
+#include "backend/worker/blame.hpp"
+#include "backend/worker/claims.hpp"
+
+namespace kerndock::backend::worker {
+
+/// It is reached once each ticket has its verdict, whichever that is.
+class MixedEvent final : public Event {
+ public:
+  struct Place {
+    std::shared_ptr<const Event> local{};  ///< Null if this process has no work before it.
+    std::vector<Ticket> tickets{};
+  };
+
+  MixedEvent() = default;
+  explicit MixedEvent(Place place) : place_(std::move(place)) {}
+
+  [[nodiscard]] Place place() const;
+  /// To a later place of the same queue.
+  void move_to(Place place);
+
+  [[nodiscard]] bool is_reached() const override;
+  void wait() const override;
+  [[nodiscard]] double milliseconds_since(const Event& start) const override;
+  void report_loss() const override { claims.report(); }
+
+  // These are set before any other thread has it.
+
+  Claims claims;
+  /// A timed one has either its time, which a worker may be yet to give; or else the device of its
+  /// local event.
+  std::shared_ptr<std::atomic<Clock::time_point>> stamp;
+  std::shared_ptr<Device> device;
+
+ private:
+  [[nodiscard]] Clock::time_point time() const;
+
+  mutable std::mutex mutex_;
+  Place place_;
+};
+
+}  // namespace kerndock::backend::worker

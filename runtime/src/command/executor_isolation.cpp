@@ -1,0 +1,101 @@
+// An executor's work in a runtime that isolates, where any call may be lost.
+
+#include <utility>
+
+#include "command/executor.hpp"
+#include "command/host_copies.hpp"
+#include "command/shared_copies.hpp"
+#include "command/uses.hpp"
+
+namespace kerndock::command {
+namespace {
+
+/// Sets something for as long as it lives. `exchange` sets it, and returns what it was.
+template <class Exchange>
+class Meanwhile {
+ public:
+  Meanwhile(const backend::worker::IsolatedFunction* value, Exchange exchange)
+      : exchange_(exchange), before_(exchange_(value)) {}
+  Meanwhile(const Meanwhile&) = delete;
+  Meanwhile& operator=(const Meanwhile&) = delete;
+  ~Meanwhile() { exchange_(before_); }
+
+ private:
+  Exchange exchange_;
+  const backend::worker::IsolatedFunction* before_;
+};
+
+}  // namespace
+
+void Executor::transfer_among_workers(std::span<const memory::Touch> touches, std::string_view user,
+                                      const std::function<void()>& work) {
+  std::vector<memory::Use>& uses = level().uses;
+  uses.clear();
+  add_uses(touches, uses);
+  step(touches, user, [&] { ledger_->run(uses, user, work); });
+}
+
+void Executor::run_among_workers(KernelCall& root, const Effects& effects,
+                                 const std::function<void()>& emit) {
+  const bool has_host_data = !effects.host_buffer.empty();
+  if (has_host_data) check_may_take_host_data(root.name());
+  // Only a stream that others know of can be captured.
+  backend::worker::MixedQueue& queue = ledger_->queue();
+  if (effects.isolated != nullptr && queue.is_shared()) {
+    with_context(root.name(), [&] { check_is_not_captured("a call of an isolated plugin"); });
+  }
+  std::vector<memory::Use>& uses = level().uses;
+  uses.clear();
+  add_uses(root, uses);
+  const Meanwhile fills(effects.is_scattered ? nullptr : effects.isolated,
+                        [&](const auto* function) { return queue.fill_beside(function); });
+  const auto run_with = [&](auto& copies) {
+    const auto work = [&] {
+      copies.send();
+      emit();
+      copies.fetch();
+    };
+    step(effects.touches, root.name(), [&] { ledger_->run(uses, root.name(), std::cref(work)); });
+    if (has_host_data) timeline_->synchronize();
+  };
+  if (effects.isolated != nullptr || caller_ != nullptr) {
+    SharedCopies copies(root, effects, *timeline_, caller_);
+    return run_with(copies);
+  }
+  HostCopies copies(root, *timeline_, depth_ == 0);
+  run_with(copies);
+  copies.deliver();
+}
+
+void Executor::run_on_host_among_workers(CallTree& call, HostMeans means) {
+  const backend::worker::IsolatedFunction* function = call.root().callable().isolated;
+  const Meanwhile caller(function,
+                         [this](const auto* some) { return std::exchange(caller_, some); });
+  if (function != nullptr) return call_host_function(call, means);
+  // One in this process may use the stream, or on the CPU its buffers, between any two calls.
+  backend::worker::MixedQueue& queue = ledger_->queue();
+  means.dispatch = [&, dispatch = means.dispatch](registry::Callee callee, const Launch& launch,
+                                                  std::span<const Argument> arguments) {
+    dispatch(callee, launch, arguments);
+    queue.local();
+  };
+  means.take_turn();
+  queue.local();
+  call_host_function(call, means);
+}
+
+void Executor::check_claim(const memory::Touch& claimed) {
+  std::vector<memory::Use> uses;
+  add_uses({&claimed, 1}, uses);
+  // As if it went on to write an array of its own, which we can't follow.
+  uses.push_back({.area = {}, .access = memory::Access::write});
+  ledger_->run(uses, "claim", [&] { ledger_->queue().local(); });
+}
+
+void Executor::share_stream() { backend::worker::as_mixed(queue_).share(); }
+
+void Executor::finish_isolated_work() {
+  if (ledger_ != nullptr) ledger_->queue().synchronize_workers();
+}
+
+}  // namespace kerndock::command

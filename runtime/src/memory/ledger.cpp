@@ -1,0 +1,91 @@
+#include "memory/ledger.hpp"
+
+#include <algorithm>
+
+#include "backend/worker/mixed_queue.hpp"
+
+namespace kerndock::memory {
+
+using backend::worker::Ticket;
+
+Ledger::Ledger(backend::Queue& queue) : queue_(backend::worker::as_mixed(queue)) {}
+
+void Ledger::find_doubts(std::span<const Use> uses, std::string_view user) {
+  doubts_.clear();
+  for (const Use& use : uses) {
+    if (use.losses == nullptr || use.access != Access::read) continue;
+    const std::size_t first = doubts_.size();
+    use.losses->find(use.area, doubts_);
+    const auto is_overwritten = [&](const Losses::Doubt& doubt) {
+      return std::any_of(uses.data(), &use, [&](const Use& earlier) {
+        return earlier.losses == use.losses && earlier.access == Access::write &&
+               earlier.is_whole && earlier.area.covers(doubt.area);
+      });
+    };
+    doubts_.erase(std::remove_if(doubts_.begin() + first, doubts_.end(), is_overwritten),
+                  doubts_.end());
+    for (const auto& [area, ticket] : std::span(doubts_).subspan(first)) {
+      if (ticket.is_reported() && ticket.is_lost()) throw ticket.report_to_reader(user, use.name);
+    }
+  }
+}
+
+void Ledger::check(std::span<const Use> uses, std::string_view user) {
+  find_doubts(uses, user);
+  doubts_.clear();
+}
+
+std::optional<Ticket> Ledger::end_call(std::span<const Use> uses, bool is_whole) {
+  is_in_call_ = false;
+  std::optional<Ticket> verdict = queue_.end_call(is_whole);
+  for (const Use& use : uses) {
+    if (use.losses == nullptr || use.access != Access::write) continue;
+    use.losses->note_write(use.area, is_whole && use.is_whole, verdict);
+  }
+  for (const auto& state : states_) state->note_write({ByteRange::everything()}, is_whole, verdict);
+  states_.clear();
+  return verdict;
+}
+
+void Ledger::run(std::span<const Use> uses, std::string_view user,
+                 const std::function<void()>& work) {
+  if (is_in_call_) return work();
+  find_doubts(uses, user);
+  queue_.begin_call();
+  is_in_call_ = true;
+  bool is_whole = false;
+  try {
+    for (const Losses::Doubt& doubt : doubts_) queue_.need(doubt.ticket);
+    doubts_.clear();
+    work();
+    queue_.narrow_needs();
+    is_whole = true;
+  } catch (...) {
+    if (!queue_.is_call_lost()) {
+      end_call(uses, false);
+      throw;
+    }
+  }
+  const std::optional<Ticket> verdict = end_call(uses, is_whole);
+  const auto is_theirs = [](const Use& use) {
+    return use.losses == nullptr && use.access == Access::write;
+  };
+  if (!verdict || !(queue_.is_shared() || std::ranges::any_of(uses, is_theirs))) return;
+  verdict->wait();
+  if (verdict->is_lost()) queue_.synchronize_workers();
+}
+
+void Ledger::use_state(const std::shared_ptr<Losses>& state,
+                       const std::function<void()>& start_afresh) {
+  const Area all{ByteRange::everything()};
+  states_.push_back(state);
+  std::vector<Losses::Doubt> doubts;
+  state->find(all, doubts);
+  if (std::ranges::any_of(doubts, [](const auto& doubt) { return doubt.ticket.is_lost(); })) {
+    start_afresh();
+    return state->note_write(all, true, std::nullopt);
+  }
+  for (const Losses::Doubt& doubt : doubts) queue_.need(doubt.ticket);
+}
+
+}  // namespace kerndock::memory

@@ -1,0 +1,178 @@
+// Which call is blamed for a worker's end, and who hears of it.
+
+#include <future>
+
+#include "isolation/isolating.hpp"
+
+namespace kerndock::test {
+namespace {
+
+TEST_CASE_FIXTURE(
+    Isolating,
+    "the culprit is named among many queued calls, and those before it keep their results") {
+  for (const char* culprit : {"faulty.stray", "faulty.trap", "faulty.abort"}) {
+    CAPTURE(culprit);
+    const auto before = filled(0);
+    const auto spoilt = filled(0);
+    const auto after = filled(0);
+    for (int call = 0; call < 300; ++call) stream.dispatch("bump", before);
+    stream.dispatch(culprit, spoilt);
+    for (int call = 0; call < 300; ++call) stream.dispatch("bump", after);
+    CHECK_BLAMES(stream.synchronize(), kernel_failed, culprit, culprit);
+    stream.synchronize();
+    CHECK(stream.download(before) == Floats(3, 300));
+    CHECK_BLAMES(stream.download(spoilt), data_lost, culprit, "wholly written again");
+    CHECK_BLAMES(stream.download(after), data_lost, culprit, "wholly written again");
+    stream.dispatch("bump", before);
+    CHECK(stream.download(before) == Floats(3, 301));
+  }
+  CHECK(runtime.health().ok());
+  CHECK(runtime.health().restarts == 3);
+}
+
+TEST_CASE_FIXTURE(WithTimeLimit, "a call that hangs is stopped and named") {
+  for (const char* culprit : {"faulty.hang", "faulty.sleep", "faulty.chatter"}) {
+    CAPTURE(culprit);
+    const auto good = filled(0);
+    stream.dispatch("bump", good);
+    stream.dispatch(culprit, filled(0));
+    CHECK_BLAMES(stream.synchronize(), timed_out, culprit, "0.4 s", "plugins.timeout");
+    CHECK(stream.download(good) == Floats(3, 1));
+  }
+}
+
+TEST_CASE_FIXTURE(WithTimeLimit, "the limit is for each call, and not for the wait behind others") {
+  const auto out = filled(0, 1);
+  for (int call = 0; call < 50; ++call) stream.dispatch("linger", 25'000'000, out);
+  CHECK(stream.download(out) == Floats{1});
+}
+
+TEST_CASE_FIXTURE(Isolating, "a step or an inner call is blamed, and not its caller") {
+  const auto out = filled(0);
+  stream.dispatch("stray_step", filled(1), out);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "crashed");
+  CHECK_REFUSED(stream.download(out), data_lost, "faulty.stray");
+  stream.dispatch("call", out, true);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "crashed");
+  stream.dispatch("call", out, false);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.call", "crashed");
+  stream.dispatch("exit");
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.exit", "status 3");
+}
+
+TEST_CASE_FIXTURE(WithTimeLimit,
+                  "another stream's calls that die with the worker are lost, and not done") {
+  Stream other = runtime.stream();
+  const auto theirs = filled(0);
+  other.dispatch("bump", theirs);
+  other.synchronize();
+  stream.dispatch("hang", filled(0));
+  other.dispatch("bump", theirs);
+  const Event after = other.event();
+  CHECK_BLAMES(other.synchronize(), data_lost, "faulty.hang", "by a call on another");
+  CHECK_BLAMES(after.synchronize(), data_lost, "faulty.hang", "");
+  CHECK_BLAMES(after.ready(), data_lost, "faulty.hang", "");
+  CHECK_BLAMES(stream.synchronize(), timed_out, "faulty.hang", "");
+  CHECK_REFUSED(other.download(theirs), data_lost, "faulty.hang");
+}
+
+TEST_CASE_FIXTURE(Isolating,
+                  "every kind of wait reports the culprit, and an earlier event doesn't") {
+  const auto out = filled(0);
+  stream.dispatch("set", 1, out);
+  const Event before = stream.event();
+  stream.dispatch("stray", out);
+  before.synchronize();
+  CHECK_BLAMES(stream.event().synchronize(), kernel_failed, "faulty.stray", "");
+  stream.synchronize();
+
+  stream.dispatch("stray", out);
+  CHECK_BLAMES(stream.synchronize_for(1min), kernel_failed, "faulty.stray", "");
+  stream.dispatch("stray", out);
+  CHECK_BLAMES(stream.download(out), kernel_failed, "faulty.stray", "");
+
+  Floats on_host{7, 7};
+  CHECK_BLAMES(stream.dispatch("stray", on_host), kernel_failed, "faulty.stray", "");
+  CHECK(on_host == Floats{7, 7});
+
+  std::promise<std::string> heard;
+  stream.dispatch("stray", out);
+  stream.then([&] { heard.set_value("done"); },
+              [&](const Error& error) { heard.set_value(error.kernel()); });
+  CHECK(heard.get_future().get() == "faulty.stray");
+  stream.synchronize();
+}
+
+TEST_CASE("with sync, the dispatch itself reports it") {
+  Isolating in([](Config& config) { config.synchronous = true; });
+  CHECK_BLAMES(in.stream.dispatch("stray", in.filled(0)), kernel_failed, "faulty.stray", "");
+}
+
+TEST_CASE("without exact blame, the culprit is among those that are named") {
+  Isolating in([](Config& config) { config.exact_blame = false; });
+  const auto early = in.filled(0);
+  const auto late = in.filled(0);
+  CHECK(in.crash().kernel() == "faulty.stray");
+  for (int call = 0; call < 100; ++call) in.stream.dispatch("bump", early);
+  for (int call = 0; call < 100; ++call) in.stream.dispatch("bump", late);
+  const Error error = in.crash();
+  CHECK_MENTIONS(error.what(), "faulty.stray");
+  CHECK((error.kernel().empty() || error.kernel() == "faulty.stray"));
+  CHECK(in.stream.download(early) == Floats(3, 100));
+}
+
+TEST_CASE_FIXTURE(Isolating, "a worker that is killed from outside is an error, busy or idle") {
+  const auto out = filled(0);
+  stream.dispatch("set", 1, out);
+  stream.synchronize();
+  ::kill(worker_id(), SIGKILL);
+  REQUIRE(comes_true([&] { return worker_id() == 0; }));
+  CHECK(stream.download(out) == Floats(3, 1));
+  stream.dispatch("set", 2, out);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "", "faulty's worker was killed from outside");
+
+  stream.dispatch("hang", out);
+  CHECK_FALSE(stream.synchronize_for(500ms));
+  ::kill(worker_id(), SIGTERM);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.hang", "killed from outside");
+  stream.dispatch("set", 3, out);
+  CHECK(stream.download(out) == Floats(3, 3));
+}
+
+TEST_CASE_FIXTURE(WithTimeLimit, "a worker that has been stopped runs out of time") {
+  const auto out = filled(0);
+  stream.dispatch("set", 1, out);
+  stream.synchronize();
+  ::kill(worker_id(), SIGSTOP);
+  REQUIRE(comes_true([&] {
+    return contains(text_of_file("/proc/" + std::to_string(worker_id()) + "/stat"), ") T ");
+  }));
+  stream.dispatch("set", 2, out);
+  CHECK_BLAMES(stream.synchronize(), timed_out, "", "stopped answering");
+}
+
+TEST_CASE_FIXTURE(WithTimeLimit,
+                  "a worker that scribbles on what it shares never has lost work pass for done") {
+  const auto out = filled(0);
+  for (const std::uint8_t byte : {0x00, 0x01, 0xff}) {
+    for (const std::uint64_t count : {8, 1 << 20}) {
+      CAPTURE(byte);
+      CAPTURE(count);
+      stream.dispatch("set", 1, out);
+      stream.synchronize();
+      try {
+        stream.dispatch("scribble", byte, 0, count);
+        stream.dispatch("set", 2, out);
+        CHECK(stream.download(out) == Floats(3, 2));
+      } catch (const Error& error) {
+        CHECK_MESSAGE((error.code() == Code::kernel_failed || error.code() == Code::timed_out),
+                      std::string(error.what()));
+        runtime.reload();
+      }
+    }
+  }
+  CHECK(runtime.health().restarts >= 3);
+}
+
+}  // namespace
+}  // namespace kerndock::test
