@@ -69,7 +69,7 @@ TEST_CASE("cuBLAS is loaded only by gemm, which multiplies f32 and f16 on the ca
     check_gemm<float>(device.stream, m, n, k);
     check_gemm<Half>(device.stream, m, n, k);
   }
-  CHECK(cublas_is_loaded());
+  CHECK(cublas_is_loaded() == !is_isolated());
   OnDevice brief;
   check_gemm<float>(brief.stream, 5, 4, 3);
 }

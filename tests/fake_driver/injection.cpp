@@ -177,7 +177,13 @@ TEST_CASE_FIXTURE(Injecting, "any driver call may fail: there is a clear error, 
   failed.insert({"cuGetErrorName", "cuGetErrorString"});
 #define CHECK_FAILED(name, version) \
   CHECK_MESSAGE(failed.contains(#name), #name " was never called");
-  KERNDOCK_DRIVER_FUNCTIONS(CHECK_FAILED)
+  KERNDOCK_NEEDED_FUNCTIONS(CHECK_FAILED)
+  KERNDOCK_POOL_FUNCTIONS(CHECK_FAILED)
+}
+
+TEST_CASE_FIXTURE(Injecting, "a driver that can't share memory can't isolate, and says so") {
+  CHECK_REFUSED(Runtime({.device = "cuda", .isolate = {"*"}}), unsupported, "plugins.isolate",
+                "cuda:0 can't share its memory");
 }
 
 TEST_CASE_FIXTURE(Injecting, "so it is with no memory pools") {

@@ -10,7 +10,7 @@ namespace {
 TEST_CASE_FIXTURE(
     Isolating,
     "the culprit is named among many queued calls, and those before it keep their results") {
-  for (const char* culprit : {"faulty.stray", "faulty.trap", "faulty.abort"}) {
+  for (const std::string culprit : {"faulty.stray", "faulty.trap", "faulty.abort"}) {
     CAPTURE(culprit);
     const auto before = filled(0);
     const auto spoilt = filled(0);
@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE_FIXTURE(WithTimeLimit, "a call that hangs is stopped and named") {
-  for (const char* culprit : {"faulty.hang", "faulty.sleep", "faulty.chatter"}) {
+  for (const std::string culprit : {"faulty.hang", "faulty.sleep", "faulty.chatter"}) {
     CAPTURE(culprit);
     const auto good = filled(0);
     stream.dispatch("bump", good);

@@ -26,6 +26,7 @@ class Function : public Interface {
   std::vector<std::uint64_t> parameter_offsets;
   /// Whether, when it is watched, it checks its accesses to memory.
   bool checks_accesses = false;
+  bool is_isolated = false;  ///< It stands for one in a worker.
 
   /// Readies it for launches that are within `limits`, and have shared memory or are cooperative.
   /// Refuses those that only the device can tell it can't run.

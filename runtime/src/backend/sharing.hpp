@@ -27,10 +27,11 @@ class Sharing : public Interface {
  public:
   enum class Side : std::uint8_t { device, pinned };
 
-  /// Sizes, and addresses, are multiples of these.
+  /// Sizes and addresses are multiples of this.
   static constexpr std::size_t page = std::size_t{2} << 20;
-  static constexpr std::size_t alignment = std::size_t{32} << 20;
 
+  /// Whether the system maps it, and not a driver. The two keep to addresses of their own.
+  [[nodiscard]] virtual bool is_hosts(Side side) const = 0;
   /// The same in every process that has this very device.
   [[nodiscard]] virtual std::string identity() const = 0;
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <span>
 #include <vector>
@@ -43,6 +44,14 @@ struct RowCopy {
   std::size_t pitch = 0;
   std::size_t rows = 1;
 };
+
+/// Does it now, where both sides are the host's.
+inline void copy_on_host(const RowCopy& copy) {
+  for (std::size_t row = 0; row < copy.rows; ++row) {
+    std::memcpy(static_cast<std::byte*>(copy.target) + row * copy.pitch,
+                static_cast<const std::byte*>(copy.source) + row * copy.pitch, copy.width);
+  }
+}
 
 /// Takes work on the device's own memory, to be done in order. None of it is empty.
 class Sink : public Interface {

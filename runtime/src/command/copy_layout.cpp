@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "schema/layout.hpp"
+
 namespace kerndock::command {
 
 void CopyLayout::add(const schema::Parameter& buffer, Space space) {
@@ -26,6 +28,17 @@ bool CopyLayout::needs_old_contents(const schema::Parameter& buffer) const {
   if (buffer.role != Role::out) return true;
   return !buffer.zeroed &&
          (!is_written_in_full(buffer, call_.call()) || call_.kernel().schema.has_steps());
+}
+
+void CopyLayout::for_each_result(const Buffer& buffer, const std::byte* result,
+                                 const std::function<void(const backend::RowCopy&)>& visit) const {
+  if (!buffer.parameter->is_strided()) return visit({buffer.start, result, buffer.bytes});
+  const std::size_t size = buffer.parameter->type.size;
+  schema::for_each_rows(call_.call().layout_of(*buffer.parameter), [&](const schema::Rows& rows) {
+    const std::size_t at = rows.offset * size;
+    visit({buffer.start + at, result + at, rows.width * size, rows.pitch * size,
+           static_cast<std::size_t>(rows.count)});
+  });
 }
 
 void CopyLayout::lay_out(Buffer& buffer) {

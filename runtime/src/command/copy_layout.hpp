@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "command/kernel_call.hpp"
 
@@ -39,6 +40,10 @@ class CopyLayout {
   void arrange();
 
   [[nodiscard]] bool needs_old_contents(const schema::Parameter& buffer) const;
+  /// Calls `visit` with copies that put a buffer's `result` where it belongs. The gaps between its
+  /// rows are not ours to write: another thread may be using them.
+  void for_each_result(const Buffer& buffer, const std::byte* result,
+                       const std::function<void(const backend::RowCopy&)>& visit) const;
 
   boost::container::small_vector<Buffer, 8> buffers;
   boost::container::small_vector<Region, 8> regions;

@@ -57,6 +57,7 @@ void Executor::run_among_workers(KernelCall& root, const Effects& effects,
     };
     step(effects.touches, root.name(), [&] { ledger_->run(uses, root.name(), std::cref(work)); });
     if (has_host_data) timeline_->synchronize();
+    copies.deliver();
   };
   if (effects.isolated != nullptr || caller_ != nullptr) {
     SharedCopies copies(root, effects, *timeline_, caller_);
@@ -64,7 +65,6 @@ void Executor::run_among_workers(KernelCall& root, const Effects& effects,
   }
   HostCopies copies(root, *timeline_, depth_ == 0);
   run_with(copies);
-  copies.deliver();
 }
 
 void Executor::run_on_host_among_workers(CallTree& call, HostMeans means) {

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
-
-#include "schema/layout.hpp"
 
 namespace kerndock::command {
 
@@ -116,26 +113,12 @@ void HostCopies::deliver() const {
   for (const CopyLayout::Buffer& buffer : layout_.buffers) {
     if (!buffer.parameter->is_written()) continue;
     if (staging_.host != nullptr) {
-      deliver(buffer, staging_.host + buffer.offset);
+      layout_.for_each_result(buffer, staging_.host + buffer.offset, backend::copy_on_host);
     } else if (buffer.parameter->is_strided()) {
-      deliver(buffer, rows_[&buffer - layout_.buffers.data()].data());
+      layout_.for_each_result(buffer, rows_[&buffer - layout_.buffers.data()].data(),
+                              backend::copy_on_host);
     }
   }
-}
-
-void HostCopies::deliver(const CopyLayout::Buffer& buffer, const std::byte* copy) const {
-  if (!buffer.parameter->is_strided()) {
-    std::memcpy(buffer.start, copy, buffer.bytes);
-    return;
-  }
-  // The gaps between rows are not ours to write: another thread may be using them.
-  const std::size_t size = buffer.parameter->type.size;
-  schema::for_each_rows(call_.call().layout_of(*buffer.parameter), [&](const schema::Rows& rows) {
-    for (std::int64_t row = 0; row < rows.count; ++row) {
-      const std::size_t at = (rows.offset + row * rows.pitch) * size;
-      std::memcpy(buffer.start + at, copy + at, rows.width * size);
-    }
-  });
 }
 
 }  // namespace kerndock::command

@@ -31,7 +31,6 @@ class HostCopies {
  private:
   [[nodiscard]] bool can_cross_the_bus() const;
   void send_staged();
-  void deliver(const CopyLayout::Buffer& buffer, const std::byte* copy) const;
 
   bool may_stage_;
   KernelCall& call_;

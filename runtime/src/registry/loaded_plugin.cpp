@@ -233,8 +233,7 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, kernel.full_name, true);
     check_parameters(signature, *callable.function);
-    callable.isolated =
-        dynamic_cast<const backend::worker::IsolatedFunction*>(callable.function.get());
+    callable.isolated = backend::worker::IsolatedFunction::from(*callable.function);
     if (!symbol->from_source_because.empty()) {
       log_.warn("{}", compile::describe_lack(module.image().source, *symbol));
     }

@@ -183,12 +183,7 @@ class CpuQueue final : public Queue {
   void download(void* target, const void* source, std::size_t bytes) override {
     copy(target, source, bytes);
   }
-  void copy_rows(const RowCopy& rows) override {
-    for (std::size_t row = 0; row < rows.rows; ++row) {
-      copy(static_cast<std::byte*>(rows.target) + row * rows.pitch,
-           static_cast<const std::byte*>(rows.source) + row * rows.pitch, rows.width);
-    }
-  }
+  void copy_rows(const RowCopy& rows) override { copy_on_host(rows); }
   StagingBuffer staging_buffer() override { return {}; }
 
   const Event& mark(std::size_t /*index*/) override { return reached_; }

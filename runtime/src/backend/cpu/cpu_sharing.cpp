@@ -20,6 +20,7 @@ class CpuBeacon final : public Beacon {
 
 class CpuSharing final : public Sharing {
  public:
+  [[nodiscard]] bool is_hosts(Side /*side*/) const override { return true; }
   [[nodiscard]] std::string identity() const override { return "cpu"; }
 
   Descriptor create(std::size_t bytes, Side /*side*/) override {

@@ -1,9 +1,13 @@
 #include "backend/cuda/cuda_sharing.hpp"
 
+#include <map>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "backend/cuda/cuda_queue.hpp"
 #include "base/fail.hpp"
+#include "base/fork.hpp"
 #include "base/pages.hpp"
 #include "base/shared_memory.hpp"
 
@@ -31,6 +35,15 @@ std::shared_ptr<void> pin_in_place(const std::shared_ptr<const Gpu>& gpu, void* 
   });
 }
 
+/// The driver heeds the address that it is asked for only if it has no room among those that it has
+/// reserved already. So they are reserved in windows that are larger than any such room.
+struct Windows {
+  static constexpr std::size_t size = std::size_t{1} << 39;
+
+  std::mutex mutex;
+  std::map<CUdeviceptr, std::weak_ptr<void>> by_start;
+};
+
 /// The GPU itself writes the word, so that needs no answer from the driver.
 class CudaBeacon final : public Beacon {
  public:
@@ -53,6 +66,8 @@ class CudaSharing final : public Sharing {
       : gpu_(std::move(gpu)),
         driver_(gpu_->driver),
         location_{CU_MEM_LOCATION_TYPE_DEVICE, gpu_->info().gpu} {}
+
+  [[nodiscard]] bool is_hosts(Side side) const override { return side == Side::pinned; }
 
   [[nodiscard]] std::string identity() const override {
     CUdevice device = 0;
@@ -95,16 +110,25 @@ class CudaSharing final : public Sharing {
   }
 
  private:
-  /// The driver heeds the address only of a range that is large and aligned.
+  /// The window that it lies in, or null if there can be none.
   std::shared_ptr<void> reserve(std::span<std::byte> place) {
-    const std::size_t bytes = place.size() + -place.size() % alignment;
-    CUdeviceptr start = 0;
-    gpu_->check(driver_.cuMemAddressReserve(&start, bytes, 0, to_device(place.data()), 0),
-                "reserving addresses");
-    const std::shared_ptr<void> range =
-        until_dropped(gpu_, from_device(start),
-                      [=](const Driver& driver) { driver.cuMemAddressFree(start, bytes); });
-    return range.get() == place.data() ? range : nullptr;
+    const CUdeviceptr wanted = to_device(place.data()) / Windows::size * Windows::size;
+    if (to_device(place.data()) + place.size() > wanted + Windows::size) return nullptr;
+    auto& all = of_this_process<Windows>();
+    const std::lock_guard lock(all.mutex);
+    std::shared_ptr<void> window = all.by_start[wanted].lock();
+    if (!window) {
+      CUdeviceptr start = 0;
+      gpu_->check(driver_.cuMemAddressReserve(&start, Windows::size, 0, wanted, 0),
+                  "reserving addresses");
+      window = until_dropped(gpu_, from_device(start), [start](const Driver& driver) {
+        driver.cuMemAddressFree(start, Windows::size);
+      });
+      if (start != wanted) return nullptr;
+      all.by_start[wanted] = window;
+    }
+    windows_.insert(window);
+    return window;
   }
 
   std::shared_ptr<void> map_on_device(const Descriptor& shared, std::span<std::byte> place) {
@@ -117,6 +141,7 @@ class CudaSharing final : public Sharing {
                 "taking shared memory");
     const CUresult result = driver_.cuMemMap(start, place.size(), 0, memory, 0);
     driver_.cuMemRelease(memory);  // The mapping keeps it.
+    if (result == CUDA_ERROR_INVALID_VALUE) return nullptr;
     gpu_->check(result, "mapping shared memory");
     std::shared_ptr<void> mapping = until_dropped(
         gpu_, place.data(), [range, start, bytes = place.size()](const Driver& driver) {
@@ -130,6 +155,7 @@ class CudaSharing final : public Sharing {
   std::shared_ptr<const Gpu> gpu_;
   const Driver& driver_;
   CUmemLocation location_;
+  std::set<std::shared_ptr<void>> windows_;  ///< Under the mutex of them all.
 };
 
 }  // namespace

@@ -17,15 +17,17 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) { return bytes + -byte
 
 /// Somewhere that neither the loader nor any allocator goes, so that it is free in a new process
 /// too. Addresses are not soon used again.
-std::byte* next_place(std::size_t bytes) {
+std::byte* next_place(std::size_t bytes, bool is_hosts) {
 #ifdef __SANITIZE_THREAD__
-  constexpr std::uintptr_t start = std::uintptr_t{1} << 36;  // It allows nothing higher.
+  constexpr std::uintptr_t zone = std::uintptr_t{1} << 36;  // It allows little more.
 #else
-  constexpr std::uintptr_t start = std::uintptr_t{1} << 45;
+  constexpr std::uintptr_t zone = std::uintptr_t{1} << 44;
 #endif
-  static constinit std::atomic<std::uintptr_t> taken{0};
-  const std::uintptr_t offset = taken.fetch_add(round_up(bytes + 1, Sharing::alignment)) % start;
-  return reinterpret_cast<std::byte*>(start + offset);  // NOLINT(performance-no-int-to-ptr)
+  static constinit std::array<std::atomic<std::uintptr_t>, 2> taken{};
+  const std::size_t which = is_hosts ? 0 : 1;
+  const std::uintptr_t offset = taken.at(which).fetch_add(bytes + Sharing::page) % zone;
+  return reinterpret_cast<std::byte*>((2 + which) * zone +
+                                      offset);  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace
@@ -38,11 +40,12 @@ std::size_t Arena::size_of(Side side) const {
 
 void Arena::add_chunk(std::size_t bytes, Side side) {
   Chunk chunk{next_serial(), side, sharing_->create(bytes, side)};
+  const bool is_hosts = sharing_->is_hosts(side);
   for (std::size_t tries = 0; !chunk.mapping; ++tries) {
-    if (tries == 20)
+    if (tries == 23)
       fail(Code::out_of_memory, "no addresses are free for memory that workers share");
-    if (tries != 0) next_place(Sharing::alignment << tries);
-    chunk.place = {next_place(bytes), bytes};
+    if (tries != 0) next_place(Sharing::page << tries, is_hosts);
+    chunk.place = {next_place(bytes, is_hosts), bytes};
     chunk.mapping = sharing_->map(chunk.memory, chunk.place, side);
   }
   free_of(side).give(chunk.place.data(), bytes);
@@ -53,7 +56,7 @@ void Arena::add_chunk(std::size_t bytes, Side side) {
 void Arena::grow(std::size_t bytes, Side side) {
   if (size_of(Side::device) + size_of(Side::pinned) - lent_bytes_ > most_spare_) drop_unused();
   // Each chunk takes a descriptor, so they grow with the whole.
-  const std::size_t least = side == Side::device ? Sharing::alignment : Sharing::page;
+  const std::size_t least = (side == Side::device ? 16 : 1) * Sharing::page;
   const std::size_t needed = round_up(bytes, Sharing::page);
   if (const std::size_t ample = round_up(std::max(least, size_of(side) / 8), Sharing::page);
       ample > needed) {
@@ -69,18 +72,20 @@ void Arena::grow(std::size_t bytes, Side side) {
 void Arena::reclaim() {
   for (auto& [queue, blocks] : freed_) {
     for (; !blocks.empty() && blocks.front().after->is_reached(); blocks.pop_front()) {
-      free_of(Side::device).give(blocks.front().start, blocks.front().bytes);
+      const Block& block = blocks.front().block;
+      free_of(block.side).give(blocks.front().start, block.bytes);
     }
   }
   std::erase_if(freed_, [](const auto& of_queue) { return of_queue.second.empty(); });
 }
 
 std::byte* Arena::take(std::size_t bytes, Side side, std::uint64_t queue) {
-  // A queue's later work follows its earlier.
-  if (const auto own = freed_.find(queue); own != freed_.end()) {
+  // A queue's later work follows its earlier, but the host uses pinned memory at once.
+  if (const auto own = freed_.find(queue); own != freed_.end() && side == Side::device) {
     std::deque<Freed>& blocks = own->second;
     const auto last = blocks.rbegin() + std::min<std::ptrdiff_t>(std::ssize(blocks), 64);
-    if (const auto same = std::ranges::find(blocks.rbegin(), last, bytes, &Freed::bytes);
+    if (const auto same =
+            std::ranges::find(blocks.rbegin(), last, Block{bytes, side}, &Freed::block);
         same != last) {
       std::byte* start = same->start;
       blocks.erase(std::prev(same.base()));
@@ -119,7 +124,7 @@ void Arena::release(void* memory, std::uint64_t queue, std::unique_ptr<Event> af
   const Block block = lent_.extract(start).mapped();
   lent_bytes_ -= block.bytes;
   if (after) {
-    freed_[queue].push_back({start, block.bytes, std::move(after)});
+    freed_[queue].push_back({start, block, std::move(after)});
   } else {
     free_of(block.side).give(start, block.bytes);
   }

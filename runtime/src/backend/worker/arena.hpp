@@ -60,11 +60,13 @@ class Arena {
   struct Block {
     std::size_t bytes;
     Side side;
+
+    friend bool operator==(const Block&, const Block&) = default;
   };
-  /// A block of the device's side that work may still be using.
+  /// One that work may still be using.
   struct Freed {
     std::byte* start;
-    std::size_t bytes;
+    Block block;
     std::shared_ptr<Event> after;
   };
 

@@ -85,7 +85,8 @@ Failure blame(const Evidence& evidence) {
   const std::string worker = evidence.plugin.empty() ? "a worker" : evidence.plugin + "'s worker";
   const std::string end = describe_end(evidence);
   const bool was_busy = place < evidence.unfinished.size() &&
-                        (evidence.begun >= failure.request || evidence.finished == 0);
+                        (evidence.begun >= failure.request || evidence.finished == 0 ||
+                         evidence.unfinished[place].outer != 0);
   if (!was_busy) {
     failure.message =
         text("{} {}, between calls", worker, evidence.overdue ? "stopped answering" : end);

@@ -62,14 +62,14 @@ void Crew::check_not_inherited() const {
 
 void Crew::start_spares() {
   while (spares_.size() < spare_count_) {
-    spares_.push_back({Process::start(setup_, true)});
+    spares_.push_back({Process::start(setup_, "")});
     spares_.back().keep_up_with(*arena_);
   }
 }
 
-Member Crew::take_spare_or_start() {
+Member Crew::take_spare_or_start(const std::string& plugin) {
   std::erase_if(spares_, [](const Member& spare) { return spare.process->is_over(); });
-  if (spares_.empty()) return {Process::start(setup_, false)};
+  if (spares_.empty()) return {Process::start(setup_, plugin)};
   Member oldest = std::move(spares_.front());
   spares_.erase(spares_.begin());
   return oldest;
@@ -88,7 +88,7 @@ Member Crew::hire(const std::string& plugin, std::uint64_t owner) {
          "time, {}",
          plugin, record.failures_in_a_row, last_failure);
   }
-  Member hired = take_spare_or_start();
+  Member hired = take_spare_or_start(plugin);
   hired.process->assign(plugin, owner);
   record.process = hired.process;
   record.is_counted = false;

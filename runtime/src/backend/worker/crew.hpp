@@ -73,7 +73,7 @@ class Crew {
   };
 
   // The caller holds the mutex for these.
-  Member take_spare_or_start();
+  Member take_spare_or_start(const std::string& plugin);
   void start_spares();
 
   const Setup setup_;

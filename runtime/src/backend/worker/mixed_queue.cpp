@@ -148,7 +148,7 @@ void MixedQueue::note(const Ticket& ticket) {
 }
 
 void MixedQueue::launch(const KernelLaunch& launch) {
-  const auto* isolated = dynamic_cast<const IsolatedFunction*>(&launch.function);
+  const IsolatedFunction* isolated = IsolatedFunction::from(launch.function);
   if (isolated == nullptr) return local().launch(launch);
   const auto send = [&](const Process& process) {
     return isolated->send_run(process, launch, serial, {});
@@ -175,11 +175,11 @@ void MixedQueue::download(void* target, const void* source, std::size_t bytes) {
   local().download(target, source, bytes);
 }
 
-void* MixedQueue::allocate(std::size_t bytes) {
+void* MixedQueue::allocate(std::size_t bytes, Arena::Side side) {
   crew_->check_not_inherited();
   Arena& arena = crew_->arena();
   const std::uint64_t version = arena.version();
-  void* memory = arena.allocate(bytes, Arena::Side::device, serial);
+  void* memory = arena.allocate(bytes, side, serial);
   if (arena.version() != version) crew_->update_spares();
   return memory;
 }

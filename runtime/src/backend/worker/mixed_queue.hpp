@@ -17,6 +17,13 @@ namespace kerndock::backend::worker {
 /// A function that is loaded in a worker, as a queue needs it.
 class IsolatedFunction : public Function {
  public:
+  IsolatedFunction() { is_isolated = true; }
+
+  /// Null if it is not one.
+  static const IsolatedFunction* from(const Function& function) {
+    return function.is_isolated ? static_cast<const IsolatedFunction*>(&function) : nullptr;
+  }
+
   [[nodiscard]] virtual Worker& worker() const = 0;
   /// For work of its call on that queue.
   [[nodiscard]] virtual Errand errand(std::uint64_t queue) const = 0;
@@ -77,7 +84,8 @@ class MixedQueue final : public Queue {
   void enter(const std::function<void()>& action) override { local_->enter(action); }
   void replay(const DeviceGraph& graph) override { local().replay(graph); }
 
-  void* allocate(std::size_t bytes) override;
+  void* allocate(std::size_t bytes) override { return allocate(bytes, Arena::Side::device); }
+  void* allocate(std::size_t bytes, Arena::Side side);
   void release(void* memory) noexcept override;
 
   void upload(void* target, const void* source, std::size_t bytes) override;

@@ -16,8 +16,10 @@ namespace kerndock::backend::worker {
 
 using namespace std::chrono_literals;
 
-Process::Process(const Setup& setup, bool is_spare)
-    : is_exact_(setup.start.is_exact), spin_(setup.is_asynchronous ? 2ms : 50us) {
+Process::Process(const Setup& setup, std::string plugin)
+    : is_exact_(setup.start.is_exact),
+      spin_(setup.is_asynchronous ? 2ms : 50us),
+      plugin_(std::move(plugin)) {
   const Descriptor memory = make_shared_memory(sizeof(Board));
   memory_ = map_shared_memory(memory, sizeof(Board));
   board_ = static_cast<Board*>(memory_.get());
@@ -28,7 +30,7 @@ Process::Process(const Setup& setup, bool is_spare)
   socket_ = std::move(ends.ours);
   send_descriptor(socket_, memory);
   request::Start start = setup.start;
-  start.is_spare = is_spare && setup.is_asynchronous;
+  start.is_spare = plugin_.empty() && setup.is_asynchronous;
   send(start, Errand::doing(Errand::Kind::upkeep, "starting"));
 
   std::promise<void> started;
@@ -49,9 +51,9 @@ Process::~Process() {
   if (watcher_.joinable()) watcher_.join();
 }
 
-std::shared_ptr<Process> Process::start(const Setup& setup, bool is_spare) {
+std::shared_ptr<Process> Process::start(const Setup& setup, const std::string& plugin) {
   return with_context("can't start a worker",
-                      [&] { return make_for_this_process<Process>(setup, is_spare); });
+                      [&] { return make_for_this_process<Process>(setup, plugin); });
 }
 
 void Process::assign(std::string plugin, std::uint64_t owner) {

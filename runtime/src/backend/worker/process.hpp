@@ -38,14 +38,15 @@ class Process {
   static constexpr std::size_t longest_news = std::size_t{1} << 30;
 
   /// Throws if the program can't be run. Any later failure to start is as any other.
-  Process(const Setup& setup, bool is_spare);
+  /// `plugin` is empty for a spare.
+  Process(const Setup& setup, std::string plugin);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   /// Kills it.
   ~Process();
 
   /// It may be dropped in a forked child, where it is left to the parent.
-  static std::shared_ptr<Process> start(const Setup& setup, bool is_spare);
+  static std::shared_ptr<Process> start(const Setup& setup, const std::string& plugin);
 
   const std::uint64_t serial = next_serial();
 
