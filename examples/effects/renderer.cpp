@@ -11,17 +11,20 @@ using kerndock::Argument;
 namespace {
 
 /// Whether an isolated filter has failed, or been set aside for that, so that the rest can go on.
-bool is_survivable(const kerndock::Error& error) {
+bool is_survivable(const kerndock::Error& error, const kerndock::Runtime& runtime) {
   using enum kerndock::Code;
   const kerndock::Code code = error.code();
-  return code == kernel_failed || code == timed_out || code == data_lost || code == bad_plugin;
+  // A trusted filter has the last two codes as well.
+  return code == timed_out || code == data_lost ||
+         ((code == kernel_failed || code == bad_plugin) && runtime.health().restarts != 0);
 }
 
 }  // namespace
 
 Renderer::Renderer(const kerndock::Runtime& runtime, const kerndock::Kernel& chain,
                    Settings settings)
-    : chain_(chain.instance()),
+    : runtime_(runtime),
+      chain_(chain.instance()),
       settings_(std::move(settings)),
       upload_(runtime.stream()),
       compute_(runtime.stream()),
@@ -52,10 +55,11 @@ kerndock::Shape Renderer::shape_of_output(const Frame& in) {
   return {outputs[0].shape[0], outputs[0].shape[1], 4};
 }
 
-void Renderer::wait_for(const Slot& slot) try {
+void Renderer::wait_for(const Slot& slot) const try {
   if (slot.written) slot.written->synchronize();
 } catch (const kerndock::Error& error) {
-  if (!is_survivable(error)) throw;  // Its callback has dealt with any other.
+  // The frame's callback has written it unfiltered, if the rest can go on.
+  if (!is_survivable(error, runtime_)) throw;
 }
 
 void Renderer::finish() {
@@ -74,8 +78,9 @@ void Renderer::add(const std::filesystem::path& source, const std::filesystem::p
   const kerndock::Shape shape = shape_of_output(slot.in);
   slot.out.resize(compute_, shape);
 
-  const auto write_unfiltered = [target, in = slot.in](const kerndock::Error& error) {
-    if (!is_survivable(error)) throw error;
+  const auto write_unfiltered = [target, in = slot.in,
+                                 runtime = runtime_](const kerndock::Error& error) {
+    if (!is_survivable(error, runtime)) throw error;
     std::cerr << target.filename().string() + " is unfiltered: " + error.what() + '\n';
     write_png(target, in.device.shape(), in.host.data());
   };

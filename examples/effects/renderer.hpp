@@ -40,13 +40,14 @@ class Renderer {
     std::optional<kerndock::Event> written;
   };
 
-  static void wait_for(const Slot& slot);
+  void wait_for(const Slot& slot) const;
 
   /// `buffers`, and then the settings.
   [[nodiscard]] std::vector<kerndock::Argument> arguments(
       std::vector<kerndock::Argument> buffers) const;
   [[nodiscard]] kerndock::Shape shape_of_output(const Frame& in);
 
+  kerndock::Runtime runtime_;
   kerndock::Kernel chain_;
   Settings settings_;
   std::array<Slot, 3> slots_;

@@ -90,7 +90,9 @@ def build_project(fragment):
 
 
 def check_excerpt(block, file):
-    assert any(textwrap.indent(block, " " * depth) in file.read_text() for depth in (0, 2, 4)), block
+    assert any(textwrap.indent(block, " " * depth) in file.read_text() for depth in (0, 2, 4)), (
+        block
+    )
 
 
 def follow(page):

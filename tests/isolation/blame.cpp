@@ -31,7 +31,8 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE_FIXTURE(WithTimeLimit, "a call that hangs is stopped and named") {
-  for (const std::string culprit : {"faulty.hang", "faulty.sleep", "faulty.chatter"}) {
+  for (const std::string culprit :
+       {"faulty.hang", "faulty.sleep", "faulty.chatter", "faulty.nag"}) {
     CAPTURE(culprit);
     const auto good = filled(0);
     stream.dispatch("bump", good);
@@ -58,6 +59,8 @@ TEST_CASE_FIXTURE(Isolating, "a step or an inner call is blamed, and not its cal
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.call", "crashed");
   stream.dispatch("exit");
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.exit", "status 3");
+  stream.dispatch("exit_well");
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.exit_well", "status 0");
 }
 
 TEST_CASE_FIXTURE(WithTimeLimit,
@@ -103,6 +106,54 @@ TEST_CASE_FIXTURE(Isolating,
   stream.synchronize();
 }
 
+TEST_CASE_FIXTURE(Isolating,
+                  "a stream that waits for an event hears of what was lost before that") {
+  Stream other = runtime.stream();
+  stream.dispatch("bump", filled(0));
+  other.wait(stream.event());
+  stream.dispatch("stray", filled(0));
+  other.synchronize();
+  other.wait(stream.event());
+  CHECK_BLAMES(other.synchronize(), data_lost, "faulty.stray", "by a call on another stream");
+  other.synchronize();
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "");
+}
+
+TEST_CASE_FIXTURE(Isolating, "an event doesn't wait for another stream's isolated call") {
+  Stream other = runtime.stream();
+  stream.dispatch("hang", filled(0));
+  const Event start = stream.event();
+  other.wait(start);
+  const Event after = other.event();
+  CHECK_FALSE(after.synchronize_for(10ms));
+  kill_worker();
+  CHECK_MENTIONS(error_of([&] { after.synchronize(); }).what(), "killed from outside");
+}
+
+TEST_CASE_FIXTURE(Isolating, "a call on host data that throws for an earlier call has not run") {
+  Floats values{1, 2};
+  stream.dispatch("stray", filled(0));
+  CHECK_BLAMES(stream.dispatch("saxpy", 1, values, values, values), kernel_failed, "faulty.stray",
+               "");
+  CHECK(values == Floats{1, 2});
+}
+
+TEST_CASE_FIXTURE(Isolating, "a host function that waits its turn is not blamed for a kill") {
+  const auto out = filled(0);
+  stream.dispatch("tally", out);
+  stream.dispatch("hang", out);
+  Stream other = runtime.stream();
+  std::thread killer([id = worker_id()] {
+    std::this_thread::sleep_for(300ms);
+    ::kill(id, SIGKILL);
+  });
+  const auto theirs = other.allocate<float>(3);
+  other.dispatch("tally", theirs);
+  killer.join();
+  CHECK(other.download(theirs) == Floats(3, 1));
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.hang", "killed from outside");
+}
+
 TEST_CASE("with sync, the dispatch itself reports it") {
   Isolating in([](Config& config) { config.synchronous = true; });
   CHECK_BLAMES(in.stream.dispatch("stray", in.filled(0)), kernel_failed, "faulty.stray", "");
@@ -123,11 +174,12 @@ TEST_CASE("without exact blame, the culprit is among those that are named") {
 
 TEST_CASE_FIXTURE(Isolating, "a worker that is killed from outside is an error, busy or idle") {
   const auto out = filled(0);
+  stream.set_global("gain", Floats{1});
   stream.dispatch("set", 1, out);
   stream.synchronize();
-  ::kill(worker_id(), SIGKILL);
-  REQUIRE(comes_true([&] { return worker_id() == 0; }));
+  kill_worker();
   CHECK(stream.download(out) == Floats(3, 1));
+  stream.set_global("gain", Floats{2});
   stream.dispatch("set", 2, out);
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "", "faulty's worker was killed from outside");
 

@@ -19,6 +19,16 @@ namespace kerndock::test {
 
 using namespace std::chrono_literals;
 
+/// False if it hasn't within a minute.
+inline bool comes_true(const std::function<bool()>& condition) {
+  const auto end = std::chrono::steady_clock::now() + 1min;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > end) return false;
+    std::this_thread::sleep_for(1ms);
+  }
+  return true;
+}
+
 inline Config isolating(const std::function<void(Config&)>& change = {}) {
   Config config = Config::from_environment();
   config.plugin_paths = {KERNDOCK_FAULTY};
@@ -27,6 +37,8 @@ inline Config isolating(const std::function<void(Config&)>& change = {}) {
   if (change) change(config);
   return config;
 }
+
+inline void isolate_nothing(Config& config) { config.isolate.clear(); }
 
 struct Isolating {
   explicit Isolating(const std::function<void(Config&)>& change = {})
@@ -39,6 +51,11 @@ struct Isolating {
     return stream.upload(Floats(count, value));
   }
   [[nodiscard]] int worker_id() const { return runtime.health().workers.at(0).process_id; }
+  /// Waits until the host has seen it go.
+  void kill_worker() const {
+    ::kill(worker_id(), SIGKILL);
+    REQUIRE(comes_true([&] { return worker_id() == 0; }));
+  }
   /// Returns the wait's error.
   Error crash() {
     stream.dispatch("stray", filled(0));
@@ -49,16 +66,6 @@ struct Isolating {
 struct WithTimeLimit : Isolating {
   WithTimeLimit() : Isolating([](Config& config) { config.timeout = 400ms; }) {}
 };
-
-/// False if it hasn't within a minute.
-inline bool comes_true(const std::function<bool()>& condition) {
-  const auto end = std::chrono::steady_clock::now() + 1min;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > end) return false;
-    std::this_thread::sleep_for(1ms);
-  }
-  return true;
-}
 
 inline std::string text_of_file(const std::filesystem::path& path) {
   return (std::ostringstream() << std::ifstream(path).rdbuf()).str();

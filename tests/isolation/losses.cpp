@@ -42,7 +42,57 @@ TEST_CASE_FIXTURE(WithLoss, "any whole write makes it good") {
       stream.dispatch("saxpy", 1, lost, lost, lost);
     }));
   }
+  SUBCASE("a replay that writes it in parts, and then reads it") {
+    stream.replay(stream.record([&] {
+      stream.fill(lost.slice(3, 3), 1.0F);
+      stream.fill(lost.slice(0, 3), 1.0F);
+      stream.dispatch("bump", lost);
+    }));
+  }
   CHECK(stream.download(lost) == Floats(6, 2));
+}
+
+TEST_CASE_FIXTURE(Isolating, "a replay loses only those of its trusted calls that read a loss") {
+  const auto [spoilt, next, counted] = std::array{filled(0), filled(0), filled(1)};
+  const Graph graph = stream.record([&] {
+    stream.dispatch("saxpy", 1, spoilt, spoilt, next);
+    stream.dispatch("saxpy", 1, counted, counted, counted);
+  });
+  stream.dispatch("stray", spoilt);
+  stream.replay(graph);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "");
+  CHECK_REFUSED(stream.download(next), data_lost, "");
+  CHECK(stream.download(counted) == Floats(3, 2));
+}
+
+TEST_CASE_FIXTURE(Isolating,
+                  "a barrier loses the whole allocation, and is lost with any earlier call") {
+  const auto all = filled(1, 6);
+  stream.dispatch("stray_barrier", all.slice(0, 1));
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray_barrier", "");
+  CHECK_REFUSED(stream.download(all.slice(5, 1)), data_lost, "");
+
+  runtime.add_source(R"(
+    plugin = { name = "trusted", version = "1" }
+    [kernels.peek]
+    source = "peek.cu"
+    params = ["u64 address", "out f32 out[1]"]
+    threads = 1
+    barrier = true)",
+                     {{"peek.cu",
+                       "__global__ void peek(unsigned long long address, float* out) {\n"
+                       "  *out = *(const float*)address;\n}"}});
+  const auto out = filled(0, 1);
+  const auto peek = [&] {
+    stream.dispatch("peek", reinterpret_cast<std::uint64_t>(all.data()), out);
+  };
+  stream.dispatch("stray", all);
+  peek();
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "");
+  CHECK_REFUSED(stream.download(out), data_lost, "faulty.stray");
+  stream.dispatch("set", 8, all);
+  peek();
+  CHECK(stream.download(out) == Floats{8});
 }
 
 TEST_CASE_FIXTURE(WithLoss, "a part is made good alone") {

@@ -30,7 +30,7 @@ TEST_CASE_FIXTURE(Isolating, "a buffer is at the same address in the worker, pin
 
 TEST_CASE_FIXTURE(Isolating,
                   "memory that is not the runtime's is copied, and its gaps are left alone") {
-  const Runtime plain(isolating([](Config& config) { config.isolate.clear(); }));
+  const Runtime plain(isolating(isolate_nothing));
   Stream theirs = plain.stream();
   const auto array = theirs.upload(counting<float>(7));
   theirs.synchronize();

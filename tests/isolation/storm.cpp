@@ -59,7 +59,7 @@ class TrustedWork {
 struct Storm : Isolating {
   Storm()
       : Isolating([](Config& config) {
-          config.timeout = 300ms;
+          config.timeout = 500ms;
           config.spare_workers = 2;
         }) {}
 
@@ -73,8 +73,7 @@ struct Storm : Isolating {
     for (int call = 0; call < before; ++call) stream.dispatch("bump", counted);
     if (culprit.empty()) {
       stream.synchronize();
-      ::kill(worker_id(), SIGKILL);
-      REQUIRE(comes_true([&] { return worker_id() == 0; }));
+      kill_worker();
     }
     stream.dispatch(culprit.empty() ? "bump" : culprit, spoilt);
     for (auto left = random() % 20 + 1; left != 0; --left) stream.dispatch("bump", after);

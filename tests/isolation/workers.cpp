@@ -67,21 +67,66 @@ TEST_CASE("a worker outlives the thread that first called it") {
   CHECK(in.stream.download(out) == Floats(3, 2));
 }
 
-TEST_CASE("a busy worker ends with a host that is killed") {
+void use_cpu(Config& config) { config.device = "cpu"; }
+
+int start_child(Isolating& in) {
+  Floats id(1);
+  in.stream.dispatch("start_child", id);
+  return static_cast<int>(id[0]);
+}
+
+TEST_CASE("a busy worker ends with a host that is killed, and so does what it has started") {
   std::array<int, 2> ends{};
+  std::array<int, 2> ids{};
   REQUIRE(::pipe(ends.data()) == 0);
   const int status = status_of_child([&] {
-    Isolating in([](Config& config) { config.device = "cpu"; });
-    in.stream.dispatch("bump", in.filled(0));
-    const int id = in.worker_id();
+    Isolating in(use_cpu);
+    ids = {start_child(in), in.worker_id()};
     std::thread([&] { in.stream.dispatch("sleep", in.filled(0)); }).detach();
-    return ::write(ends[1], &id, sizeof id) > 0 ? ::raise(SIGKILL) : 1;
+    return ::write(ends[1], ids.data(), sizeof ids) > 0 ? ::raise(SIGKILL) : 1;
   });
   REQUIRE(WIFSIGNALED(status));
-  int id = 0;
-  REQUIRE(::read(ends[0], &id, sizeof id) == sizeof id);
-  CHECK(comes_true([&] { return has_ended(id); }));
+  REQUIRE(::read(ends[0], ids.data(), sizeof ids) == sizeof ids);
+  CHECK(comes_true([&] { return std::ranges::all_of(ids, has_ended); }));
   for (const int end : ends) ::close(end);
+}
+
+TEST_CASE("what a worker has started ends with it") {
+  std::optional<Isolating> in(std::in_place);
+  const int first = start_child(*in);
+  CHECK_FALSE(has_ended(first));
+  std::ignore = in->crash();
+  CHECK(comes_true([&] { return has_ended(first); }));
+  const int second = start_child(*in);
+  in.reset();
+  CHECK(comes_true([&] { return has_ended(second); }));
+}
+
+TEST_CASE("a host may have closed its standard descriptors") {
+  CHECK(holds_in_child([] {
+    for (const int standard : {0, 1, 2}) ::close(standard);
+    Isolating in(use_cpu);
+    const auto out = in.filled(1);
+    in.stream.dispatch("print");
+    for (const int standard : {0, 1, 2}) std::ignore = ::write(standard, "some words", 10);
+    in.stream.dispatch("bump", out);
+    return in.stream.download(out) == Floats(3, 2);
+  }));
+}
+
+TEST_CASE("a host that has given up its rights still stops a hang" *
+          doctest::skip(::geteuid() != 0)) {
+  CHECK(holds_in_child([] {
+    Isolating in([](Config& config) {
+      use_cpu(config);
+      config.timeout = 400ms;
+    });
+    const auto out = in.filled(0);
+    in.stream.dispatch("tally", out);
+    if (::setuid(65534) != 0) return false;
+    in.stream.dispatch("sleep", out);
+    return error_of([&] { in.stream.synchronize(); }).code() == Code::timed_out;
+  }));
 }
 
 TEST_CASE("no signal is handled for them, and the host may ignore SIGCHLD") {
@@ -106,9 +151,10 @@ TEST_CASE("a forked child is refused its parent's runtime, and its end leaves th
   std::optional<Isolating> in(std::in_place);
   std::optional out = in->filled(0);
   in->stream.dispatch("bump", *out);
-  in->stream.synchronize();
+  const Event event = in->stream.event();
   CHECK(holds_in_child([&] {
     const bool is_refused =
+        contains(error_of([&] { event.synchronize(); }).what(), "forked child") &&
         contains(error_of([&] { in->stream.dispatch("bump", *out); }).what(), "forked child") &&
         contains(error_of([&] { in->stream.fill(*out, 9.0F); }).what(), "forked child");
     out.reset();
@@ -124,6 +170,7 @@ TEST_CASE_FIXTURE(Isolating,
                   "a wait can be interrupted, and a host function's is the end of its worker") {
   static std::atomic<bool> is_interrupted;
   const auto out = filled(0, 1);
+  const auto other = filled(0, 1);
   stream.dispatch("tally", out);
   stream.dispatch("linger", 0, out);
   stream.synchronize();
@@ -131,12 +178,23 @@ TEST_CASE_FIXTURE(Isolating,
   set_interruption_check([] { return is_interrupted.load(); });
   stream.dispatch("linger", 1'000'000'000, out);
   CHECK_REFUSED(stream.synchronize(), interrupted, "");
+  CHECK_REFUSED(runtime.stream().dispatch("tally", other), interrupted, "");
+  CHECK_REFUSED(runtime.stream().dispatch("bump", other), interrupted, "");
   is_interrupted = false;
   CHECK(stream.download(out) == Floats{1});
-  is_interrupted = true;
-  CHECK_REFUSED(stream.dispatch("sleep", out), interrupted, "");
+  CHECK(runtime.health().restarts == 0);
+  for (const char* endless : {"sleep", "nag"}) {
+    stream.dispatch("set", 1, out);
+    std::thread user([] {
+      std::this_thread::sleep_for(300ms);
+      is_interrupted = true;
+    });
+    CHECK_REFUSED(stream.dispatch(endless, out), interrupted, "");
+    user.join();
+    is_interrupted = false;
+    stream.synchronize();
+  }
   set_interruption_check(nullptr);
-  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.sleep", "interrupted");
 }
 
 TEST_CASE_FIXTURE(Isolating, "a plugin that fails ten times in a row is set aside until a reload") {
@@ -171,6 +229,17 @@ TEST_CASE("a library that crashes as it is opened is an error of the call that n
         "#include <cstdlib>\n#include <kerndock/host.hpp>\n"
         "const int start = (std::abort(), 1);\nvoid never(kerndock::HostCall&) {}"}});
   CHECK_REFUSED(in.stream.dispatch("never"), kernel_failed, "while opening its library", "crashed");
+}
+
+TEST_CASE("a time limit with nothing isolated is warned of") {
+  std::string heard;
+  const Runtime plain(isolating([&](Config& config) {
+    isolate_nothing(config);
+    config.timeout = 1s;
+    config.log_level = "warn";
+    config.log_sink = [&](std::string_view /*level*/, std::string_view line) { heard += line; };
+  }));
+  CHECK_MENTIONS(heard, "plugins.timeout does nothing");
 }
 
 TEST_CASE("settings for isolation are checked") {

@@ -38,7 +38,7 @@ class Event {
 
   [[nodiscard]] virtual bool is_reached() const = 0;
   virtual void wait() const = 0;
-  /// Both are from `timed_event` on one device, and have been reached.
+  /// Both are from `timed_event` on one device, are of one type, and have been reached.
   [[nodiscard]] virtual double milliseconds_since(const Event& start) const = 0;
   /// For one that has been reached: throws if work before it was lost with a worker.
   virtual void report_loss() const {}
@@ -94,8 +94,11 @@ class Queue : public Sink {
   virtual std::unique_ptr<Event> timed_event() = 0;
   /// The same, with no time, and a thread that waits for it sleeps.
   virtual std::unique_ptr<Event> blocking_event() = 0;
-  /// Has later work wait for an event of the same device.
+  /// Has later work wait for an event of the same device. Where that is of another kind of queue,
+  /// the caller may have to.
   virtual void wait_for(const Event& event) = 0;
+  /// After that: has its next wait throw what the event's `report_loss` would, or else throws now.
+  virtual void inherit_losses(const Event& event) { event.report_loss(); }
   virtual void synchronize() = 0;
   /// Whether that would return at once. It throws what that would.
   [[nodiscard]] virtual bool poll() = 0;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 
 #include "base/interruption.hpp"
 #include "base/text.hpp"
+#include "base/thread.hpp"
 
 namespace kerndock {
 namespace {
@@ -41,14 +43,35 @@ void handle_crash(int signal, siginfo_t* details, void* /*context*/) {
   ::_exit(0);
 }
 
-void die_with(pid_t parent) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+void die_with(pid_t parent, int signal) {
+  ::prctl(PR_SET_PDEATHSIG, signal);
   if (::getppid() != parent) ::_exit(1);
+}
+
+[[noreturn]] void end_own_group(int /*signal*/ = 0) {
+  ::kill(-::getpid(), SIGKILL);
+  ::_exit(1);
+}
+
+/// Each way covers a gap in the other. The parent's forks hold its end of the link open, and a
+/// parent that has given up its rights can send no signal.
+void end_group_with(pid_t parent) {
+  constexpr int orphaned = SIGPWR;  // No library has a use for it.
+  std::signal(orphaned, end_own_group);
+  die_with(parent, orphaned);
+  start_thread([] {
+    sigset_t others;
+    ::sigfillset(&others);
+    ::sigdelset(&others, orphaned);
+    pollfd link{SpawnOptions::link_number, 0, 0};
+    while (::ppoll(&link, 1, nullptr, &others) <= 0) continue;
+    end_own_group();
+  }).detach();
 }
 
 [[noreturn]] void be_child(const std::function<void(const Descriptor&)>& work,
                            const Descriptor& results, pid_t parent) noexcept {
-  die_with(parent);
+  die_with(parent, SIGKILL);
   // Whoever started this process may have blocked or ignored the signal that ends a hang.
   sigset_t none;
   ::sigemptyset(&none);
@@ -84,13 +107,17 @@ Child::Child(const fs::path& program, std::span<const std::string> environment, 
 
 Child::~Child() { end(); }
 
-bool Child::reap(int options) {
-  while (!has_gone_) {
-    const pid_t reaped = ::waitpid(id_, &status_, options);
-    if (reaped == 0) return false;
-    has_gone_ = reaped > 0 || errno != EINTR;
+bool Child::has_ended() const {
+  siginfo_t ended{};
+  return has_gone_ || ::waitid(P_PID, id_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         ended.si_pid != 0;
+}
+
+void Child::reap() {
+  for (int status = 0; !has_gone_;) {
+    if (::waitpid(id_, &status, 0) > 0) status_ = status;
+    has_gone_ = status_ || errno != EINTR;
   }
-  return true;
 }
 
 Child::End Child::wait() {
@@ -99,7 +126,7 @@ Child::End Child::wait() {
     check_interruption();
   } while (::poll(&results, 1, interruption_period.count()) <= 0);
   std::string written = results_.drain("a process", no_limit);
-  reap(0);
+  reap();
   End ended = end();
   ended.written = std::move(written);
   return ended;
@@ -110,21 +137,22 @@ bool Child::await_end(const Wakeup& wakeup, std::optional<std::chrono::milliseco
   ::poll(both.data(), both.size(), limit ? static_cast<int>(limit->count()) : -1);
   if (eventfd_t count = 0; both[1].revents != 0) ::eventfd_read(both[1].fd, &count);
   // The link is not enough, since a process that was forked at the wrong moment holds it open.
-  return both[0].revents != 0 || reap(WNOHANG);
+  return both[0].revents != 0 || has_ended();
 }
 
 Child::End Child::end() {
   // A program has a group, which holds whatever it has started.
-  if (!has_gone_) ::kill(link_ != nullptr ? -id_ : id_, SIGKILL);
-  if (!reap(WNOHANG)) ::kill(id_, SIGKILL);
-  reap(0);
+  if (!has_gone_ && link_ != nullptr) ::kill(-id_, SIGKILL);
+  if (!has_ended()) ::kill(id_, SIGKILL);
+  if (!has_gone_ && link_ != nullptr) ::shutdown(link_->number(), SHUT_RDWR);
+  reap();
   End ended;
-  ended.signal = WIFSIGNALED(status_) ? WTERMSIG(status_) : 0;
+  if (!status_ || (*status_ == 0 && link_ == nullptr)) return ended;
+  const int status = *status_;
+  ended.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   ended.timed_out = ended.signal == SIGALRM;
-  if (status_ != 0) {
-    ended.cause = ended.signal != 0 ? ::strsignal(ended.signal)
-                                    : text("a call to exit, with status {}", WEXITSTATUS(status_));
-  }
+  ended.cause = ended.signal != 0 ? ::strsignal(ended.signal)
+                                  : text("a call to exit, with status {}", WEXITSTATUS(status));
   return ended;
 }
 
@@ -132,7 +160,11 @@ std::optional<Descriptor> Child::attend(std::span<char* const> arguments) {
   const std::optional<int> parent =
       arguments.size() == 2 ? parse_count(arguments[1]) : std::nullopt;
   if (!parent || ::fcntl(SpawnOptions::link_number, F_SETFD, FD_CLOEXEC) != 0) return std::nullopt;
-  die_with(*parent);
+  end_group_with(*parent);
+  // Or else the next file that it opened would get what it prints.
+  for (const int output : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(output, F_GETFD) < 0) ::open("/dev/null", O_WRONLY);
+  }
   // Its group is not the terminal's, and to print must neither stop it nor end it.
   std::signal(SIGTTOU, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);

@@ -44,19 +44,22 @@ class Child {
   struct End {
     std::string written;
     bool timed_out = false;
-    int signal = 0;     ///< The one that ended it, if that is known.
-    std::string cause;  ///< Such as `Killed`. Empty if it returned, or the host took its status.
+    int signal = 0;  ///< The one that ended it, if that is known.
+    std::string
+        cause;  ///< Such as `Killed`. Empty if a copy returned, or the host took its status.
   };
   /// For a copy: collects what it writes, until it ends. Throws if it is interrupted.
   End wait();
   /// For a program: whether it has ended, by the time of `limit` or a wakeup.
   bool await_end(const Wakeup& wakeup, std::optional<std::chrono::milliseconds> limit);
-  /// Kills it, unless it has ended, and waits until it has gone.
+  /// Kills it, unless it has ended, and waits until it has gone. What a program has started goes
+  /// too.
   End end();
 
   // These are for the child.
 
-  /// Returns a program's link, or nothing if no `Child` started it.
+  /// Returns a program's link, or nothing if no `Child` started it. From then on it ends with its
+  /// parent, as does whatever it starts.
   static std::optional<Descriptor> attend(std::span<char* const> arguments);
   /// Ends it in that many seconds, unless this is called again. 0 means never.
   static void limit_time(unsigned seconds);
@@ -66,14 +69,15 @@ class Child {
   [[noreturn]] static void leave();
 
  private:
-  /// Returns whether it has gone.
-  bool reap(int options);
+  /// Until it is reaped, no other process can have its id.
+  [[nodiscard]] bool has_ended() const;
+  void reap();
 
   Descriptor results_;
   const Descriptor* link_ = nullptr;
   int id_ = 0;
   bool has_gone_ = false;
-  int status_ = 0;
+  std::optional<int> status_;
 };
 
 }  // namespace kerndock

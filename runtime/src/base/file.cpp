@@ -62,6 +62,12 @@ void fail_io(std::string_view verb, const fs::path& path) {
   fail(Code::io, "can't {} {}: {}", verb, path.native(), cause);
 }
 
+Descriptor::Descriptor(int number) : number_(number) {
+  if (number < 0 || number > STDERR_FILENO) return;
+  number_ = ::fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(number);
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }

@@ -21,10 +21,13 @@ namespace kerndock {
 
 namespace fs = std::filesystem;
 
-/// Owns a file descriptor.
+/// Owns a file descriptor. That is never a standard one, even if the host has closed those: what it
+/// printed would then go there.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor() = default;
+  /// `number()` is negative if that is, or if it couldn't be moved. `errno` then says why.
+  explicit Descriptor(int number);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(number_, other.number_);
@@ -40,7 +43,7 @@ class Descriptor {
   [[nodiscard]] std::string drain(const fs::path& name, std::size_t limit) const;
 
  private:
-  int number_;
+  int number_ = -1;
 };
 
 /// A regular file, read piece by piece.

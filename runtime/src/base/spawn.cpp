@@ -81,7 +81,7 @@ Ends::Ends(Kind kind, const std::string& program) {
   ours = Descriptor(ends[0]);
   theirs = Descriptor(
       ::fcntl(Descriptor(ends[1]).number(), F_DUPFD_CLOEXEC, SpawnOptions::link_number + 1));
-  if (theirs.number() < 0) fail_io("run", program);
+  if (ours.number() < 0 || theirs.number() < 0) fail_io("run", program);
 }
 
 int spawn(const Command& command, const SpawnOptions& options) {

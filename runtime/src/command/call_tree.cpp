@@ -139,6 +139,7 @@ void CallTree::work_out_effects() {
   };
   const Effects& own = call_.effects();
   effects_.is_barrier = own.is_barrier;
+  effects_.is_declared_barrier = own.is_declared_barrier;
   effects_.is_device_work = own.is_device_work;
   effects_.host_buffer = own.host_buffer;
   effects_.isolated = own.isolated;
@@ -150,6 +151,7 @@ void CallTree::work_out_effects() {
     const Effects& inner = branch.tree->effects_;
     most_scratch = std::max(most_scratch, inner.scratch_bytes);
     effects_.is_barrier = effects_.is_barrier || inner.is_barrier;
+    effects_.is_declared_barrier = effects_.is_declared_barrier || inner.is_declared_barrier;
     effects_.is_device_work = effects_.is_device_work && inner.is_device_work;
     if (effects_.isolated == nullptr) effects_.isolated = inner.isolated;
     effects_.is_scattered = effects_.is_scattered || inner.is_scattered ||

@@ -72,7 +72,8 @@ bool Command::check(std::span<const Argument> arguments) {
 }
 
 void Command::add_uses(std::vector<memory::Use>& uses) const {
-  call() != nullptr ? command::add_uses(*call(), uses) : command::add_uses(effects().touches, uses);
+  call() != nullptr ? command::add_uses(*call(), effects(), uses)
+                    : command::add_uses(effects().touches, uses);
 }
 
 void Command::emit(backend::Sink& sink, std::byte* scratch, memory::TextureSource& textures) {

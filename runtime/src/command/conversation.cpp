@@ -6,6 +6,8 @@
 
 #include "backend/worker/mixed_queue.hpp"
 #include "backend/worker/remote.hpp"
+#include "backend/worker/stopwatch.hpp"
+#include "base/interruption.hpp"
 #include "command/sent_call.hpp"
 
 namespace kerndock::command {
@@ -22,6 +24,13 @@ class Listener {
 
   bool has_returned = false;
   std::optional<worker::Refusal> refusal;
+
+  /// For going on after a question.
+  [[nodiscard]] worker::Errand errand() const {
+    worker::Errand errand = function_.errand(queue_.serial);
+    errand.kind = worker::Errand::Kind::resumed;
+    return errand;
+  }
 
   /// Reads a message, and returns what to do for it. Throws if it makes no sense.
   std::function<void()> read(std::string_view message) {
@@ -60,7 +69,7 @@ class Listener {
       } catch (const Error& error) {
         resume.refusal = {error.code(), error.what()};
       }
-      queue_.note(function_.worker().send(resume, function_.errand(queue_.serial)));
+      queue_.note(function_.worker().send(resume, errand()));
     };
   }
 
@@ -85,7 +94,8 @@ class Listener {
 };
 
 void listen(worker::Process& process, Listener& listener) try {
-  while (!listener.has_returned) {
+  const worker::Clock::time_point start = worker::Clock::now();
+  for (worker::LapTimer timer(process.timeout);;) {
     const std::optional<std::string> message = process.receive();
     if (!message) return;
     std::function<void()> serve;
@@ -95,9 +105,13 @@ void listen(worker::Process& process, Listener& listener) try {
       return worker::stop_for_nonsense(process, error);
     }
     serve();
+    if (listener.has_returned) return;
+    const worker::Clock::time_point now = worker::Clock::now();
+    if (timer.lap(now)) return process.stop(worker::overdue(process.timeout), listener.errand());
+    if (now - start >= interruption_period) check_interruption_if_due(now);
   }
 } catch (const std::exception& error) {
-  process.stop({Code::interrupted, error.what()});
+  process.stop({Code::interrupted, error.what()}, listener.errand());
   throw;
 }
 
@@ -109,22 +123,20 @@ void converse(KernelCall& call, std::span<const std::uint64_t> counts, backend::
   worker::MixedQueue& mixed = worker::as_mixed(queue);
   mixed.turn_to(function.worker());
   const worker::Worker::Turn turn(function.worker());
+  function.worker().finish_earlier();
   const worker::Ticket first =
       mixed.send_to(function.worker(), [&](const worker::Process& process) {
         return function.send_run(process, call.as_launch_of(function), mixed.serial, counts);
       });
-  const worker::Worker::Conversation conversation(function.worker(), first,
-                                                  function.errand(0).name);
+  const worker::Worker::Conversation conversation(function.worker());
   Listener listener(function, mixed, services);
   listen(*first.process, listener);
   if (!listener.has_returned) {
     // All that it was sent may be done, if it ended between a question and the answer.
-    mixed.note(function.worker().send(worker::request::Resume{}, function.errand(mixed.serial)));
+    mixed.note(function.worker().send(worker::request::Resume{}, listener.errand()));
     mixed.synchronize_workers();
   }
-  if (const auto& refusal = listener.refusal) {
-    fail(worker::checked_code(static_cast<std::uint32_t>(refusal->code)), "{}", refusal->message);
-  }
+  if (listener.refusal) worker::refuse_as_told(*listener.refusal);
 }
 
 }  // namespace kerndock::command

@@ -23,6 +23,8 @@ struct Effects {
   std::size_t scratch_bytes = 0;
   /// It may touch anything else too, so its touches are of whole allocations.
   bool is_barrier = false;
+  /// Whether a manifest says that it does.
+  bool is_declared_barrier = false;
   /// Whether all that it does can be given to a sink. If not, the host has a part in each run.
   bool is_device_work = true;
   /// The name of a buffer that is in the host's memory, which no graph can keep. Empty if none is.

@@ -44,13 +44,16 @@ void Executor::run_among_workers(KernelCall& root, const Effects& effects,
   if (effects.isolated != nullptr && queue.is_shared()) {
     with_context(root.name(), [&] { check_is_not_captured("a call of an isolated plugin"); });
   }
+  // A call that throws for earlier work must not have changed the host's data.
+  if (has_host_data && depth_ == 0) queue.synchronize_workers();
   std::vector<memory::Use>& uses = level().uses;
   uses.clear();
-  add_uses(root, uses);
+  add_uses(root, effects, uses);
   const Meanwhile fills(effects.is_scattered ? nullptr : effects.isolated,
                         [&](const auto* function) { return queue.fill_beside(function); });
   const auto run_with = [&](auto& copies) {
     const auto work = [&] {
+      if (effects.is_declared_barrier) queue.need_earlier_calls();
       copies.send();
       emit();
       copies.fetch();

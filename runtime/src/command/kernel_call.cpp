@@ -27,6 +27,7 @@ KernelCall::KernelCall(registry::KernelEntry& kernel, backend::Device& device,
       kernel_(&kernel),
       device_(&device) {
   effects_.is_device_work = !kernel.schema.host;
+  effects_.is_declared_barrier = kernel.schema.barrier;
   for (const std::uint16_t index : call().signature->buffers) {
     const schema::Parameter& buffer = call().signature->parameters[index];
     if (buffer.zeroed || buffer.role == Role::scratch) prepared_.push_back(index);

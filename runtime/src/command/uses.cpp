@@ -24,7 +24,7 @@ memory::Area area_of(const schema::Parameter& buffer, const bind::Call& call) {
 
 }  // namespace
 
-void add_uses(const KernelCall& call, std::vector<memory::Use>& uses) {
+void add_uses(const KernelCall& call, const Effects& effects, std::vector<memory::Use>& uses) {
   const bind::Call& bound = call.call();
   for (const memory::Access access : {memory::Access::read, memory::Access::write}) {
     const memory::Touch* touch = call.effects().touches.data();
@@ -36,6 +36,10 @@ void add_uses(const KernelCall& call, std::vector<memory::Use>& uses) {
       const bool is_whole = is_read || buffer.zeroed || is_written_in_full(buffer, bound);
       if (access == memory::Access::read ? is_read : buffer.is_written()) {
         uses.push_back({losses_of(*touch), area_of(buffer, bound), access, is_whole, buffer.name});
+        if (const Allocation* all = effects.is_declared_barrier ? touch->allocation : nullptr) {
+          const memory::Area around{memory::ByteRange::of(all->data(), all->bytes())};
+          uses.push_back({losses_of(*touch), around, access, false, buffer.name});
+        }
       }
       ++touch;
     }

@@ -70,6 +70,10 @@ Context::Context(Config given)
 Context::~Context() = default;
 
 void Context::start() {
+  if (config.isolate.empty() && config.timeout.count() != 0) {
+    log.warn(
+        "plugins.timeout does nothing, since it is only for plugins that plugins.isolate names");
+  }
   preload();
   monitor = Monitor::make(config, log);
 }

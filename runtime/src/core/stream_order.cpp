@@ -1,6 +1,7 @@
 // A stream's order with the host, with other streams, and with other libraries.
 
 #include <tuple>
+#include <typeinfo>
 #include <utility>
 
 #include "backend/backends.hpp"
@@ -18,6 +19,12 @@ struct EventState {
   memory::Point point;
   std::string device;
   Callbacks::Prefix callbacks;
+
+  /// Once it is reached. A loss comes last, since it is thrown every time.
+  void report() const {
+    callbacks.report();
+    event->report_loss();
+  }
 };
 
 namespace {
@@ -81,6 +88,7 @@ void Stream::wait(const Event& event) {
   state().check_is_not_recording("a wait");
   const EventState& its = event.state();
   its.device == state().device().name ? state().timeline().follow(its.point) : its.point.wait();
+  state().executor().queue().inherit_losses(*its.event);
 }
 
 void Stream::follow(void* native) { order_natively(state(), native, this->native()); }
@@ -117,16 +125,14 @@ bool Event::ready() const {
 void Event::synchronize() const {
   if (state().callbacks.of) std::ignore = state().callbacks.wait(Deadline());
   state().point.wait();
-  state().event->report_loss();
-  state().callbacks.report();
+  state().report();
 }
 
 bool Event::synchronize_for(std::chrono::duration<double> limit) const {
   const Deadline deadline(limit);
   if (!state().callbacks.wait(deadline)) return false;
   if (!deadline.poll([&] { return state().point.is_reached(); })) return false;
-  state().event->report_loss();
-  state().callbacks.report();
+  state().report();
   return true;
 }
 
@@ -135,11 +141,16 @@ std::chrono::duration<double, std::milli> Event::since(const Event& start) const
     fail(Code::bad_argument, "can't time from an event on {} to one on {}", start.state().device,
          state().device);
   }
+  const backend::Event& from = *start.state().event;
+  const backend::Event& to = *state().event;
+  if (typeid(from) != typeid(to)) {
+    fail(Code::bad_argument,
+         "can't time between the events of a runtime that isolates plugins and one that doesn't");
+  }
   start.state().point.wait();
   state().point.wait();
-  state().event->report_loss();
-  return std::chrono::duration<double, std::milli>(
-      state().event->milliseconds_since(*start.state().event));
+  to.report_loss();
+  return std::chrono::duration<double, std::milli>(to.milliseconds_since(from));
 }
 
 }  // namespace kerndock

@@ -100,14 +100,15 @@ void Lowering::prepare(std::span<Node> nodes, Schedule& schedule, command::Execu
 
 void Lowering::replay(Part& part, std::span<Node> nodes, Schedule& schedule,
                       command::Executor& executor) {
-  if (!part.is_graph) {
-    for (std::size_t node = part.first; node < part.end; ++node) executor.run(nodes[node].command);
-    return;
-  }
-  const auto work = [&] { replay_graph(part, nodes, schedule, executor); };
   memory::Ledger* ledger = executor.timeline().ledger();
-  if (ledger == nullptr) return work();
-  ledger->run(uses_of(nodes.subspan(part.first, part.end - part.first)), "replay", work);
+  if (part.is_graph) {
+    const auto work = [&] { replay_graph(part, nodes, schedule, executor); };
+    if (ledger == nullptr) return work();
+    const std::vector<memory::Use> uses = uses_of(nodes.subspan(part.first, part.end - part.first));
+    // Otherwise only some of its calls may be lost.
+    if (ledger->is_clear_for(uses, "replay")) return ledger->run(uses, "replay", work);
+  }
+  for (std::size_t node = part.first; node < part.end; ++node) executor.run(nodes[node].command);
 }
 
 void Lowering::replay_graph(Part& part, std::span<Node> nodes, Schedule& schedule,

@@ -132,6 +132,13 @@ Allocation::~Allocation() {
   }
 }
 
+void Allocation::wait_and_note(memory::Timeline& timeline, memory::Tick tick,
+                               memory::ByteRange range, memory::Access access) {
+  // First, since a stream that is cleared doesn't come here again until another has written.
+  if (timeline.ledger() == nullptr) losses.check_none();
+  ordering_.order(timeline, tick, range, access);
+}
+
 void Allocation::release_if_finished() {
   for (const auto& [timeline, tick] : ordering_.last_uses()) {
     if (!timeline->has_finished(tick)) return;

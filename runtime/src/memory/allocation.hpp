@@ -36,7 +36,7 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   void order(memory::Timeline& timeline, memory::Tick tick, memory::ByteRange range,
              memory::Access access) {
     if (!ordering_.try_note(timeline, tick, range, access)) [[unlikely]] {
-      ordering_.order(timeline, tick, range, access);
+      wait_and_note(timeline, tick, range, access);
     }
     timeline.note_use(has_owner_);
   }
@@ -54,6 +54,9 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   static void release_objects_of(const memory::Pool& pool) noexcept;
 
  private:
+  void wait_and_note(memory::Timeline& timeline, memory::Tick tick, memory::ByteRange range,
+                     memory::Access access);
+
   std::int32_t gpu_ = 0;
   bool has_owner_ = false;
   bool is_object_ = false;

@@ -16,16 +16,15 @@ void Ledger::find_doubts(std::span<const Use> uses, std::string_view user) {
     if (use.losses == nullptr || use.access != Access::read) continue;
     const std::size_t first = doubts_.size();
     use.losses->find(use.area, doubts_);
-    const auto is_overwritten = [&](const Losses::Doubt& doubt) {
-      return std::any_of(uses.data(), &use, [&](const Use& earlier) {
-        return earlier.losses == use.losses && earlier.access == Access::write &&
-               earlier.is_whole && earlier.area.covers(doubt.area);
-      });
-    };
-    doubts_.erase(std::remove_if(doubts_.begin() + first, doubts_.end(), is_overwritten),
-                  doubts_.end());
+    for (const Use* earlier = uses.data(); earlier != &use && doubts_.size() != first; ++earlier) {
+      if (earlier->losses == use.losses && earlier->access == Access::write && earlier->is_whole) {
+        Losses::cut(doubts_, first, earlier->area);
+      }
+    }
     for (const auto& [area, ticket] : std::span(doubts_).subspan(first)) {
-      if (ticket.is_reported() && ticket.is_lost()) throw ticket.report_to_reader(user, use.name);
+      if (!ticket.is_reported() || !ticket.is_lost()) continue;
+      throw ticket.report_to_user(
+          text("{}: {} can't be read until it is wholly written again", user, use.name));
     }
   }
 }
@@ -33,6 +32,17 @@ void Ledger::find_doubts(std::span<const Use> uses, std::string_view user) {
 void Ledger::check(std::span<const Use> uses, std::string_view user) {
   find_doubts(uses, user);
   doubts_.clear();
+}
+
+bool Ledger::is_clear_for(std::span<const Use> uses, std::string_view user) {
+  find_doubts(uses, user);
+  const auto turns_out_lost = [](const Losses::Doubt& doubt) {
+    doubt.ticket.wait();
+    return doubt.ticket.is_lost();
+  };
+  const bool reads_a_loss = std::ranges::any_of(doubts_, turns_out_lost);
+  doubts_.clear();
+  return !reads_a_loss && !queue_.has_untold_loss();
 }
 
 std::optional<Ticket> Ledger::end_call(std::span<const Use> uses, bool is_whole) {
@@ -60,11 +70,14 @@ void Ledger::run(std::span<const Use> uses, std::string_view user,
     work();
     queue_.narrow_needs();
     is_whole = true;
-  } catch (...) {
-    if (!queue_.is_call_lost()) {
+  } catch (const Error& error) {
+    if (!queue_.is_call_lost() || error.code() == Code::interrupted) {
       end_call(uses, false);
       throw;
     }
+  } catch (...) {
+    end_call(uses, false);
+    throw;
   }
   const std::optional<Ticket> verdict = end_call(uses, is_whole);
   const auto is_theirs = [](const Use& use) {

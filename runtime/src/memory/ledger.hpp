@@ -35,9 +35,12 @@ class Ledger {
 
   /// Refuses `uses`, which come one after another, if one reads what is known to be lost.
   void check(std::span<const Use> uses, std::string_view user);
-  /// Does that, and has `work` give the queue one call with those uses. If the call is lost, that
-  /// is for the stream's next wait to report; or for this, if whoever reads its results would not
-  /// ask us first. Inside another call it only runs `work`.
+  /// Does that, and waits for the workers. Returns whether no earlier call of the stream is lost
+  /// with no word to the host yet, nor any whose results they read.
+  [[nodiscard]] bool is_clear_for(std::span<const Use> uses, std::string_view user);
+  /// Checks them likewise, and has `work` give the queue one call with those uses. If the call is
+  /// lost, that is for the stream's next wait to report; or for this, if whoever reads its results
+  /// would not ask us first. Inside another call it only runs `work`.
   void run(std::span<const Use> uses, std::string_view user, const std::function<void()>& work);
 
   /// Adds an instance's state to the call under way. It calls `start_afresh` if that is lost.

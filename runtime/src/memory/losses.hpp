@@ -2,6 +2,7 @@
 
 // Which bytes of one allocation were last written by work that is lost, or may yet be.
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -34,6 +35,14 @@ class Losses {
     backend::worker::Ticket ticket;  ///< They are sound once it is done.
   };
 
+  /// Takes out of `doubts`, from `first` on, what a whole write of `area` settles.
+  static void cut(std::vector<Doubt>& doubts, std::size_t first, const Area& area);
+
+  /// For a runtime that isolates nothing, and so can't follow a loss: waits for every verdict, and
+  /// throws if any bytes are lost.
+  void check_none() {
+    if (has_any_.load(std::memory_order_relaxed)) refuse_if_lost();
+  }
   /// Adds to `found` those that overlap `area`, cut down to it.
   void find(const Area& area, std::vector<Doubt>& found);
   /// For a write whose verdict is that of `ticket`, or that is sure to be done. Unless it
@@ -42,6 +51,9 @@ class Losses {
                   const std::optional<backend::worker::Ticket>& ticket);
 
  private:
+  void refuse_if_lost();
+
+  std::atomic<bool> has_any_{false};
   ForkSafeMutex mutex_;
   std::vector<Doubt> doubts_;
 };

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -15,6 +16,8 @@ void call_abort(kerndock::HostCall& /*call*/, float* /*out*/) { std::abort(); }
 
 void call_exit(kerndock::HostCall& /*call*/) { std::_Exit(3); }
 
+void exit_well(kerndock::HostCall& /*call*/) { std::_Exit(0); }
+
 void sleep_long(kerndock::HostCall& /*call*/, float* /*out*/) { ::sleep(60); }
 
 void chatter(kerndock::HostCall& call, float* out) {
@@ -22,6 +25,21 @@ void chatter(kerndock::HostCall& call, float* out) {
     call.dispatch("set", 1, std::span(out, call.count(0)));
     ::usleep(1000);
   }
+}
+
+void nag(kerndock::HostCall& call, float* out) {
+  const std::span all(out, call.count(0));
+  for (;;) call.dispatch("blas.saxpy", 0, all, all, all);
+}
+
+void print(kerndock::HostCall& /*call*/) {
+  for (std::FILE* output : {stdout, stderr}) std::fprintf(output, "%4096s\n", "");
+}
+
+void start_child(kerndock::HostCall& call, float* out) {
+  const pid_t child = ::fork();
+  if (child == 0) ::execlp("sleep", "sleep", "120", nullptr);
+  call.dispatch("set", child, std::span(out, 1));
 }
 
 void call_faulty(kerndock::HostCall& call, float* out, bool strays) {

@@ -189,7 +189,7 @@ class CpuQueue final : public Queue {
   const Event& mark(std::size_t /*index*/) override { return reached_; }
   std::unique_ptr<Event> timed_event() override { return std::make_unique<CpuEvent>(); }
   std::unique_ptr<Event> blocking_event() override { return timed_event(); }
-  void wait_for(const Event& /*event*/) override {}
+  void wait_for(const Event& event) override { event.wait(); }
   void synchronize() override {}
   bool poll() override { return true; }
   bool is_idle() override { return true; }

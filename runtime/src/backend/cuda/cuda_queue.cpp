@@ -178,11 +178,10 @@ class CudaQueue final : public Queue, public ArraySink {
 
   // A captured wait would leave someone else's graph pointing at our event, so the host waits.
   void wait_for(const Event& event) override {
-    if (gpu_->is_captured(stream_)) return event.wait();
+    const auto* own = dynamic_cast<const CudaEvent*>(&event);
+    if (own == nullptr || gpu_->is_captured(stream_)) return event.wait();
     const Current current(*gpu_, stream_);
-    gpu_->check(
-        driver_.cuStreamWaitEvent(stream_, static_cast<const CudaEvent&>(event).handle(), 0),
-        "ordering two streams");
+    gpu_->check(driver_.cuStreamWaitEvent(stream_, own->handle(), 0), "ordering two streams");
   }
 
   void synchronize() override {

@@ -10,6 +10,7 @@
 #include "base/fork.hpp"
 #include "base/pages.hpp"
 #include "base/shared_memory.hpp"
+#include "base/system.hpp"
 
 namespace kerndock::backend::cuda {
 namespace {
@@ -78,7 +79,10 @@ class CudaSharing final : public Sharing {
   }
 
   Descriptor create(std::size_t bytes, Side side) override {
-    if (side == Side::pinned) return make_shared_memory(bytes);
+    if (side == Side::pinned) {
+      if (bytes <= host_memory().obtainable) return make_shared_memory(bytes);
+      fail(Code::out_of_memory, "the host has no room for {} bytes of pinned memory", bytes);
+    }
     const Entered entered(*gpu_);
     CUmemAllocationProp properties{};
     properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -164,6 +168,7 @@ std::unique_ptr<Sharing> make_sharing(std::shared_ptr<const Gpu> gpu) {
   const auto has = [&](CUdevice_attribute attribute) { return gpu->attribute(attribute) != 0; };
   if (!gpu->driver.can_share || !has(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) ||
       !has(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) ||
+      !has(CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS) ||
       !has(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM)) {
     fail(Code::unsupported, "{} can't share its memory between processes", gpu->info().name);
   }

@@ -42,6 +42,7 @@ void Arena::add_chunk(std::size_t bytes, Side side) {
   Chunk chunk{next_serial(), side, sharing_->create(bytes, side)};
   const bool is_hosts = sharing_->is_hosts(side);
   for (std::size_t tries = 0; !chunk.mapping; ++tries) {
+    // Each try skips twice as far as the last, so these cross a whole zone.
     if (tries == 23)
       fail(Code::out_of_memory, "no addresses are free for memory that workers share");
     if (tries != 0) next_place(Sharing::page << tries, is_hosts);

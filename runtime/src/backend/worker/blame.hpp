@@ -18,13 +18,15 @@ namespace kerndock::backend::worker {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
+using Stamp = std::atomic<Clock::time_point>;
 
 /// What the host keeps of a request, until that has finished.
 struct Errand {
   enum class Kind : std::uint8_t {
     launch,     ///< A kernel, or other work of its call.
-    host_code,  ///< A host function, up to its next question.
-    loading,    ///< Opening or closing a library, which runs the plugin's code.
+    host_code,  ///< A host function, up to its first question.
+    resumed,    ///< The same, from an answer on. The device may still be at its earlier calls.
+    loading,    ///< Opening a library or letting something go, which runs the plugin's code.
     upkeep,     ///< It runs none of that.
   };
 
@@ -33,16 +35,15 @@ struct Errand {
   std::shared_ptr<const std::string> name;
   /// The queue that it is for, or 0.
   std::uint64_t queue = 0;
-  /// The host function under which it was made, if there was one: its first request, and its name.
-  Sequence outer = 0;
-  std::shared_ptr<const std::string> outer_name{};
+  /// Whether it was made while a host function was under way.
+  bool is_within_call = false;
   /// Where the time of its end goes, if that is wanted.
-  std::shared_ptr<std::atomic<Clock::time_point>> stamp{};
+  std::shared_ptr<Stamp> stamp{};
 
   static Errand doing(Kind kind, std::string what) {
     return {kind, std::make_shared<const std::string>(std::move(what))};
   }
-  [[nodiscard]] bool is_call() const { return kind == Kind::launch || kind == Kind::host_code; }
+  [[nodiscard]] bool is_call() const { return kind != Kind::loading && kind != Kind::upkeep; }
 };
 
 /// What there is to go by, once a worker has gone.
@@ -58,12 +59,12 @@ struct Evidence {
   LastWords last_words{};
 
   Child::End end{};
-  /// How long it was allowed, if it was killed for taking longer.
-  std::optional<Seconds> overdue{};
-  /// If so, whether the time went to the many requests of a host function, and not to one.
-  bool is_outer_overdue = false;
-  /// Why the host killed it, if it did for another reason.
+  /// Why the host killed it, if it did.
   std::optional<Error> stopped{};
+  /// The host function that it was killed for, which may have had no request under way.
+  std::optional<Errand> stopped_in{};
+
+  [[nodiscard]] bool is_overdue() const { return stopped && stopped->code() == Code::timed_out; }
 };
 
 struct Failure {
@@ -71,10 +72,14 @@ struct Failure {
   std::string message;
   std::string kernel{};     ///< Empty if no call is known to be to blame.
   std::uint64_t queue = 0;  ///< That call's, or 0.
-  Sequence request = 0;     ///< The one that it was busy with, or would have been next.
+  /// Whether the host ended it, at the cost of just the call that was then refused.
+  bool is_interruption = false;
 };
 
 Failure blame(const Evidence& evidence);
+
+/// The reason to stop a worker that was allowed so long.
+Error overdue(Seconds allowed);
 
 /// A worker's word for a code, which is `kernel_failed` if there is no such.
 Code checked_code(std::uint32_t code);

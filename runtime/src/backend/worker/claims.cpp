@@ -30,6 +30,18 @@ void Claims::add(const Ticket& ticket) {
   claims_.push_back({ticket});
 }
 
+void Claims::add(const Claims& others) {
+  for (const Claim& claim : others.claims_) add(claim.ticket);
+}
+
+std::vector<Ticket> Claims::open() const {
+  std::vector<Ticket> tickets;
+  for (const Claim& claim : claims_) {
+    if (!claim.ticket.is_done() && !claim.ticket.is_reported()) tickets.push_back(claim.ticket);
+  }
+  return tickets;
+}
+
 const Ticket* Claims::untold_loss(std::uint64_t worker) const {
   for (const auto& [ticket, is_heard] : claims_) {
     const Process& process = *ticket.process;
@@ -54,6 +66,8 @@ void Claims::report() const {
   for (const Claim& claim : claims_) {
     if (!claim.ticket.is_lost()) continue;
     if (claim.is_heard) *claim.is_heard = true;
+    const Failure& failure = claim.ticket.process->failure();
+    if (failure.is_interruption && failure.queue == queue_) continue;
     errors.push_back(claim.ticket.report_to(queue_));
   }
   if (errors.empty()) return;

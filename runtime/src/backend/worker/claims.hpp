@@ -17,6 +17,10 @@ class Claims {
   explicit Claims(std::uint64_t queue = 0) : queue_(queue) {}
 
   void add(const Ticket& ticket);
+  /// For the work before another queue's event.
+  void add(const Claims& others);
+  /// Those that are pending, or lost with no word to the host yet.
+  [[nodiscard]] std::vector<Ticket> open() const;
   /// A lost one of that worker's, if the host has not yet been told of the failure by any means.
   [[nodiscard]] const Ticket* untold_loss(std::uint64_t worker) const;
 

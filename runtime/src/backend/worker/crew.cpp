@@ -53,13 +53,6 @@ Crew::~Crew() {
   }
 }
 
-void Crew::check_not_inherited() const {
-  if (fork_depth_ == fork_depth()) return;
-  fail(Code::bad_argument,
-       "a runtime that isolates plugins can't be used in a forked child, whose buffers would be "
-       "its parent's; make a new Runtime in the child");
-}
-
 void Crew::start_spares() {
   while (spares_.size() < spare_count_) {
     spares_.push_back({Process::start(setup_, "")});

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backend/worker/arena.hpp"
+#include "backend/worker/origin.hpp"
 #include "backend/worker/process.hpp"
 #include "base/log.hpp"
 #include "kerndock/reports.hpp"
@@ -47,8 +48,7 @@ class Crew {
   ~Crew();
 
   [[nodiscard]] Arena& arena() const { return *arena_; }
-  /// Throws in a forked child, whose memory and workers would be its parent's.
-  void check_not_inherited() const;
+  void check_not_inherited() const { origin_.check_not_inherited(); }
 
   /// In place of the plugin's last, which is over. Throws if the plugin is set aside.
   Member hire(const std::string& plugin, std::uint64_t owner);
@@ -80,7 +80,7 @@ class Crew {
   const std::size_t spare_count_;
   const std::shared_ptr<Arena> arena_;
   const Log& log_;
-  const std::uint32_t fork_depth_ = fork_depth();
+  const Origin origin_{};
   ForkSafeMutex mutex_;
   std::map<std::string, Record> records_;
   std::vector<Member> spares_;

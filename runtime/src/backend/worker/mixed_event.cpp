@@ -9,6 +9,7 @@ namespace kerndock::backend::worker {
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 MixedEvent::Place MixedEvent::place() const {
+  origin_.check_not_inherited();
   const std::lock_guard lock(mutex_);
   return place_;
 }
@@ -32,17 +33,18 @@ void MixedEvent::wait() const {
 
 Clock::time_point MixedEvent::time() const {
   const auto [local, tickets] = place();
-  if (stamp)
-    return !tickets.empty() && tickets.back().is_lost()
-               ? std::max(tickets.back().process->end_time(), stamp->load())
-               : stamp->load();
+  Clock::time_point latest = stamp ? stamp->load() : Clock::time_point::min();
+  for (const Ticket& ticket : tickets) {
+    if (ticket.is_lost()) latest = std::max(latest, ticket.process->end_time());
+  }
+  if (!local) return latest;
   // The device's clock is not the host's, so this sets one by the other.
   const std::unique_ptr<Queue> aside = device->make_queue(0);
   const std::unique_ptr<Event> now = aside->timed_event();
   now->wait();
   const Clock::time_point host_now = Clock::now();
-  return host_now -
-         std::chrono::round<Clock::duration>(Milliseconds(now->milliseconds_since(*local)));
+  const Milliseconds ago(now->milliseconds_since(*local));
+  return std::max(latest, host_now - std::chrono::round<Clock::duration>(ago));
 }
 
 double MixedEvent::milliseconds_since(const Event& start) const {

@@ -10,6 +10,7 @@
 #include "backend/device.hpp"
 #include "backend/worker/blame.hpp"
 #include "backend/worker/claims.hpp"
+#include "backend/worker/origin.hpp"
 
 namespace kerndock::backend::worker {
 
@@ -36,14 +37,15 @@ class MixedEvent final : public Event {
   // These are set before any other thread has it.
 
   Claims claims;
-  /// A timed one has either its time, which a worker may be yet to give; or else the device of its
-  /// local event.
-  std::shared_ptr<std::atomic<Clock::time_point>> stamp;
+  /// A timed one has the time at which its workers reach it, which they may be yet to give; or the
+  /// device of its local event; or both, and the later counts.
+  std::shared_ptr<Stamp> stamp;
   std::shared_ptr<Device> device;
 
  private:
   [[nodiscard]] Clock::time_point time() const;
 
+  const Origin origin_{};
   mutable std::mutex mutex_;
   Place place_;
 };

@@ -65,7 +65,7 @@ void MixedQueue::settle_all() {
 }
 
 void MixedQueue::share() {
-  if (is_shared_.exchange(true)) return;
+  is_shared_ = true;
   for (const Ticket& ticket : pending()) ticket.wait();
 }
 
@@ -77,6 +77,15 @@ void MixedQueue::begin_call() {
 void MixedQueue::need(const Ticket& ticket) {
   add_awaited(ticket);
   keep_latest(needs_, ticket);
+}
+
+void MixedQueue::need_earlier_calls() {
+  for (const Ticket& ticket : claims_.open()) need(ticket);
+}
+
+bool MixedQueue::has_untold_loss() {
+  for (const Ticket& ticket : pending()) ticket.wait();
+  return !claims_.open().empty();
 }
 
 void MixedQueue::narrow_needs() {
@@ -128,7 +137,7 @@ Ticket MixedQueue::send_to(Worker& worker, const Send& send) {
   };
   // Until the host has been told, its calls fare as they would have, had they been queued sooner.
   check_is_told();
-  const Process& process = is_in_call_ ? *worker.process_for_call() : *worker.process();
+  const Process& process = *worker.process();
   check_is_told();
   settle([&](const Ticket& ticket) { return ticket.process.get() == &process; });
   if (std::exchange(last_worker_serial_, worker.serial) != worker.serial)
@@ -180,7 +189,12 @@ void* MixedQueue::allocate(std::size_t bytes, Arena::Side side) {
   Arena& arena = crew_->arena();
   const std::uint64_t version = arena.version();
   void* memory = arena.allocate(bytes, side, serial);
-  if (arena.version() != version) crew_->update_spares();
+  try {
+    if (arena.version() != version) crew_->update_spares();
+  } catch (const Error&) {
+    release(memory);
+    throw;
+  }
   return memory;
 }
 
@@ -216,44 +230,47 @@ std::unique_ptr<Event> MixedQueue::blocking_event() {
   return event;
 }
 
+std::vector<Ticket> MixedQueue::stamp_after(std::vector<Ticket> tickets,
+                                            const std::shared_ptr<Stamp>& stamp) {
+  const std::shared_ptr<Worker> worker = tickets.size() == 1 ? last_worker_.lock() : nullptr;
+  if (auto exact = worker ? worker->try_to_stamp(*tickets[0].process, stamp) : std::nullopt) {
+    return {std::move(*exact)};
+  }
+  for (const Ticket& ticket : tickets) ticket.process->stamp_when_seen(ticket.request, stamp);
+  return tickets;
+}
+
 std::unique_ptr<Event> MixedQueue::timed_event() {
   auto event = std::make_unique<MixedEvent>();
   event->claims = claims_.so_far();
-  const std::vector<Ticket> tickets = pending();
-  const std::shared_ptr<Worker> worker = tickets.empty() ? nullptr : last_worker_.lock();
-  const auto is_its = [&](const Ticket& ticket) {
-    return ticket.process->owner() == worker->serial;
-  };
-  const auto stamp = std::make_shared<std::atomic<Clock::time_point>>(Clock::now());
-  if (worker && !has_local_work() && std::ranges::all_of(tickets, is_its)) {
-    const Worker::Turn turn(*worker);
-    // Its process is the tickets' own, unless that is over.
-    if (!tickets.back().process->is_over()) {
-      Errand errand = Errand::doing(Errand::Kind::upkeep, "noting the time");
-      errand.stamp = event->stamp = stamp;
-      event->move_to({.tickets = {worker->send(request::Stamp{}, std::move(errand))}});
-      return event;
-    }
+  MixedEvent::Place place{.tickets = pending()};
+  if (!place.tickets.empty() || (was_last_in_worker_ && !has_local_work())) {
+    event->stamp = std::make_shared<Stamp>(Clock::now());
+    place.tickets = stamp_after(std::move(place.tickets), event->stamp);
   }
-  for (const Ticket& ticket : tickets) ticket.wait();
-  if (was_last_in_worker_ && !has_local_work()) {
-    *stamp = Clock::now();
-    event->stamp = stamp;
-  } else {
+  if (!event->stamp || has_local_work()) {
     event->device = device_;
-    event->move_to({local_->timed_event()});
+    place.local = local_->timed_event();
   }
+  event->move_to(std::move(place));
   return event;
 }
 
 void MixedQueue::wait_for(const Event& event) {
-  const auto [local, tickets] = static_cast<const MixedEvent&>(event).place();
+  const auto* mixed = dynamic_cast<const MixedEvent*>(&event);
+  const auto [local, tickets] =
+      mixed != nullptr ? mixed->place() : MixedEvent::Place{{std::shared_ptr<void>(), &event}};
   if (local) {
     has_local_work_ = true;
     local_->wait_for(*local);
   }
   std::ignore = pending();
   for (const Ticket& ticket : tickets) is_shared_ ? ticket.wait() : add_awaited(ticket);
+}
+
+void MixedQueue::inherit_losses(const Event& event) {
+  const auto* mixed = dynamic_cast<const MixedEvent*>(&event);
+  mixed != nullptr && !is_shared_ ? claims_.add(mixed->claims) : event.report_loss();
 }
 
 void MixedQueue::synchronize_workers() {

@@ -56,6 +56,10 @@ class MixedQueue final : public Queue {
 
   void begin_call();
   void need(const Ticket& ticket);
+  /// For a call that may read anything: it needs all the earlier ones, until their loss is told.
+  void need_earlier_calls();
+  /// Waits for the workers. Returns whether any call has been lost, with no word to the host yet.
+  [[nodiscard]] bool has_untold_loss();
   /// Waits until it needs one process at most.
   void narrow_needs();
   [[nodiscard]] bool is_call_lost() const { return lost_.has_value(); }
@@ -97,6 +101,7 @@ class MixedQueue final : public Queue {
   std::unique_ptr<Event> timed_event() override;
   std::unique_ptr<Event> blocking_event() override;
   void wait_for(const Event& event) override;
+  void inherit_losses(const Event& event) override;
   /// Outside a call, it throws for any work that has been lost since it last did.
   void synchronize() override;
   bool poll() override;
@@ -114,6 +119,8 @@ class MixedQueue final : public Queue {
   [[noreturn]] void lose_call(const Ticket& cause);
   void finish_local_work();
   [[nodiscard]] std::unique_ptr<MixedEvent> new_event();
+  /// Returns what the stamp is ready after.
+  std::vector<Ticket> stamp_after(std::vector<Ticket> tickets, const std::shared_ptr<Stamp>& stamp);
 
   const std::shared_ptr<Device> device_;
   const std::unique_ptr<Queue> local_;

@@ -17,7 +17,8 @@ namespace kerndock::backend::worker {
 using namespace std::chrono_literals;
 
 Process::Process(const Setup& setup, std::string plugin)
-    : is_exact_(setup.start.is_exact),
+    : timeout(setup.timeout),
+      is_exact_(setup.start.is_exact),
       spin_(setup.is_asynchronous ? 2ms : 50us),
       plugin_(std::move(plugin)) {
   const Descriptor memory = make_shared_memory(sizeof(Board));
@@ -84,7 +85,15 @@ void Process::take_progress() {
     }
     unfinished_.pop_front();
   }
+  while (!unseen_.empty() && unseen_.begin()->first <= told) {
+    *unseen_.extract(unseen_.begin()).mapped() = Clock::now();
+  }
   finished_ = told;
+}
+
+void Process::stamp_when_seen(Sequence request, std::shared_ptr<Stamp> stamp) {
+  const std::lock_guard lock(mutex_);
+  if (request > finished_ && !is_over_) unseen_.emplace(request, std::move(stamp));
 }
 
 bool Process::has_finished(Sequence request) {
@@ -111,6 +120,7 @@ bool Process::await(const std::function<bool()>& is_ready) {
 }
 
 void Process::wait_for(Sequence request) {
+  origin_.check_not_inherited();
   if (!has_finished(request)) await([&] { return has_finished(request); });
 }
 
@@ -121,6 +131,9 @@ bool Process::exchange_or_stop(const Exchange& exchange) try {
 } catch (const Error& error) {
   stop(error);
   if (error.code() != Code::io) throw;
+  return false;
+} catch (const std::bad_alloc&) {
+  stop({Code::out_of_memory, "the host has no memory for its message"});
   return false;
 }
 
@@ -133,6 +146,7 @@ bool Process::has_room() {
 Sequence Process::send_outgoing(Errand errand) {
   // Up to here an interruption does no harm.
   if (sent_ >= Board::most_unfinished) wait_for(sent_ - Board::most_unfinished + 1);
+  if (outgoing_.size() > Ring::size / 2) wait_for(sent_);
   const auto fits = [&] {
     return exchange_or_stop([&] { return link_->has_room_for(outgoing_.size()); });
   };
@@ -162,16 +176,17 @@ std::optional<std::string> Process::receive() {
   return has_come ? std::optional(std::move(message)) : std::nullopt;
 }
 
-void Process::ask_to_stop(const Error& why) {
+void Process::ask_to_stop(const Error& why, std::optional<Errand> during) {
   const std::lock_guard lock(mutex_);
   take_progress();
   if (is_over_ || stopped_) return;
   stopped_ = why;
+  stopped_in_ = std::move(during);
   wakeup_->raise();
 }
 
-void Process::stop(const Error& why) {
-  ask_to_stop(why);
+void Process::stop(const Error& why, std::optional<Errand> during) {
+  ask_to_stop(why, std::move(during));
   is_over_.wait(false);
 }
 
@@ -185,7 +200,6 @@ void Process::dismiss() {
 }
 
 void Process::supervise(const Setup& setup, Descriptor link, std::promise<void>& started) {
-  const Seconds timeout = setup.timeout;
   std::promise<void> tell = std::move(started);
   std::optional<Child> child;
   try {
@@ -194,13 +208,11 @@ void Process::supervise(const Setup& setup, Descriptor link, std::promise<void>&
     return tell.set_exception(std::current_exception());
   }
   tell.set_value();
-  Evidence evidence{.plugin = "", .unfinished = unfinished_, .is_exact = is_exact_};
-  watch(*child, evidence, timeout);
-  evidence.end = child->end();
-  conclude(evidence);
+  watch(*child);
+  conclude(child->end());
 }
 
-void Process::watch(Child& child, Evidence& evidence, Seconds timeout) {
+void Process::watch(Child& child) {
   Stopwatch stopwatch(timeout);
   Sequence sent_before = 0;
   std::optional<std::chrono::milliseconds> nap = stopwatch.period();
@@ -216,10 +228,10 @@ void Process::watch(Child& child, Evidence& evidence, Seconds timeout) {
       const bool is_one_of_many = !is_exact_ && first.kind == Errand::Kind::launch;
       const std::size_t calls =
           is_one_of_many ? std::min(unfinished_.size(), Board::most_unnoted) : 1;
-      evidence.overdue = stopwatch.look(finished_ + 1, first, calls, nap ? since_last : Seconds());
-      evidence.is_outer_overdue = evidence.overdue && stopwatch.is_spread();
+      const auto allowed =
+          stopwatch.look(finished_ + 1, first, calls, nap ? since_last : Seconds());
       // It stays the culprit, though it may end as it is killed.
-      if (evidence.overdue) return void(stopped_.emplace(Code::timed_out, ""));
+      if (allowed) return void(stopped_ = overdue(*allowed));
     } else if (dismissed_at_ && now - *dismissed_at_ > Stopwatch::to_load) {
       return;
     }
@@ -229,18 +241,16 @@ void Process::watch(Child& child, Evidence& evidence, Seconds timeout) {
   }
 }
 
-void Process::conclude(Evidence& evidence) {
+void Process::conclude(Child::End end) {
   std::unique_lock lock(mutex_);
   take_progress();
-  evidence.plugin = plugin_;
-  evidence.finished = finished_;
-  evidence.begun = board_->begun;
-  evidence.last_words = board_->last_words;
-  evidence.stopped = stopped_;
-  failure_ = blame(evidence);
+  failure_ = blame({plugin_, finished_, unfinished_, is_exact_, board_->begun, board_->last_words,
+                    std::move(end), stopped_, stopped_in_});
+  is_reported = failure_->is_interruption;
   has_lost_calls = std::ranges::any_of(unfinished_, &Errand::is_call);
   end_time_ = Clock::now();
   std::deque<Errand>().swap(unfinished_);
+  unseen_.clear();
   is_over_ = true;
   lock.unlock();
   is_over_.notify_all();

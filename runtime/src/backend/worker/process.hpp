@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,6 +16,7 @@
 
 #include "backend/worker/blame.hpp"
 #include "backend/worker/link.hpp"
+#include "backend/worker/origin.hpp"
 #include "backend/worker/protocol.hpp"
 #include "base/fork.hpp"
 #include "base/serial.hpp"
@@ -49,6 +51,7 @@ class Process {
   static std::shared_ptr<Process> start(const Setup& setup, const std::string& plugin);
 
   const std::uint64_t serial = next_serial();
+  const Seconds timeout;
 
   /// Says whose it is. `owner` is any number that tells that one from others.
   void assign(std::string plugin, std::uint64_t owner);
@@ -75,9 +78,11 @@ class Process {
   [[nodiscard]] bool has_finished(Sequence request);
   /// Until it has finished, or never will.
   void wait_for(Sequence request);
+  /// Gives `stamp` the time at which it is first seen to have finished, which may be late.
+  void stamp_when_seen(Sequence request, std::shared_ptr<Stamp> stamp);
 
-  /// Kills it, and waits until it is over.
-  void stop(const Error& why);
+  /// Kills it, and waits until it is over. `during` is the host function that this is for.
+  void stop(const Error& why, std::optional<Errand> during = {});
   /// Has it end by itself, once it has served all that it has been sent.
   void dismiss();
 
@@ -104,13 +109,14 @@ class Process {
 
   /// The caller holds the mutex.
   void take_progress();
-  void ask_to_stop(const Error& why);
+  void ask_to_stop(const Error& why, std::optional<Errand> during = {});
 
   // These run on its own thread.
   void supervise(const Setup& setup, Descriptor link, std::promise<void>& started);
-  void watch(Child& child, Evidence& evidence, Seconds timeout);
-  void conclude(Evidence& evidence);
+  void watch(Child& child);
+  void conclude(Child::End end);
 
+  const Origin origin_{};
   const bool is_exact_;
   const std::chrono::microseconds spin_;
   std::shared_ptr<void> memory_;
@@ -129,7 +135,9 @@ class Process {
   std::mutex mutex_;
   std::string plugin_;
   std::deque<Errand> unfinished_;
+  std::multimap<Sequence, std::shared_ptr<Stamp>> unseen_;
   std::optional<Error> stopped_;
+  std::optional<Errand> stopped_in_;
   std::optional<Clock::time_point> dismissed_at_;
   bool is_watcher_asleep_ = false;
   /// These two go when it is buried.

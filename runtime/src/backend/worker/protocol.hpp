@@ -47,8 +47,11 @@ auto fields(wire::Is<Limits> auto& it) {
 
 namespace kerndock::backend::worker {
 
-/// It rises with any change to this file or to the board.
-inline constexpr std::uint32_t protocol_version = 1;
+/// The first term rises with any change to this file or to the board. The others are of what
+/// travels as it lies in memory, and is defined elsewhere.
+inline constexpr std::uint32_t protocol_version = (1U << 24U) + sizeof(schema::Geometry) +
+                                                  sizeof(UnmadeTexture) + sizeof(Memset) +
+                                                  sizeof(RowCopy);
 
 using Id = std::uint64_t;
 

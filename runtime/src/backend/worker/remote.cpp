@@ -140,10 +140,11 @@ class RemoteFunction final : public IsolatedFunction {
   }
 
   [[nodiscard]] int prepare(const schema::Geometry& geometry) const {
-    return worker().ask<int>([&](const Process& process) {
+    const int blocks = worker().ask<int>([&](const Process& process) {
       if (kept_.is_new_to(process)) send_to(process, false);
       worker().send(request::Prepare{kept_.id, geometry}, RemoteModule::loading(), true);
     });
+    return std::clamp(blocks, 0, 1024);  // No device has so many.
   }
 
   const RemoteModule& module_;
@@ -164,9 +165,10 @@ class RemoteGlobal final : public Global {
     MixedQueue& mixed = as_mixed(queue);
     mixed.send_to(worker_, [&](const Process& process) {
       module_.send_to(process);
+      Ticket ticket = worker_.send(request::WriteGlobal{variable_.id, bytes},
+                                   Errand::doing(Errand::Kind::upkeep, "setting a global"));
       variable_.value = bytes;
-      return worker_.send(request::WriteGlobal{variable_.id, bytes},
-                          Errand::doing(Errand::Kind::upkeep, "setting a global"));
+      return ticket;
     });
     if (mixed.is_shared()) mixed.local();
   }

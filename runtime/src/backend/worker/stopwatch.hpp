@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <utility>
 
 #include "backend/worker/blame.hpp"
 
 namespace kerndock::backend::worker {
 
-/// A call's time runs from when those before it have finished. A host function has one limit for
-/// itself and all that it has its worker do.
+/// A request's time runs from when those before it have finished.
 class Stopwatch {
  public:
   /// What a library has beyond the limit, to open or to close.
@@ -34,29 +34,36 @@ class Stopwatch {
                               Seconds since_last) {
     // While the host was stopped, so may the worker have been.
     const Seconds passed = std::min<Seconds>(since_last, 4 * period());
-    on_request_ = std::exchange(request_, request) == request ? on_request_ + passed : Seconds();
-    const Sequence call = errand.outer != 0 ? errand.outer : request;
-    if (std::exchange(call_, call) != call) {
-      on_call_ = {};
-    } else if (errand.is_call()) {
-      on_call_ += passed;
-    }
+    taken_ = std::exchange(request_, request) == request ? taken_ + passed : Seconds();
     const Seconds allowed = errand.is_call() ? limit_ * static_cast<double>(calls)
                             : errand.kind == Errand::Kind::loading ? limit_ + to_load
                                                                    : limit_ + for_upkeep;
-    const Seconds taken = errand.is_call() ? on_call_ : on_request_;
-    return limit_ > Seconds::zero() && taken > allowed ? std::optional(allowed) : std::nullopt;
+    return limit_ > Seconds::zero() && taken_ > allowed ? std::optional(allowed) : std::nullopt;
   }
-
-  /// Whether most of the call's time went to requests before the last.
-  [[nodiscard]] bool is_spread() const { return on_request_ < on_call_ / 2; }
 
  private:
   Seconds limit_;
   Sequence request_ = 0;
-  Sequence call_ = 0;
-  Seconds on_request_{};
-  Seconds on_call_{};
+  Seconds taken_{};
+};
+
+/// For a host function that keeps asking questions, so that no one request of it takes long.
+class LapTimer {
+ public:
+  /// A `limit` of 0 is none.
+  explicit LapTimer(Seconds limit) : limit_(limit) {}
+
+  /// At each question. Returns whether the time has run out.
+  bool lap(Clock::time_point now) {
+    // A long one may be spent on loading code, or behind other streams' work.
+    taken_ += std::min<Seconds>(now - std::exchange(last_, now), limit_ / 16);
+    return taken_ > limit_;
+  }
+
+ private:
+  Seconds limit_;
+  Clock::time_point last_ = Clock::now();
+  Seconds taken_{};
 };
 
 }  // namespace kerndock::backend::worker

@@ -20,17 +20,16 @@ Error Ticket::report_to(std::uint64_t queue) const {
   if (failure.queue == 0 || failure.queue == queue) {
     return {failure.code, failure.message, failure.kernel};
   }
-  return {Code::data_lost, "work on this stream was lost, by a call on another: " + failure.message,
+  return {Code::data_lost,
+          "this stream's work was lost, by a call on another stream: " + failure.message,
           failure.kernel};
 }
 
-Error Ticket::report_to_reader(std::string_view user, std::string_view buffer) const {
+Error Ticket::report_to_user(std::string_view refusal) const {
   process->is_reported = true;
   const Failure& failure = process->failure();
   return {Code::data_lost,
-          text("{}: {} can't be read until it is wholly written again, since a call that wrote it "
-               "was lost: {}",
-               user, buffer, failure.message),
+          text("{}, since a call that wrote it was lost: {}", refusal, failure.message),
           failure.kernel};
 }
 

@@ -31,8 +31,8 @@ struct Ticket {
   [[nodiscard]] bool is_reported() const;
   /// What to tell the user of that queue, who will then have been told.
   [[nodiscard]] Error report_to(std::uint64_t queue) const;
-  /// The same, for one who reads `buffer` in a call of `user`.
-  [[nodiscard]] Error report_to_reader(std::string_view user, std::string_view buffer) const;
+  /// The same, for one who would use its results. `refusal` says what can't be done to a buffer.
+  [[nodiscard]] Error report_to_user(std::string_view refusal) const;
 };
 
 }  // namespace kerndock::backend::worker

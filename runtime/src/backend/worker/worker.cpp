@@ -18,37 +18,41 @@ Worker::Turn::~Turn() {
   worker_.mutex_.unlock();
 }
 
-Worker::Conversation::Conversation(Worker& worker, const Ticket& first,
-                                   std::shared_ptr<const std::string> name)
-    : worker_(worker), is_outermost_(worker.outer_ == 0) {
-  if (!is_outermost_) return;
-  worker.outer_ = first.request;
-  worker.outer_name_ = std::move(name);
-}
-
-Worker::Conversation::~Conversation() {
-  if (!is_outermost_) return;
-  worker_.outer_ = 0;
-  worker_.outer_name_.reset();
-}
-
 Worker::~Worker() {
   if (!member_.process) return;
   crew_->dismiss(plugin, member_.process);
 }
 
 const std::shared_ptr<Process>& Worker::process() {
-  if (outer_ == 0 && (!member_.process || member_.process->is_over())) {
+  const Process* last = member_.process.get();
+  if (last == nullptr ||
+      (conversations_ == 0 && last->is_over() && (last->has_lost_calls || last->is_reported))) {
     member_ = crew_->hire(plugin, serial);
   }
   member_.keep_up_with(crew_->arena());
   return member_.process;
 }
 
-const std::shared_ptr<Process>& Worker::process_for_call() {
-  const std::shared_ptr<Process>& last = member_.process;
-  const bool is_unnoticed = last && last->is_over() && !last->has_lost_calls && !last->is_reported;
-  return is_unnoticed ? last : process();
+void Worker::finish_earlier() {
+  if (member_.process) member_.process->wait_for(member_.process->sent());
+}
+
+std::optional<Ticket> Worker::try_to_stamp(const Process& process,
+                                           const std::shared_ptr<Stamp>& stamp) {
+  // Another thread that only sends is soon done, but a host function may not be.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!Deadline(std::chrono::milliseconds(2)).poll([&] { return lock.try_lock(); }) ||
+      member_.process.get() != &process || !member_.process->has_room()) {
+    return std::nullopt;
+  }
+  const Turn turn(*this);
+  Errand errand = Errand::doing(Errand::Kind::upkeep, "noting the time");
+  errand.stamp = stamp;
+  return send(request::Stamp{}, std::move(errand));
+}
+
+void refuse_as_told(const Refusal& refusal) {
+  fail(checked_code(static_cast<std::uint32_t>(refusal.code)), "{}", refusal.message);
 }
 
 void stop_for_nonsense(Process& process, const Error& error) {
@@ -58,32 +62,25 @@ void stop_for_nonsense(Process& process, const Error& error) {
 void Worker::ask(const std::function<void(const Process&)>& send,
                  const std::function<void(std::string_view)>& read) {
   const Turn turn(*this);
-  for (;;) {
-    const std::shared_ptr<Process> last = member_.process;
-    const Sequence sent_before = last ? last->sent() : 0;
-    const std::shared_ptr<Process> asked = process_for_call();
-    send(*asked);
-    std::optional<Refusal> refusal;
-    if (const std::optional<std::string> message = asked->receive()) {
-      try {
-        wire::Reader reader(*message);
-        const auto kind = reader.take<news::Kind>();
-        if (kind == news::Kind::answer) return read(reader.left());
-        if (kind != news::Kind::refusal) fail(Code::io, "it is no answer");
-        refusal = wire::unpack<Refusal>(reader.left());
-      } catch (const Error& error) {
-        stop_for_nonsense(*asked, error);
-      }
+  finish_earlier();
+  const std::shared_ptr<Process> asked = process();
+  send(*asked);
+  std::optional<Refusal> refusal;
+  if (const std::optional<std::string> message = asked->receive()) {
+    try {
+      wire::Reader reader(*message);
+      const auto kind = reader.take<news::Kind>();
+      if (kind == news::Kind::answer) return read(reader.left());
+      if (kind != news::Kind::refusal) fail(Code::io, "it is no answer");
+      refusal = wire::unpack<Refusal>(reader.left());
+    } catch (const Error& error) {
+      stop_for_nonsense(*asked, error);
     }
-    if (refusal)
-      fail(checked_code(static_cast<std::uint32_t>(refusal->code)), "{}", refusal->message);
-    const Failure& failure = asked->failure();
-    const bool is_anothers =
-        asked == last && failure.request <= sent_before && asked->has_lost_calls;
-    if (is_anothers && outer_ == 0) continue;
-    asked->is_reported = true;
-    throw Error(failure.code, failure.message, failure.kernel);
   }
+  if (refusal) refuse_as_told(*refusal);
+  asked->is_reported = true;
+  const Failure& failure = asked->failure();
+  throw Error(failure.code, failure.message, failure.kernel);
 }
 
 void Worker::send_drops() noexcept {
@@ -93,7 +90,8 @@ void Worker::send_drops() noexcept {
     const Id id = drops_.front();
     drops_.erase(drops_.begin());
     lock.unlock();
-    send(request::Drop{id}, Errand::doing(Errand::Kind::loading, "unloading"));
+    send(request::Drop{id},
+         Errand::doing(Errand::Kind::loading, "unloading code or destroying a state"));
     lock.lock();
   }
   --turns_;

@@ -31,17 +31,16 @@ class Worker : public std::enable_shared_from_this<Worker> {
     Worker& worker_;
   };
 
-  /// While a host function runs: all that is sent goes to its process, and counts as its work.
+  /// While a host function runs, all that is sent goes to its process.
   class Conversation {
    public:
-    Conversation(Worker& worker, const Ticket& first, std::shared_ptr<const std::string> name);
+    explicit Conversation(Worker& worker) : worker_(worker) { ++worker_.conversations_; }
     Conversation(const Conversation&) = delete;
     Conversation& operator=(const Conversation&) = delete;
-    ~Conversation();
+    ~Conversation() { --worker_.conversations_; }
 
    private:
     Worker& worker_;
-    bool is_outermost_;
   };
 
   Worker(std::string name, std::shared_ptr<Crew> crew)
@@ -56,24 +55,24 @@ class Worker : public std::enable_shared_from_this<Worker> {
 
   // The caller has a turn for these.
 
-  /// A new one, if the last is over. Throws if the plugin is set aside.
+  /// A new one, if the last is over; unless that ended unnoticed, so that a call is lost and says
+  /// why. Throws if the plugin is set aside.
   const std::shared_ptr<Process>& process();
-  /// The same; but if the last ended unnoticed it is that one, so that the call is lost and says
-  /// why.
-  const std::shared_ptr<Process>& process_for_call();
+  /// Before a request that wants an answer. To interrupt the wait for that kills the process, which
+  /// must not cost anyone else's work.
+  void finish_earlier();
 
-  /// To the process that one of those last returned.
+  /// To the process that was last returned.
   template <class Request>
   Ticket send(const Request& request, Errand errand, bool wants_answer = false) {
-    errand.outer = outer_;
-    errand.outer_name = outer_name_;
+    errand.is_within_call = conversations_ != 0;
     return {member_.process, member_.process->send(request, std::move(errand), wants_answer)};
   }
 
   // These take their own.
 
   /// `send` sends a request that wants an answer, after any that it needs. Throws the worker's
-  /// refusal, or its failure; but if earlier work ended it, a new one is asked.
+  /// refusal, or its failure.
   template <class Answer>
   Answer ask(const std::function<void(const Process&)>& send) {
     Answer answer{};
@@ -83,6 +82,9 @@ class Worker : public std::enable_shared_from_this<Worker> {
   /// `read` throws for an answer that makes no sense.
   void ask(const std::function<void(const Process&)>& send,
            const std::function<void(std::string_view)>& read);
+  /// Has `process` give `stamp` the time at which its work so far ends, unless it would take a wait
+  /// to ask.
+  std::optional<Ticket> try_to_stamp(const Process& process, const std::shared_ptr<Stamp>& stamp);
   /// Has it let go of something, as soon as that waits for no one.
   void drop(Id id) noexcept;
   /// Has it unmap what the arena has given back, unless it is busy.
@@ -97,14 +99,15 @@ class Worker : public std::enable_shared_from_this<Worker> {
   std::recursive_mutex mutex_;
   int turns_ = 0;
   Member member_;
-  Sequence outer_ = 0;
-  std::shared_ptr<const std::string> outer_name_;
+  int conversations_ = 0;
 
   std::mutex drops_mutex_;
   std::atomic<bool> has_drops_{false};
   std::vector<Id> drops_;
 };
 
+/// Throws what a worker has answered.
+[[noreturn]] void refuse_as_told(const Refusal& refusal);
 /// Kills a process for a message that couldn't be read, which `error` says more of.
 void stop_for_nonsense(Process& process, const Error& error);
 
