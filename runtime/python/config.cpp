@@ -73,8 +73,9 @@ Config to_config(nb::handle origin) {
   });
   if (const nb::object timeout = config.attr("timeout"); !timeout.is_none()) {
     double seconds = 0;
-    if (nb::isinstance<nb::bool_>(timeout) || !nb::try_cast(timeout, seconds))
+    if (nb::isinstance<nb::bool_>(timeout) || !nb::try_cast(timeout, seconds)) {
       refuse_field("timeout", timeout, "a number of seconds, or None");
+    }
     converted.timeout = std::chrono::duration<double>(seconds);
   }
   const nb::object overrides = config.attr("overrides");

@@ -75,8 +75,9 @@ void order_with(nb::handle stream, Loan<Tensor>& loan, const BufferObject& sourc
     const WithoutGil released;
     const Runtime& runtime = source.shared.runtime();
     // Isolated calls may still be writing it.
-    if (runtime.describe_device(source.device).asynchronous)
+    if (runtime.describe_device(source.device).asynchronous) {
       runtime.stream({source.device}).claim(loan.buffer);
+    }
     return;
   }
   // Any thread may end the loan. Every thread's default stream is ordered with the legacy one.

@@ -18,6 +18,8 @@ int main(int count, char** words) try {
   }
   const std::shared_ptr<void> memory =
       map_shared_memory(receive_descriptor(*socket), sizeof(Board));
+  // Or a plugin's fork that returned here would be a second worker, and run each call again.
+  keep_from_forks(memory.get(), sizeof(Board));
   Board& board = *static_cast<Board*>(memory.get());
   leave_word_of_crashes(board);
   try {

@@ -144,9 +144,10 @@ class Server final : command::HostServices {
   void map(const request::Map& chunk) {
     std::shared_ptr<void> mapping =
         sharing_->map(receive_descriptor(socket_), {chunk.address, chunk.bytes}, chunk.side);
-    if (!mapping)
+    if (!mapping) {
       fail(Code::out_of_memory, "the addresses from {} on are taken",
            static_cast<void*>(chunk.address));
+    }
     holdings_.keep(chunk.id, std::move(mapping));
   }
 
@@ -223,7 +224,7 @@ class Server final : command::HostServices {
   }
 
   void log(std::uint32_t level, std::string_view message) override {
-    link_.send(wire::pack(news::Kind::log, news::Log{level, std::string(message)}));
+    link_.send(wire::pack(news::Kind::log, news::LogLine{level, std::string(message)}));
   }
 
   void* state(const kerndock_state_kind& kind) override {

@@ -119,6 +119,19 @@ TEST_CASE_FIXTURE(Isolating,
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "");
 }
 
+TEST_CASE_FIXTURE(Isolating, "it hears just once, though nobody waits for the stream that failed") {
+  Stream reader = runtime.stream();
+  const auto frame = filled(0);
+  stream.dispatch("stray", frame);
+  reader.wait(stream.event());
+  CHECK_BLAMES(reader.download(frame), data_lost, "faulty.stray", "");
+  for (const float value : {1, 2}) {
+    stream.dispatch("set", value, frame);
+    reader.wait(stream.event());
+    CHECK(reader.download(frame) == Floats(3, value));
+  }
+}
+
 TEST_CASE_FIXTURE(Isolating, "an event doesn't wait for another stream's isolated call") {
   Stream other = runtime.stream();
   stream.dispatch("hang", filled(0));

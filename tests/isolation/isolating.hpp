@@ -76,8 +76,9 @@ inline std::vector<int> child_processes() {
   std::vector<int> ids;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const std::string status = text_of_file(entry.path() / "status");
-    if (contains(status, "\nPPid:\t" + std::to_string(::getpid()) + "\n"))
+    if (contains(status, "\nPPid:\t" + std::to_string(::getpid()) + "\n")) {
       ids.push_back(std::stoi(entry.path().filename()));
+    }
   }
   return ids;
 }

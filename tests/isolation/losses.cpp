@@ -53,7 +53,9 @@ TEST_CASE_FIXTURE(WithLoss, "any whole write makes it good") {
 }
 
 TEST_CASE_FIXTURE(Isolating, "a replay loses only those of its trusted calls that read a loss") {
-  const auto [spoilt, next, counted] = std::array{filled(0), filled(0), filled(1)};
+  const auto spoilt = filled(0);
+  const auto next = filled(0);
+  const auto counted = filled(1);
   const Graph graph = stream.record([&] {
     stream.dispatch("saxpy", 1, spoilt, spoilt, next);
     stream.dispatch("saxpy", 1, counted, counted, counted);
@@ -125,8 +127,10 @@ TEST_CASE_FIXTURE(Isolating,
                   "trusted work that depends on a lost call is lost with it, and no other") {
   Stream other = runtime.stream();
   const auto ones = filled(1);
-  const auto [spoilt, next, elsewhere, unrelated] =
-      std::array{filled(0), filled(0), filled(0), filled(0)};
+  const auto spoilt = filled(0);
+  const auto next = filled(0);
+  const auto elsewhere = filled(0);
+  const auto unrelated = filled(0);
   stream.dispatch("stray", spoilt);
   stream.dispatch("saxpy", 1, spoilt, ones, next);
   stream.dispatch("saxpy", 1, ones, ones, unrelated);
@@ -151,7 +155,9 @@ TEST_CASE_FIXTURE(Isolating,
 
 TEST_CASE_FIXTURE(Isolating,
                   "a replay's calls are blamed and lost one by one, and it can be replayed again") {
-  const auto [first, counted, last] = std::array{filled(0, 1), filled(0, 1), filled(0, 1)};
+  const auto first = filled(0, 1);
+  const auto counted = filled(0, 1);
+  const auto last = filled(0, 1);
   Graph graph = stream.record([&] {
     stream.dispatch("bump", first);
     stream.dispatch("count", counted, true);
@@ -199,6 +205,18 @@ TEST_CASE_FIXTURE(Isolating,
     CHECK(result_of(spared, false) == 2 + expected);
     CHECK(result_of("tally") == expected);
   }
+}
+
+TEST_CASE_FIXTURE(Isolating, "lost state is not used from zeros before anyone has been told") {
+  Stream other = runtime.stream();
+  const auto out = filled(0, 1);
+  other.dispatch("count", out, false);
+  stream.dispatch("count", filled(0, 1), true);
+  REQUIRE(comes_true([&] { return runtime.health().restarts == 1; }));
+  other.dispatch("count", out, false);
+  CHECK_BLAMES(other.download(out), data_lost, "faulty.count", "");
+  other.dispatch("count", out, false);
+  CHECK(other.download(out) == Floats{1});
 }
 
 }  // namespace

@@ -109,5 +109,37 @@ TEST_CASE("stats and events time an isolated call where it runs") {
   CHECK(stats.at(0).device_time > 20ms);
 }
 
+TEST_CASE_FIXTURE(Isolating, "events keep their order in time, though one follows another stream") {
+  Stream other = runtime.stream();
+  const auto out = filled(0, 1);
+  other.dispatch("bump", out);
+  stream.dispatch("linger", 10'000'000, out);
+  other.wait(stream.event());
+  const Event first = other.event();
+  other.dispatch("bump", out);
+  const Event second = other.event();
+  std::this_thread::sleep_for(120ms);
+  CHECK(second.since(first) >= 0ms);
+}
+
+TEST_CASE("with stats, a call that hangs holds up neither trusted calls nor the runtime's end") {
+  std::optional<Isolating> in(std::in_place, [](Config& config) {
+    config.stats = true;
+    config.device = "cpu";
+  });
+  std::optional x = in->filled(1);
+  const auto hang = [&] { in->runtime.stream().dispatch("linger", INT64_MAX, in->filled(0, 1)); };
+  hang();
+  std::thread poller([&] { std::ignore = in->runtime.stats(); });
+  for (int call = 0; call < 11'000; ++call) in->stream.dispatch("saxpy", 0, *x, *x, *x);
+  in->kill_worker();
+  poller.join();
+  CHECK(in->runtime.stats().at(0).calls == 11'000);
+  hang();
+  x.reset();
+  in.reset();
+  CHECK(child_processes().empty());
+}
+
 }  // namespace
 }  // namespace kerndock::test

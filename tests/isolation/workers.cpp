@@ -1,6 +1,5 @@
 // Workers as processes: when they start, sleep and end, and what the host's process sees of them.
 
-#include <atomic>
 #include <csignal>
 
 #include "isolation/isolating.hpp"
@@ -102,6 +101,15 @@ TEST_CASE("what a worker has started ends with it") {
   CHECK(comes_true([&] { return has_ended(second); }));
 }
 
+TEST_CASE_FIXTURE(Isolating, "a host function's fork that returns is no second worker") {
+  const auto out = filled(0);
+  for (int round = 0; round < 3; ++round) {
+    stream.dispatch("return_twice");
+    for (int call = 0; call < 10; ++call) stream.dispatch("bump", out);
+  }
+  CHECK(stream.download(out) == Floats(3, 30));
+}
+
 TEST_CASE("a host may have closed its standard descriptors") {
   CHECK(holds_in_child([] {
     for (const int standard : {0, 1, 2}) ::close(standard);
@@ -166,37 +174,6 @@ TEST_CASE("a forked child is refused its parent's runtime, and its end leaves th
   CHECK(in->runtime.health().restarts == 0);
 }
 
-TEST_CASE_FIXTURE(Isolating,
-                  "a wait can be interrupted, and a host function's is the end of its worker") {
-  static std::atomic<bool> is_interrupted;
-  const auto out = filled(0, 1);
-  const auto other = filled(0, 1);
-  stream.dispatch("tally", out);
-  stream.dispatch("linger", 0, out);
-  stream.synchronize();
-  is_interrupted = true;
-  set_interruption_check([] { return is_interrupted.load(); });
-  stream.dispatch("linger", 1'000'000'000, out);
-  CHECK_REFUSED(stream.synchronize(), interrupted, "");
-  CHECK_REFUSED(runtime.stream().dispatch("tally", other), interrupted, "");
-  CHECK_REFUSED(runtime.stream().dispatch("bump", other), interrupted, "");
-  is_interrupted = false;
-  CHECK(stream.download(out) == Floats{1});
-  CHECK(runtime.health().restarts == 0);
-  for (const char* endless : {"sleep", "nag"}) {
-    stream.dispatch("set", 1, out);
-    std::thread user([] {
-      std::this_thread::sleep_for(300ms);
-      is_interrupted = true;
-    });
-    CHECK_REFUSED(stream.dispatch(endless, out), interrupted, "");
-    user.join();
-    is_interrupted = false;
-    stream.synchronize();
-  }
-  set_interruption_check(nullptr);
-}
-
 TEST_CASE_FIXTURE(Isolating, "a plugin that fails ten times in a row is set aside until a reload") {
   const auto out = filled(0);
   std::ignore = crash();
@@ -231,15 +208,21 @@ TEST_CASE("a library that crashes as it is opened is an error of the call that n
   CHECK_REFUSED(in.stream.dispatch("never"), kernel_failed, "while opening its library", "crashed");
 }
 
-TEST_CASE("a time limit with nothing isolated is warned of") {
-  std::string heard;
-  const Runtime plain(isolating([&](Config& config) {
-    isolate_nothing(config);
-    config.timeout = 1s;
-    config.log_level = "warn";
-    config.log_sink = [&](std::string_view /*level*/, std::string_view line) { heard += line; };
-  }));
-  CHECK_MENTIONS(heard, "plugins.timeout does nothing");
+TEST_CASE("settings that protect nothing are warned of") {
+  const auto warnings_for = [](const std::vector<std::string>& patterns) {
+    std::string heard;
+    const Runtime started(isolating([&](Config& config) {
+      config.isolate = patterns;
+      config.timeout = 1s;
+      config.log_level = "warn";
+      config.log_sink = [&](std::string_view /*level*/, std::string_view line) { heard += line; };
+    }));
+    return heard;
+  };
+  CHECK_MENTIONS(warnings_for({}), "plugins.timeout does nothing");
+  CHECK_MENTIONS(warnings_for({"blas", "Faulty"}),
+                 "\"Faulty\" in plugins.isolate matches no plugin");
+  CHECK_FALSE(contains(warnings_for({"faulty"}), "plugins."));
 }
 
 TEST_CASE("settings for isolation are checked") {

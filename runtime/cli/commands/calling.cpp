@@ -46,8 +46,9 @@ struct CallOptions {
     if (isolate) config.set("plugins.isolate", "*");
     if (timeout.empty()) return config;
     with_context("--timeout", [&] { config.set("plugins.timeout", timeout); });
-    if (config.isolate.empty())
+    if (config.isolate.empty()) {
       fail(Code::bad_config, "--timeout is for isolated plugins; add --isolate");
+    }
     return config;
   }
 

@@ -56,14 +56,14 @@ void die_with(pid_t parent, int signal) {
 /// Each way covers a gap in the other. The parent's forks hold its end of the link open, and a
 /// parent that has given up its rights can send no signal.
 void end_group_with(pid_t parent) {
-  constexpr int orphaned = SIGPWR;  // No library has a use for it.
+  constexpr int orphaned = SIGSTKFLT;  // Linux has no use for it.
   std::signal(orphaned, end_own_group);
   die_with(parent, orphaned);
   start_thread([] {
     sigset_t others;
     ::sigfillset(&others);
     ::sigdelset(&others, orphaned);
-    pollfd link{SpawnOptions::link_number, 0, 0};
+    pollfd link{SpawnOptions::link_number, POLLRDHUP, 0};
     while (::ppoll(&link, 1, nullptr, &others) <= 0) continue;
     end_own_group();
   }).detach();

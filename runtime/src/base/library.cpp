@@ -32,7 +32,7 @@ std::string unique_path(const Descriptor& file) {
 }
 
 Descriptor duplicate(const InputFile& file) {
-  Descriptor made(::fcntl(file.descriptor().number(), F_DUPFD_CLOEXEC, 0));
+  Descriptor made(::fcntl(file.descriptor().number(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   if (made.number() < 0) fail_io("load", file.path());
   return made;
 }

@@ -55,6 +55,8 @@ std::shared_ptr<void> map_shared_memory(const Descriptor& memory, std::size_t by
   return address == nullptr || start == address ? mapping : nullptr;
 }
 
+void keep_from_forks(void* address, std::size_t bytes) { ::madvise(address, bytes, MADV_DONTFORK); }
+
 bool send_descriptor(const Descriptor& socket, const Descriptor& sent) {
   Parcel parcel;
   cmsghdr* header = CMSG_FIRSTHDR(&parcel);

@@ -16,6 +16,9 @@ Descriptor make_shared_memory(std::size_t bytes);
 std::shared_ptr<void> map_shared_memory(const Descriptor& memory, std::size_t bytes,
                                         void* address = nullptr);
 
+/// A child that this process forks will not have that mapping.
+void keep_from_forks(void* address, std::size_t bytes);
+
 /// Returns false if the other end has closed.
 bool send_descriptor(const Descriptor& socket, const Descriptor& sent);
 /// Waits for one.

@@ -26,8 +26,9 @@ class ChildSetup {
 #if __GLIBC_PREREQ(2, 34)
     ::posix_spawn_file_actions_addclosefrom_np(&actions, link + 1);
 #endif
-    if (!options.folder.empty())
+    if (!options.folder.empty()) {
       ::posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
+    }
 
     ::posix_spawnattr_init(&attributes);
     sigset_t signals;

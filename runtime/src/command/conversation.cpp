@@ -40,7 +40,7 @@ class Listener {
     switch (kind) {
       case news::Kind::refusal: refusal = wire::unpack<worker::Refusal>(rest); [[fallthrough]];
       case news::Kind::answer: return [this] { has_returned = true; };
-      case news::Kind::log: return [this, line = wire::unpack<news::Log>(rest)] { log(line); };
+      case news::Kind::log: return [this, line = wire::unpack<news::LogLine>(rest)] { log(line); };
       case news::Kind::extent:
         return answering([this, name = wire::unpack<std::string>(rest)](auto& resume) {
           resume.value = services_.extent(name);
@@ -59,7 +59,7 @@ class Listener {
   }
 
  private:
-  /// The function is answered whatever happens, since its worker can do nothing else until then.
+  /// The function is answered whatever goes wrong, since its worker can do nothing else until then.
   std::function<void()> answering(std::function<void(worker::request::Resume&)> serve) {
     return [this, serve = std::move(serve)] {
       worker::request::Resume resume;
@@ -67,13 +67,14 @@ class Listener {
         serve(resume);
         queue_.turn_to(function_.worker());
       } catch (const Error& error) {
+        if (error.code() == Code::interrupted) throw;
         resume.refusal = {error.code(), error.what()};
       }
       queue_.note(function_.worker().send(resume, errand()));
     };
   }
 
-  void log(const news::Log& line) noexcept try {
+  void log(const news::LogLine& line) noexcept try {
     services_.log(line.level, line.message);
   } catch (...) {
     // The host's sink threw, which a function in this process wouldn't hear of either.

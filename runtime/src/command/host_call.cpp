@@ -104,8 +104,9 @@ void call_host_function(CallTree& call, const HostMeans& means) {
   std::array<std::uint64_t, schema::max_parameters> counts{};
   for (std::size_t place = 0; place < signature.formals.size(); ++place) {
     const std::optional<std::uint16_t> index = signature.formals[place].parameter();
-    if (index)
+    if (index) {
       counts[place] = root.call().bound[*index].bytes / signature.parameters[*index].type.size;
+    }
   }
   Services services(call, means);
   backend::Queue& queue = means.timeline.queue();

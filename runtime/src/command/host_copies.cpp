@@ -55,8 +55,9 @@ bool HostCopies::can_cross_the_bus() const {
 void HostCopies::send() {
   if (layout_.buffers.empty()) return;
   // The call ends by waiting, so the staging buffer is free again for the next.
-  if (may_stage_ && layout_.bytes <= backend::StagingBuffer::bytes)
+  if (may_stage_ && layout_.bytes <= backend::StagingBuffer::bytes) {
     staging_ = queue_.staging_buffer();
+  }
   if (staging_.device != nullptr) return send_staged();
 
   block_ = with_context(call_.name(), [&] { return pool_.allocate(queue_, layout_.bytes); });

@@ -98,14 +98,15 @@ Argument ReceivedCall::convert(const Value& value, Layout& layout) {
   const auto numbers = [](const std::vector<std::int64_t>& list) {
     return list.empty() ? &no_extents : list.data();
   };
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto* on_device = reinterpret_cast<const char*>(value.address);
   const kerndock_value abi{
       .size = sizeof abi,
       .kind = value.kind,
       .type = value.type.c_str(),
       .data = is_scalar  ? value.scalar.data()
               : is_hosts ? memory.data() + value.address
-                         : reinterpret_cast<const char*>(
-                               value.address),  // NOLINT(performance-no-int-to-ptr)
+                         : on_device,
       .count = value.count,
       .name = value.name.c_str(),
       .type_code = 0,

@@ -74,6 +74,7 @@ void Context::start() {
     log.warn(
         "plugins.timeout does nothing, since it is only for plugins that plugins.isolate names");
   }
+  for (const std::string& note : registry.idle_isolation()) log.warn("{} so far", note);
   preload();
   monitor = Monitor::make(config, log);
 }

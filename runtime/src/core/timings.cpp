@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "base/deadline.hpp"
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
 #include "base/system.hpp"
@@ -41,7 +42,12 @@ Timings::~Timings() {
   is_ending_ = true;
   has_news_.notify_one();
   try {
-    settle(0);
+    const Deadline for_workers(std::chrono::seconds(2));
+    for (const Timed& call : pending_) {
+      if (!call.may_never_end) call.end->wait();
+      std::ignore = for_workers.poll([&] { return call.end->is_reached(); });
+    }
+    settle_all();
   } catch (const Error&) {
     // The device has faulted, so the last calls have no times.
   }
@@ -62,7 +68,7 @@ void Timings::time(const std::string& name, memory::Timeline& timeline,
   const Clock::time_point began = Clock::now();
   work();
   const Clock::time_point returned = Clock::now();
-  std::shared_ptr<backend::Event> end = queue.timed_event();
+  const std::shared_ptr<backend::Event> end = queue.timed_event();
 
   std::unique_lock lock(mutex_);
   if (trace_ && !anchors_.contains(device.info().name)) {
@@ -73,25 +79,39 @@ void Timings::time(const std::string& name, memory::Timeline& timeline,
   int& stream = streams_[&queue];
   if (stream == 0) stream = next_track();
   if (pending_.empty() && unwritten_.empty()) has_news_.notify_one();
-  pending_.push_back(
-      {name, device.info().name, stream, began, returned, std::move(start), std::move(end)});
-  settle(most_pending);
+  pending_.push_back({name, device.info().name, stream, began, returned, std::move(start), end,
+                      device.info().can.isolates});
+  settle_oldest();
+  const bool is_full = pending_.size() > most_pending;
   warn_of_losses(lock);
+  if (!is_full) return;
+  // The oldest may be another stream's, which hangs.
+  end->wait();
+  lock.lock();
+  settle_all();
 }
 
-void Timings::settle(std::size_t left) {
-  for (; !pending_.empty() && (pending_.size() > left || pending_.front().end->is_reached());
-       pending_.pop_front()) {
-    const Timed& call = pending_.front();
-    call.end->wait();
-    const std::chrono::duration<double, std::milli> device_time(
-        call.end->milliseconds_since(*call.start));
-    KernelStats& total = totals_.try_emplace(call.name, KernelStats{call.name}).first->second;
-    ++total.calls;
-    total.host_time += call.returned - call.began;
-    total.device_time += device_time;
-    if (trace_) add_to_trace(call, device_time);
+void Timings::settle_oldest() {
+  for (; !pending_.empty() && pending_.front().end->is_reached(); pending_.pop_front()) {
+    take_in(pending_.front());
   }
+}
+
+void Timings::settle_all() {
+  for (std::size_t left = pending_.size(); left != 0; --left, pending_.pop_front()) {
+    Timed& call = pending_.front();
+    call.end->is_reached() ? take_in(call) : pending_.push_back(std::move(call));
+  }
+}
+
+void Timings::take_in(const Timed& call) {
+  const std::chrono::duration<double, std::milli> device_time(
+      call.end->milliseconds_since(*call.start));
+  KernelStats& total = totals_.try_emplace(call.name, KernelStats{call.name}).first->second;
+  ++total.calls;
+  total.host_time += call.returned - call.began;
+  total.device_time += device_time;
+  if (trace_) add_to_trace(call, device_time);
 }
 
 void Timings::add_to_trace(const Timed& call, Microseconds device_time) {
@@ -131,7 +151,7 @@ void Timings::flush_now_and_then() {
     has_news_.wait(lock, [&] { return is_ending_ || !pending_.empty() || !unwritten_.empty(); });
     if (has_news_.wait_for(lock, flush_period, [&] { return is_ending_; })) return;
     try {
-      settle(most_pending);
+      settle_oldest();
     } catch (const Error&) {
       pending_.clear();  // The device has faulted, which its next user hears.
     }
@@ -141,7 +161,11 @@ void Timings::flush_now_and_then() {
 
 std::vector<KernelStats> Timings::stats() {
   std::unique_lock lock(mutex_);
-  settle(0);
+  const std::deque<Timed> so_far = pending_;
+  lock.unlock();  // Or each dispatch would wait too.
+  for (const Timed& call : so_far) call.end->wait();
+  lock.lock();
+  settle_all();
   flush_trace();
   std::vector<KernelStats> all;
   for (const auto& [name, total] : totals_) all.push_back(total);

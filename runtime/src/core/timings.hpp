@@ -48,6 +48,7 @@ class Timings {
     Clock::time_point returned;
     std::shared_ptr<backend::Event> start;
     std::shared_ptr<backend::Event> end;
+    bool may_never_end;
   };
   /// An event, and when it was reached by the host's clock.
   struct Anchor {
@@ -56,8 +57,11 @@ class Timings {
   };
 
   // The caller holds the mutex for these.
-  /// Takes in the calls that have finished, and waits until at most `left` remain.
-  void settle(std::size_t left);
+  /// Takes in the oldest calls, up to one that hasn't finished.
+  void settle_oldest();
+  /// Takes in all that have finished.
+  void settle_all();
+  void take_in(const Timed& call);
   void add_to_trace(const Timed& call, Microseconds device_time);
   void flush_trace();
   /// Lets go of `lock` first: the log may call the host.

@@ -106,7 +106,7 @@ void Lowering::replay(Part& part, std::span<Node> nodes, Schedule& schedule,
     if (ledger == nullptr) return work();
     const std::vector<memory::Use> uses = uses_of(nodes.subspan(part.first, part.end - part.first));
     // Otherwise only some of its calls may be lost.
-    if (ledger->is_clear_for(uses, "replay")) return ledger->run(uses, "replay", work);
+    if (ledger->wait_and_clear(uses, "replay")) return ledger->run(uses, "replay", work);
   }
   for (std::size_t node = part.first; node < part.end; ++node) executor.run(nodes[node].command);
 }
@@ -121,8 +121,9 @@ void Lowering::replay_graph(Part& part, std::span<Node> nodes, Schedule& schedul
 }
 
 void Lowering::replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor) {
-  if (memory::Ledger* ledger = executor.timeline().ledger())
+  if (memory::Ledger* ledger = executor.timeline().ledger()) {
     ledger->check(uses_of(nodes), "replay");
+  }
   const auto run_parts = [&] {
     for (Part& part : parts_) replay(part, nodes, schedule, executor);
   };

@@ -90,8 +90,9 @@ Instance& Instance::part(std::string_view key) {
                     bytes != 0 ? allocate_zeros(timeline, bytes) : nullptr},
                    type,
                    layout};
-  if (known == buffers_.end())
+  if (known == buffers_.end()) {
     return buffers_.emplace_back(std::move(fresh)).kept.use_as_state(timeline);
+  }
   undo.emplace_back([known, old = std::exchange(*known, std::move(fresh))] { *known = old; });
   return known->kept.use_as_state(timeline);
 }

@@ -34,7 +34,7 @@ void Ledger::check(std::span<const Use> uses, std::string_view user) {
   doubts_.clear();
 }
 
-bool Ledger::is_clear_for(std::span<const Use> uses, std::string_view user) {
+bool Ledger::wait_and_clear(std::span<const Use> uses, std::string_view user) {
   find_doubts(uses, user);
   const auto turns_out_lost = [](const Losses::Doubt& doubt) {
     doubt.ticket.wait();
@@ -42,7 +42,7 @@ bool Ledger::is_clear_for(std::span<const Use> uses, std::string_view user) {
   };
   const bool reads_a_loss = std::ranges::any_of(doubts_, turns_out_lost);
   doubts_.clear();
-  return !reads_a_loss && !queue_.has_untold_loss();
+  return !reads_a_loss && !queue_.wait_finds_untold_loss();
 }
 
 std::optional<Ticket> Ledger::end_call(std::span<const Use> uses, bool is_whole) {
@@ -73,6 +73,7 @@ void Ledger::run(std::span<const Use> uses, std::string_view user,
   } catch (const Error& error) {
     if (!queue_.is_call_lost() || error.code() == Code::interrupted) {
       end_call(uses, false);
+      if (error.code() == Code::interrupted) queue_.forget_interruptions();
       throw;
     }
   } catch (...) {
@@ -94,7 +95,11 @@ void Ledger::use_state(const std::shared_ptr<Losses>& state,
   states_.push_back(state);
   std::vector<Losses::Doubt> doubts;
   state->find(all, doubts);
-  if (std::ranges::any_of(doubts, [](const auto& doubt) { return doubt.ticket.is_lost(); })) {
+  // Until the host has been told, a call that would use it is lost too.
+  const auto is_known_lost = [](const Losses::Doubt& doubt) {
+    return doubt.ticket.is_lost() && doubt.ticket.is_reported();
+  };
+  if (std::ranges::any_of(doubts, is_known_lost)) {
     start_afresh();
     return state->note_write(all, true, std::nullopt);
   }

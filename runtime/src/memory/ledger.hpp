@@ -37,7 +37,7 @@ class Ledger {
   void check(std::span<const Use> uses, std::string_view user);
   /// Does that, and waits for the workers. Returns whether no earlier call of the stream is lost
   /// with no word to the host yet, nor any whose results they read.
-  [[nodiscard]] bool is_clear_for(std::span<const Use> uses, std::string_view user);
+  [[nodiscard]] bool wait_and_clear(std::span<const Use> uses, std::string_view user);
   /// Checks them likewise, and has `work` give the queue one call with those uses. If the call is
   /// lost, that is for the stream's next wait to report; or for this, if whoever reads its results
   /// would not ask us first. Inside another call it only runs `work`.

@@ -26,7 +26,7 @@ void Losses::refuse_if_lost() {
     doubt.ticket.wait();
     if (!doubt.ticket.is_lost()) continue;
     throw doubt.ticket.report_to_user(
-        "it can't be used until a runtime that isolates has wholly written it again");
+        "can't be used until a runtime that isolates has wholly written it again");
   }
 }
 

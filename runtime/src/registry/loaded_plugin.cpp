@@ -183,8 +183,9 @@ backend::worker::RemotePlugin* LoadedPlugin::remote_on(backend::Device& device) 
   if (!plugin_->is_isolated()) return nullptr;
   const std::lock_guard lock(sources_mutex_);
   auto& remote = remotes_[&device];
-  if (!remote)
+  if (!remote) {
     remote = std::make_shared<backend::worker::RemotePlugin>(device.workers()->of(name()));
+  }
   return remote.get();
 }
 

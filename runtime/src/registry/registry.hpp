@@ -85,6 +85,8 @@ class Registry {
   [[nodiscard]] std::vector<std::string> passed_over() const;
   /// A note of each pattern of `allow` and `deny` that matches no kernel.
   [[nodiscard]] std::vector<std::string> idle_patterns() const;
+  /// Those of them for `isolate`.
+  [[nodiscard]] std::vector<std::string> idle_isolation() const;
 
  private:
   struct Offered {

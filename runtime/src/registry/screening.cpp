@@ -36,10 +36,23 @@ std::string Registry::explain_screening(std::string_view name) const {
   return lines;
 }
 
-std::vector<std::string> Registry::idle_patterns() const {
+std::vector<std::string> Registry::idle_isolation() const {
+  if (config_.isolate.empty()) return {};
   const std::lock_guard lock(mutex_);
   const KernelNames known = known_kernels();
   std::vector<std::string> notes;
+  for (const std::string& pattern : config_.isolate) {
+    const auto is_named = [&](const auto& each) { return matches(pattern, each.first); };
+    if (std::ranges::any_of(known, is_named)) continue;
+    notes.push_back(text("{} in plugins.isolate matches no plugin", json_string(pattern)));
+  }
+  return notes;
+}
+
+std::vector<std::string> Registry::idle_patterns() const {
+  std::vector<std::string> notes = idle_isolation();
+  const std::lock_guard lock(mutex_);
+  const KernelNames known = known_kernels();
   const auto examine = [&](std::string_view key, const std::string& pattern) {
     const bool matches_some = std::ranges::any_of(
         known, [&](const auto& each) { return config::covers(pattern, each.first, each.second); });
@@ -49,11 +62,6 @@ std::vector<std::string> Registry::idle_patterns() const {
   };
   for (const std::string& pattern : config_.allow) examine("plugins.allow", pattern);
   for (const std::string& pattern : config_.deny) examine("plugins.deny", pattern);
-  for (const std::string& pattern : config_.isolate) {
-    if (std::ranges::any_of(known, [&](const auto& each) { return matches(pattern, each.first); }))
-      continue;
-    notes.push_back(text("{} in plugins.isolate matches no plugin", json_string(pattern)));
-  }
   return notes;
 }
 

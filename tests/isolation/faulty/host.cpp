@@ -36,6 +36,18 @@ void print(kerndock::HostCall& /*call*/) {
   for (std::FILE* output : {stdout, stderr}) std::fprintf(output, "%4096s\n", "");
 }
 
+void call_sleep(kerndock::HostCall& call, float* out) {
+  try {
+    call.dispatch("sleep", std::span(out, call.count(0)));
+  } catch (const std::exception&) {
+    // It carries on regardless.
+  }
+}
+
+void return_twice(kerndock::HostCall& /*call*/) {
+  if (const pid_t child = ::fork(); child > 0) ::usleep(50'000);
+}
+
 void start_child(kerndock::HostCall& call, float* out) {
   const pid_t child = ::fork();
   if (child == 0) ::execlp("sleep", "sleep", "120", nullptr);
@@ -56,8 +68,9 @@ void scribble(kerndock::HostCall& /*call*/, std::uint8_t byte, std::uint64_t off
   for (std::string line; std::getline(maps, line);) {
     const std::uint64_t start = std::stoull(line, nullptr, 16);
     const std::uint64_t size = std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - start;
-    if (line.find("memfd:kerndock ") == std::string::npos || size >= 1 << 20 || offset >= size)
+    if (line.find("memfd:kerndock ") == std::string::npos || size >= 1 << 20 || offset >= size) {
       continue;
+    }
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     std::memset(reinterpret_cast<char*>(start + offset), byte, std::min(count, size - offset));
   }

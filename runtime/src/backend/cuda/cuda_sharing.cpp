@@ -1,5 +1,6 @@
 #include "backend/cuda/cuda_sharing.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <set>
@@ -80,7 +81,8 @@ class CudaSharing final : public Sharing {
 
   Descriptor create(std::size_t bytes, Side side) override {
     if (side == Side::pinned) {
-      if (bytes <= host_memory().obtainable) return make_shared_memory(bytes);
+      const HostMemory host = host_memory();
+      if (bytes <= std::min(host.obtainable, host.total)) return make_shared_memory(bytes);
       fail(Code::out_of_memory, "the host has no room for {} bytes of pinned memory", bytes);
     }
     const Entered entered(*gpu_);

@@ -26,8 +26,8 @@ std::byte* next_place(std::size_t bytes, bool is_hosts) {
   static constinit std::array<std::atomic<std::uintptr_t>, 2> taken{};
   const std::size_t which = is_hosts ? 0 : 1;
   const std::uintptr_t offset = taken.at(which).fetch_add(bytes + Sharing::page) % zone;
-  return reinterpret_cast<std::byte*>((2 + which) * zone +
-                                      offset);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>((2 + which) * zone + offset);
 }
 
 }  // namespace
@@ -43,8 +43,9 @@ void Arena::add_chunk(std::size_t bytes, Side side) {
   const bool is_hosts = sharing_->is_hosts(side);
   for (std::size_t tries = 0; !chunk.mapping; ++tries) {
     // Each try skips twice as far as the last, so these cross a whole zone.
-    if (tries == 23)
+    if (tries == 23) {
       fail(Code::out_of_memory, "no addresses are free for memory that workers share");
+    }
     if (tries != 0) next_place(Sharing::page << tries, is_hosts);
     chunk.place = {next_place(bytes, is_hosts), bytes};
     chunk.mapping = sharing_->map(chunk.memory, chunk.place, side);

@@ -45,8 +45,9 @@ Suspects suspects_of(const Evidence& evidence, const Errand& first) {
   for (std::size_t place = 1; place < count; ++place) {
     const Errand& errand = evidence.unfinished[place];
     if (errand.kind != Errand::Kind::launch) break;
-    if (std::ranges::count(suspects.names, *errand.name) == 0)
+    if (std::ranges::count(suspects.names, *errand.name) == 0) {
       suspects.names.push_back(*errand.name);
+    }
     if (errand.queue != first.queue) suspects.queue = 0;
   }
   return suspects;

@@ -20,7 +20,7 @@ struct Ring {
 
   alignas(64) std::atomic<std::uint64_t> written;
   alignas(64) std::atomic<std::uint64_t> read;
-  alignas(64) std::array<char, size> bytes;
+  alignas(64) std::array<char, size> bytes{};
 };
 
 /// Why a worker ended itself.
@@ -48,8 +48,8 @@ struct Board {
   std::atomic<Sequence> finished;
 
   // These two keep their places in every version.
-  alignas(64) std::uint32_t version;
-  LastWords last_words;
+  alignas(64) std::uint32_t version = 0;
+  LastWords last_words{};
 
   /// The last request that the worker has begun to serve.
   alignas(64) std::atomic<Sequence> begun;

@@ -8,8 +8,11 @@
 namespace kerndock::backend::worker {
 
 void Claims::forget_settled() {
-  std::erase_if(claims_, [](const Claim& claim) {
-    return (claim.is_heard && *claim.is_heard) || claim.ticket.is_done();
+  std::erase_if(claims_, [&](const Claim& claim) {
+    if (!claim.is_heard || !*claim.is_heard) return claim.ticket.is_done();
+    if (heard_of_.size() > 8 * most_told) heard_of_.erase(heard_of_.begin());
+    heard_of_.push_back(claim.ticket.process->serial);
+    return true;
   });
 }
 
@@ -20,18 +23,26 @@ void Claims::add(const Ticket& ticket) {
     return claim.is_heard.reset();
   }
   forget_settled();
-  // A stream that nobody waits for would otherwise keep every failure.
-  constexpr std::ptrdiff_t most_told = 8;
   const auto is_told = [](const Claim& claim) {
     return claim.ticket.is_lost() && claim.ticket.is_reported();
   };
-  if (std::ranges::count_if(claims_, is_told) > most_told)
+  if (std::cmp_greater(std::ranges::count_if(claims_, is_told), most_told)) {
     claims_.erase(std::ranges::find_if(claims_, is_told));
+  }
   claims_.push_back({ticket});
 }
 
 void Claims::add(const Claims& others) {
-  for (const Claim& claim : others.claims_) add(claim.ticket);
+  forget_settled();
+  for (const Claim& claim : others.claims_) {
+    if (std::ranges::count(heard_of_, claim.ticket.process->serial) == 0) add(claim.ticket);
+  }
+}
+
+void Claims::forget_interruptions() {
+  std::erase_if(claims_, [](const Claim& claim) {
+    return claim.ticket.is_lost() && claim.ticket.process->failure().is_interruption;
+  });
 }
 
 std::vector<Ticket> Claims::open() const {
@@ -66,23 +77,20 @@ void Claims::report() const {
   for (const Claim& claim : claims_) {
     if (!claim.ticket.is_lost()) continue;
     if (claim.is_heard) *claim.is_heard = true;
-    const Failure& failure = claim.ticket.process->failure();
-    if (failure.is_interruption && failure.queue == queue_) continue;
     errors.push_back(claim.ticket.report_to(queue_));
   }
   if (errors.empty()) return;
-  std::ranges::stable_partition(errors,
-                                [](const Error& error) { return error.code() != Code::data_lost; });
+  std::stable_partition(errors.begin(), errors.end(),
+                        [](const Error& error) { return error.code() != Code::data_lost; });
   std::string message;
-  for (const Error& error : errors)
+  for (const Error& error : errors) {
     message += text("{}{}", message.empty() ? "" : "\n  also: ", error.what());
+  }
   throw Error(errors.front().code(), message, errors.front().kernel());
 }
 
 void Claims::report_and_forget() {
-  if (claims_.empty()) return;
-  forget_settled();
-  if (!claims_.empty()) std::exchange(*this, Claims(queue_)).report();
+  if (!claims_.empty()) so_far().report();
 }
 
 }  // namespace kerndock::backend::worker

@@ -38,7 +38,7 @@ void Crew::Record::bring_up_to_date() {
   if (!is_over) return;
   is_counted = true;
   ++restarts;
-  ++failures_in_a_row;
+  if (!process->failure().is_interruption) ++failures_in_a_row;
   last_failure = process->failure().message;
 }
 

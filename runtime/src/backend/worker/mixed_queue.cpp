@@ -83,7 +83,7 @@ void MixedQueue::need_earlier_calls() {
   for (const Ticket& ticket : claims_.open()) need(ticket);
 }
 
-bool MixedQueue::has_untold_loss() {
+bool MixedQueue::wait_finds_untold_loss() {
   for (const Ticket& ticket : pending()) ticket.wait();
   return !claims_.open().empty();
 }
@@ -101,8 +101,9 @@ std::optional<Ticket> MixedQueue::end_call(bool is_whole) {
     std::atomic<Sequence>& first = ticket.process->first_call;
     if (is_whole && first == 0) first = ticket.request;
   }
-  if (!verdict && !needs_.empty() && (is_whole || !sent_.empty()))
+  if (!verdict && !needs_.empty() && (is_whole || !sent_.empty())) {
     verdict = std::move(needs_.back());
+  }
   if (verdict) claims_.add(*verdict);
   needs_.clear();
   sent_.clear();
@@ -132,16 +133,18 @@ Ticket MixedQueue::send_to(Worker& worker, const Send& send) {
   turn_to(worker);
   const Worker::Turn turn(worker);
   const auto check_is_told = [&] {
-    if (const Ticket* loss = is_in_call_ ? claims_.untold_loss(worker.serial) : nullptr)
+    if (const Ticket* loss = is_in_call_ ? claims_.untold_loss(worker.serial) : nullptr) {
       lose_call(*loss);
+    }
   };
   // Until the host has been told, its calls fare as they would have, had they been queued sooner.
   check_is_told();
   const Process& process = *worker.process();
   check_is_told();
   settle([&](const Ticket& ticket) { return ticket.process.get() == &process; });
-  if (std::exchange(last_worker_serial_, worker.serial) != worker.serial)
+  if (std::exchange(last_worker_serial_, worker.serial) != worker.serial) {
     last_worker_ = worker.weak_from_this();
+  }
   Ticket ticket = send(process);
   note(ticket);
   return ticket;
@@ -270,7 +273,9 @@ void MixedQueue::wait_for(const Event& event) {
 
 void MixedQueue::inherit_losses(const Event& event) {
   const auto* mixed = dynamic_cast<const MixedEvent*>(&event);
-  mixed != nullptr && !is_shared_ ? claims_.add(mixed->claims) : event.report_loss();
+  // Others wait for a shared stream without asking us.
+  if (mixed == nullptr || is_shared_) return event.report_loss();
+  claims_.add(mixed->claims);
 }
 
 void MixedQueue::synchronize_workers() {

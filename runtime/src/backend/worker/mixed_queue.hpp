@@ -59,13 +59,14 @@ class MixedQueue final : public Queue {
   /// For a call that may read anything: it needs all the earlier ones, until their loss is told.
   void need_earlier_calls();
   /// Waits for the workers. Returns whether any call has been lost, with no word to the host yet.
-  [[nodiscard]] bool has_untold_loss();
+  [[nodiscard]] bool wait_finds_untold_loss();
   /// Waits until it needs one process at most.
   void narrow_needs();
   [[nodiscard]] bool is_call_lost() const { return lost_.has_value(); }
   /// Returns what its verdict will be that of, unless it is known to be done. `is_whole` says that
   /// all of its work was given.
   std::optional<Ticket> end_call(bool is_whole);
+  void forget_interruptions() { claims_.forget_interruptions(); }
   /// Has fills go to that function's worker, or with null to this process. Returns the last.
   const IsolatedFunction* fill_beside(const IsolatedFunction* function) {
     return std::exchange(beside_, function);

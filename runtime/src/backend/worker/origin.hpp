@@ -12,8 +12,10 @@ namespace kerndock::backend::worker {
 /// The process that made it.
 class Origin {
  public:
+  [[nodiscard]] bool is_inherited() const { return fork_depth_ != fork_depth(); }
+
   void check_not_inherited() const {
-    if (fork_depth_ == fork_depth()) return;
+    if (!is_inherited()) return;
     fail(Code::bad_argument,
          "a runtime that isolates plugins can't be used in a forked child, whose buffers would be "
          "its parent's; make a new Runtime in the child");

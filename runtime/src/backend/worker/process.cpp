@@ -70,6 +70,14 @@ void Process::bury() {
   socket_ = Descriptor();
 }
 
+void Process::see_up_to(Sequence request, Clock::time_point time) {
+  while (!unseen_.empty() && unseen_.begin()->first <= request) {
+    Stamp& stamp = *unseen_.begin()->second;
+    stamp = std::max(stamp.load(), time);
+    unseen_.erase(unseen_.begin());
+  }
+}
+
 void Process::take_progress() {
   const Sequence told = board_->finished;
   if (is_over_ || stopped_ || told == finished_) return;
@@ -82,12 +90,11 @@ void Process::take_progress() {
     if (const auto& stamp = unfinished_.front().stamp) {
       const Clock::duration noted(board_->stamps[request % Board::most_unfinished]);
       *stamp = std::clamp(Clock::time_point(noted), stamp->load(), Clock::now());
+      see_up_to(request, *stamp);
     }
     unfinished_.pop_front();
   }
-  while (!unseen_.empty() && unseen_.begin()->first <= told) {
-    *unseen_.extract(unseen_.begin()).mapped() = Clock::now();
-  }
+  if (!unseen_.empty()) see_up_to(told, Clock::now());
   finished_ = told;
 }
 

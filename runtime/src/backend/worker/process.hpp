@@ -107,8 +107,10 @@ class Process {
   template <class Exchange>
   bool exchange_or_stop(const Exchange& exchange);
 
-  /// The caller holds the mutex.
+  // The caller holds the mutex for these two.
   void take_progress();
+  void see_up_to(Sequence request, Clock::time_point time);
+
   void ask_to_stop(const Error& why, std::optional<Errand> during = {});
 
   // These run on its own thread.

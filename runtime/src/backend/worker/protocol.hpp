@@ -259,11 +259,11 @@ struct Found {
 };
 
 /// It alone has no `Resume`.
-struct Log {
+struct LogLine {
   std::uint32_t level = 0;
   std::string message;
 
-  friend auto fields(wire::Is<Log> auto& it) { return std::tie(it.level, it.message); }
+  friend auto fields(wire::Is<LogLine> auto& it) { return std::tie(it.level, it.message); }
 };
 
 /// A `kerndock_value`, with what that points to.

@@ -62,8 +62,9 @@ class RemoteModule final : public Module, public Kept {
     for (const auto& [symbol, variable] : variables_) {
       if (!variable->is_new_to(process)) continue;
       worker->send(request::FindGlobal{variable->id, id, symbol, symbol}, loading());
-      if (variable->value)
+      if (variable->value) {
         worker->send(request::WriteGlobal{variable->id, *variable->value}, loading());
+      }
       variable->note_sent_to(process);
     }
   }

@@ -21,7 +21,7 @@ Error Ticket::report_to(std::uint64_t queue) const {
     return {failure.code, failure.message, failure.kernel};
   }
   return {Code::data_lost,
-          "this stream's work was lost, by a call on another stream: " + failure.message,
+          "work that this waits for was lost, by a call on another stream: " + failure.message,
           failure.kernel};
 }
 

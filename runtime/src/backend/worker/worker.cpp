@@ -100,7 +100,7 @@ void Worker::send_drops() noexcept {
 }
 
 void Worker::drop(Id id) noexcept {
-  if (fork_depth_ != fork_depth()) return;
+  if (origin_.is_inherited()) return;
   {
     const std::lock_guard lock(drops_mutex_);
     drops_.push_back(id);

@@ -95,7 +95,7 @@ class Worker : public std::enable_shared_from_this<Worker> {
   void send_drops() noexcept;
 
   const std::shared_ptr<Crew> crew_;
-  const std::uint32_t fork_depth_ = fork_depth();
+  const Origin origin_{};
   std::recursive_mutex mutex_;
   int turns_ = 0;
   Member member_;

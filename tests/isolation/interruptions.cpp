@@ -1,0 +1,70 @@
+// What it costs to interrupt a wait for a worker.
+
+#include <atomic>
+
+#include "isolation/isolating.hpp"
+
+namespace kerndock::test {
+namespace {
+
+struct Interrupting : Isolating {
+  Interrupting() {
+    stream.dispatch("tally", out);
+    stream.dispatch("linger", 0, out);
+    stream.synchronize();
+    set_interruption_check([] { return is_interrupted.load(); });
+  }
+  Interrupting(const Interrupting&) = delete;
+  Interrupting& operator=(const Interrupting&) = delete;
+  ~Interrupting() { set_interruption_check(nullptr); }
+
+  static void interrupt(std::chrono::milliseconds after, const std::function<void()>& work) {
+    std::thread user([after] {
+      std::this_thread::sleep_for(after);
+      is_interrupted = true;
+    });
+    CHECK_REFUSED(work(), interrupted, "");
+    user.join();
+    is_interrupted = false;
+  }
+
+  static inline std::atomic<bool> is_interrupted{false};
+  Buffer<float> out = filled(0, 1);
+};
+
+TEST_CASE_FIXTURE(Interrupting, "a kernel goes on, whatever was waiting behind it") {
+  Stream other = runtime.stream();
+  const auto theirs = other.allocate<float>(1);
+  stream.dispatch("linger", 3'000'000'000, out);
+  interrupt(0ms, [&] { stream.synchronize(); });
+  interrupt(0ms, [&] { other.dispatch("tally", theirs); });
+  interrupt(0ms, [&] { other.dispatch("bump", theirs); });
+  CHECK(stream.download(out) == Floats{1});
+  CHECK(runtime.health().restarts == 0);
+}
+
+TEST_CASE_FIXTURE(Interrupting, "a host function is ended, which its dispatch alone reports") {
+  for (const char* endless : {"sleep", "nag", "call_sleep"}) {
+    CAPTURE(endless);
+    Floats values{7};
+    stream.dispatch("tally", out);
+    interrupt(300ms, [&] { stream.dispatch(endless, values); });
+    CHECK(values == Floats{7});
+    Stream other = runtime.stream();
+    other.wait(stream.event());
+    other.synchronize();
+    stream.synchronize();
+  }
+  CHECK(runtime.health().restarts == 3);
+}
+
+TEST_CASE_FIXTURE(Interrupting, "no number of them sets a plugin aside") {
+  for (int round = 0; round < 11; ++round) {
+    interrupt(0ms, [&] { stream.dispatch("sleep", out); });
+    stream.synchronize();
+  }
+  CHECK_FALSE(runtime.health().workers.at(0).is_set_aside);
+}
+
+}  // namespace
+}  // namespace kerndock::test
