@@ -90,7 +90,7 @@ void time_calls() {
   large.time("A call and a wait, on those", 20, call_and_wait);
 }
 
-void time_recovery(int spares) {
+void time_recovery(const char* fault, int spares) {
   Host host(config_with([&](Config& config) {
     config.isolate = {"faulty"};
     config.spare_workers = spares;
@@ -106,7 +106,7 @@ void time_recovery(int spares) {
     if (spares != 0) std::this_thread::sleep_for(std::chrono::milliseconds(700));
     to_error.push_back(microseconds([&] {
       try {
-        host.stream.dispatch("stray", host.out);
+        host.stream.dispatch(fault, host.out);
         host.stream.synchronize();
       } catch (const Error&) {
         // That is what is timed.
@@ -115,8 +115,8 @@ void time_recovery(int spares) {
     to_result.push_back(microseconds(next_result));
   }
   std::printf(
-      "  %d spare: the error after %.1f ms, and the next result %.1f ms later (at most %.1f)\n",
-      spares, median(to_error) / 1000, median(to_result) / 1000,
+      "  %s, %d spare: the error after %.1f ms, and the next result %.1f ms later (at most %.1f)\n",
+      fault, spares, median(to_error) / 1000, median(to_result) / 1000,
       std::ranges::max(to_result) / 1000);
 }
 
@@ -125,6 +125,8 @@ void time_recovery(int spares) {
 
 int main() {
   kerndock::bench::time_calls();
-  std::printf("\nAfter a stray write (medians of 7)\n");
-  for (const int spares : {1, 0}) kerndock::bench::time_recovery(spares);
+  std::printf("\nAfter a fault (medians of 7)\n");
+  for (const char* fault : {"stray", "trap"}) {
+    for (const int spares : {1, 0}) kerndock::bench::time_recovery(fault, spares);
+  }
 }

@@ -84,14 +84,26 @@ TEST_CASE_FIXTURE(Isolating, "isolated and trusted work on several streams keeps
 }
 
 TEST_CASE_FIXTURE(Isolating, "what is trimmed leaves the worker too") {
-  stream.dispatch("bump", filled(0, 20 << 20));
+  const auto out = filled(0, 1);
+  const auto address = stream.allocate<std::uint64_t>(1);
+  {
+    const auto large = filled(9, 20 << 20);
+    stream.upload(std::vector{reinterpret_cast<std::uint64_t>(large.data())}, address);
+    stream.dispatch("follow", address, out);
+    CHECK(stream.download(out) == Floats{9});
+  }
   stream.synchronize();
   const std::uint64_t before = runtime.memory().reserved;
   const std::string maps = "/proc/" + std::to_string(worker_id()) + "/maps";
   const std::size_t mapped = text_of_file(maps).size();
   runtime.trim_memory();
   CHECK(runtime.memory().reserved + (80 << 20) <= before);
-  CHECK(comes_true([&] { return text_of_file(maps).size() < mapped; }));
+  // A GPU's addresses stay reserved, so the system sees no change.
+  if (runtime.device() == "cpu") {
+    CHECK(comes_true([&] { return text_of_file(maps).size() < mapped; }));
+  }
+  stream.dispatch("follow", address, out);
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.follow", "crashed");
 }
 
 TEST_CASE("stats and events time an isolated call where it runs") {

@@ -59,7 +59,8 @@ class TrustedWork {
 struct Storm : Isolating {
   Storm()
       : Isolating([](Config& config) {
-          config.timeout = 500ms;
+          // A GPU's driver takes over half a second to report a trap.
+          config.timeout = config.device == "cpu" ? 300ms : 2s;
           config.spare_workers = 2;
         }) {}
 
