@@ -26,6 +26,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${KERNDOCK_WERROR
 if(KERNDOCK_SANITIZE)
   add_compile_options(-fsanitize=${KERNDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  if(KERNDOCK_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The same checks, as calls. That takes a third less time to compile.
+    add_compile_options(--param=asan-instrumentation-with-call-threshold=0)
+  endif()
   # A plugin uses its host's copy of a sanitizer's library.
   add_link_options("$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>>:-fsanitize=${KERNDOCK_SANITIZE}>")
 endif()

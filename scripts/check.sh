@@ -92,7 +92,9 @@ sanitize() {
   export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1 UBSAN_OPTIONS=print_stacktrace=1
   case ${1:-} in
     address)
-      test_sanitized address -R '^(unit|fake_driver|(conformance|isolation|reload|c)\.cpu)' -E storm "${@:2}"
+      # These are slow, and their time goes on waiting, on ptxas, or on kernels that another test runs.
+      local slow='storm|reassembly|source\.isolated|isolated\.(barriers|bundled_|corpus_|large)'
+      test_sanitized address -R '^(unit|fake_driver|(conformance|isolation|reload|c)\.cpu)' -E "$slow" "${@:2}"
       ;;
     thread)
       test_sanitized thread -L threaded "${@:2}"

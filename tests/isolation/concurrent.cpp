@@ -23,7 +23,7 @@ int work_through_failures(Stream stream, const std::atomic<bool>& is_over,
       wrong += stream.download(y) != Floats{value + 4, value + 7, value + 10} ? 1 : 0;
       ++rounds;
     } catch (const Error& error) {
-      wrong += error.code() != Code::data_lost || error.kernel() != "faulty.stray" ? 1 : 0;
+      wrong += error.code() != Code::data_lost || error.kernel() != "faulty.trap" ? 1 : 0;
     }
   }
   return wrong;
@@ -43,7 +43,9 @@ TEST_CASE_FIXTURE(
     const int before = rounds;
     CHECK(comes_true([&] { return rounds > before + 6; }));
     runtime.trim_memory();
-    CHECK(crash().kernel() == "faulty.stray");
+    // A stray write would land in ThreadSanitizer's own memory.
+    stream.dispatch("trap", filled(0));
+    CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.trap", "");
   }
   is_over = true;
   for (std::thread& thread : threads) thread.join();

@@ -1,7 +1,7 @@
 """tidy.py BUILD FILES... runs clang-tidy on those of the files that the build compiles.
 
 Nearly all of its time goes on the standard headers, so a folder's files that have the same flags
-are checked as one, just as they are compiled. So are all the folders of `kerndock_internals`.
+are checked as one, just as they are compiled. So are all the folders of each large library.
 """
 
 import json
@@ -13,6 +13,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# The translator's names would clash with those of its neighbours.
+LIBRARY = re.compile(r"_(internals|compiling|tools)\.dir/(?!.*/translate/)")
 STANDS_ALONE = re.compile(r"^int main\(|#define DOCTEST_CONFIG_IMPLEMENT|#undef NDEBUG", re.M)
 
 
@@ -22,7 +24,8 @@ def group(build, files):
     groups = defaultdict(list)
     for file in filter(commands.__contains__, files):
         flags, _, output = commands[file].partition(" -o ")
-        place = "internals" if "/kerndock_internals.dir/" in output else file.parent
+        library = LIBRARY.search(output)
+        place = library[0] if library else file.parent
         groups[file if STANDS_ALONE.search(file.read_text()) else place, flags].append(file)
     return sorted(groups.values(), key=lambda some: -sum(file.stat().st_size for file in some))
 
