@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <iostream>
 #include <kerndock/kerndock.hpp>
 
 struct Page {
