@@ -45,8 +45,8 @@ class Child {
     std::string written;
     bool timed_out = false;
     int signal = 0;  ///< The one that ended it, if that is known.
-    std::string
-        cause;  ///< Such as `Killed`. Empty if a copy returned, or the host took its status.
+    /// Such as `Killed`. Empty if a copy returned, or the host took its status.
+    std::string cause;
   };
   /// For a copy: collects what it writes, until it ends. Throws if it is interrupted.
   End wait();

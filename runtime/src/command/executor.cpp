@@ -44,7 +44,7 @@ Executor::Level& Executor::level() {
 
 void Executor::refuse_order(const Error& error, std::string_view user, std::string_view buffer) {
   if (error.code() != Code::not_recordable && error.code() != Code::data_lost) throw error;
-  throw Error(error.code(), text("{}: {}: {}", user, buffer, error.what()), error.kernel());
+  fail_again(error, text("{}: {}", user, buffer));
 }
 
 // Some of its work may have been queued, and others must be able to wait for that.

@@ -22,7 +22,7 @@ void Ledger::find_doubts(std::span<const Use> uses, std::string_view user) {
       }
     }
     for (const auto& [area, ticket] : std::span(doubts_).subspan(first)) {
-      if (!ticket.is_reported() || !ticket.is_lost()) continue;
+      if (!ticket.is_known_lost()) continue;
       throw ticket.report_to_user(
           text("{}: {} can't be read until it is wholly written again", user, use.name));
     }
@@ -96,10 +96,7 @@ void Ledger::use_state(const std::shared_ptr<Losses>& state,
   std::vector<Losses::Doubt> doubts;
   state->find(all, doubts);
   // Until the host has been told, a call that would use it is lost too.
-  const auto is_known_lost = [](const Losses::Doubt& doubt) {
-    return doubt.ticket.is_lost() && doubt.ticket.is_reported();
-  };
-  if (std::ranges::any_of(doubts, is_known_lost)) {
+  if (std::ranges::any_of(doubts, &Ticket::is_known_lost, &Losses::Doubt::ticket)) {
     start_afresh();
     return state->note_write(all, true, std::nullopt);
   }

@@ -23,9 +23,7 @@ void Claims::add(const Ticket& ticket) {
     return claim.is_heard.reset();
   }
   forget_settled();
-  const auto is_told = [](const Claim& claim) {
-    return claim.ticket.is_lost() && claim.ticket.is_reported();
-  };
+  const auto is_told = [](const Claim& claim) { return claim.ticket.is_known_lost(); };
   if (std::cmp_greater(std::ranges::count_if(claims_, is_told), most_told)) {
     claims_.erase(std::ranges::find_if(claims_, is_told));
   }

@@ -22,6 +22,8 @@ struct Ticket {
   [[nodiscard]] Verdict verdict() const;
   [[nodiscard]] bool is_done() const { return verdict() == Verdict::done; }
   [[nodiscard]] bool is_lost() const { return verdict() == Verdict::lost; }
+  /// Whether it is lost, and the host has been told why.
+  [[nodiscard]] bool is_known_lost() const { return is_reported() && is_lost(); }
   /// Until it is not pending. The host can interrupt it.
   void wait() const;
 
