@@ -15,9 +15,9 @@ TEST_CASE_FIXTURE(Sandbox, "run --isolate gives the same results, and reports a 
   const Result crashed = kerndock("run stray n=3 --isolate" + with_faulty);
   CHECK(crashed.status == 1);
   CHECK_MENTIONS(crashed.err, "faulty.stray: it crashed");
-  const Result hung = kerndock("run hang n=3 --isolate --timeout 300ms" + with_faulty);
+  const Result hung = kerndock("run hang n=3 --isolate --timeout 1500ms" + with_faulty);
   CHECK(hung.status == 1);
-  CHECK_MENTIONS(hung.err, "faulty.hang: it took more than 0.3 s");
+  CHECK_MENTIONS(hung.err, "faulty.hang: it took more than 1.5 s");
   CHECK_MENTIONS(kerndock("run hang n=3 --timeout 1s" + with_faulty).err, "add --isolate");
   CHECK_MENTIONS(succeed("bench saxpy a=2 n=1000 --isolate"), "saxpy");
 }

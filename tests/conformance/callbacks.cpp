@@ -72,6 +72,19 @@ TEST_CASE_FIXTURE(OnDevice, "a callback holds up waits for it, and no work or ot
   CHECK(stream.synchronize_for(0s));
 }
 
+TEST_CASE_FIXTURE(OnDevice, "an event is ready once its stream has been waited for") {
+  const Buffer<unsigned> x = stream.allocate<unsigned>(1);
+  int late = 0;
+  for (int round = 0; round < 300; ++round) {
+    if (round % 3 == 2) stream = runtime.stream();
+    if (round % 3 == 0) stream.dispatch("slow_fill", x, 1, 2'000);
+    const Event event = stream.event();
+    stream.synchronize();
+    late += event.ready() ? 0 : 1;
+  }
+  CHECK(late == 0);
+}
+
 TEST_CASE_FIXTURE(OnDevice, "a wait takes any limit that is a number") {
   const Buffer<unsigned> x = stream.allocate<unsigned>(1);
   for (const double limit : {100.0, 1e19, 1e300, HUGE_VAL}) {

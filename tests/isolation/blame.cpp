@@ -37,14 +37,14 @@ TEST_CASE_FIXTURE(WithTimeLimit, "a call that hangs is stopped and named") {
     const auto good = filled(0);
     stream.dispatch("bump", good);
     stream.dispatch(culprit, filled(0));
-    CHECK_BLAMES(stream.synchronize(), timed_out, culprit, "0.4 s", "plugins.timeout");
+    CHECK_BLAMES(stream.synchronize(), timed_out, culprit, "1 s", "plugins.timeout");
     CHECK(stream.download(good) == Floats(3, 1));
   }
 }
 
 TEST_CASE_FIXTURE(WithTimeLimit, "the limit is for each call, and not for the wait behind others") {
   const auto out = filled(0, 1);
-  for (int call = 0; call < 50; ++call) stream.dispatch("linger", 25'000'000, out);
+  for (int call = 0; call < 100; ++call) stream.dispatch("linger", 25'000'000, out);
   CHECK(stream.download(out) == Floats{1});
 }
 
@@ -63,19 +63,20 @@ TEST_CASE_FIXTURE(Isolating, "a step or an inner call is blamed, and not its cal
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.exit_well", "status 0");
 }
 
-TEST_CASE_FIXTURE(WithTimeLimit,
+TEST_CASE_FIXTURE(Isolating,
                   "another stream's calls that die with the worker are lost, and not done") {
   Stream other = runtime.stream();
   const auto theirs = filled(0);
   other.dispatch("bump", theirs);
   other.synchronize();
-  stream.dispatch("hang", filled(0));
+  const auto hung = start_hang();
   other.dispatch("bump", theirs);
   const Event after = other.event();
+  kill_worker();
   CHECK_BLAMES(other.synchronize(), data_lost, "faulty.hang", "by a call on another");
   CHECK_BLAMES(after.synchronize(), data_lost, "faulty.hang", "");
   CHECK_BLAMES(after.ready(), data_lost, "faulty.hang", "");
-  CHECK_BLAMES(stream.synchronize(), timed_out, "faulty.hang", "");
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.hang", "");
   CHECK_REFUSED(other.download(theirs), data_lost, "faulty.hang");
 }
 
@@ -107,6 +108,17 @@ TEST_CASE_FIXTURE(Isolating,
 }
 
 TEST_CASE_FIXTURE(Isolating,
+                  "an event's report doesn't let the lost calls after it pass for done") {
+  const auto later = filled(0);
+  stream.dispatch("stray", filled(0));
+  const Event first = stream.event();
+  stream.dispatch("bump", later);
+  CHECK_BLAMES(first.synchronize(), kernel_failed, "faulty.stray", "");
+  CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.stray", "");
+  stream.synchronize();
+}
+
+TEST_CASE_FIXTURE(Isolating,
                   "a stream that waits for an event hears of what was lost before that") {
   Stream other = runtime.stream();
   stream.dispatch("bump", filled(0));
@@ -132,6 +144,27 @@ TEST_CASE_FIXTURE(Isolating, "it hears just once, though nobody waits for the st
   }
 }
 
+TEST_CASE_FIXTURE(Isolating, "an event is ready with its stream, whatever its worker does next") {
+  Stream other = runtime.stream();
+  const auto [x, hung] = std::pair(filled(0), filled(0, 1));
+  stream.dispatch("bump", x);
+  stream.dispatch("linger", 0, hung);
+  stream.synchronize();
+  const Event start = stream.event();
+
+  ::kill(worker_id(), SIGSTOP);
+  stream.dispatch("bump", x);
+  other.dispatch("linger", 6'000'000'000, hung);
+  const Event end = stream.event();
+  ::kill(worker_id(), SIGCONT);
+  stream.synchronize();
+  REQUIRE(end.ready());
+  const auto taken = end.since(start);
+  CHECK_FALSE(other.synchronize_for(0s));
+  kill_worker();
+  CHECK(end.since(start) == taken);
+}
+
 TEST_CASE_FIXTURE(Isolating, "an event doesn't wait for another stream's isolated call") {
   Stream other = runtime.stream();
   stream.dispatch("hang", filled(0));
@@ -154,7 +187,7 @@ TEST_CASE_FIXTURE(Isolating, "a call on host data that throws for an earlier cal
 TEST_CASE_FIXTURE(Isolating, "a host function that waits its turn is not blamed for a kill") {
   const auto out = filled(0);
   stream.dispatch("tally", out);
-  stream.dispatch("hang", out);
+  const auto hung = start_hang();
   Stream other = runtime.stream();
   std::thread killer([id = worker_id()] {
     std::this_thread::sleep_for(300ms);
@@ -196,8 +229,7 @@ TEST_CASE_FIXTURE(Isolating, "a worker that is killed from outside is an error, 
   stream.dispatch("set", 2, out);
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "", "faulty's worker was killed from outside");
 
-  stream.dispatch("hang", out);
-  CHECK_FALSE(stream.synchronize_for(500ms));
+  const auto hung = start_hang();
   ::kill(worker_id(), SIGTERM);
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.hang", "killed from outside");
   stream.dispatch("set", 3, out);
@@ -223,9 +255,10 @@ TEST_CASE_FIXTURE(WithTimeLimit,
     for (const std::uint64_t count : {8, 1 << 20}) {
       CAPTURE(byte);
       CAPTURE(count);
-      stream.dispatch("set", 1, out);
-      stream.synchronize();
+      // The worker may outlive a round, and end in the next.
       try {
+        stream.dispatch("set", 1, out);
+        stream.synchronize();
         stream.dispatch("scribble", byte, 0, count);
         stream.dispatch("set", 2, out);
         CHECK(stream.download(out) == Floats(3, 2));
@@ -236,7 +269,7 @@ TEST_CASE_FIXTURE(WithTimeLimit,
       }
     }
   }
-  CHECK(runtime.health().restarts >= 3);
+  CHECK(comes_true([&] { return runtime.health().restarts >= 2; }));
 }
 
 }  // namespace

@@ -43,6 +43,49 @@ TEST_CASE_FIXTURE(Interrupting, "a kernel goes on, whatever was waiting behind i
   CHECK(runtime.health().restarts == 0);
 }
 
+TEST_CASE_FIXTURE(Interrupting, "memory that a kernel still uses is not given to another") {
+  const float* first = nullptr;
+  interrupt(0ms, [&] {
+    const auto dropped = stream.allocate_pinned<float>(1);
+    first = dropped.data();
+    stream.dispatch("linger", 3'000'000'000, dropped.buffer());
+    stream.synchronize();
+  });
+  const auto second = stream.allocate_pinned<float>(1);
+  second[0] = 42;
+  stream.synchronize();
+  CHECK(second[0] == 42);
+  std::ignore = stream.allocate<float>(1);  // That lets go of what was put off.
+  CHECK(stream.allocate_pinned<float>(1).data() == first);
+}
+
+TEST_CASE("a runtime ends, though a call that hangs has such memory") {
+  {
+    Interrupting in;
+    Interrupting::interrupt(0ms, [&] {
+      const auto dropped = in.stream.allocate_pinned<float>(1);
+      // A GPU's clock ticks twice in a nanosecond.
+      in.stream.dispatch("linger", in.runtime.device() == "cpu" ? INT64_MAX : 10'000'000'000,
+                         dropped.buffer());
+      in.stream.synchronize();
+    });
+  }
+  CHECK(child_processes().empty());
+}
+
+TEST_CASE_FIXTURE(Interrupting, "a callback still waits for its work") {
+  const auto result = stream.allocate_pinned<float>(1);
+  result[0] = 0;
+  float seen = -1;
+  stream.dispatch("linger", 1'000'000'000, result.buffer());
+  stream.then([&] { seen = result[0]; }, [](const Error& /*error*/) {});
+  is_interrupted = true;
+  std::this_thread::sleep_for(200ms);
+  is_interrupted = false;
+  stream.synchronize();
+  CHECK(seen == 1);
+}
+
 TEST_CASE_FIXTURE(Interrupting, "a host function is ended, which its dispatch alone reports") {
   for (const char* endless : {"sleep", "nag", "call_sleep"}) {
     CAPTURE(endless);

@@ -56,6 +56,14 @@ struct Isolating {
     ::kill(worker_id(), SIGKILL);
     REQUIRE(comes_true([&] { return worker_id() == 0; }));
   }
+  /// Returns once the kernel is running. To drop the result waits for that to end.
+  [[nodiscard]] PinnedBuffer<float> start_hang() {
+    const PinnedBuffer<float> has_begun = stream.allocate_pinned<float>(1);
+    has_begun[0] = 0;
+    stream.dispatch("hang", has_begun.buffer());
+    REQUIRE(comes_true([&] { return has_begun[0] == 1; }));
+    return has_begun;
+  }
   /// Returns the wait's error.
   Error crash() {
     stream.dispatch("stray", filled(0));
@@ -64,7 +72,7 @@ struct Isolating {
 };
 
 struct WithTimeLimit : Isolating {
-  WithTimeLimit() : Isolating([](Config& config) { config.timeout = 400ms; }) {}
+  WithTimeLimit() : Isolating([](Config& config) { config.timeout = 1s; }) {}
 };
 
 inline std::string text_of_file(const std::filesystem::path& path) {

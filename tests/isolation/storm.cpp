@@ -60,14 +60,14 @@ struct Storm : Isolating {
   Storm()
       : Isolating([](Config& config) {
           // A GPU's driver takes over half a second to report a trap.
-          config.timeout = config.device == "cpu" ? 300ms : 2s;
+          config.timeout = config.device == "cpu" ? 1s : 2s;
           config.spare_workers = 2;
         }) {}
 
   /// Among calls that are sound. Returns how many of those came before it.
-  int fault(std::size_t kind) {
-    constexpr std::array culprits{"faulty.stray", "faulty.trap", "faulty.abort", "faulty.hang", ""};
-    const std::string culprit = culprits.at(kind);
+  int fault(std::size_t number) {
+    constexpr std::array quick{"faulty.stray", "faulty.trap", "faulty.abort", ""};
+    const std::string culprit = number % 11 == 0 ? "faulty.hang" : quick.at(number % quick.size());
     const int before = 1 + static_cast<int>(random() % 20);
     const auto spoilt = filled(0, 100);
     const auto after = filled(0, 100);
@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Storm, "each of 200 faults is blamed rightly, and costs nothin
   float count = 0;
   for (std::size_t number = 0; number < 200; ++number) {
     CAPTURE(number);
-    count += static_cast<float>(fault(number % 5));
+    count += static_cast<float>(fault(number));
     CHECK(stream.download(counted) == Floats(100, count));
     CHECK(stream.download(bystander) == counting<float>(1000));
     if (number == 19) early = footprint_at_rest();

@@ -41,19 +41,21 @@ TEST_CASE("a spare that is killed is replaced without a word") {
   std::ignore = in.crash();
   ::kill(child_processes().at(0), SIGKILL);
   REQUIRE(comes_true([] { return child_processes().empty(); }));
+  REQUIRE(wait_until_other_threads_sleep());
   const auto out = in.filled(0);
   in.stream.dispatch("bump", out);
   CHECK(in.stream.download(out) == Floats(3, 1));
 }
 
-TEST_CASE_FIXTURE(WithTimeLimit, "an idle worker sleeps") {
-  stream.dispatch("bump", filled(0));
-  stream.synchronize();
+TEST_CASE("an idle worker sleeps") {
+  Isolating in([](Config& config) { config.timeout = 1min; });
+  in.stream.dispatch("bump", in.filled(0));
+  in.stream.synchronize();
   // That has how often its first thread has been woken.
   CHECK(comes_true([&] {
-    const std::string before = status_of(worker_id());
+    const std::string before = status_of(in.worker_id());
     std::this_thread::sleep_for(300ms);
-    return contains(before, "State:\tS") && status_of(worker_id()) == before;
+    return contains(before, "State:\tS") && status_of(in.worker_id()) == before;
   }));
 }
 

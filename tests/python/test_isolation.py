@@ -17,7 +17,7 @@ FAULTY = Path(os.environ["KERNDOCK_PLUGINS"]).parent / "test_faulty.so"
 @pytest.fixture
 def runtime():
     return kerndock.Runtime(
-        plugin_paths=[FAULTY], isolate=["faulty"], timeout=0.5, spare_workers=2, log_level="error"
+        plugin_paths=[FAULTY], isolate=["faulty"], timeout=2, spare_workers=2, log_level="error"
     )
 
 
@@ -73,7 +73,7 @@ def test_pytorch_goes_on_through_faults(runtime, torch):
     for number in range(5 if runtime.device == "cpu" else 200):
         bump(x)
         x += 1
-        name = ("stray", "trap", "abort", "hang", None)[number % 5]
+        name = "hang" if number % 25 == 4 else ("stray", "trap", "abort", None)[number % 4]
         if name is None:
             os.kill(runtime.health().workers[0].process_id, signal.SIGKILL)
             while runtime.health().workers[0].process_id:

@@ -18,6 +18,16 @@ inline std::uint32_t fork_depth() noexcept {
   return detail::fork_depth.load(std::memory_order_relaxed);
 }
 
+/// The process that made it.
+class Origin {
+ public:
+  /// Whether this process is a forked child of that one.
+  [[nodiscard]] bool is_inherited() const noexcept { return depth_ != fork_depth(); }
+
+ private:
+  std::uint32_t depth_ = fork_depth();
+};
+
 /// Has `handler` run in every child that this process forks from now on.
 void on_fork(void (*handler)());
 
@@ -79,12 +89,12 @@ class PerProcess {
     template <class... Arguments>
     explicit Made(const Arguments&... arguments) : value(arguments...) {}
 
-    std::uint32_t depth = fork_depth();
+    Origin origin;
     T value;
   };
 
   static bool is_of_this_process(const Made* made) {
-    return made != nullptr && made->depth == fork_depth();
+    return made != nullptr && !made->origin.is_inherited();
   }
 
   std::atomic<Made*> made_{nullptr};
@@ -94,8 +104,8 @@ class PerProcess {
 template <class T, class... Arguments>
 std::shared_ptr<T> make_for_this_process(Arguments&&... arguments) {
   return {std::make_unique<T>(std::forward<Arguments>(arguments)...).release(),
-          [depth = fork_depth()](T* made) {
-            if (depth == fork_depth()) std::unique_ptr<T>(made).reset();
+          [origin = Origin()](T* made) {
+            if (!origin.is_inherited()) std::unique_ptr<T>(made).reset();
           }};
 }
 

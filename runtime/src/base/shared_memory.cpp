@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/fail.hpp"
+#include "base/system.hpp"
 
 namespace kerndock {
 namespace {
@@ -32,6 +33,8 @@ struct Parcel : msghdr {
 }  // namespace
 
 Descriptor make_shared_memory(std::size_t bytes) {
+  // Linux refuses no size of such memory by itself.
+  if (!host_has_room_for(bytes) || bytes > host_memory().total) refuse_host_memory(bytes);
   // To go past that limit would raise a signal.
   if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) {
     fail(Code::out_of_memory, "can't share {} bytes, since `ulimit -f` allows only {}", bytes,

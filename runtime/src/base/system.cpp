@@ -49,6 +49,17 @@ bool is_being_debugged() {
   return status >> word && word != "0";
 }
 
+bool host_has_room_for(std::size_t bytes) {
+  constexpr std::size_t worth_asking = std::size_t{16} << 20;
+  return bytes < worth_asking || bytes <= host_memory().obtainable;
+}
+
+void refuse_host_memory(std::size_t bytes) {
+  const HostMemory host = host_memory();
+  fail(Code::out_of_memory, "cpu has no room for {} bytes: {} of its {} are free", bytes, host.free,
+       host.total);
+}
+
 bool has_x86_64_v3() {
 #ifdef __x86_64__
   // No processor has these three without the rest. A static Runtime may ask before libgcc has

@@ -24,6 +24,10 @@ struct HostMemory {
   std::size_t obtainable;
 };
 HostMemory host_memory();
+/// Whether the process could touch that much more. Linux grants more than a control group allows,
+/// and kills the process that then uses it.
+bool host_has_room_for(std::size_t bytes);
+[[noreturn]] void refuse_host_memory(std::size_t bytes);
 
 /// Whether the processor has AVX2, FMA and the rest of that level.
 bool has_x86_64_v3();

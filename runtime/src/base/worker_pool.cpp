@@ -114,12 +114,7 @@ class WorkerPool::Workers {
       if (auto workers = its == placement ? known.lock() : nullptr) return workers;
     }
     // A forked child has none of the threads, so it can neither join them nor count on their locks.
-    std::shared_ptr<Workers> workers(std::make_unique<Workers>(placement).release(),
-                                     [depth = fork_depth()](Workers* ended) {
-                                       if (depth == fork_depth()) {
-                                         std::unique_ptr<Workers>(ended).reset();
-                                       }
-                                     });
+    std::shared_ptr<Workers> workers = make_for_this_process<Workers>(placement);
     all.known.emplace_back(placement, workers);
     return workers;
   }
@@ -192,13 +187,11 @@ class WorkerPool::Workers {
 };
 
 WorkerPool::WorkerPool(std::size_t width)
-    : width_(width),
-      fork_depth_(fork_depth()),
-      workers_(Workers::at(Placement::of_this_thread())) {}
+    : width_(width), workers_(Workers::at(Placement::of_this_thread())) {}
 
 void WorkerPool::run(std::size_t count, const std::function<void(std::size_t)>& task) {
   TaskBatch batch(count, task);
-  if (count > 1 && width_ > 1 && fork_depth() == fork_depth_) {
+  if (count > 1 && width_ > 1 && !origin_.is_inherited()) {
     workers_->share(batch, std::min(count, width_) - 1);
   } else {
     batch.work();

@@ -7,6 +7,8 @@
 #include <functional>
 #include <memory>
 
+#include "base/fork.hpp"
+
 namespace kerndock {
 
 /// Threads that share out numbered tasks. They start on first use, and run on the cores that the
@@ -27,7 +29,7 @@ class WorkerPool {
   class Workers;
 
   std::size_t width_;
-  std::uint32_t fork_depth_;
+  Origin origin_;
   std::shared_ptr<Workers> workers_;
 };
 

@@ -79,7 +79,12 @@ void Executor::run_on_host_among_workers(CallTree& call, HostMeans means) {
   backend::worker::MixedQueue& queue = ledger_->queue();
   means.dispatch = [&, dispatch = means.dispatch](registry::Callee callee, const Launch& launch,
                                                   std::span<const Argument> arguments) {
-    dispatch(callee, launch, arguments);
+    try {
+      dispatch(callee, launch, arguments);
+    } catch (const Error& error) {
+      if (error.code() != Code::interrupted) queue.local();  // It may catch that, and go on.
+      throw;
+    }
     queue.local();
   };
   means.take_turn();

@@ -9,6 +9,7 @@
 
 #include "base/callback.hpp"
 #include "base/fail.hpp"
+#include "base/interruption.hpp"
 #include "base/thread.hpp"
 
 namespace kerndock {
@@ -45,6 +46,13 @@ std::string message_of_current_exception() {
   } catch (...) {
     return "an exception of an unknown type";
   }
+}
+
+/// An interruption is for the host's own calls. Here it would let go of what the work still uses.
+void wait_to_the_end(const memory::Point& point) {
+  const std::atomic<bool> never{false};
+  const WorkingForAnother working(never);
+  point.wait();
 }
 
 }  // namespace
@@ -133,7 +141,7 @@ void Callbacks::call(const Callback& callback) {
   std::string_view what = "a stream's callback was not run";
   try {
     try {
-      callback.point.wait();
+      wait_to_the_end(callback.point);
       callback.event->report_loss();
     } catch (const Error& error) {
       if (!callback.on_error) throw;

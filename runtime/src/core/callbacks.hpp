@@ -62,12 +62,12 @@ class Callbacks {
 
  private:
   /// A forked child has neither the thread nor a sound lock, and leaves these to its parent.
-  [[nodiscard]] bool is_inherited() const { return fork_depth_ != fork_depth(); }
+  [[nodiscard]] bool is_inherited() const { return origin_.is_inherited(); }
   void serve();
   void call(const Callback& callback);
   void note_failure(const Log& log, std::string_view what);
 
-  const std::uint32_t fork_depth_ = fork_depth();
+  const Origin origin_{};
   const void* log_ = nullptr;
   std::thread thread_;
 

@@ -4,6 +4,7 @@
 
 #include "backend/backends.hpp"
 #include "backend/worker/isolating_device.hpp"
+#include "backend/worker/worker.hpp"
 #include "base/fail.hpp"
 #include "base/ranks.hpp"
 #include "config/keys.hpp"
@@ -17,8 +18,12 @@ Devices::Devices(const Config& config, const Log& log)
     : log_(log), config_(config), first_(open(config.device)) {}
 
 Devices::~Devices() {
-  Allocation::release_objects_of(*first_);
-  for (const std::shared_ptr<memory::Pool>& other : others_) Allocation::release_objects_of(*other);
+  const auto finish = [](const memory::Pool& pool) {
+    if (backend::worker::Workers* workers = pool.device().workers()) workers->crew->stop_busy();
+    Allocation::release_objects_of(pool);
+  };
+  finish(*first_);
+  for (const std::shared_ptr<memory::Pool>& other : others_) finish(*other);
 }
 
 std::shared_ptr<memory::Pool> Devices::open(std::string_view name) const {

@@ -117,9 +117,10 @@ const EventState& Event::state() const {
 }
 
 bool Event::ready() const {
-  if (!state().point.is_reached()) return false;
+  const Deadline now(Deadline::Seconds::zero());
+  if (!state().point.is_reached() || !state().callbacks.wait(now)) return false;
   state().event->report_loss();
-  return state().callbacks.wait(Deadline(Deadline::Seconds::zero()));
+  return true;
 }
 
 void Event::synchronize() const {

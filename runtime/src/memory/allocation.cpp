@@ -26,7 +26,7 @@ struct Postponed {
   std::mutex mutex;
   std::vector<Remains> remains;
   std::vector<std::shared_ptr<Allocation>> allocations;
-  std::vector<Remains> objects;  ///< The oldest first.
+  std::vector<Remains> in_use;  ///< The oldest first.
 };
 
 Postponed& postponed() { return of_this_process<Postponed>(); }
@@ -55,11 +55,18 @@ void release_after_waiting(const Remains& remains) {
   if (remains.pool) remains.pool->release_after({}, remains.block);
 }
 
-/// Returns false if the driver fails. What another library's capture is in the way of is put off.
+void release_when_done(std::vector<Remains> all, const memory::Pool* awaited) noexcept;
+
+/// Returns false if the driver fails. What another library's capture is in the way of is put off,
+/// and so is what the host won't wait for.
 bool try_release(Remains& remains, void (*way)(const Remains&)) noexcept {
   try {
     way(remains);
   } catch (const Error& error) {
+    if (error.code() == Code::interrupted) {
+      release_when_done({std::move(remains)}, nullptr);
+      return true;
+    }
     if (error.code() != Code::not_recordable) return false;
     const std::lock_guard lock(postponed().mutex);
     postponed().remains.push_back(std::move(remains));
@@ -75,8 +82,8 @@ void release(Remains remains) noexcept {
   try_release(remains, release_after_waiting);
 }
 
-/// Drops each object whose work is done, and puts off the others. It waits only for `awaited`.
-void release_objects(std::vector<Remains> objects, const memory::Pool* awaited) noexcept {
+/// Lets go of each whose work is done, and puts off the others. It waits only for `awaited`.
+void release_when_done(std::vector<Remains> all, const memory::Pool* awaited) noexcept {
   std::vector<const memory::Timeline*> busy;  // Their later steps need no asking after.
   const auto is_done = [&](const LastUse& use) {
     if (use.timeline->has_finished(use.tick)) return true;
@@ -92,17 +99,23 @@ void release_objects(std::vector<Remains> objects, const memory::Pool* awaited) 
     busy.push_back(use.timeline.get());
     return false;
   };
-  std::erase_if(objects,
-                [&](const Remains& object) { return std::ranges::all_of(object.uses, is_done); });
-  if (objects.empty()) return;
+  std::vector<Remains> in_use;
+  for (Remains& remains : all) {
+    if (!std::ranges::all_of(remains.uses, is_done)) {
+      in_use.push_back(std::move(remains));
+    } else if (remains.pool) {
+      release(std::move(remains));
+    }
+  }
+  if (in_use.empty()) return;
   const std::lock_guard lock(postponed().mutex);
-  std::ranges::move(objects, std::back_inserter(postponed().objects));
+  std::ranges::move(in_use, std::back_inserter(postponed().in_use));
   postponed().any = true;
 }
 
-std::vector<Remains> take_objects() {
+std::vector<Remains> take_those_in_use() {
   const std::lock_guard lock(postponed().mutex);
-  return std::exchange(postponed().objects, {});
+  return std::exchange(postponed().in_use, {});
 }
 
 }  // namespace
@@ -126,7 +139,7 @@ Allocation::~Allocation() {
   if (!pool_ && !owner_) return;
   Remains remains{block_, std::move(pool_), std::move(owner_), ordering_.last_uses()};
   if (is_object_) {
-    release_objects({std::move(remains)}, nullptr);
+    release_when_done({std::move(remains)}, nullptr);
   } else {
     release(std::move(remains));
   }
@@ -161,11 +174,11 @@ void Allocation::release_postponed() noexcept {
   postponed().any = false;
   lock.unlock();
   for (Remains& each : remains) release(std::move(each));
-  release_objects(take_objects(), nullptr);
+  release_when_done(take_those_in_use(), nullptr);
 }
 
 void Allocation::release_objects_of(const memory::Pool& pool) noexcept {
-  release_objects(take_objects(), &pool);
+  release_when_done(take_those_in_use(), &pool);
 }
 
 }  // namespace kerndock

@@ -23,7 +23,7 @@ class Rcu {
     std::atomic<std::uint64_t> count{0};
     /// Where the system can, `synchronize` pays for the fence that each guard would otherwise need.
     bool is_fenced_by_writer = false;
-    const std::uint32_t made_at_depth = fork_depth();
+    const Origin origin{};
   };
 
   /// What is read while it lives stays alive. A reader has one guard at a time.
@@ -47,7 +47,7 @@ class Rcu {
 
    private:
     [[noreturn, gnu::cold, gnu::noinline]] static void refuse_nesting(const Reader& reader) {
-      if (reader.made_at_depth != fork_depth()) refuse_abandoned();
+      if (reader.origin.is_inherited()) refuse_abandoned();
       fail(Code::bad_argument,
            "this stream is in the midst of another dispatch, so a callback or another thread can't "
            "use it");
@@ -75,7 +75,7 @@ class Rcu {
     std::vector<std::uint64_t> seen;
     for (const auto& reader : readers) seen.push_back(reader->count);
     for (std::size_t i = 0; i < readers.size(); ++i) {
-      if (seen[i] % 2 != 0 && readers[i]->made_at_depth != fork_depth()) refuse_abandoned();
+      if (seen[i] % 2 != 0 && readers[i]->origin.is_inherited()) refuse_abandoned();
       while (seen[i] % 2 != 0 && readers[i]->count == seen[i]) {
         std::this_thread::sleep_for(std::chrono::microseconds(50));
       }

@@ -48,7 +48,10 @@ __global__ void stop(float* out, int n) {
 }
 
 __global__ void hang(float* out, int n) {
-  if (thread_index() == 0) spin(6'000'000'000);
+  if (thread_index() != 0) return;
+  *static_cast<volatile float*>(out) = 1;
+  __threadfence_system();
+  spin(6'000'000'000);
 }
 
 __global__ void linger(long long ticks, float* out) {

@@ -1,8 +1,6 @@
 #include "backend/cpu/cpu_sharing.hpp"
 
-#include "base/fail.hpp"
 #include "base/shared_memory.hpp"
-#include "base/system.hpp"
 
 namespace kerndock::backend {
 namespace {
@@ -23,11 +21,7 @@ class CpuSharing final : public Sharing {
   [[nodiscard]] bool is_hosts(Side /*side*/) const override { return true; }
   [[nodiscard]] std::string identity() const override { return "cpu"; }
 
-  Descriptor create(std::size_t bytes, Side /*side*/) override {
-    // Linux refuses no size of such memory by itself.
-    if (!host_has_room_for(bytes) || bytes > host_memory().total) refuse_host_memory(bytes);
-    return make_shared_memory(bytes);
-  }
+  Descriptor create(std::size_t bytes, Side /*side*/) override { return make_shared_memory(bytes); }
 
   std::shared_ptr<void> map(const Descriptor& memory, std::span<std::byte> place,
                             Side /*side*/) override {
@@ -42,16 +36,5 @@ class CpuSharing final : public Sharing {
 }  // namespace
 
 std::unique_ptr<Sharing> make_cpu_sharing() { return std::make_unique<CpuSharing>(); }
-
-bool host_has_room_for(std::size_t bytes) {
-  constexpr std::size_t worth_asking = std::size_t{16} << 20;
-  return bytes < worth_asking || bytes <= host_memory().obtainable;
-}
-
-void refuse_host_memory(std::size_t bytes) {
-  const HostMemory host = host_memory();
-  fail(Code::out_of_memory, "cpu has no room for {} bytes: {} of its {} are free", bytes, host.free,
-       host.total);
-}
 
 }  // namespace kerndock::backend

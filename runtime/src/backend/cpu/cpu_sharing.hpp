@@ -10,9 +10,4 @@ namespace kerndock::backend {
 
 std::unique_ptr<Sharing> make_cpu_sharing();
 
-/// Whether the process could touch that much more. Linux grants more than a control group allows,
-/// and kills the process that then uses it.
-bool host_has_room_for(std::size_t bytes);
-[[noreturn]] void refuse_host_memory(std::size_t bytes);
-
 }  // namespace kerndock::backend

@@ -11,7 +11,6 @@
 #include "base/fork.hpp"
 #include "base/pages.hpp"
 #include "base/shared_memory.hpp"
-#include "base/system.hpp"
 
 namespace kerndock::backend::cuda {
 namespace {
@@ -80,11 +79,7 @@ class CudaSharing final : public Sharing {
   }
 
   Descriptor create(std::size_t bytes, Side side) override {
-    if (side == Side::pinned) {
-      const HostMemory host = host_memory();
-      if (bytes <= std::min(host.obtainable, host.total)) return make_shared_memory(bytes);
-      fail(Code::out_of_memory, "the host has no room for {} bytes of pinned memory", bytes);
-    }
+    if (side == Side::pinned) return make_shared_memory(bytes);
     const Entered entered(*gpu_);
     CUmemAllocationProp properties{};
     properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;

@@ -2,7 +2,6 @@
 
 // Working out, from what a worker left behind, which request ended it, and saying so.
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <deque>
@@ -18,7 +17,6 @@ namespace kerndock::backend::worker {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
-using Stamp = std::atomic<Clock::time_point>;
 
 /// What the host keeps of a request, until that has finished.
 struct Errand {
@@ -37,8 +35,8 @@ struct Errand {
   std::uint64_t queue = 0;
   /// Whether it was made while a host function was under way.
   bool is_within_call = false;
-  /// Where the time of its end goes, if that is wanted.
-  std::shared_ptr<Stamp> stamp{};
+  /// Whether the worker notes on the board when those before it had finished.
+  bool notes_time = false;
 
   static Errand doing(Kind kind, std::string what) {
     return {kind, std::make_shared<const std::string>(std::move(what))};

@@ -5,6 +5,21 @@
 #include <utility>
 
 namespace kerndock::backend::worker {
+namespace {
+
+/// Kills each that has neither ended nor come to be `is_spared` within two seconds.
+void stop_unless_soon(const std::vector<std::shared_ptr<Process>>& processes,
+                      bool (*is_spared)(Process&)) {
+  const Clock::time_point limit = Clock::now() + std::chrono::seconds(2);
+  for (const std::shared_ptr<Process>& process : processes) {
+    while (!process->is_over() && !is_spared(*process)) {
+      if (Clock::now() > limit) process->stop({Code::interrupted, "its runtime has ended"});
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  }
+}
+
+}  // namespace
 
 void Member::catch_up_with(const Arena& arena) {
   const Errand errand = Errand::doing(Errand::Kind::upkeep, "mapping the host's memory");
@@ -43,14 +58,19 @@ void Crew::Record::bring_up_to_date() {
 }
 
 Crew::~Crew() {
-  const Clock::time_point limit = Clock::now() + std::chrono::seconds(2);
-  for (const std::shared_ptr<Process>& process : leaving_) {
-    while (!process->is_over() && Clock::now() < limit) {
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
-    }
-    process->stop({Code::interrupted, "its runtime has ended"});
-    process->bury();
+  stop_unless_soon(leaving_, [](Process& /*process*/) { return false; });
+  for (const std::shared_ptr<Process>& process : leaving_) process->bury();
+}
+
+void Crew::stop_busy() {
+  if (origin_.is_inherited()) return;
+  std::unique_lock lock(mutex_);
+  std::vector<std::shared_ptr<Process>> all = leaving_;
+  for (const auto& [plugin, record] : records_) {
+    if (record.process) all.push_back(record.process);
   }
+  lock.unlock();
+  stop_unless_soon(all, [](Process& process) { return process.has_finished(process.sent()); });
 }
 
 void Crew::start_spares() {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "backend/worker/arena.hpp"
-#include "backend/worker/origin.hpp"
+#include "backend/worker/inheritance.hpp"
 #include "backend/worker/process.hpp"
 #include "base/log.hpp"
 #include "kerndock/reports.hpp"
@@ -48,13 +48,15 @@ class Crew {
   ~Crew();
 
   [[nodiscard]] Arena& arena() const { return *arena_; }
-  void check_not_inherited() const { origin_.check_not_inherited(); }
+  void check_not_inherited() const { worker::check_not_inherited(origin_); }
 
   /// In place of the plugin's last, which is over. Throws if the plugin is set aside.
   Member hire(const std::string& plugin, std::uint64_t owner);
   /// For a plugin that is unloaded. The spares go with the last.
   void dismiss(const std::string& plugin, const std::shared_ptr<Process>& process);
   void update_spares();
+  /// For a runtime that ends: gives all a moment to finish their work, and kills those that don't.
+  void stop_busy();
 
   [[nodiscard]] std::vector<WorkerReport> report();
   /// Ends every plugin's time aside.

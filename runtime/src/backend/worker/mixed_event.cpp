@@ -2,14 +2,33 @@
 
 #include <algorithm>
 
-#include "backend/worker/process.hpp"
+#include "backend/worker/inheritance.hpp"
 
 namespace kerndock::backend::worker {
+namespace {
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
+/// Sets the device's clock by the host's. A thread that is held up meanwhile makes the result late.
+Clock::time_point by_the_hosts_clock(const Event& event, Device& device) {
+  const std::unique_ptr<Queue> aside = device.make_queue(0);
+  Clock::time_point earliest = Clock::time_point::max();
+  for (int tries = 0; tries < 3; ++tries) {
+    const Clock::time_point before = Clock::now();
+    const std::unique_ptr<Event> now = aside->timed_event();
+    now->wait();
+    const Clock::time_point after = Clock::now();
+    const Milliseconds ago(now->milliseconds_since(event));
+    earliest = std::min(earliest, after - std::chrono::round<Clock::duration>(ago));
+    if (after - before < Milliseconds(1)) break;
+  }
+  return earliest;
+}
+
+}  // namespace
+
 MixedEvent::Place MixedEvent::place() const {
-  origin_.check_not_inherited();
+  check_not_inherited(origin_);
   const std::lock_guard lock(mutex_);
   return place_;
 }
@@ -37,14 +56,7 @@ Clock::time_point MixedEvent::time() const {
   for (const Ticket& ticket : tickets) {
     if (ticket.is_lost()) latest = std::max(latest, ticket.process->end_time());
   }
-  if (!local) return latest;
-  // The device's clock is not the host's, so this sets one by the other.
-  const std::unique_ptr<Queue> aside = device->make_queue(0);
-  const std::unique_ptr<Event> now = aside->timed_event();
-  now->wait();
-  const Clock::time_point host_now = Clock::now();
-  const Milliseconds ago(now->milliseconds_since(*local));
-  return std::max(latest, host_now - std::chrono::round<Clock::duration>(ago));
+  return local ? std::max(latest, by_the_hosts_clock(*local, *device)) : latest;
 }
 
 double MixedEvent::milliseconds_since(const Event& start) const {

@@ -2,15 +2,13 @@
 
 // A point in work that is partly this process's and partly its workers'.
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "backend/device.hpp"
-#include "backend/worker/blame.hpp"
 #include "backend/worker/claims.hpp"
-#include "backend/worker/origin.hpp"
+#include "backend/worker/process.hpp"
 
 namespace kerndock::backend::worker {
 

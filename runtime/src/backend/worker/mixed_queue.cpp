@@ -118,8 +118,8 @@ void MixedQueue::finish_local_work() {
 }
 
 Queue& MixedQueue::local() {
+  has_local_work_ = true;  // A host function may use the stream even if this throws.
   settle_all();
-  has_local_work_ = true;
   was_last_in_worker_ = false;
   return *local_;
 }
@@ -233,14 +233,14 @@ std::unique_ptr<Event> MixedQueue::blocking_event() {
   return event;
 }
 
-std::vector<Ticket> MixedQueue::stamp_after(std::vector<Ticket> tickets,
-                                            const std::shared_ptr<Stamp>& stamp) {
-  const std::shared_ptr<Worker> worker = tickets.size() == 1 ? last_worker_.lock() : nullptr;
-  if (auto exact = worker ? worker->try_to_stamp(*tickets[0].process, stamp) : std::nullopt) {
-    return {std::move(*exact)};
-  }
+// Nothing waits for the worker's note, which may be behind other streams' calls.
+std::shared_ptr<Stamp> MixedQueue::stamp_after(const std::vector<Ticket>& tickets) const {
+  auto stamp = std::make_shared<Stamp>(Clock::now());
   for (const Ticket& ticket : tickets) ticket.process->stamp_when_seen(ticket.request, stamp);
-  return tickets;
+  if (const std::shared_ptr<Worker> worker = last_worker_.lock(); worker && tickets.size() == 1) {
+    worker->try_to_note_time(*tickets[0].process);
+  }
+  return stamp;
 }
 
 std::unique_ptr<Event> MixedQueue::timed_event() {
@@ -248,11 +248,11 @@ std::unique_ptr<Event> MixedQueue::timed_event() {
   event->claims = claims_.so_far();
   MixedEvent::Place place{.tickets = pending()};
   if (!place.tickets.empty() || (was_last_in_worker_ && !has_local_work())) {
-    event->stamp = std::make_shared<Stamp>(Clock::now());
-    place.tickets = stamp_after(std::move(place.tickets), event->stamp);
+    event->stamp = stamp_after(place.tickets);
   }
   if (!event->stamp || has_local_work()) {
     event->device = device_;
+    has_local_work_ = true;
     place.local = local_->timed_event();
   }
   event->move_to(std::move(place));

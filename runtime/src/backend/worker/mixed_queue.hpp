@@ -120,8 +120,7 @@ class MixedQueue final : public Queue {
   [[noreturn]] void lose_call(const Ticket& cause);
   void finish_local_work();
   [[nodiscard]] std::unique_ptr<MixedEvent> new_event();
-  /// Returns what the stamp is ready after.
-  std::vector<Ticket> stamp_after(std::vector<Ticket> tickets, const std::shared_ptr<Stamp>& stamp);
+  [[nodiscard]] std::shared_ptr<Stamp> stamp_after(const std::vector<Ticket>& tickets) const;
 
   const std::shared_ptr<Device> device_;
   const std::unique_ptr<Queue> local_;

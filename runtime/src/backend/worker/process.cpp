@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "backend/worker/inheritance.hpp"
 #include "backend/worker/spin.hpp"
 #include "backend/worker/stopwatch.hpp"
 #include "base/installation.hpp"
@@ -71,9 +72,10 @@ void Process::bury() {
 }
 
 void Process::see_up_to(Sequence request, Clock::time_point time) {
+  last_seen_ = std::max(last_seen_, time);
   while (!unseen_.empty() && unseen_.begin()->first <= request) {
     Stamp& stamp = *unseen_.begin()->second;
-    stamp = std::max(stamp.load(), time);
+    stamp = std::max(stamp.load(), last_seen_);
     unseen_.erase(unseen_.begin());
   }
 }
@@ -87,10 +89,9 @@ void Process::take_progress() {
     return wakeup_->raise();
   }
   for (Sequence request = finished_ + 1; request <= told; ++request) {
-    if (const auto& stamp = unfinished_.front().stamp) {
+    if (unfinished_.front().notes_time) {
       const Clock::duration noted(board_->stamps[request % Board::most_unfinished]);
-      *stamp = std::clamp(Clock::time_point(noted), stamp->load(), Clock::now());
-      see_up_to(request, *stamp);
+      see_up_to(request, std::min(Clock::time_point(noted), Clock::now()));
     }
     unfinished_.pop_front();
   }
@@ -127,7 +128,7 @@ bool Process::await(const std::function<bool()>& is_ready) {
 }
 
 void Process::wait_for(Sequence request) {
-  origin_.check_not_inherited();
+  check_not_inherited(origin_);
   if (!has_finished(request)) await([&] { return has_finished(request); });
 }
 

@@ -16,12 +16,13 @@
 
 #include "backend/worker/blame.hpp"
 #include "backend/worker/link.hpp"
-#include "backend/worker/origin.hpp"
 #include "backend/worker/protocol.hpp"
 #include "base/fork.hpp"
 #include "base/serial.hpp"
 
 namespace kerndock::backend::worker {
+
+using Stamp = std::atomic<Clock::time_point>;
 
 /// What all of a device's workers are started with.
 struct Setup {
@@ -78,7 +79,8 @@ class Process {
   [[nodiscard]] bool has_finished(Sequence request);
   /// Until it has finished, or never will.
   void wait_for(Sequence request);
-  /// Gives `stamp` the time at which it is first seen to have finished, which may be late.
+  /// Gives `stamp` the time at which either side first sees that it has finished. The worker looks
+  /// only at a request that `notes_time`.
   void stamp_when_seen(Sequence request, std::shared_ptr<Stamp> stamp);
 
   /// Kills it, and waits until it is over. `during` is the host function that this is for.
@@ -138,6 +140,7 @@ class Process {
   std::string plugin_;
   std::deque<Errand> unfinished_;
   std::multimap<Sequence, std::shared_ptr<Stamp>> unseen_;
+  Clock::time_point last_seen_;
   std::optional<Error> stopped_;
   std::optional<Errand> stopped_in_;
   std::optional<Clock::time_point> dismissed_at_;

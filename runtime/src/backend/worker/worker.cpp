@@ -37,18 +37,17 @@ void Worker::finish_earlier() {
   if (member_.process) member_.process->wait_for(member_.process->sent());
 }
 
-std::optional<Ticket> Worker::try_to_stamp(const Process& process,
-                                           const std::shared_ptr<Stamp>& stamp) {
+void Worker::try_to_note_time(const Process& process) {
   // Another thread that only sends is soon done, but a host function may not be.
   std::unique_lock lock(mutex_, std::defer_lock);
   if (!Deadline(std::chrono::milliseconds(2)).poll([&] { return lock.try_lock(); }) ||
       member_.process.get() != &process || !member_.process->has_room()) {
-    return std::nullopt;
+    return;
   }
   const Turn turn(*this);
   Errand errand = Errand::doing(Errand::Kind::upkeep, "noting the time");
-  errand.stamp = stamp;
-  return send(request::Stamp{}, std::move(errand));
+  errand.notes_time = true;
+  send(request::Stamp{}, std::move(errand));
 }
 
 void refuse_as_told(const Refusal& refusal) {
@@ -78,7 +77,8 @@ void Worker::ask(const std::function<void(const Process&)>& send,
     }
   }
   if (refusal) refuse_as_told(*refusal);
-  asked->is_reported = true;
+  // Within a host function, this is thrown to the very worker that has gone.
+  if (conversations_ == 0) asked->is_reported = true;
   const Failure& failure = asked->failure();
   throw Error(failure.code, failure.message, failure.kernel);
 }

@@ -82,9 +82,8 @@ class Worker : public std::enable_shared_from_this<Worker> {
   /// `read` throws for an answer that makes no sense.
   void ask(const std::function<void(const Process&)>& send,
            const std::function<void(std::string_view)>& read);
-  /// Has `process` give `stamp` the time at which its work so far ends, unless it would take a wait
-  /// to ask.
-  std::optional<Ticket> try_to_stamp(const Process& process, const std::shared_ptr<Stamp>& stamp);
+  /// Has `process` note the time at which its work so far ends, unless it would take a wait to ask.
+  void try_to_note_time(const Process& process);
   /// Has it let go of something, as soon as that waits for no one.
   void drop(Id id) noexcept;
   /// Has it unmap what the arena has given back, unless it is busy.
