@@ -11,7 +11,7 @@ function(kerndock_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   # These have flags, heavy headers or names of their own.
-  list(FILTER sources EXCLUDE REGEX "/(log|format|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(log|format|hash|toml|library|installation|worker_pool|jit|fiber|nvtx|check)\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
@@ -19,19 +19,16 @@ function(kerndock_compile_by_folder target)
   endforeach()
 endfunction()
 
-# The part of the internals that runs beside a compiler, whose time dwarfs its own.
-file(GLOB sources CONFIGURE_DEPENDS src/ptx/*/*.cpp src/compile/*.cpp src/compile/*/*.cpp)
-add_library(kerndock_compiling OBJECT ${sources})
-target_link_libraries(kerndock_compiling PRIVATE kerndock_sdk kerndock_dependency::boost kerndock_dependency::fmt)
-target_include_directories(kerndock_compiling PRIVATE include src)
-target_precompile_headers(kerndock_compiling PRIVATE src/precompiled.hpp)
-kerndock_compile_by_folder(kerndock_compiling)
+# The part of the internals that finds, reads and compiles plugins.
+file(GLOB sources CONFIGURE_DEPENDS
+     src/ptx/*.cpp src/ptx/*/*.cpp src/image/*.cpp src/manifest/*.cpp src/compile/*.cpp
+     src/compile/*/*.cpp src/config/*.cpp src/registry/*.cpp)
+add_library(kerndock_loading OBJECT ${sources})
 
 # Everything behind the public API. The library is made of it, and the tools and tests link it.
 file(GLOB sources CONFIGURE_DEPENDS
-     src/base/*.cpp src/ptx/*.cpp src/image/*.cpp src/schema/*.cpp src/manifest/*.cpp
-     src/bind/*.cpp src/backend/*.cpp src/backend/cpu/*.cpp src/backend/worker/*.cpp
-     src/config/*.cpp src/registry/*.cpp src/memory/*.cpp src/command/*.cpp src/graph/*.cpp src/core/*.cpp)
+     src/base/*.cpp src/schema/*.cpp src/bind/*.cpp src/backend/*.cpp src/backend/cpu/*.cpp
+     src/backend/worker/*.cpp src/memory/*.cpp src/command/*.cpp src/graph/*.cpp src/core/*.cpp)
 file(GLOB cuda_sources CONFIGURE_DEPENDS src/backend/cuda/*.cpp)
 if(KERNDOCK_WITH_CUDA)
   list(FILTER cuda_sources EXCLUDE REGEX "without_toolkit.cpp$")
@@ -39,18 +36,20 @@ else()
   list(FILTER cuda_sources INCLUDE REGEX "without_toolkit.cpp$")
 endif()
 
-add_library(kerndock_internals STATIC ${sources} ${cuda_sources} $<TARGET_OBJECTS:kerndock_compiling>)
-target_include_directories(kerndock_internals PUBLIC include src)
-target_link_libraries(kerndock_internals
-  PUBLIC kerndock_sdk kerndock_dependency::boost kerndock_dependency::fmt Threads::Threads
-  PRIVATE kerndock_dependency::toml kerndock_dependency::crypto kerndock_dependency::lz4
-          kerndock_dependency::zstd ${CMAKE_DL_LIBS}
-          $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
-target_compile_definitions(kerndock_internals PRIVATE OPENSSL_SUPPRESS_DEPRECATED)  # See base/hash.cpp.
-# So that public functions are inlined into each other.
-target_compile_options(kerndock_internals PRIVATE -fno-semantic-interposition)
-target_precompile_headers(kerndock_internals PRIVATE src/precompiled.hpp)
-kerndock_compile_by_folder(kerndock_internals)
+add_library(kerndock_internals STATIC ${sources} ${cuda_sources} $<TARGET_OBJECTS:kerndock_loading>)
+foreach(target kerndock_loading kerndock_internals)
+  target_include_directories(${target} PUBLIC include src)
+  target_link_libraries(${target}
+    PUBLIC kerndock_sdk kerndock_dependency::boost kerndock_dependency::fmt Threads::Threads
+    PRIVATE kerndock_dependency::toml kerndock_dependency::crypto kerndock_dependency::lz4
+            kerndock_dependency::zstd ${CMAKE_DL_LIBS}
+            $<TARGET_NAME_IF_EXISTS:kerndock_dependency::cuda>)
+  # So that public functions are inlined into each other.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  # One each, since GCC crashes on one that was made at another level of optimisation.
+  target_precompile_headers(${target} PRIVATE src/precompiled.hpp)
+  kerndock_compile_by_folder(${target})
+endforeach()
 # This compiles fmt in, which has to be said before its first header.
 set_source_files_properties(src/base/format.cpp PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)
@@ -76,7 +75,7 @@ set_target_properties(kerndock_worker PROPERTIES OUTPUT_NAME kerndock-worker
 
 file(GLOB sources CONFIGURE_DEPENDS c/*.cpp)
 add_library(kerndock_runtime SHARED ${sources} $<TARGET_OBJECTS:kerndock_internals>
-            $<TARGET_OBJECTS:kerndock_compiling>)
+            $<TARGET_OBJECTS:kerndock_loading>)
 kerndock_compile_by_folder(kerndock_runtime)
 target_compile_definitions(kerndock_runtime PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kerndock_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -92,45 +91,63 @@ if(NOT SKBUILD)  # A wheel can't hold the links.
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/arrays/*.cpp src/tools/check/*.cpp
-     src/tools/header/*.cpp)
+# The tools and the commands each come in two parts. Plugins wait only for the basic ones.
+file(GLOB basic_tools CONFIGURE_DEPENDS src/tools/arrays/*.cpp)
 if(KERNDOCK_WITH_PNG)
-  list(FILTER sources EXCLUDE REGEX "/without_libpng.cpp$")
+  list(FILTER basic_tools EXCLUDE REGEX "/without_libpng.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/png.cpp$")
+  list(FILTER basic_tools EXCLUDE REGEX "/png.cpp$")
 endif()
-add_library(kerndock_tools STATIC ${sources})
-target_link_libraries(kerndock_tools PUBLIC kerndock_internals)
+foreach(name bench build checksum command_line_call run)
+  list(APPEND basic_tools ${CMAKE_CURRENT_SOURCE_DIR}/src/tools/${name}.cpp)
+endforeach()
+add_library(kerndock_basic_tools STATIC ${basic_tools})
+target_link_libraries(kerndock_basic_tools PUBLIC kerndock_internals)
 if(KERNDOCK_WITH_PNG)
-  target_link_libraries(kerndock_tools PRIVATE kerndock_dependency::png)
+  target_link_libraries(kerndock_basic_tools PRIVATE kerndock_dependency::png)
 endif()
-target_precompile_headers(kerndock_tools PRIVATE src/precompiled.hpp)
-kerndock_compile_by_folder(kerndock_tools)
 
-# Reading the command line takes no time, and optimising it would.
-file(GLOB sources CONFIGURE_DEPENDS cli/commands/*.cpp)
-add_library(kerndock_commands OBJECT ${sources})
-target_link_libraries(kerndock_commands PRIVATE kerndock_tools kerndock_dependency::cli11)
-target_compile_definitions(kerndock_commands PRIVATE KERNDOCK_VERSION="${PROJECT_VERSION}")
-target_compile_options(kerndock_commands PRIVATE -O0)
-kerndock_compile_by_folder(kerndock_commands)
+file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp src/tools/header/*.cpp)
+list(REMOVE_ITEM sources ${basic_tools})
+add_library(kerndock_tools STATIC ${sources})
+target_link_libraries(kerndock_tools PUBLIC kerndock_basic_tools)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_library(kerndock_printing STATIC ${sources})
+target_link_libraries(kerndock_printing PUBLIC kerndock_basic_tools PRIVATE kerndock_dependency::json)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/basic/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+add_library(kerndock_basic_commands STATIC ${sources})
+target_link_libraries(kerndock_basic_commands PUBLIC kerndock_printing kerndock_dependency::cli11)
+target_compile_definitions(kerndock_basic_commands PUBLIC KERNDOCK_VERSION="${PROJECT_VERSION}")
+
+add_executable(kerndock_basic_cli cli/basic/main.cpp)
+target_link_libraries(kerndock_basic_cli PRIVATE kerndock_basic_commands)
+set_target_properties(kerndock_basic_cli PROPERTIES OUTPUT_NAME kerndock-basic)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/commands/*.cpp)
 add_executable(kerndock_cli ${sources})
-target_link_libraries(kerndock_cli PRIVATE kerndock_commands kerndock_tools kerndock_dependency::json)
+target_link_libraries(kerndock_cli PRIVATE kerndock_basic_commands kerndock_tools)
 set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
 
-# Code that no dispatch runs through is optimised less, to shorten the build.
-foreach(name compiling tools cli)
-  target_compile_options(kerndock_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  if(KERNDOCK_SANITIZE AND NOT KERNDOCK_SANITIZE MATCHES fuzzer)
-    target_compile_options(kerndock_${name} PRIVATE -O0)
-  endif()
+# Code that no dispatch or array runs through is optimised less, to shorten the build.
+foreach(name loading tools printing)
+  target_compile_options(kerndock_${name} PRIVATE $<IF:$<BOOL:${KERNDOCK_QUICK}>,-O0,$<$<CONFIG:Release>:-O1>>)
 endforeach()
-kerndock_compile_by_folder(kerndock_cli)
+target_precompile_headers(kerndock_basic_tools REUSE_FROM kerndock_internals)
+target_precompile_headers(kerndock_tools REUSE_FROM kerndock_loading)
+target_precompile_headers(kerndock_printing REUSE_FROM kerndock_loading)
+# Reading the command line takes no time, and optimising it would.
+target_compile_options(kerndock_basic_commands PRIVATE -O0)
+target_compile_options(kerndock_cli PRIVATE -O0)
+foreach(name basic_tools tools printing basic_commands cli)
+  kerndock_compile_by_folder(kerndock_${name})
+endforeach()
 
 add_dependencies(kerndock_runtime kerndock_worker)
 add_dependencies(kerndock_cli kerndock_worker)
+add_dependencies(kerndock_basic_cli kerndock_worker)
 
 foreach(name runtime sdk cli)
   set_target_properties(kerndock_${name} PROPERTIES EXPORT_NAME ${name})

@@ -51,15 +51,29 @@ configure_dev() {
   configure dev -DKERNDOCK_ARCHS="$(local_arch)" -DKERNDOCK_WERROR=$strict
 }
 
-# plugins_to_run KERNEL [ARGS...] prints the target of the bundled plugin that has that kernel. It
+# plugins_to_run NAME KERNEL [ARGS...] prints the target of the bundled plugin that has that kernel. It
 # is that of them all unless just one does, or if a deployment or other plugins may call the rest.
 plugins_to_run() {
-  local kernel=${1:-} manifest target
+  local kernel=${2:-} manifest target
   manifest=$(cd "$root/plugins" && grep -lxF "[kernels.${kernel#*.}]" -- */plugin.toml) || true
   target=kerndock_${manifest%/plugin.toml}
   if [[ $* == *--config* || $* == *--plugins* || -n ${KERNDOCK_CONFIG:-}${KERNDOCK_PLUGINS:-} ||
-    $(<"$builds/dev/CMakeFiles/TargetDirectories.txt") != *"/$target.dir"* ]]; then
+    $(<"$builds/$1/CMakeFiles/TargetDirectories.txt") != *"/$target.dir"* ]]; then
     target=kerndock_plugins
   fi
   echo "$target"
+}
+
+# run_kernel KERNEL [ARGS...] uses the tests' build if there is one, and otherwise a quicker one.
+run_kernel() {
+  local name=dev
+  if [[ -x $builds/dev/bin/kerndock-basic ]]; then
+    configure_dev
+  else
+    name=run
+    configure run -DKERNDOCK_ARCHS="$(local_arch)" -DKERNDOCK_TESTS=OFF -DKERNDOCK_REQUIRE_PNG=ON \
+      -DKERNDOCK_QUICK=ON -DCMAKE_BUILD_TYPE=Quick -DCMAKE_CXX_FLAGS_QUICK="-O1 -DNDEBUG"
+  fi
+  build $name kerndock_basic_cli "$(plugins_to_run $name "$@")"
+  exec "$builds/$name/bin/kerndock-basic" run "$@"
 }

@@ -68,8 +68,8 @@ configure_sanitized() {
 # build_sanitized KIND builds the tests. It touches no other build, so it may run beside another task.
 build_sanitized() {
   case ${1:-} in
-    address) configure_sanitized address address,undefined ;;
-    thread) configure_sanitized thread thread ;;
+    address) configure_sanitized address address,undefined -DKERNDOCK_QUICK=ON ;;
+    thread) configure_sanitized thread thread -DKERNDOCK_QUICK=ON ;;
     *) usage >&2; exit 2 ;;
   esac
   build "$1" kerndock_sanitized_tests

@@ -33,6 +33,11 @@ function(kerndock_add_plugin target)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.kerndock)
   set(stem ${folder}/${target})
 
+  set(builder kerndock::cli)
+  if(TARGET kerndock_basic_cli)  # Kerndock is being built too, and this part is ready sooner.
+    set(builder kerndock_basic_cli)
+  endif()
+
   # With CXX="ccache g++", CMake takes the first word for the compiler and keeps the rest apart.
   string(STRIP "${CMAKE_CXX_COMPILER_ARG1}" arguments)
   string(STRIP "${CMAKE_CXX_COMPILER} ${arguments}" compiler)
@@ -70,16 +75,16 @@ function(kerndock_add_plugin target)
                         LINKER:--exclude-libs,ALL)
     target_link_libraries(${target} PRIVATE "-Wl,\"@${stem}.link\"")
     add_custom_command(TARGET ${target} POST_BUILD VERBATIM
-                       COMMAND kerndock::cli checksum $<TARGET_FILE:${target}>)
+                       COMMAND ${builder} checksum $<TARGET_FILE:${target}>)
   endif()
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 
   add_custom_command(
     OUTPUT ${stem}.o
     BYPRODUCTS ${stem}.link
-    COMMAND ${launcher} $<TARGET_FILE:kerndock::cli> build ${arg_MANIFEST} -o ${folder}
+    COMMAND ${launcher} $<TARGET_FILE:${builder}> build ${arg_MANIFEST} -o ${folder}
             --name ${target} --depfile ${stem}.d ${options}
-    DEPENDS ${arg_MANIFEST} kerndock::cli
+    DEPENDS ${arg_MANIFEST} ${builder}
     DEPFILE ${stem}.d
     COMMENT "Building the plugin ${target}"
     VERBATIM)

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # The translator's names would clash with those of its neighbours.
-LIBRARY = re.compile(r"_(internals|compiling|tools)\.dir/(?!.*/translate/)")
+LIBRARY = re.compile(r"_(loading|internals|tools)\.dir/(?!.*/translate/)")
 STANDS_ALONE = re.compile(r"^int main\(|#define DOCTEST_CONFIG_IMPLEMENT|#undef NDEBUG", re.M)
 
 

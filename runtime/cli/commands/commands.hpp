@@ -2,7 +2,8 @@
 
 // The commands, by whom they are for.
 
-#include "command_line.hpp"
+#include "../basic/basic_commands.hpp"
+#include "../basic/command_line.hpp"
 
 namespace kerndock::cli {
 

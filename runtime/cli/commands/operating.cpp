@@ -1,7 +1,7 @@
 // The commands of those who deploy plugins.
 
+#include "../basic/progress_line.hpp"
 #include "commands.hpp"
-#include "progress_line.hpp"
 
 namespace kerndock::cli {
 namespace {

@@ -2,6 +2,7 @@
 
 // OpenSSL's newer interface loads its configuration and providers on first use, which takes longer
 // than all the rest of a hit in the cache.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
 #include <algorithm>

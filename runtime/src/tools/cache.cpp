@@ -23,12 +23,6 @@ std::vector<backend::DeviceInfo> devices_for(const Config& config, const WarmOpt
 
 }  // namespace
 
-std::uint64_t CacheReport::bytes() const {
-  std::uint64_t total = 0;
-  for (const compile::Cache::Entry& entry : entries) total += entry.bytes;
-  return total;
-}
-
 CacheReport list_cache(const Config& config) {
   const Log log(parse_log_level(config.log_level));
   const compile::Cache cache(config, log);

@@ -18,7 +18,11 @@ struct CacheReport {
   std::vector<compile::Cache::Entry> entries;
   bool cleared = false;
 
-  [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] std::uint64_t bytes() const {
+    std::uint64_t total = 0;
+    for (const compile::Cache::Entry& entry : entries) total += entry.bytes;
+    return total;
+  }
 };
 
 struct WarmOptions {

@@ -1,8 +1,9 @@
-// The commands of those who call kernels.
+// The commands that call a kernel.
 
 #include "../kernel_help.hpp"
 #include "base/fail.hpp"
-#include "commands.hpp"
+#include "basic_commands.hpp"
+#include "command_line.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/runtime.hpp"
 #include "schema/geometry.hpp"
@@ -91,6 +92,8 @@ void add_call_options(const CommandLine& line, CallOptions& call, CLI::App& comm
   call.source_flags.add_options(command);
 }
 
+}  // namespace
+
 void add_run(CommandLine& line) {
   auto& call = line.keep<CallOptions>();
   CLI::App& command =
@@ -122,41 +125,6 @@ void add_bench(CommandLine& line) {
                "  kerndock bench saxpy a=2 n=100000000\n"
                "  kerndock bench transpose rows=4096 cols=4096 T=f32",
                [&] { return tools::bench_kernel(call.config(line), call.complete()); }));
-}
-
-void add_list(CommandLine& line) {
-  auto& interface = line.keep<std::optional<std::string>>();
-  line.add("list", "List the plugins and kernels on offer",
-           "  kerndock list --plugins build\n"
-           "  kerndock list --implements image_filter",
-           [&] {
-             Listing listing(line.config());
-             if (interface) listing.plugins = keep_claims(listing.plugins, *interface);
-             return listing;
-           })
-      .add_option("--implements", interface, "Only the kernels that claim this interface")
-      ->type_name("NAME");
-}
-
-void add_inspect(CommandLine& line) {
-  auto& options = line.keep<tools::InspectOptions>();
-  CLI::App& command = line.add("inspect", "Show a schema, its images, and what each kernel needs",
-                               "  kerndock inspect saxpy\n"
-                               "  kerndock inspect kernels.fatbin --extract images",
-                               [&] { return tools::inspect(line.config(), options); });
-  command.add_option("subject", options.subject, "A kernel, a plugin, a cubin, a fatbin or PTX")
-      ->required();
-  command.add_flag("--ptx", options.ptx, "Print its PTX");
-  command.add_option("--extract", options.extract, "Write its images to this folder");
-}
-
-}  // namespace
-
-void add_calling_commands(CommandLine& line) {
-  add_run(line);
-  add_bench(line);
-  add_list(line);
-  add_inspect(line);
 }
 
 }  // namespace kerndock::cli
