@@ -122,9 +122,12 @@ add_library(kerndock_basic_commands STATIC ${sources})
 target_link_libraries(kerndock_basic_commands PUBLIC kerndock_printing kerndock_dependency::cli11)
 target_compile_definitions(kerndock_basic_commands PUBLIC KERNDOCK_VERSION="${PROJECT_VERSION}")
 
-add_executable(kerndock_basic_cli cli/basic/main.cpp)
-target_link_libraries(kerndock_basic_cli PRIVATE kerndock_basic_commands)
-set_target_properties(kerndock_basic_cli PROPERTIES OUTPUT_NAME kerndock-basic)
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(kerndock_basic_cli cli/basic/main.cpp)
+  target_link_libraries(kerndock_basic_cli PRIVATE kerndock_basic_commands)
+  set_target_properties(kerndock_basic_cli PROPERTIES OUTPUT_NAME kerndock-basic)
+  add_dependencies(kerndock_basic_cli kerndock_worker)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/commands/*.cpp)
 add_executable(kerndock_cli ${sources})
@@ -147,7 +150,6 @@ endforeach()
 
 add_dependencies(kerndock_runtime kerndock_worker)
 add_dependencies(kerndock_cli kerndock_worker)
-add_dependencies(kerndock_basic_cli kerndock_worker)
 
 foreach(name runtime sdk cli)
   set_target_properties(kerndock_${name} PROPERTIES EXPORT_NAME ${name})

@@ -34,7 +34,7 @@ function(kerndock_add_plugin target)
   set(stem ${folder}/${target})
 
   set(builder kerndock::cli)
-  if(TARGET kerndock_basic_cli)  # Kerndock is being built too, and this part is ready sooner.
+  if(TARGET kerndock_basic_cli)  # In Kerndock's own build, this part of it is ready sooner.
     set(builder kerndock_basic_cli)
   endif()
 

@@ -10,7 +10,7 @@ function(kerndock_add_benchmark name)
   target_include_directories(${name} PRIVATE ..)
   target_link_libraries(${name} PRIVATE kerndock::runtime)
   target_compile_definitions(${name} PRIVATE ${crowd})
-  add_dependencies(${name} bench_crowd kerndock_plugins)
+  add_dependencies(${name} bench_crowd kerndock_plugins kerndock_cli)
   add_dependencies(kerndock_benchmarks ${name})
 endfunction()
 
