@@ -59,18 +59,46 @@ TEST_CASE_FIXTURE(Interrupting, "memory that a kernel still uses is not given to
   CHECK(stream.allocate_pinned<float>(1).data() == first);
 }
 
-TEST_CASE("a runtime ends, though a call that hangs has such memory") {
-  {
-    Interrupting in;
-    Interrupting::interrupt(0ms, [&] {
-      const auto dropped = in.stream.allocate_pinned<float>(1);
-      // A GPU's clock ticks twice in a nanosecond.
-      in.stream.dispatch("linger", in.runtime.device() == "cpu" ? INT64_MAX : 10'000'000'000,
-                         dropped.buffer());
-      in.stream.synchronize();
-    });
-  }
+TEST_CASE("a host can leave a call that hangs, with such memory and a callback") {
+  std::optional<Interrupting> in(std::in_place);
+  const auto result = in->stream.allocate_pinned<float>(1);
+  result[0] = 0;
+  // On a GPU, that is five seconds.
+  const std::int64_t ticks = in->runtime.device() == "cpu" ? INT64_MAX : 10'000'000'000;
+  Interrupting::interrupt(0ms, [&] {
+    const auto dropped = in->stream.allocate_pinned<float>(1);
+    in->stream.dispatch("linger", ticks, result.buffer());
+    in->stream.dispatch("linger", 0, dropped.buffer());
+    in->stream.synchronize();
+  });
+  std::optional<Code> heard;
+  in->stream.then([] {}, [&](const Error& error) { heard = error.code(); });
+  Interrupting::is_interrupted = true;
+  in->stream = in->runtime.stream();
+  Interrupting::is_interrupted = false;
+  CHECK(heard == Code::interrupted);
+  in.reset();
   CHECK(child_processes().empty());
+  CHECK(result[0] == 0);
+}
+
+TEST_CASE_FIXTURE(Interrupting, "a trusted host function can't hide that it was interrupted") {
+  runtime.add_source(R"(
+    plugin = { name = "trusted", version = "1", requires = { faulty = "*" } }
+    [kernels.carry_on]
+    source = "host.cpp"
+    host = "carry_on"
+    params = ["i64 ticks", "out f32 out[1]"])",
+                     {{"host.cpp", R"(
+    #include <kerndock/glue/host.hpp>
+    #include <span>
+    void carry_on(kerndock::HostCall& call, long ticks, float* out) try {
+      call.dispatch("faulty.linger", ticks, std::span(out, 1));
+    } catch (const std::exception&) {
+    })"}});
+  stream.dispatch("carry_on", 0, out);
+  interrupt(0ms, [&] { stream.dispatch("carry_on", 3'000'000'000, out); });
+  stream.synchronize();
 }
 
 TEST_CASE_FIXTURE(Interrupting, "a callback still waits for its work") {

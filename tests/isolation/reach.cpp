@@ -106,6 +106,11 @@ TEST_CASE_FIXTURE(Isolating, "what is trimmed leaves the worker too") {
   CHECK_BLAMES(stream.synchronize(), kernel_failed, "faulty.follow", "crashed");
 }
 
+TEST_CASE_FIXTURE(Isolating, "more shared memory than the host has is refused") {
+  CHECK_REFUSED(stream.allocate_pinned<float>(std::size_t{1} << 42), out_of_memory, "no room");
+  CHECK(stream.allocate_pinned<float>(3).size() == 3);
+}
+
 TEST_CASE("stats and events time an isolated call where it runs") {
   Isolating in([](Config& config) { config.stats = true; });
   const auto out = in.filled(0, 1);

@@ -1,7 +1,9 @@
 // An executor's work in a runtime that isolates, where any call may be lost.
 
+#include <optional>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "command/executor.hpp"
 #include "command/host_copies.hpp"
 #include "command/shared_copies.hpp"
@@ -24,6 +26,17 @@ class Meanwhile {
   Exchange exchange_;
   const backend::worker::IsolatedFunction* before_;
 };
+
+/// Gives the queue `work`, and then waits for the workers even if that is refused.
+void run_and_wait(backend::worker::MixedQueue& queue, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.code() != Code::interrupted) queue.local();
+    throw;
+  }
+  queue.local();
+}
 
 }  // namespace
 
@@ -77,19 +90,22 @@ void Executor::run_on_host_among_workers(CallTree& call, HostMeans means) {
   if (function != nullptr) return call_host_function(call, means);
   // One in this process may use the stream, or on the CPU its buffers, between any two calls.
   backend::worker::MixedQueue& queue = ledger_->queue();
+  std::optional<Error> interruption;
   means.dispatch = [&, dispatch = means.dispatch](registry::Callee callee, const Launch& launch,
                                                   std::span<const Argument> arguments) {
+    if (interruption) throw *interruption;
     try {
-      dispatch(callee, launch, arguments);
+      run_and_wait(queue, [&] { dispatch(callee, launch, arguments); });
     } catch (const Error& error) {
-      if (error.code() != Code::interrupted) queue.local();  // It may catch that, and go on.
+      if (error.code() == Code::interrupted) interruption = error;
       throw;
     }
-    queue.local();
   };
   means.take_turn();
   queue.local();
   call_host_function(call, means);
+  // It has caught that and gone on, though a worker may still be writing its buffers.
+  if (interruption) fail_again(*interruption, call.name());
 }
 
 void Executor::check_claim(const memory::Touch& claimed) {

@@ -48,10 +48,16 @@ std::string message_of_current_exception() {
   }
 }
 
-/// An interruption is for the host's own calls. Here it would let go of what the work still uses.
-void wait_to_the_end(const memory::Point& point) {
-  const std::atomic<bool> never{false};
-  const WorkingForAnother working(never);
+/// An interruption counts only once the stream `is_closed`, when the host is waiting for this
+/// thread. Before that it is for the host's other calls, and `on_error` would be told with the work
+/// running.
+void wait_for_work(const memory::Point& point, const std::atomic<bool>& is_closed) {
+  try {
+    const WorkingForAnother until(is_closed);
+    return point.wait();
+  } catch (const Error& error) {
+    if (error.code() != Code::interrupted) throw;
+  }
   point.wait();
 }
 
@@ -141,7 +147,7 @@ void Callbacks::call(const Callback& callback) {
   std::string_view what = "a stream's callback was not run";
   try {
     try {
-      wait_to_the_end(callback.point);
+      wait_for_work(callback.point, is_closed_);
       callback.event->report_loss();
     } catch (const Error& error) {
       if (!callback.on_error) throw;

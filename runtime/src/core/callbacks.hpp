@@ -2,6 +2,7 @@
 
 // The host's functions that follow a stream's work, and the thread that calls them.
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -76,7 +77,7 @@ class Callbacks {
   std::deque<std::unique_ptr<Callback>> waiting_;
   std::uint64_t added_ = 0;
   std::uint64_t finished_ = 0;
-  bool is_closed_ = false;
+  std::atomic<bool> is_closed_{false};
   std::exception_ptr failure_;
   std::uint64_t before_failure_ = 0;  ///< How many came before the one that failed.
 };

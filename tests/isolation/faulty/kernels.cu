@@ -51,7 +51,7 @@ __global__ void hang(float* out, int n) {
   if (thread_index() != 0) return;
   *static_cast<volatile float*>(out) = 1;
   __threadfence_system();
-  spin(6'000'000'000);
+  spin(8'000'000'000);
 }
 
 __global__ void linger(long long ticks, float* out) {
