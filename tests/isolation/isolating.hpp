@@ -58,7 +58,7 @@ struct Isolating {
   }
   /// Returns once the kernel is running. To drop the result waits for that to end.
   [[nodiscard]] PinnedBuffer<float> start_hang() {
-    const PinnedBuffer<float> has_begun = stream.allocate_pinned<float>(1);
+    PinnedBuffer<float> has_begun = stream.allocate_pinned<float>(1);
     has_begun[0] = 0;
     stream.dispatch("hang", has_begun.buffer());
     REQUIRE(comes_true([&] { return has_begun[0] == 1; }));
