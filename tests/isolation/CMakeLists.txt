@@ -9,5 +9,7 @@ target_compile_definitions(isolation_tests PRIVATE KERNDOCK_FAULTY="${PROJECT_BI
 kerndock_add_tests(isolation cpu ${sources})
 kerndock_add_tests(isolation cuda:0 ${sources})
 # Another process's fault holds up the whole GPU, for longer than these allow a call.
-set_tests_properties(isolation.cuda.blame isolation.cuda.storm PROPERTIES RUN_SERIAL ON)
+set_tests_properties(isolation.cuda.blame isolation.cuda.interruptions isolation.cuda.storm
+                     PROPERTIES RUN_SERIAL ON)
+set_tests_properties(isolation.cuda.storm PROPERTIES TIMEOUT 400)
 set_tests_properties(isolation.cpu.concurrent PROPERTIES LABELS threaded)

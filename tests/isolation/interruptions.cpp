@@ -1,6 +1,7 @@
 // What it costs to interrupt a wait for a worker.
 
 #include <atomic>
+#include <future>
 
 #include "isolation/isolating.hpp"
 
@@ -59,7 +60,7 @@ TEST_CASE_FIXTURE(Interrupting, "memory that a kernel still uses is not given to
   CHECK(stream.allocate_pinned<float>(1).data() == first);
 }
 
-TEST_CASE("a host can leave a call that hangs, with such memory and a callback") {
+TEST_CASE("a host can leave a call that hangs, with such memory and callbacks") {
   std::optional<Interrupting> in(std::in_place);
   const auto result = in->stream.allocate_pinned<float>(1);
   result[0] = 0;
@@ -71,12 +72,16 @@ TEST_CASE("a host can leave a call that hangs, with such memory and a callback")
     in->stream.dispatch("linger", 0, dropped.buffer());
     in->stream.synchronize();
   });
-  std::optional<Code> heard;
-  in->stream.then([] {}, [&](const Error& error) { heard = error.code(); });
-  Interrupting::is_interrupted = true;
+  std::vector<Code> heard;
+  for (int callback = 0; callback < 100; ++callback) {
+    in->stream.then([] {}, [&](const Error& error) { heard.push_back(error.code()); });
+  }
+  // It says so once, and on this thread alone.
+  static thread_local bool is_cancelled = false;
+  is_cancelled = true;
+  set_interruption_check([] { return std::exchange(is_cancelled, false); });
   in->stream = in->runtime.stream();
-  Interrupting::is_interrupted = false;
-  CHECK(heard == Code::interrupted);
+  CHECK(heard == std::vector(100, Code::interrupted));
   in.reset();
   CHECK(child_processes().empty());
   CHECK(result[0] == 0);
@@ -88,17 +93,22 @@ TEST_CASE_FIXTURE(Interrupting, "a trusted host function can't hide that it was 
     [kernels.carry_on]
     source = "host.cpp"
     host = "carry_on"
-    params = ["i64 ticks", "out f32 out[1]"])",
+    params = ["i64 ticks", "bool rethrows", "out f32 out[1]"])",
                      {{"host.cpp", R"(
     #include <kerndock/glue/host.hpp>
     #include <span>
-    void carry_on(kerndock::HostCall& call, long ticks, float* out) try {
+    #include <stdexcept>
+    void carry_on(kerndock::HostCall& call, long ticks, bool rethrows, float* out) try {
       call.dispatch("faulty.linger", ticks, std::span(out, 1));
     } catch (const std::exception&) {
+      if (rethrows) throw std::runtime_error("something went wrong");
     })"}});
-  stream.dispatch("carry_on", 0, out);
-  interrupt(0ms, [&] { stream.dispatch("carry_on", 3'000'000'000, out); });
-  stream.synchronize();
+  stream.dispatch("carry_on", 0, false, out);
+  for (const bool rethrows : {false, true}) {
+    CAPTURE(rethrows);
+    interrupt(0ms, [&] { stream.dispatch("carry_on", 2'000'000'000, rethrows, out); });
+    stream.synchronize();
+  }
 }
 
 TEST_CASE_FIXTURE(Interrupting, "a callback still waits for its work") {
@@ -112,6 +122,22 @@ TEST_CASE_FIXTURE(Interrupting, "a callback still waits for its work") {
   is_interrupted = false;
   stream.synchronize();
   CHECK(seen == 1);
+}
+
+TEST_CASE_FIXTURE(Interrupting, "so it does once another callback has ended their stream") {
+  std::promise<void> may_end;
+  std::promise<bool> is_done;
+  {
+    Stream brief = runtime.stream();
+    brief.then([brief, go = may_end.get_future().share()] { go.wait(); });
+    brief.dispatch("linger", 1'000'000'000, out);
+    brief.then([&] { is_done.set_value(true); },
+               [&](const Error& /*error*/) { is_done.set_value(false); });
+  }
+  is_interrupted = true;
+  may_end.set_value();
+  CHECK(is_done.get_future().get());
+  is_interrupted = false;
 }
 
 TEST_CASE_FIXTURE(Interrupting, "a host function is ended, which its dispatch alone reports") {

@@ -18,9 +18,7 @@ bool Deadline::wait(const std::function<bool(Seconds)>& wait) const {
     const Seconds left = std::clamp<Seconds>(limit_ - elapsed(), {}, interruption_period);
     if (wait(left)) return true;
     if (left == Seconds::zero()) return false;
-    if (elapsed() >= interruption_period) {
-      check_interruption_if_due(std::chrono::steady_clock::now());
-    }
+    check_interruption_of_wait(start_, std::chrono::steady_clock::now());
   }
 }
 

@@ -32,6 +32,13 @@ void check_interruption_if_due(std::chrono::steady_clock::time_point now) {
   check_interruption();
 }
 
+void check_interruption_of_wait(std::chrono::steady_clock::time_point start,
+                                std::chrono::steady_clock::time_point now) {
+  if (callers_answer != nullptr || now - start >= interruption_period) {
+    check_interruption_if_due(now);
+  }
+}
+
 WorkingForAnother::WorkingForAnother(const std::atomic<bool>& interrupted) {
   callers_answer = &interrupted;
 }

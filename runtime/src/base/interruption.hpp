@@ -16,6 +16,10 @@ void check_interruption();
 /// The same, for a busy loop: the host is asked only if it hasn't been for a period.
 void check_interruption_if_due(std::chrono::steady_clock::time_point now);
 
+/// The same, for a wait that began at `start`. The host is not asked in its first period.
+void check_interruption_of_wait(std::chrono::steady_clock::time_point start,
+                                std::chrono::steady_clock::time_point now);
+
 /// While it lives, this thread works for another's call. The checks above then go by `interrupted`,
 /// since the host answers only on its own threads.
 class WorkingForAnother {

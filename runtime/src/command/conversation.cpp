@@ -109,7 +109,7 @@ void listen(worker::Process& process, Listener& listener) try {
     if (listener.has_returned) return;
     const worker::Clock::time_point now = worker::Clock::now();
     if (timer.lap(now)) return process.stop(worker::overdue(process.timeout), listener.errand());
-    if (now - start >= interruption_period) check_interruption_if_due(now);
+    check_interruption_of_wait(start, now);
   }
 } catch (const std::exception& error) {
   process.stop({Code::interrupted, error.what()}, listener.errand());

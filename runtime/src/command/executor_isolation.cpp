@@ -103,8 +103,12 @@ void Executor::run_on_host_among_workers(CallTree& call, HostMeans means) {
   };
   means.take_turn();
   queue.local();
-  call_host_function(call, means);
-  // It has caught that and gone on, though a worker may still be writing its buffers.
+  try {
+    call_host_function(call, means);
+  } catch (const Error&) {
+    if (!interruption) throw;
+  }
+  // Whatever it has made of that, a worker may still be writing its buffers.
   if (interruption) fail_again(*interruption, call.name());
 }
 

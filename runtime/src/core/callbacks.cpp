@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "base/callback.hpp"
@@ -48,16 +49,8 @@ std::string message_of_current_exception() {
   }
 }
 
-/// An interruption counts only once the stream `is_closed`, when the host is waiting for this
-/// thread. Before that it is for the host's other calls, and `on_error` would be told with the work
-/// running.
-void wait_for_work(const memory::Point& point, const std::atomic<bool>& is_closed) {
-  try {
-    const WorkingForAnother until(is_closed);
-    return point.wait();
-  } catch (const Error& error) {
-    if (error.code() != Code::interrupted) throw;
-  }
+void wait_for_work(const memory::Point& point, const std::atomic<bool>& is_abandoned) {
+  const WorkingForAnother until(is_abandoned);
   point.wait();
 }
 
@@ -89,11 +82,22 @@ Callbacks::Owner::~Owner() {
   all.is_closed_ = true;
   all.has_changed_.notify_all();
   lock.unlock();
-  InCallback::is_by(&all) ? all.thread_.detach() : all.thread_.join();
+  if (InCallback::is_by(&all)) {
+    all.thread_.detach();
+  } else {
+    if (all.follows_workers_) wait_or_abandon();
+    all.thread_.join();
+  }
   // It has been logged. To drop it runs the host's code, which needs the lock to be free.
   lock.lock();
   const std::exception_ptr failure = std::exchange(all.failure_, {});
   lock.unlock();
+}
+
+void Callbacks::Owner::wait_or_abandon() const try {
+  std::ignore = all().wait(Deadline());
+} catch (const Error& error) {
+  callbacks_->is_abandoned_ = error.code() == Code::interrupted;
 }
 
 void Callbacks::Owner::add(Callback callback) {
@@ -101,6 +105,7 @@ void Callbacks::Owner::add(Callback callback) {
     [[maybe_unused]] static const int registered = std::atexit(wait_for_callbacks_at_exit);
     const auto fresh = std::make_shared<Callbacks>();
     fresh->log_ = callback.log.get();
+    fresh->follows_workers_ = callback.follows_workers;
     try {
       fresh->thread_ = start_thread([fresh] { fresh->serve(); });
     } catch (const std::system_error& error) {
@@ -147,7 +152,7 @@ void Callbacks::call(const Callback& callback) {
   std::string_view what = "a stream's callback was not run";
   try {
     try {
-      wait_for_work(callback.point, is_closed_);
+      wait_for_work(callback.point, is_abandoned_);
       callback.event->report_loss();
     } catch (const Error& error) {
       if (!callback.on_error) throw;

@@ -30,6 +30,7 @@ class Callbacks {
     std::unique_ptr<backend::Event> event;
     memory::Point point;
     std::shared_ptr<const Log> log;
+    bool follows_workers = false;  ///< Then the host may give up waiting for its work.
   };
 
   /// The first `count` that a stream was given.
@@ -58,6 +59,8 @@ class Callbacks {
     [[nodiscard]] Prefix all() const { return {callbacks_, UINT64_MAX}; }
 
    private:
+    void wait_or_abandon() const;
+
     std::shared_ptr<Callbacks> callbacks_;
   };
 
@@ -70,14 +73,18 @@ class Callbacks {
 
   const Origin origin_{};
   const void* log_ = nullptr;
+  bool follows_workers_ = false;
   std::thread thread_;
+  /// Whether the host was interrupted as it waited for them at their stream's end. Any other
+  /// interruption is for its other calls, and doesn't end a wait for work.
+  std::atomic<bool> is_abandoned_{false};
 
   std::mutex mutex_;
   std::condition_variable has_changed_;
   std::deque<std::unique_ptr<Callback>> waiting_;
   std::uint64_t added_ = 0;
   std::uint64_t finished_ = 0;
-  std::atomic<bool> is_closed_{false};
+  bool is_closed_ = false;
   std::exception_ptr failure_;
   std::uint64_t before_failure_ = 0;  ///< How many came before the one that failed.
 };

@@ -46,8 +46,8 @@ bool MixedEvent::is_reached() const {
 
 void MixedEvent::wait() const {
   const auto [local, tickets] = place();
+  if (local) local->wait();  // First, so that an interruption leaves only workers running.
   for (const Ticket& ticket : tickets) ticket.wait();
-  if (local) local->wait();
 }
 
 Clock::time_point MixedEvent::time() const {

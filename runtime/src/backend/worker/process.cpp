@@ -122,7 +122,7 @@ bool Process::await(const std::function<bool()>& is_ready) {
     }
     // A worker rings only when it has run out of requests, and a GPU never does.
     board_->for_host.sleep_unless(is_settled, nap_after(now - start));
-    if (now - start >= interruption_period) check_interruption_if_due(now);
+    check_interruption_of_wait(start, now);
   }
   return is_ready();
 }
