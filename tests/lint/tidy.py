@@ -15,7 +15,9 @@ from pathlib import Path
 
 # The translator's names would clash with those of its neighbours.
 LIBRARY = re.compile(r"_(loading|internals|tools)\.dir/(?!.*/translate/)")
-STANDS_ALONE = re.compile(r"^int main\(|#define (DOCTEST_CONFIG_IMPLEMENT|OPENSSL_)|#undef NDEBUG", re.M)
+STANDS_ALONE = re.compile(
+    r"^int main\(|#define (DOCTEST_CONFIG_IMPLEMENT|OPENSSL_)|#undef NDEBUG", re.M
+)
 
 
 def group(build, files):
