@@ -176,6 +176,30 @@ TEST_CASE("a forked child is refused its parent's runtime, and its end leaves th
   CHECK(in->runtime.health().restarts == 0);
 }
 
+TEST_CASE("it is refused whatever another thread was doing at the fork" *
+          doctest::skip(forks_need_quiet)) {
+  Isolating in(use_cpu);
+  const auto out = in.filled(0);
+  const std::jthread busy([&, theirs = in.filled(0)](const std::stop_token& stop) {
+    for (Stream other = in.runtime.stream(); !stop.stop_requested();) {
+      other.dispatch("bump", theirs);
+      std::ignore = other.synchronize_for(0s);
+    }
+  });
+  const std::array<std::function<void()>, 5> uses{
+      [&] { in.stream.dispatch("bump", out); }, [&] { std::ignore = in.stream.download(out); },
+      [&] { std::ignore = in.stream.event(); }, [&] { in.stream.then([] {}); },
+      [&] { in.stream.synchronize(); }};
+  const auto is_refused = [](const std::function<void()>& use) {
+    return contains(error_of(use).what(), "make a new Runtime in the child");
+  };
+  for (int round = 0; round < 500; ++round) {
+    in.stream.dispatch("bump", out);
+    REQUIRE(holds_in_child([&] { return std::ranges::all_of(uses, is_refused); }));
+  }
+  CHECK(in.stream.download(out) == Floats(3, 500));
+}
+
 TEST_CASE_FIXTURE(Isolating, "a plugin that fails ten times in a row is set aside until a reload") {
   const auto out = filled(0);
   std::ignore = crash();

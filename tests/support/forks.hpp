@@ -17,6 +17,13 @@
 
 namespace kerndock::test {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+/// Unlike the C library's, these allocators stay locked in a child if another thread is in them.
+inline constexpr bool forks_need_quiet = true;
+#else
+inline constexpr bool forks_need_quiet = false;
+#endif
+
 inline bool other_threads_sleep() {
   const std::filesystem::directory_iterator threads("/proc/self/task");
   return std::ranges::all_of(threads, [](const std::filesystem::directory_entry& thread) {
@@ -40,10 +47,7 @@ inline bool wait_until_other_threads_sleep() {
 /// hangs is ended by `SIGALRM` after two minutes. It is -1 if there can be no child.
 template <class Work>
 int status_of_child(const Work& work) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  // Unlike the C library's, these allocators stay locked in the child if another thread is in them.
-  CHECK(wait_until_other_threads_sleep());
-#endif
+  if (forks_need_quiet) CHECK(wait_until_other_threads_sleep());
   const pid_t child = ::fork();
   if (child < 0) return -1;
   if (child == 0) {

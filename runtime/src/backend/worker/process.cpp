@@ -105,7 +105,9 @@ void Process::stamp_when_seen(Sequence request, std::shared_ptr<Stamp> stamp) {
 }
 
 bool Process::has_finished(Sequence request) {
-  if (request > finished_ && board_->finished != finished_) {
+  if (request <= finished_) return true;
+  check_not_inherited(origin_);  // The mutex may have been held at the fork.
+  if (board_->finished != finished_) {
     const std::lock_guard lock(mutex_);
     take_progress();
   }
@@ -128,7 +130,6 @@ bool Process::await(const std::function<bool()>& is_ready) {
 }
 
 void Process::wait_for(Sequence request) {
-  check_not_inherited(origin_);
   if (!has_finished(request)) await([&] { return has_finished(request); });
 }
 
