@@ -85,7 +85,7 @@ Callbacks::Owner::~Owner() {
   if (InCallback::is_by(&all)) {
     all.thread_.detach();
   } else {
-    if (all.follows_workers_) wait_or_abandon();
+    if (follows_workers_) wait_or_abandon();
     all.thread_.join();
   }
   // It has been logged. To drop it runs the host's code, which needs the lock to be free.
@@ -105,7 +105,6 @@ void Callbacks::Owner::add(Callback callback) {
     [[maybe_unused]] static const int registered = std::atexit(wait_for_callbacks_at_exit);
     const auto fresh = std::make_shared<Callbacks>();
     fresh->log_ = callback.log.get();
-    fresh->follows_workers_ = callback.follows_workers;
     try {
       fresh->thread_ = start_thread([fresh] { fresh->serve(); });
     } catch (const std::system_error& error) {

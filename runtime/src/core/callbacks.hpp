@@ -30,7 +30,6 @@ class Callbacks {
     std::unique_ptr<backend::Event> event;
     memory::Point point;
     std::shared_ptr<const Log> log;
-    bool follows_workers = false;  ///< Then the host may give up waiting for its work.
   };
 
   /// The first `count` that a stream was given.
@@ -48,7 +47,8 @@ class Callbacks {
   /// A stream's share in them, whose end waits for them. It starts the thread with the first.
   class Owner {
    public:
-    Owner() = default;
+    /// If its work may be in workers, the host may interrupt that wait.
+    explicit Owner(bool follows_workers) : follows_workers_(follows_workers) {}
     Owner(const Owner&) = delete;
     Owner& operator=(const Owner&) = delete;
     ~Owner();
@@ -61,6 +61,7 @@ class Callbacks {
    private:
     void wait_or_abandon() const;
 
+    const bool follows_workers_;
     std::shared_ptr<Callbacks> callbacks_;
   };
 
@@ -73,7 +74,6 @@ class Callbacks {
 
   const Origin origin_{};
   const void* log_ = nullptr;
-  bool follows_workers_ = false;
   std::thread thread_;
   /// Whether the host was interrupted as it waited for them at their stream's end. Any other
   /// interruption is for its other calls, and doesn't end a wait for work.

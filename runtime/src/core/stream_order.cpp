@@ -48,8 +48,7 @@ void Stream::then(std::function<void()> callback, std::function<void(const Error
                           std::move(on_error),
                           std::move(recorded),
                           std::move(point),
-                          {stream.context(), &stream.context()->log},
-                          stream.device().can.isolates});
+                          {stream.context(), &stream.context()->log}});
 }
 
 // These two read nothing else of the stream until the callbacks have run, since one may be using

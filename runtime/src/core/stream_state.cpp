@@ -15,7 +15,8 @@ StreamState::StreamState(std::shared_ptr<Context> context, std::shared_ptr<memor
       reader_(context_->registry.rcu().add_reader()),
       is_watched_(context_->monitor || owner != Owner::runtime),
       executor_(std::make_shared<memory::Timeline>(std::move(pool), std::move(queue), owner),
-                context_->log) {}
+                context_->log),
+      callbacks_(device().can.isolates) {}
 
 StreamState::StreamState(const std::shared_ptr<Context>& context, const StreamOptions& options)
     : StreamState(
