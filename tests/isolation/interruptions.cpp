@@ -9,7 +9,7 @@ namespace kerndock::test {
 namespace {
 
 struct Interrupting : Isolating {
-  Interrupting() {
+  Interrupting() : Isolating(trust_the_probes) {
     stream.dispatch("tally", out);
     stream.dispatch("linger", 0, out);
     stream.synchronize();
@@ -60,6 +60,17 @@ TEST_CASE_FIXTURE(Interrupting, "memory that a kernel still uses is not given to
   CHECK(stream.allocate_pinned<float>(1).data() == first);
 }
 
+TEST_CASE_FIXTURE(Interrupting, "an event's wait is left only once its trusted work is done") {
+  Stream other = runtime.stream();
+  const auto theirs = other.allocate<float>(1);
+  stream.dispatch("slow_fill", out.as<unsigned>(), 1, 50'000'000);
+  const Event trusted = stream.event();
+  other.dispatch("linger", 3'000'000'000, theirs);
+  stream.wait(other.event());
+  interrupt(0ms, [&] { stream.event().synchronize(); });
+  CHECK(trusted.ready());
+}
+
 TEST_CASE("a host can leave a call that hangs, with such memory and callbacks") {
   std::optional<Interrupting> in(std::in_place);
   const auto result = in->stream.allocate_pinned<float>(1);
@@ -68,12 +79,15 @@ TEST_CASE("a host can leave a call that hangs, with such memory and callbacks") 
   const std::int64_t ticks = in->runtime.device() == "cpu" ? INT64_MAX : 10'000'000'000;
   Interrupting::interrupt(0ms, [&] {
     const auto dropped = in->stream.allocate_pinned<float>(1);
+    const auto held = in->stream.allocate_pinned<float>(1);
     in->stream.dispatch("linger", ticks, result.buffer());
     in->stream.dispatch("linger", 0, dropped.buffer());
+    in->stream.dispatch("linger", 0, held.buffer());
+    in->stream.then([held] {}, [](const Error& /*error*/) {});
     in->stream.synchronize();
   });
   std::vector<Code> heard;
-  for (int callback = 0; callback < 100; ++callback) {
+  for (int callback = 0; callback < 5000; ++callback) {
     in->stream.then([] {}, [&](const Error& error) { heard.push_back(error.code()); });
   }
   // It says so once, and on this thread alone.
@@ -81,7 +95,7 @@ TEST_CASE("a host can leave a call that hangs, with such memory and callbacks") 
   is_cancelled = true;
   set_interruption_check([] { return std::exchange(is_cancelled, false); });
   in->stream = in->runtime.stream();
-  CHECK(heard == std::vector(100, Code::interrupted));
+  CHECK(heard == std::vector(5000, Code::interrupted));
   in.reset();
   CHECK(child_processes().empty());
   CHECK(result[0] == 0);
@@ -124,20 +138,23 @@ TEST_CASE_FIXTURE(Interrupting, "a callback still waits for its work") {
   CHECK(seen == 1);
 }
 
-TEST_CASE_FIXTURE(Interrupting, "so it does once another callback has ended their stream") {
-  std::promise<void> may_end;
-  std::promise<bool> is_done;
-  {
-    Stream brief = runtime.stream();
-    brief.then([brief, go = may_end.get_future().share()] { go.wait(); });
-    brief.dispatch("linger", 1'000'000'000, out);
-    brief.then([&] { is_done.set_value(true); },
-               [&](const Error& /*error*/) { is_done.set_value(false); });
+TEST_CASE_FIXTURE(Interrupting, "a callback waits for its work, whichever ends its stream") {
+  for (const bool by_its_own : {true, false}) {
+    CAPTURE(by_its_own);
+    std::promise<void> may_end;
+    std::promise<bool> is_done;
+    {
+      Stream brief = runtime.stream();
+      (by_its_own ? brief : stream).then([brief, go = may_end.get_future().share()] { go.wait(); });
+      brief.dispatch("linger", 1'000'000'000, out);
+      brief.then([&] { is_done.set_value(true); },
+                 [&](const Error& /*error*/) { is_done.set_value(false); });
+    }
+    is_interrupted = true;
+    may_end.set_value();
+    CHECK(is_done.get_future().get());
+    is_interrupted = false;
   }
-  is_interrupted = true;
-  may_end.set_value();
-  CHECK(is_done.get_future().get());
-  is_interrupted = false;
 }
 
 TEST_CASE_FIXTURE(Interrupting, "a host function is ended, which its dispatch alone reports") {

@@ -40,6 +40,10 @@ inline Config isolating(const std::function<void(Config&)>& change = {}) {
 
 inline void isolate_nothing(Config& config) { config.isolate.clear(); }
 
+inline void trust_the_probes(Config& config) {
+  config.plugin_paths.emplace_back(KERNDOCK_TEST_PLUGINS "/test_conformance.so");
+}
+
 struct Isolating {
   explicit Isolating(const std::function<void(Config&)>& change = {})
       : runtime(isolating(change)) {}

@@ -139,6 +139,34 @@ TEST_CASE_FIXTURE(Isolating, "events keep their order in time, though one follow
   CHECK(second.since(first) >= 0ms);
 }
 
+TEST_CASE("an event behind both a worker and trusted work has the time of the later") {
+  Isolating in(trust_the_probes);
+  Stream other = in.runtime.stream();
+  const auto theirs = other.allocate<float>(1);
+  const auto ours = in.stream.allocate<unsigned>(1);
+  other.dispatch("linger", 0, theirs);
+  in.stream.dispatch("slow_fill", ours, 1, 0);
+  const Event start = in.stream.event();
+  in.stream.dispatch("slow_fill", ours, 1, 100'000'000);
+  const Event trusted = in.stream.event();
+  other.dispatch("linger", 1'000'000, theirs);
+  in.stream.wait(other.event());
+  const Event both = in.stream.event();
+  both.synchronize();
+  CHECK(trusted.ready());
+  CHECK(both.since(start) > trusted.since(start) / 2);
+}
+
+TEST_CASE_FIXTURE(Isolating, "an event on an idle stream is ready once that has been waited for") {
+  int unready = 0;
+  for (int round = 0; round < 1000; ++round) {
+    const Event event = stream.event();
+    stream.synchronize();
+    if (!event.ready()) ++unready;
+  }
+  CHECK(unready == 0);
+}
+
 TEST_CASE("with stats, a call that hangs holds up neither trusted calls nor the runtime's end") {
   std::optional<Isolating> in(std::in_place, [](Config& config) {
     config.stats = true;

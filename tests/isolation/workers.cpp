@@ -176,7 +176,7 @@ TEST_CASE("a forked child is refused its parent's runtime, and its end leaves th
   CHECK(in->runtime.health().restarts == 0);
 }
 
-TEST_CASE("it is refused whatever another thread was doing at the fork" *
+TEST_CASE("a forked child is refused whatever another thread was doing at the fork" *
           doctest::skip(forks_need_quiet)) {
   Isolating in(use_cpu);
   const auto out = in.filled(0);

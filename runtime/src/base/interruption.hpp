@@ -16,7 +16,8 @@ void check_interruption();
 /// The same, for a busy loop: the host is asked only if it hasn't been for a period.
 void check_interruption_if_due(std::chrono::steady_clock::time_point now);
 
-/// The same, for a wait that began at `start`. The host is not asked in its first period.
+/// The same, for a wait that began at `start`. The host is not asked in its first period,
+/// but a thread that works for another looks at once.
 void check_interruption_of_wait(std::chrono::steady_clock::time_point start,
                                 std::chrono::steady_clock::time_point now);
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
 #include <system_error>
 #include <tuple>
 #include <utility>
@@ -97,6 +98,7 @@ Callbacks::Owner::~Owner() {
 void Callbacks::Owner::wait_or_abandon() const try {
   std::ignore = all().wait(Deadline());
 } catch (const Error& error) {
+  // Any other is a refusal to wait inside a log sink, and leaves the waiting to the join.
   callbacks_->is_abandoned_ = error.code() == Code::interrupted;
 }
 
@@ -106,7 +108,7 @@ void Callbacks::Owner::add(Callback callback) {
     const auto fresh = std::make_shared<Callbacks>();
     fresh->log_ = callback.log.get();
     try {
-      fresh->thread_ = start_thread([fresh] { fresh->serve(); });
+      fresh->thread_ = start_thread([fresh, follows = follows_workers_] { fresh->serve(follows); });
     } catch (const std::system_error& error) {
       fail(Code::out_of_memory, "can't start a thread for the stream's callbacks: {}",
            error.what());
@@ -127,7 +129,7 @@ Callbacks::Prefix Callbacks::Owner::so_far() const {
   return {callbacks_, callbacks_->added_};
 }
 
-void Callbacks::serve() {
+void Callbacks::serve(bool follows_workers) {
   serves_callbacks = true;
   const InCallback inside(this);
   std::unique_lock lock(mutex_);
@@ -138,7 +140,12 @@ void Callbacks::serve() {
     waiting_.pop_front();
     lock.unlock();
     call(*next);
-    next.reset();                // What it holds has gone too, by the time that a wait returns.
+    {
+      // What it holds goes before a wait returns. A pinned buffer or a stream waits for its work.
+      std::optional<WorkingForAnother> until;
+      if (follows_workers) until.emplace(is_abandoned_);
+      next.reset();
+    }
     if (is_inherited()) return;  // It forked, and this is the child.
     lock.lock();
     ++finished_;

@@ -47,7 +47,7 @@ class Callbacks {
   /// A stream's share in them, whose end waits for them. It starts the thread with the first.
   class Owner {
    public:
-    /// If its work may be in workers, the host may interrupt that wait.
+    /// If `follows_workers`, the host may interrupt the wait at the stream's end.
     explicit Owner(bool follows_workers) : follows_workers_(follows_workers) {}
     Owner(const Owner&) = delete;
     Owner& operator=(const Owner&) = delete;
@@ -68,7 +68,7 @@ class Callbacks {
  private:
   /// A forked child has neither the thread nor a sound lock, and leaves these to its parent.
   [[nodiscard]] bool is_inherited() const { return origin_.is_inherited(); }
-  void serve();
+  void serve(bool follows_workers);
   void call(const Callback& callback);
   void note_failure(const Log& log, std::string_view what);
 

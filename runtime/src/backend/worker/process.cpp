@@ -118,13 +118,13 @@ bool Process::await(const std::function<bool()>& is_ready) {
   const auto is_settled = [&] { return is_ready() || is_over_; };
   for (const Clock::time_point start = Clock::now(); !is_settled();) {
     const Clock::time_point now = Clock::now();
+    check_interruption_of_wait(start, now);
     if (now - start < spin_) {
       spin_once(now - start);
-      continue;
+    } else {
+      // A worker rings only when it has run out of requests, and a GPU never does.
+      board_->for_host.sleep_unless(is_settled, nap_after(now - start));
     }
-    // A worker rings only when it has run out of requests, and a GPU never does.
-    board_->for_host.sleep_unless(is_settled, nap_after(now - start));
-    check_interruption_of_wait(start, now);
   }
   return is_ready();
 }

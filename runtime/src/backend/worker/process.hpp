@@ -76,7 +76,7 @@ class Process {
   [[nodiscard]] std::optional<std::string> receive();
 
   [[nodiscard]] Sequence sent() const { return sent_; }
-  /// In a forked child it throws, unless that was known before the fork.
+  /// In a forked child it throws, unless the request was seen to finish before the fork.
   [[nodiscard]] bool has_finished(Sequence request);
   /// Until it has finished, or never will.
   void wait_for(Sequence request);
