@@ -22,7 +22,7 @@ endfunction()
 # The part of the internals that finds, reads and compiles plugins.
 file(GLOB sources CONFIGURE_DEPENDS
      src/ptx/*.cpp src/ptx/*/*.cpp src/image/*.cpp src/manifest/*.cpp src/compile/*.cpp
-     src/compile/*/*.cpp src/config/*.cpp src/registry/*.cpp)
+     src/compile/*/*.cpp src/config/*.cpp src/registry/*.cpp src/graph/compiler/*.cpp)
 add_library(kerndock_loading OBJECT ${sources})
 
 # Everything behind the public API. The library is made of it, and the tools and tests link it.

@@ -26,6 +26,7 @@ bench() {
     "$builds/dev/bin/bench_forms"
     "$builds/dev/bin/bench_steps"
     "$builds/dev/bin/bench_graph_changes"
+    "$builds/dev/bin/bench_graph_compiler"
     "$builds/dev/bin/bench_pipeline"
     "$builds/dev/bin/bench_streams"
     [[ ! -x $builds/dev/bin/bench_kernels ]] || "$builds/dev/bin/bench_kernels"

@@ -80,7 +80,7 @@ test_sanitized() {
   configure_dev
   build dev test_plugins
   build_sanitized "$1"
-  (cd "$builds/dev" && cp --parents tests/test_*.so tests/plugins/*.so lib*/kerndock/plugins/*.so "$builds/$1")
+  (cd "$builds/dev" && cp --parents $(find tests -maxdepth 2 -name '*test_*.so') lib*/kerndock/plugins/*.so "$builds/$1")
   run_tests "$@"
 }
 
@@ -94,7 +94,7 @@ sanitize() {
     address)
       # These are slow, and their time goes on waiting, on ptxas, or on kernels that another test runs.
       local slow='storm|reassembly|source\.isolated|isolated\.(barriers|bundled_|corpus_|large)'
-      test_sanitized address -R '^(unit|fake_driver|(conformance|isolation|reload|c)\.cpu)' -E "$slow" "${@:2}"
+      test_sanitized address -R '^(unit|fake_driver|graph_compiler_on_fake\.(changes|failures)|(conformance|isolation|reload|c)\.cpu)' -E "$slow" "${@:2}"
       ;;
     thread)
       test_sanitized thread -L threaded "${@:2}"

@@ -220,7 +220,7 @@ if(KERNDOCK_WITH_CUDA)
   list(APPEND on_each_device cli/prebuilt.cpp cli/inspect.cpp cli/nvrtc.cpp cli/linking.cpp
                              cli/forms.cpp)
   list(APPEND on_no_device cli/drafts.cpp cli/driver.cpp cli/inference.cpp cli/translation.cpp
-                           cli/structs.cpp cli/drafted_forms.cpp)
+                           cli/structs.cpp cli/drafted_forms.cpp cli/pointwise.cpp)
   set(build_options "--arch ${test_arch}")
 endif()
 kerndock_add_suite(cli SOURCES ${on_each_device} ${on_no_device}
@@ -292,11 +292,13 @@ if(KERNDOCK_WITH_CUDA)
   add_dependencies(cli_tests fake_driver)
 endif()
 
+add_subdirectory(graph_compiler)
+
 # For `./dev sanitize`.
 add_custom_target(kerndock_sanitized_tests)
 add_dependencies(kerndock_sanitized_tests unit_tests conformance_tests isolation_tests reload_tests c_tests)
 if(KERNDOCK_WITH_CUDA)
-  add_dependencies(kerndock_sanitized_tests fake_driver_tests)
+  add_dependencies(kerndock_sanitized_tests fake_driver_tests graph_compiler_on_fake_tests)
 else()
   list(REMOVE_ITEM threaded fake_driver/threads)
 endif()

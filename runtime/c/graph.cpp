@@ -46,6 +46,18 @@ kerndock_status kerndock_graph_replace(kerndock_graph* graph, const kerndock_buf
   });
 }
 
+kerndock_status kerndock_graph_optimize(kerndock_graph* graph) {
+  return guard([&] { KERNDOCK_NEED(graph)->value.optimize(); });
+}
+
+kerndock_status kerndock_graph_launches(const kerndock_graph* graph, size_t* count) {
+  return guard([&] { *KERNDOCK_NEED(count) = KERNDOCK_NEED(graph)->value.launches(); });
+}
+
+kerndock_status kerndock_graph_explain(const kerndock_graph* graph, kerndock_strings** text) {
+  return create(text, [&] { return std::vector{KERNDOCK_NEED(graph)->value.explain()}; });
+}
+
 kerndock_status kerndock_graph_to_graphviz(const kerndock_graph* graph, kerndock_strings** text) {
   return create(text, [&] { return std::vector{KERNDOCK_NEED(graph)->value.to_graphviz()}; });
 }

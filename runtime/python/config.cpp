@@ -30,6 +30,7 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("isolate", config.isolate, "a list of str");
   visit("spare_workers", config.spare_workers, "an int");
   visit("exact_blame", config.exact_blame, "a bool");
+  visit("optimize_graphs", config.optimize_graphs, "a bool");
   visit("aliases", config.aliases, "a dict of str");
   visit("pipelines", config.pipelines, "a str of TOML");
   visit("memory_limit", config.memory_limit, "a number of bytes");

@@ -158,6 +158,15 @@ void bind_graph(nb::module_& module) {
       .def("__len__", [](Self self) { return self.graph->size(); })
       .def("replace", replace, any("old"), any("replacement"),
            "Has every use of a buffer or a GPU's array, or of its slices, use another.")
+      .def(
+          "optimize", [](Self self) { self.graph->optimize(); }, nb::call_guard<WithoutGil>(),
+          "Rewrites its kernels to run faster now, and not in the background after a few replays.")
+      .def(
+          "launches", [](Self self) { return self.graph->launches(); },
+          nb::call_guard<WithoutGil>(), "How many launches the next replay has.")
+      .def(
+          "explain", [](Self self) { return self.graph->explain(); }, nb::call_guard<WithoutGil>(),
+          "What was done to each call, or why not.")
       .def("dependencies", dependencies, any("call"),
            "The earlier calls that one waits for directly.")
       .def(

@@ -64,6 +64,14 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
                                KERNDOCK_CALLS_PLUGIN="$<TARGET_FILE:bench_calls_plugin>")
   endforeach()
 
+  kerndock_add_plugin(bench_chains MANIFEST chains/plugin.toml)
+  kerndock_add_benchmark(bench_graph_compiler graph_compiler.cpp)
+  target_link_libraries(bench_graph_compiler PRIVATE CUDA::cuda_driver)
+  add_dependencies(bench_graph_compiler bench_chains decoder_kernels solver_kernels)
+  target_compile_definitions(bench_graph_compiler PRIVATE
+    KERNDOCK_CHAINS_PLUGIN="$<TARGET_FILE:bench_chains>" KERNDOCK_DECODER_PLUGIN="$<TARGET_FILE:decoder_kernels>"
+    KERNDOCK_SOLVER_PLUGIN="$<TARGET_FILE:solver_kernels>")
+
   add_library(bench_raw_launches MODULE raw_launches.cpp)
   target_include_directories(bench_raw_launches PRIVATE ..)
   target_link_libraries(bench_raw_launches PRIVATE kerndock::runtime CUDA::cuda_driver)

@@ -8,7 +8,8 @@ namespace {
 
 /// `Scalar` chooses which of `advance`'s scalars changes, and `name` is that one's.
 template <class Scalar>
-void changes(const Runtime& runtime, const RawModule& module, const char* title, const char* name) {
+void changes(const Runtime& runtime, const RawModule& module, const std::string& title,
+             const char* name) {
   Stream stream = runtime.stream();
   auto* const native = static_cast<CUstream>(stream.native());
   const Buffer<float> state = stream.upload(std::vector<float>(32));
@@ -19,6 +20,8 @@ void changes(const Runtime& runtime, const RawModule& module, const char* title,
                                : stream.dispatch("decay", state);
     }
   });
+
+  graph.optimize();
 
   const auto by_hand = [&](Scalar value) {
     constexpr bool is_rate = std::is_floating_point_v<Scalar>;
@@ -46,8 +49,9 @@ void changes(const Runtime& runtime, const RawModule& module, const char* title,
       return total / steps;
     };
   };
-  compare(std::string("Changing ") + title + " in 36 of a chain of 148 calls, and replaying", "us",
-          201,
+  compare("Changing " + title + " in 36 of a chain of 148 calls, and replaying " +
+              std::to_string(graph.launches()) + " launches",
+          "us", 201,
           {{"cuGraphExecKernelNodeSetParams and cuGraphLaunch", timed(by_hand)},
            {"set, for each call", timed(by_index)},
            {"one set, for the kernel", timed(by_kernel)}});
@@ -68,9 +72,12 @@ void changes(const Runtime& runtime, const RawModule& module, const char* title,
 
 int main() {
   using namespace kerndock::bench;
-  const kerndock::Runtime runtime({.device = "cuda", .plugin_paths = {KERNDOCK_CALLS_PLUGIN}});
   enter_context();
   const RawModule module;
-  changes<float>(runtime, module, "a float", "rate");
-  changes<int>(runtime, module, "an integer", "position");
+  for (const bool optimizes : {false, true}) {
+    const kerndock::Runtime runtime(
+        {.device = "cuda", .plugin_paths = {KERNDOCK_CALLS_PLUGIN}, .optimize_graphs = optimizes});
+    changes<float>(runtime, module, "a float", "rate");
+    changes<int>(runtime, module, "an integer", "position");
+  }
 }

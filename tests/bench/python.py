@@ -170,7 +170,7 @@ def graph_changes(runtime):
 
 
 if __name__ == "__main__":
-    runtime = kerndock.Runtime(device="cuda", plugin_paths=[sys.argv[2]])
+    runtime = kerndock.Runtime(device="cuda", plugin_paths=[sys.argv[2]], optimize_graphs=False)
     on_our_buffers(runtime)
     on_their_arrays(runtime)
     graph_changes(runtime)

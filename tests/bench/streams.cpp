@@ -162,7 +162,7 @@ void threads(const Runtime& runtime, const RawSaxpy& raw) {
 
 int main() {
   using namespace kerndock::bench;
-  const kerndock::Runtime runtime({.device = "cuda"});
+  const kerndock::Runtime runtime({.device = "cuda", .optimize_graphs = false});
   enter_context();
   const RawSaxpy raw(contents_of(KERNDOCK_RAW_SAXPY));
   for (const std::size_t chains : {1, 4, 10, 100}) graphs(runtime, raw, chains);

@@ -123,6 +123,7 @@ static void buffers_events_and_graphs_work(kerndock_stream* stream) {
   kerndock_event* event = NULL;
   kerndock_strings* text = NULL;
   int32_t ready = 0;
+  size_t launches = 0;
   const kerndock_argument change = kerndock_arg_named("a", kerndock_arg_scalar(KERNDOCK_F64, &two));
 
   REFUSED(kerndock_stream_record(stream, double_it, NULL, &graph), BAD_ARGUMENT, "null pointer");
@@ -135,6 +136,13 @@ static void buffers_events_and_graphs_work(kerndock_stream* stream) {
   CHECK(holds(stream, first, 2, 4, 6) && holds(stream, second, 30, 60, 90));
   OK(kerndock_graph_to_graphviz(graph, &text));
   CHECK(strstr(kerndock_strings_at(text, 0), "blas.saxpy") != NULL);
+  kerndock_strings_destroy(text);
+  OK(kerndock_graph_optimize(graph));
+  OK(kerndock_graph_launches(graph, &launches));
+  OK(kerndock_graph_explain(graph, &text));
+  CHECK(launches == 1 &&
+        strstr(kerndock_strings_at(text, 0), "0: blas.saxpy: as recorded") != NULL);
+  REFUSED(kerndock_graph_launches(graph, NULL), BAD_ARGUMENT, "null pointer");
 
   OK(kerndock_buffer_slice(second, 1, 2, &part));
   CHECK(kerndock_buffer_shape(part)[0] == 2 &&

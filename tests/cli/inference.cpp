@@ -30,7 +30,8 @@ ByKernel expected_in(const std::string& file) {
   return expected;
 }
 
-/// Each kernel's params, and then its keys and comments, parted as the expectations are.
+/// Each kernel's params, and then its keys and comments, parted as the expectations are. Whether
+/// it is pointwise has a test of its own.
 ByKernel tables_in(const std::string& manifest) {
   ByKernel tables;
   std::string* table = nullptr;
@@ -39,7 +40,8 @@ ByKernel tables_in(const std::string& manifest) {
       table = &tables[std::string(line.substr(9, line.size() - 10))];
     } else if (line.starts_with("  \"")) {
       *table += text("{}{}", table->empty() ? "" : ", ", line.substr(3, line.size() - 5));
-    } else if (table != nullptr && !table->empty() && line.size() > 1) {
+    } else if (table != nullptr && !table->empty() && line.size() > 1 &&
+               !line.starts_with("pointwise")) {
       *table += text(" | {}", line);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "image/plugin_tables.hpp"
 #include "support/checks.hpp"
 #include "support/sandbox.hpp"
 
@@ -55,6 +56,11 @@ void check_release_0_7(const Sandbox& box, const std::string& options) {
                  "saved for it: slope");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a pointwise source plugin from 0.9 works") {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.9", *this / "", fs::copy_options::recursive);
+  CHECK(succeed("run halve x=2,4,6 --plugins source") == "x = [1, 2, 3]\n");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a deployment that isolates, from 0.8, works") {
   fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.8", *this / "");
   CHECK(succeed("run saxpy a=2 x=1 y=10 --config isolate.toml") == "out = [12]\n");
@@ -88,6 +94,16 @@ TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.5 works" *
 }
 
 #ifdef __x86_64__
+TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.9 built keeps its promise, and its PTX's origin") {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.9", *this / "", fs::copy_options::recursive);
+  CHECK(succeed("run halve x=2,4,6 --config off.toml") == "x = [1, 2, 3]\n");
+  CHECK_MENTIONS(succeed("config --config off.toml"), "graphs.optimize = false");
+  CHECK_MENTIONS(succeed("check promised.so --strict"), "1 passed");
+  const auto images = image::read_tables_from_file(read("promised.so")).images;
+  CHECK(images.at(1).is_origin_of(images.at(0)));
+  CHECK(images.at(1).assembled_with == "-maxrregcount=40");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "an installed plugin from 0.7 works by its lock, or is turned off") {
   check_release_0_7(*this, "--config on.toml");
   CHECK_MENTIONS(kerndock("run saxpy --config on.toml").err, "no kernel called 'saxpy'");

@@ -46,6 +46,8 @@ bool is_known_memory(const void* pointer);
 
 /// Checks a kernel's handle, and returns its entry's name.
 const std::string& use_kernel(const void* handle);
+const char* image_of(const void* kernel);
+FakeDriver::Places parameters_of(const void* kernel);
 
 /// For a stream or a capture. None is given twice.
 std::uint64_t new_id();

@@ -80,6 +80,17 @@ const std::string& use_kernel(const void* handle) {
   return name;
 }
 
+const char* image_of(const void* kernel) {
+  return fake_driver()
+      .libraries[static_cast<const std::pair<CUlibrary, std::string>*>(kernel)->first];
+}
+
+FakeDriver::Places parameters_of(const void* kernel) {
+  const FakeDriver& fake = fake_driver();
+  return fake.parameters_of ? fake.parameters_of(image_of(kernel), use_kernel(kernel))
+                            : fake.parameters;
+}
+
 namespace {
 
 int device_attribute(CUdevice_attribute attribute, CUdevice device) {
@@ -105,7 +116,9 @@ int device_attribute(CUdevice_attribute attribute, CUdevice device) {
   }
 }
 
-int function_attribute(CUfunction_attribute attribute) {
+int function_attribute(CUfunction_attribute attribute, CUfunction function) {
+  if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+    return fake_driver().local_bytes[use_kernel(function)];
   const int static_shared = fake_driver().static_shared;
   if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return static_shared;
   return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ? 49152 - static_shared
@@ -192,7 +205,8 @@ void add_memory(Table& table) {
 
 void add_code(Table& table) {
   FAKE(cuLibraryLoadData, current_context, (CUlibrary * library, const void* image),
-       create(library), fake_driver().images.emplace_back(static_cast<const char*>(image), 4));
+       create(library), fake_driver().images.emplace_back(static_cast<const char*>(image), 4),
+       fake_driver().libraries[*library] = static_cast<const char*>(image));
   FAKE_UNDO(cuLibraryUnload, (CUlibrary library), destroy(library));
   FAKE(cuLibraryGetKernel, current_context,
        (CUkernel * kernel, CUlibrary library, const char* name),
@@ -203,14 +217,27 @@ void add_code(Table& table) {
   FAKE(cuKernelGetFunction, current_context, (CUfunction * function, CUkernel kernel),
        *function = reinterpret_cast<CUfunction>(kernel));
   FAKE(cuKernelGetParamInfo, working_gpu,
-       (CUkernel, std::size_t index, std::size_t * offset, std::size_t * size),
-       if (index >= fake_driver().parameters.size()) return CUDA_ERROR_INVALID_VALUE;
-       std::tie(*offset, *size) = fake_driver().parameters[index]);
-  FAKE(cuFuncGetAttribute, working_gpu, (int* value, CUfunction_attribute which, CUfunction),
-       *value = function_attribute(which));
+       (CUkernel kernel, std::size_t index, std::size_t * offset, std::size_t * size),
+       if (index >= parameters_of(kernel).size()) return CUDA_ERROR_INVALID_VALUE;
+       std::tie(*offset, *size) = parameters_of(kernel)[index]);
+  FAKE(cuFuncGetAttribute, working_gpu,
+       (int* value, CUfunction_attribute which, CUfunction function),
+       *value = function_attribute(which, function));
   FAKE(cuFuncSetAttribute, working_gpu, (CUfunction function, CUfunction_attribute, int),
        use_kernel(function));
   FAKE(cuOccupancyMaxActiveBlocksPerMultiprocessor, current_context, (int* blocks), *blocks = 1);
+}
+
+void add_assembler(Table& table) {
+  FAKE(cuLinkCreate, current_context, (unsigned, CUjit_option*, void**, CUlinkState* link),
+       create(link));
+  FAKE(cuLinkAddData, current_context, (CUlinkState link, CUjitInputType, const char* ptx),
+       use(link), fake_driver().links[link] = ptx;
+       if (fake_driver().assemble) fake_driver().assemble(ptx));
+  FAKE(cuLinkComplete, current_context, (CUlinkState link, void** cubin, std::size_t* size),
+       use(link), *cubin = fake_driver().links[link].data(),
+       *size = fake_driver().links[link].size());
+  FAKE_UNDO(cuLinkDestroy, (CUlinkState link), destroy(link), fake_driver().links.erase(link));
 }
 
 /// Whether asking for that version of the API gets a function with the signature that it has here.
@@ -251,8 +278,8 @@ FAKE_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int ver
   using namespace kerndock::test;
   static const Table functions = [] {
     Table table;
-    for (const auto add :
-         {add_devices, add_work, add_captures, add_memory, add_code, add_descriptors}) {
+    for (const auto add : {add_devices, add_work, add_captures, add_memory, add_code, add_assembler,
+                           add_descriptors}) {
       add(table);
     }
     return table;

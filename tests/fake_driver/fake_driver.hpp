@@ -1,7 +1,7 @@
 #pragma once
 
-// A fake of libcuda.so.1, for tests alone. It runs no kernel: it notes what it is asked, keeps
-// count of handles, and fails where it is told to. It shows nothing about the real driver.
+// A fake of libcuda.so.1, for tests alone. It runs no kernel itself: it notes what it is asked,
+// keeps count of handles, and fails where it is told to. It shows nothing about the real driver.
 //
 // Any thread may call the driver's functions, and those below. ThreadSanitizer sees no order
 // between such calls, so they hide no race. Touch `FakeDriver` only while no other thread calls.
@@ -11,6 +11,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -35,6 +36,8 @@ struct FakeDriver {
     std::array<unsigned, 3> block{};
     unsigned shared = 0;
     std::vector<std::string> parameters{};
+    const char* image = nullptr;  ///< Its library's, while that is loaded.
+    bool starts_early = false;    ///< It has a programmatic edge.
 
     std::span<const char> read{};
     std::span<const char> written{};  ///< From the first byte to the last, gaps included.
@@ -51,6 +54,7 @@ struct FakeDriver {
     [[nodiscard]] FAKE_API bool does_the_same_as(const Work& other) const;
   };
   using Launch = Work;
+  using Places = std::vector<std::pair<std::size_t, std::size_t>>;
 
   // What it pretends.
   int gpus = 1;
@@ -65,8 +69,14 @@ struct FakeDriver {
   /// How many more bytes `cuMemAlloc` can give.
   std::size_t room = 1 << 30;
   /// The offset and size of each parameter of every kernel. These are saxpy's.
-  std::vector<std::pair<std::size_t, std::size_t>> parameters{
-      {0, 4}, {8, 8}, {16, 8}, {24, 8}, {32, 8}};
+  Places parameters{{0, 4}, {8, 8}, {16, 8}, {24, 8}, {32, 8}};
+  /// If set, it gives each kernel's in place of those.
+  std::function<Places(const char* image, const std::string& kernel)> parameters_of;
+  /// If set, it does each launch; and a graph's nodes are done as late as their edges allow.
+  std::function<void(const Work&)> run;
+  /// If set, it is shown all PTX that is linked. What comes of linking is that same text.
+  std::function<void(const std::string&)> assemble;
+  std::map<std::string, int> local_bytes;  ///< By kernel.
   /// By function: what it returns, in place of doing its work.
   std::map<std::string, CUresult> failures;
   /// By the first four bytes of an image: what asking it for a kernel returns.
@@ -131,7 +141,9 @@ struct FakeDriver {
   std::map<std::thread::id, Thread> threads;
   std::map<const void*, std::vector<char>> memory;  ///< Never freed, so no address is used twice.
   std::map<const void*, Stream> streams;
-  std::map<const void*, WorkSet> behind;  ///< Of streams, events and executable graphs.
+  std::map<const void*, WorkSet> behind;         ///< Of streams, events and executable graphs.
+  std::map<const void*, const char*> libraries;  ///< Their images.
+  std::map<const void*, std::string> links;
   std::map<const void*, Graph> graphs;
   std::map<const void*, Capture> captures;
   std::map<const void*, UserObject> user_objects;

@@ -84,10 +84,11 @@ Work launching(CUfunction function, const Geometry& geometry, void** values) {
   Work work{.kernel = use_kernel(function),
             .grid = {geometry.gridDimX, geometry.gridDimY, geometry.gridDimZ},
             .block = {geometry.blockDimX, geometry.blockDimY, geometry.blockDimZ},
-            .shared = geometry.sharedMemBytes};
+            .shared = geometry.sharedMemBytes,
+            .image = image_of(function)};
   // The runtime's own kernel takes eight words.
-  const decltype(FakeDriver::parameters) words(8, {0, 8});
-  for (const auto& [offset, size] : work.kernel == "gather" ? words : fake_driver().parameters) {
+  const FakeDriver::Places words(8, {0, 8});
+  for (const auto& [offset, size] : work.kernel == "gather" ? words : parameters_of(function)) {
     work.parameters.emplace_back(static_cast<const char*>(*values++), size);
   }
   return work;
@@ -99,6 +100,7 @@ Work launching(const CUDA_KERNEL_NODE_PARAMS& node) {
 
 /// Copies and fills take effect as they are queued.
 void perform(const Work& work) {
+  if (!work.kernel.empty() && fake_driver().run) fake_driver().run(work);
   char* const target = const_cast<char*>(work.written.data());
   if (!work.read.empty()) std::memmove(target, work.read.data(), work.read.size());
   if (work.width == 0) return;
@@ -120,7 +122,6 @@ void forget_cleared_work() {
 /// Returns its place.
 std::size_t start(Work work) {
   FakeDriver& fake = fake_driver();
-  perform(work);
   work.after.insert(fake.finished);
   fake.work.push_back(std::move(work));
   return fake.work.size() - 1;
@@ -133,6 +134,7 @@ void queue(CUstream stream, Work work) {
   forget_cleared_work();
   WorkSet& earlier = behind(stream);
   work.after = earlier;
+  perform(work);
   earlier.insert(start(std::move(work)));
 }
 
@@ -181,8 +183,37 @@ CUresult change_node(CUgraphExec graph, CUgraphNode node, Work work) {
   if (old.kernel.empty() != work.kernel.empty() || old.pattern.empty() != work.pattern.empty()) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  work.starts_early = old.starts_early;
   old = std::move(work);
   return CUDA_SUCCESS;
+}
+
+/// Only kernels may have these.
+CUresult add_programmatic_edge(CUgraph graph, CUgraphNode from, CUgraphNode to) {
+  use(graph);
+  std::vector<FakeDriver::Node>& nodes = fake_driver().graphs[graph].nodes;
+  const std::size_t earlier = reinterpret_cast<std::size_t>(from) - 1;
+  FakeDriver::Node& later = nodes.at(reinterpret_cast<std::size_t>(to) - 1);
+  if (nodes.at(earlier).work.kernel.empty() || later.work.kernel.empty())
+    return CUDA_ERROR_INVALID_VALUE;
+  later.dependencies.push_back(earlier);
+  later.work.starts_early = true;
+  return CUDA_SUCCESS;
+}
+
+void perform_late(const std::vector<FakeDriver::Node>& nodes, std::size_t node,
+                  std::vector<bool>& is_done) {
+  if (is_done[node]) return;
+  is_done[node] = true;
+  for (const std::size_t earlier : nodes[node].dependencies) perform_late(nodes, earlier, is_done);
+  perform(nodes[node].work);
+}
+
+void perform(const std::vector<FakeDriver::Node>& nodes) {
+  std::vector<bool> is_done(nodes.size());
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    perform_late(nodes, fake_driver().run ? nodes.size() - 1 - i : i, is_done);
+  }
 }
 
 void instantiate(CUgraphExec* made, CUgraph graph) {
@@ -201,6 +232,7 @@ void launch_graph(CUgraphExec graph, CUstream stream) {
   WorkSet& earlier = behind(stream);
   earlier.insert(behind(graph));
   const std::size_t first = fake.work.size();
+  perform(fake.graphs[graph].nodes);
   for (const FakeDriver::Node& node : fake.graphs[graph].nodes) {
     Work work = node.work;
     work.after = earlier;
@@ -285,6 +317,8 @@ void add_graphs(Table& table) {
        (CUgraphNode * node, CUgraph graph, After after, std::size_t count,
         const CUDA_MEMSET_NODE_PARAMS* fill),
        add_node(node, graph, after, count, filling(*fill)));
+  FAKE(cuGraphAddDependencies, working_gpu, (CUgraph graph, After from, After to),
+       result = add_programmatic_edge(graph, *from, *to));
   FAKE(cuGraphKernelNodeSetAttribute, working_gpu, (), {});
   FAKE(cuGraphInstantiateWithFlags, current_context, (CUgraphExec * made, CUgraph graph),
        instantiate(made, graph));

@@ -19,7 +19,8 @@ using Names = std::vector<std::string>;
 /// Starts a test with a fresh fake, and ends it by checking that nothing was leaked or misused.
 struct OnFakeDriver {
   FakeDriver& fake = fake_driver() = {};
-  Config config{.device = "cuda"};
+  /// The graph compiler would call the driver from a thread of its own. It has its own tests.
+  Config config{.device = "cuda", .optimize_graphs = false};
 
   OnFakeDriver() = default;
   OnFakeDriver(const OnFakeDriver&) = delete;

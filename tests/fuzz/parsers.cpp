@@ -27,6 +27,7 @@
 #include "fuzz/commands.hpp"
 #include "fuzz/news.hpp"
 #include "fuzz/pictures.hpp"
+#include "fuzz/rewriting.hpp"
 #include "fuzz/steps.hpp"
 #include "fuzz/translation.hpp"
 #include "image/checksum.hpp"
@@ -282,7 +283,7 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 27> all{{
+  static constexpr std::array<Parser, 28> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
@@ -297,6 +298,7 @@ std::span<const Parser> parsers() {
       {"ptx", ptx_text},
       {"translation", translate_ptx},
       {"linking", link_ptx},
+      {"rewriting", rewrite_ptx},
       {"npy", npy},
       {"png", read_png},
       {"pnm", read_pnm},

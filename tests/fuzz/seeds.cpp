@@ -134,7 +134,7 @@ Seeds gather() {
   seeds["news"] = news_seeds();
   seeds["command"] = command_seeds();
   add_images(seeds);
-  seeds["translation"] = seeds["linking"] = seeds["ptx"];
+  seeds["translation"] = seeds["linking"] = seeds["rewriting"] = seeds["ptx"];
   add_arrays(seeds);
   seeds["png"] = png_seeds();
   seeds["pnm"] = pnm_seeds();

@@ -22,8 +22,8 @@ TEST_CASE("the ABI's structs keep their layout") {
   {
     using Struct = kerndock_image;
     CHECK(Offsets{AT(size), AT(kind), AT(source), AT(target), AT(data), AT(data_size),
-                  AT(absent_because), AT(symbols), AT(symbol_count),
-                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64});
+                  AT(absent_because), AT(symbols), AT(symbol_count), AT(assembled_with),
+                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48, 56, 64, 72});
   }
   {
     using Struct = kerndock_symbol;

@@ -98,6 +98,9 @@ struct KERNDOCK_API Config {
   /// them.
   bool exact_blame = true;
 
+  /// Whether graphs' kernels may be rewritten to run faster. They are not without `jit` either.
+  bool optimize_graphs = true;
+
   /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
   /// with no quotes. A key that takes a list gets one more item.
   void set(std::string_view key, std::string_view value);

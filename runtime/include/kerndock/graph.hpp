@@ -60,9 +60,18 @@ class KERNDOCK_API Graph {
   /// Has every argument that lies in `old` use the same part of `replacement`, which is as large.
   void replace(const AnyBuffer& old, const AnyBuffer& replacement);
 
+  /// Rewrites its kernels now so that they run faster, with the same results, and waits for that.
+  /// Otherwise it happens in the background, after a few replays. A failure is only a warning.
+  void optimize();
+  /// How many launches the next replay has. A `copy`, a `fill`, a `set_global` and a host function
+  /// each count as one.
+  [[nodiscard]] std::size_t launches() const;
+  /// For people: a line for each call, or each of its steps, on what was done to it or why not.
+  [[nodiscard]] std::string explain() const;
+
   /// The earlier calls that one waits for directly.
   [[nodiscard]] std::vector<std::size_t> dependencies(std::size_t call) const;
-  /// The calls and those dependencies, in Graphviz's language.
+  /// The calls, those dependencies and the calls that are one launch, in Graphviz's language.
   [[nodiscard]] std::string to_graphviz() const;
 
  private:

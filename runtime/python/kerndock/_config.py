@@ -47,6 +47,7 @@ class Config:
     overrides: list[KernelOverride] = field(default_factory=list)
     memory_limit: int = 0
     jit: bool = True
+    optimize_graphs: bool = True
     cache_folder: StrPath | None = None
     cache_limit: int = 1 << 30
     log_level: str = "warn"

@@ -38,6 +38,8 @@ struct Capabilities {
   bool has_graphs = false;
   /// It has `workers`, so any of its work may be lost with one.
   bool isolates = false;
+  /// It can `assemble`.
+  bool assembles = false;
 };
 
 struct DeviceInfo {
@@ -77,6 +79,9 @@ class Device : public Interface {
   /// Loads the best of `images`, which are the same code for different targets. Throws if the
   /// device can run none of them, and says why.
   virtual std::unique_ptr<Module> load(std::span<const image::Image> images) = 0;
+  /// Only where it `assembles`. Returns a cubin, and holds up no other work meanwhile. Throws
+  /// `build_failed` with the assembler's log.
+  [[nodiscard]] virtual std::string assemble(const std::string& /*ptx*/) const { return ""; }
 
   /// How it would sample `source`, whose address may be null if that is not yet known. `scratch` is
   /// null, or has as many bytes as the plan says.

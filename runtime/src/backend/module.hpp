@@ -27,12 +27,17 @@ class Function : public Interface {
   /// Whether, when it is watched, it checks its accesses to memory.
   bool checks_accesses = false;
   bool is_isolated = false;  ///< It stands for one in a worker.
+  /// Its code starts by waiting for the kernels that it follows, so a graph may launch it before
+  /// they have finished. It then follows only kernels, and none that is cooperative.
+  bool waits_first = false;
 
   /// Readies it for launches that are within `limits`, and have shared memory or are cooperative.
   /// Refuses those that only the device can tell it can't run.
   virtual void prepare_for(const schema::Geometry& geometry) const = 0;
   /// How many blocks of that size one multiprocessor runs at once.
   [[nodiscard]] virtual int resident_blocks(int threads, std::size_t shared) const = 0;
+  /// For each thread: its local arrays, and the registers that it spills.
+  [[nodiscard]] virtual std::size_t local_bytes() const { return 0; }
 };
 
 /// One image, loaded on a device. Any thread may use it.

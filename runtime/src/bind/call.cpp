@@ -87,6 +87,16 @@ Layout Call::layout_of(const Parameter& buffer) const {
   return extents_of(buffer).layout();
 }
 
+std::int64_t Call::pointwise_run() const try {
+  const bool is_one_row = axes(slot::grid)[1] * axes(slot::grid)[2] == 1 &&
+                          axes(slot::block)[1] * axes(slot::block)[2] == 1;
+  if (!variant->pointwise || is_overridden || !is_one_row) return 0;
+  const std::int64_t run = variant->pointwise->evaluate(values.data());
+  return run > 0 && run <= INT32_MAX ? run : 0;
+} catch (const Expression::Undefined&) {
+  return 0;
+}
+
 std::string Call::explain(Slot slot) const {
   std::string explanation = text("{} = {}", signature->scope.name(slot), values[slot]);
   if (origins[slot] >= origin::inferred) {

@@ -101,6 +101,10 @@ struct Call {
   /// The layout that the schema gives any buffer. A `[*]` is flat.
   [[nodiscard]] Layout layout_of(const Parameter& buffer) const;
 
+  /// The elements of a thread's run, by the variant's `pointwise`. It is 0 where that promises
+  /// nothing: the caller chose the grid, the launch has several axes, or it gives no such number.
+  [[nodiscard]] std::int64_t pointwise_run() const;
+
   /// `n = 3 (from x)`.
   [[nodiscard]] std::string explain(Slot slot) const;
   /// The values of `slots`, each explained.

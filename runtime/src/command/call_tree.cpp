@@ -168,6 +168,11 @@ void CallTree::place(const schema::Parameter& buffer, const void* memory) {
   work_out_effects();
 }
 
+void CallTree::for_each_call(const std::function<void(const KernelCall&)>& visit) const {
+  visit(call_);
+  for (const Branch& branch : branches_) branch.tree->for_each_call(visit);
+}
+
 std::vector<std::int64_t> CallTree::state_shapes() const {
   // Another version may have other buffers.
   std::vector numbers{static_cast<std::int64_t>(linkage_serial_)};

@@ -69,6 +69,8 @@ class CallTree {
             const RunHost& run_host = {}) {
     emit(*instance_, {sink, textures, run_host}, scratch);
   }
+  /// Visits its own call, and then each of its steps', in the order that `emit` does.
+  void for_each_call(const std::function<void(const KernelCall&)>& visit) const;
 
  private:
   struct Branch;

@@ -71,6 +71,11 @@ bool Command::check(std::span<const Argument> arguments) {
   return is_resized;
 }
 
+void Command::for_each_call(const std::function<void(const KernelCall&)>& visit) const {
+  if (tree() != nullptr) return tree()->for_each_call(visit);
+  if (call() != nullptr) visit(*call());
+}
+
 void Command::add_uses(std::vector<memory::Use>& uses) const {
   call() != nullptr ? command::add_uses(*call(), effects(), uses)
                     : command::add_uses(effects().touches, uses);

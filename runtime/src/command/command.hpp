@@ -3,6 +3,7 @@
 // One checked piece of work, of any kind, for whoever keeps it for later.
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -52,6 +53,8 @@ class Command {
   /// it means nothing until others are checked. Returns false if its sizes are as they were.
   bool check(std::span<const Argument> arguments);
 
+  /// Visits each call that it comes to, steps too, in order.
+  void for_each_call(const std::function<void(const KernelCall&)>& visit) const;
   void add_uses(std::vector<memory::Use>& uses) const;
 
   /// Only for what `is_device_work`. `scratch` has as many bytes as the effects say.

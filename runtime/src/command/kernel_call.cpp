@@ -139,7 +139,7 @@ void KernelCall::emit(backend::Sink& sink, std::byte* scratch, memory::TextureSo
   if (has_descriptors_) {
     descriptors_.make(binding_.call(), *device_, scratch + own_scratch_bytes_, textures, sink);
   }
-  if (function_ != nullptr && geometry_.blocks() != 0) launch(sink);
+  if (launches()) launch(sink);
 }
 
 }  // namespace kerndock::command

@@ -75,6 +75,8 @@ class KernelCall {
   /// Gives any buffer, even scratch, memory of the device's that is the caller's to order.
   void place(const schema::Parameter& buffer, const void* memory);
 
+  /// Whether it has code of its own to launch, and blocks to run it.
+  [[nodiscard]] bool launches() const { return function_ != nullptr && geometry_.blocks() != 0; }
   /// Whether `launch` is all that it needs.
   [[nodiscard]] bool is_one_launch() const { return is_one_launch_; }
   /// The same, once its buffers are all in the device's memory.

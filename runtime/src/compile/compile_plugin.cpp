@@ -13,6 +13,7 @@
 #include "compile/gpu/undefined.hpp"
 #include "compile/includes.hpp"
 #include "compile/struct_check.hpp"
+#include "ptx/rewrite/overlap.hpp"
 
 namespace kerndock::compile {
 namespace {
@@ -226,7 +227,8 @@ class Compilation {
   }
 
   /// The newest PTX suits later GPUs best, and the oldest covers those between the cubins. PTX that
-  /// is for one chip or family is kept only if there is no other.
+  /// is for one chip or family is kept only if there is no other. But wherever launches
+  /// can overlap, a graph needs the PTX that a cubin was made from.
   static void drop_middle_ptx(const std::vector<CompilerTask*>& tasks) {
     std::vector<CompilerTask*> compiled;
     std::copy_if(tasks.begin(), tasks.end(), std::back_inserter(compiled),
@@ -243,7 +245,9 @@ class Compilation {
     if (oldest == compiled.end()) return;
     const auto newest = std::find_if(compiled.rbegin(), compiled.rend(), is_portable);
     for (CompilerTask* task : compiled) {
-      if (task != *oldest && task != *newest) task->images.resize(1);
+      const bool is_for_graphs =
+          task->target.arch >= ptx::least_arch_to_overlap && task->images.back().assembled_with;
+      if (task != *oldest && task != *newest && !is_for_graphs) task->images.resize(1);
     }
   }
 

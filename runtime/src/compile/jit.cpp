@@ -44,7 +44,7 @@ std::string describe_parameters(const schema::Signature& signature) {
 /// All that the manifest says which changes a unit's code, or whether it passes its checks.
 std::string describe_recipe(const Unit& unit) {
   const manifest::BuildSettings& build = unit.manifest->build;
-  std::string recipe = text("{} with inputs and doubts\n{}\n{}\n", KERNDOCK_VERSION,
+  std::string recipe = text("{} with inputs, doubts and origins\n{}\n{}\n", KERNDOCK_VERSION,
                             c_string(sdk_include_folder().native()), c_string(unit.source));
   for (const auto* list : {&build.include, &build.outside_include, &build.pre_include,
                            &build.defines, &build.flags, &build.link}) {

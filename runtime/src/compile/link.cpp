@@ -121,9 +121,10 @@ class TableWriter {
     const std::string name = fresh_name();
     code_ += text(
         "static const kerndock_image {} = {{sizeof(kerndock_image), {}, {}, {}, {}, {}, {}, "
-        "{}}};\n",
+        "{}, {}}};\n",
         name, static_cast<int>(image.kind), c_string(image.source), string_or_null(image.target),
-        data, string_or_null(image.absent_because), list, symbols.size());
+        data, string_or_null(image.absent_because), list, symbols.size(),
+        image.assembled_with ? c_string(*image.assembled_with) : "0");
     return "&" + name;
   }
 

@@ -52,6 +52,7 @@ inline constexpr std::array keys{
     Key{"jit", "enabled", &Config::jit},
     Key{"jit", "cache", &Config::cache_folder},
     Key{"jit", "cache_limit", &Config::cache_limit},
+    Key{"graphs", "optimize", &Config::optimize_graphs},
     Key{"log", "level", &Config::log_level},
     Key{"log", "file", &Config::log_file},
     Key{"log", "trace", &Config::trace_file},

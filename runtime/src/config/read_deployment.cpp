@@ -21,8 +21,8 @@ class FileReader {
   Config read() && {
     const std::string source = read_text_file(path_, max_toml_bytes);
     const TomlValue root = TomlValue::parse(source, path_, Code::bad_config);
-    root.allow_only(
-        {"device", "sync", "plugins", "aliases", "kernels", "memory", "jit", "log", "pipelines"});
+    root.allow_only({"device", "sync", "plugins", "aliases", "kernels", "memory", "jit", "log",
+                     "pipelines", "graphs"});
     for (const TomlValue& member : root.members()) {
       if (member.key() == "aliases") {
         for (const TomlValue& alias : member.members()) read_alias(alias);

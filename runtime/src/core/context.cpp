@@ -70,7 +70,8 @@ Context::Context(Config given)
     : config(std::move(given)),
       log(parse_log_level(config.log_level), for_this_process(config.log_file), config.log_sink),
       devices(config, log),
-      registry(config, log) {}
+      registry(config, log),
+      graph_compiler(config, registry.jit().cache(), log) {}
 
 Context::~Context() = default;
 

@@ -11,6 +11,7 @@
 
 #include "backend/device.hpp"
 #include "base/log.hpp"
+#include "graph/compiler/compiler.hpp"
 #include "kerndock/config.hpp"
 #include "memory/pool.hpp"
 #include "registry/registry.hpp"
@@ -59,6 +60,7 @@ struct Context : std::enable_shared_from_this<Context> {
   const Log log;
   Devices devices;
   registry::Registry registry;
+  graph::Compiler graph_compiler;
   std::unique_ptr<Monitor> monitor;  ///< Null unless something is watching.
 
   [[nodiscard]] backend::Device& device() const { return devices.first()->device(); }

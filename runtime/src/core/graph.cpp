@@ -37,6 +37,17 @@ std::span<const std::size_t> calls_of(const GraphState& graph, std::string_view 
   fail(Code::not_found, "the graph has no call of '{}'", kernel);
 }
 
+/// For what a graph must do with no stream at hand. It opens one only if that takes memory.
+graph::Lowering::GetExecutor spare_executor(const GraphState& graph) {
+  return [&graph, stream = std::shared_ptr<StreamState>()]() mutable -> command::Executor& {
+    if (!stream) {
+      stream = std::make_shared<StreamState>(std::static_pointer_cast<Context>(graph.runtime()),
+                                             StreamOptions{.device = graph.device().info().name});
+    }
+    return stream->executor();
+  };
+}
+
 /// Its name, and on a line each, its steps'.
 std::string label_of(const command::Command& command) {
   std::string label(command.name());
@@ -52,7 +63,8 @@ std::string label_of(const command::Command& command) {
 Graph Stream::record(const std::function<void()>& calls) {
   Graph graph;
   graph.state_ =
-      std::make_shared<GraphState>(state().context(), state().record(calls), state().executor());
+      std::make_shared<GraphState>(state().context(), state().record(calls), state().executor(),
+                                   state().context()->graph_compiler);
   return graph;
 }
 
@@ -106,6 +118,12 @@ std::vector<std::size_t> Graph::dependencies(std::size_t call) const {
   return earlier;
 }
 
+void Graph::optimize() { state().optimize(spare_executor(state())); }
+
+std::size_t Graph::launches() const { return state().report(spare_executor(state())).launches; }
+
+std::string Graph::explain() const { return state().report(spare_executor(state())).explanation; }
+
 // A name holds only letters, digits and `_-.`, so none needs escaping.
 std::string Graph::to_graphviz() const {
   std::string dot = "digraph kerndock {\n  node [shape=box];\n";
@@ -119,6 +137,12 @@ std::string Graph::to_graphviz() const {
       }
     }
   });
+  const graph::Report report = state().report(spare_executor(state()));
+  for (std::size_t i = 0; i < report.joints.size(); ++i) {
+    dot += text("  subgraph cluster_{} {{ label=\"{}\";", i, report.joints[i].passes);
+    for (const std::size_t call : report.joints[i].calls) dot += text(" n{};", call);
+    dot += " }\n";
+  }
   return dot + "}\n";
 }
 

@@ -48,6 +48,12 @@ void Belongings::reserve_scratch(std::size_t node, const command::Command& comma
           {larger.get(), memory::ByteRange::everything(), memory::Access::write, "its scratch"});
 }
 
+memory::ByteRange Belongings::scratch_of(std::size_t node) const {
+  const std::optional<std::shared_ptr<Allocation>>& scratch = nodes_[node].scratch.thing;
+  return scratch ? memory::ByteRange::of((*scratch)->data(), (*scratch)->bytes())
+                 : memory::ByteRange{};
+}
+
 void Belongings::emit(std::size_t node, command::Command& command, memory::Pool& pool,
                       backend::Sink& sink) {
   const std::optional<std::shared_ptr<Allocation>>& scratch = nodes_[node].scratch.thing;

@@ -24,6 +24,8 @@ class Belongings {
   /// Gives `sink` the node's work, with its scratch, and with textures that are made if need be.
   void emit(std::size_t node, command::Command& command, memory::Pool& pool, backend::Sink& sink);
 
+  [[nodiscard]] memory::ByteRange scratch_of(std::size_t node) const;
+
   /// What a replay does to them.
   [[nodiscard]] std::span<const memory::Touch> touches() const { return touches_; }
 

@@ -35,18 +35,19 @@ void check_names(const graph::Node& node, std::span<const Argument> values) {
 }  // namespace
 
 GraphState::GraphState(std::shared_ptr<void> runtime, std::vector<graph::Node> nodes,
-                       command::Executor& executor)
+                       command::Executor& executor, graph::Compiler& compiler)
     : runtime_(std::move(runtime)),
       device_(executor.device()),
+      compiler_(compiler),
       nodes_(std::move(nodes)),
-      lowering_(nodes_.size()) {
+      lowering_(nodes_, schedule_, *executor.timeline().pool(), compiler) {
   for (std::size_t call = 0; call < nodes_.size(); ++call) {
     const command::Command& command = nodes_[call].command;
     schedule_.add(command.effects());
     calls_by_name_[std::string(command.name())].push_back(call);
     if (command.kernel() != nullptr) calls_by_name_[command.kernel()->schema.name].push_back(call);
   }
-  lowering_.prepare(nodes_, schedule_, executor);
+  lowering_.prepare([&]() -> command::Executor& { return executor; });
 }
 
 std::unique_lock<ForkSafeMutex> GraphState::take_turn() {
@@ -66,8 +67,26 @@ void GraphState::check_has_call(std::size_t call) const {
 
 void GraphState::replay(command::Executor& executor) {
   const auto lock = take_turn();
-  lowering_.prepare(nodes_, schedule_, executor);
-  lowering_.replay(nodes_, schedule_, executor);
+  lowering_.prepare([&]() -> command::Executor& { return executor; });
+  lowering_.replay(executor);
+}
+
+void GraphState::optimize(const graph::Lowering::GetExecutor& executor) {
+  if (!compiler_.why_off(device_.info()).empty()) return;
+  auto lock = take_turn();
+  lowering_.prepare(executor);
+  const std::shared_ptr<graph::Job> job = lowering_.make_job();
+  if (!job) return;
+  lock.unlock();
+  compiler_.run(*job);
+  lock.lock();
+  lowering_.prepare(executor);
+  lowering_.finish(*job);
+}
+
+graph::Report GraphState::report(const graph::Lowering::GetExecutor& executor) {
+  const auto lock = take_turn();
+  return lowering_.report(executor);
 }
 
 void GraphState::for_each_node(const std::function<void(graph::Node&)>& visit) {

@@ -24,9 +24,9 @@ namespace kerndock {
 /// Any thread may use it. A change that is refused leaves it as it was.
 class GraphState {
  public:
-  /// `runtime` keeps the executor's device alive.
+  /// `runtime` keeps the compiler and the executor's device alive.
   GraphState(std::shared_ptr<void> runtime, std::vector<graph::Node> nodes,
-             command::Executor& executor);
+             command::Executor& executor, graph::Compiler& compiler);
 
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] const std::shared_ptr<void>& runtime() const { return runtime_; }
@@ -38,6 +38,11 @@ class GraphState {
   void for_each_node(const std::function<void(graph::Node&)>& visit);
   void look(
       const std::function<void(std::span<const graph::Node>, const graph::Dependencies&)>& visit);
+
+  /// No replay waits while it compiles.
+  void optimize(const graph::Lowering::GetExecutor& executor);
+  /// Of what the next replay would run.
+  [[nodiscard]] graph::Report report(const graph::Lowering::GetExecutor& executor);
 
   void set(std::size_t call, std::span<const Argument> values);
   void set(std::span<const std::size_t> calls, std::span<const Argument> values);
@@ -80,6 +85,7 @@ class GraphState {
 
   const std::shared_ptr<void> runtime_;
   const backend::Device& device_;
+  graph::Compiler& compiler_;
   ForkSafeMutex mutex_;
   std::vector<graph::Node> nodes_;
   graph::Schedule schedule_;

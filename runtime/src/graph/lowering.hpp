@@ -4,13 +4,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "command/executor.hpp"
 #include "graph/belongings.hpp"
+#include "graph/compiler/report.hpp"
 #include "graph/node.hpp"
+#include "graph/optimization.hpp"
 #include "graph/schedule.hpp"
 #include "graph/shared_state.hpp"
 
@@ -18,17 +22,28 @@ namespace kerndock::graph {
 
 class Lowering {
  public:
-  explicit Lowering(std::size_t nodes) : is_changed_(nodes), belongings_(nodes) {}
+  /// Gives the executor that scratch is to come from. It is asked only if more may be needed.
+  using GetExecutor = std::function<command::Executor&()>;
+
+  /// It refers to all of these.
+  Lowering(std::span<Node> nodes, Schedule& schedule, memory::Pool& pool, Compiler& compiler);
 
   void note_change(std::size_t node) {
     if (!is_changed_[node]) changed_.push_back(node);
     is_changed_[node] = true;
   }
 
-  /// Brings it up to date: in place if it can, and otherwise anew. Scratch comes from `executor`.
-  void prepare(std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
+  /// Brings it up to date: in place if it can, and otherwise anew.
+  void prepare(const GetExecutor& executor);
   /// It has been prepared.
-  void replay(std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
+  void replay(command::Executor& executor);
+
+  /// For one that has been prepared: a copy of its work, to be planned. It is null if that would
+  /// give nothing new.
+  [[nodiscard]] std::shared_ptr<Job> make_job();
+  /// Takes up the plans of a job that has been run, unless it has changed too much since.
+  void finish(Job& job);
+  [[nodiscard]] Report report(const GetExecutor& executor);
 
  private:
   /// Nodes that the device replays at once; or else, that are run one by one.
@@ -38,22 +53,36 @@ class Lowering {
     bool is_graph = false;
     /// One that uses state is brought up to date only when it is replayed, and knows where that is.
     SharedState state{};
+    std::optional<CompiledPart> compiled{};  ///< Without it, `graph` has a step for each node.
     std::unique_ptr<backend::DeviceGraph> graph{};
     std::vector<std::size_t> stale{};  ///< Its nodes that have changed since `graph` was.
 
     [[nodiscard]] bool is_stale() const { return !graph || !stale.empty(); }
   };
 
-  void reserve_scratch(std::span<const Node> nodes, std::size_t index, command::Executor& executor);
-  void split_into_parts(std::span<Node> nodes, const backend::Device& device);
-  bool mark_stale(std::span<const Node> nodes);
-  void refresh(Part& part, std::span<Node> nodes, const Dependencies& dependencies,
-               memory::Pool& pool);
-  void replay(Part& part, std::span<Node> nodes, Schedule& schedule, command::Executor& executor);
-  void replay_graph(Part& part, std::span<Node> nodes, Schedule& schedule,
-                    command::Executor& executor);
+  void catch_up(const GetExecutor& executor);
+  void reserve_scratch(std::size_t index, const GetExecutor& executor);
+  void split_into_parts();
+  bool mark_stale();
+  void refresh_those_without_state();
+  void refresh(Part& part);
+  void refresh_plain(Part& part, std::unique_ptr<backend::DeviceGraph>& graph);
+  [[nodiscard]] Dependencies dependencies_within(const Part& part);
+  void replay(Part& part, command::Executor& executor);
+  void replay_graph(Part& part, command::Executor& executor);
 
+  // These are in lowering_compiled.cpp.
+  [[nodiscard]] Plan blank_plan(const Part& part);
+  bool follow_changes(Part& part);
+  bool refresh_compiled(Part& part, std::unique_ptr<backend::DeviceGraph>& graph);
+
+  std::span<Node> nodes_;
+  Schedule& schedule_;
+  memory::Pool& pool_;
+  Optimization optimization_;
   std::vector<Part> parts_;
+  std::uint64_t splits_ = 0;   ///< How often it has had new ones.
+  std::uint64_t changes_ = 0;  ///< How often it has caught up with its nodes.
   bool is_built_ = false;
   std::uint64_t schedule_version_ = 0;
   std::vector<std::size_t> changed_;

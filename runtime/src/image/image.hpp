@@ -54,12 +54,18 @@ struct Image {
   std::vector<Symbol> symbols{};
   /// Keeps `data` and the symbols' functions alive.
   std::shared_ptr<const void> owner{};
+  std::optional<std::string> assembled_with{};
 
   [[nodiscard]] bool is_for_gpu() const {
     return kind == ImageKind::cubin || kind == ImageKind::ptx;
   }
   /// False if it is absent, or all of its symbols are.
   [[nodiscard]] bool has_code() const;
+  /// Whether `cubin` is known to have been assembled from this.
+  [[nodiscard]] bool is_origin_of(const Image& cubin) const {
+    return kind == ImageKind::ptx && assembled_with && cubin.kind == ImageKind::cubin &&
+           source == cubin.source && target == cubin.target;
+  }
   /// The symbol called `name`, or null.
   [[nodiscard]] const Symbol* find(std::string_view name) const;
   /// `sm_90 cubin`, `sm_90 PTX`, `CPU code` or `host code`.

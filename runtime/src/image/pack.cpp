@@ -34,6 +34,8 @@ std::string pack_images(std::span<const Image> images) {
     put_string(bytes, image.source);
     put_string(bytes, image.target);
     put_string(bytes, image.data);
+    put_number(bytes, image.assembled_with ? 1 : 0);
+    if (image.assembled_with) put_string(bytes, *image.assembled_with);
     put_number(bytes, image.symbols.size());
     for (const Symbol& symbol : image.symbols) {
       put_string(bytes, symbol.name);
@@ -53,6 +55,7 @@ std::vector<Image> read_packed_images(std::string_view bytes) {
     image.source = take_string(bytes);
     image.target = take_string(bytes);
     image.own(take_string(bytes));
+    if (take_number(bytes) != 0) image.assembled_with = take_string(bytes);
     for (std::uint64_t symbols = take_number(bytes); symbols > 0; --symbols) {
       Symbol& symbol = image.symbols.emplace_back();
       symbol.name = take_string(bytes);

@@ -71,6 +71,7 @@ class TableReader {
                 .absent_because = string(entry.absent_because),
                 .owner = owner_};
     if (image.kind == ImageKind::ptx) image.data = image.data.substr(0, image.data.find('\0'));
+    if (entry.assembled_with != nullptr) image.assembled_with = string(entry.assembled_with);
     for (const kerndock_symbol* item : list(entry.symbols, entry.symbol_count)) {
       image.symbols.push_back(symbol(sized(item)));
     }

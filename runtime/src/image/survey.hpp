@@ -21,4 +21,7 @@ struct Survey {
 
 Survey survey(const Image& image);
 
+/// Whether a variable in global memory is one of those that compilers make, and nothing writes.
+bool is_never_written(std::string_view name, std::uint64_t bytes);
+
 }  // namespace kerndock::image

@@ -54,7 +54,7 @@ std::vector<const TomlValue*> list_variants(const TomlValue& kernel) {
   if (const TomlValue* list = kernel.find("variants")) {
     for (const TomlValue& variant : list->items()) {
       variant.allow_only({"when", "entry", "threads", "grid", "block", "tunable", "shared",
-                          "require", "cluster", "cooperative"});
+                          "require", "cluster", "cooperative", "pointwise"});
       if (ends_in_catch_all()) variant.refuse("the variant before this has no `when`, so hides it");
       variants.push_back(&variant);
     }
@@ -88,7 +88,8 @@ bool read_host(const TomlValue& kernel) {
   if (host == nullptr || (host->kind() == TomlValue::Kind::boolean && !host->boolean())) {
     return false;
   }
-  for (const char* key : {"threads", "grid", "block", "shared", "cluster", "cooperative"}) {
+  for (const char* key :
+       {"threads", "grid", "block", "shared", "cluster", "cooperative", "pointwise"}) {
     if (const TomlValue* value = kernel.find(key)) {
       value->refuse(text("a host function is not launched, so it has no {}", key));
     }
@@ -181,7 +182,7 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
                     "block",    "tunable",     "shared",   "require", "types",       "variants",
                     "in_place", "may_overlap", "barrier",  "cluster", "cooperative", "overridable",
                     "host",     "check",       "expects",  "args",    "meta",        "implements",
-                    "private",  "steps",       "backward", "saved"});
+                    "private",  "steps",       "backward", "saved",   "pointwise"});
   schema::KernelSchema kernel;
   kernel.name = table.key();
   kernel.full_name = plugin + "." + kernel.name;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "manifest/read_pointwise.hpp"
 #include "manifest/read_signature.hpp"
 #include "schema/geometry.hpp"
 
@@ -73,6 +74,7 @@ class VariantReader {
     add_conditions(find("when"), schema::Clause::Kind::when);
     add_conditions(find("require"), schema::Clause::Kind::require);
     read_geometry();
+    read_pointwise();
     for (const schema::Parameter& parameter : signature_.parameters) {
       if (parameter.role != Role::computed || parameter.is_constant()) continue;
       clauses_.push_back({schema::Clause::Kind::assign, parameter.slot, parameter.formula});
@@ -196,6 +198,18 @@ class VariantReader {
       variant_.declares_shared = true;
       define(schema::slot::shared, *shared, schema::Clause::Kind::assign);
     }
+  }
+
+  void read_pointwise() {
+    const TomlValue* promise = find("pointwise");
+    const bool is_flag = promise != nullptr && promise->kind() == TomlValue::Kind::boolean;
+    if (promise == nullptr || (is_flag && !promise->boolean())) return;
+    if (promise->kind() == TomlValue::Kind::integer && promise->integer() < 1) {
+      promise->refuse(
+          text("pointwise is {}, but a run has at least 1 element", promise->integer()));
+    }
+    variant_.pointwise = is_flag ? schema::Expression("1", signature_.scope) : compile(*promise);
+    mark_pointwise_buffers(*promise, signature_);
   }
 
   const TomlValue& kernel_;

@@ -16,6 +16,8 @@ struct Step {
   Instruction instruction;
   /// Its innermost place in the function's own source file. The line is 0 if there is none.
   SourcePosition position;
+  /// Its place among the function's statements.
+  std::size_t statement = 0;
 };
 
 struct Block {

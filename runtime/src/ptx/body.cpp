@@ -180,7 +180,8 @@ class BodyBuilder {
     for (Operand& operand : instruction.operands) scopes_.resolve(operand);
     const bool ends = is_jump(instruction);
     const bool may_go_on = instruction.guard.has_value();
-    body_.blocks.back().steps.push_back({std::move(instruction), positions_.current()});
+    body_.blocks.back().steps.push_back(
+        {std::move(instruction), positions_.current(), function_.body->size() - rest_.size() - 1});
     if (ends) begin_block(may_go_on);
   }
 

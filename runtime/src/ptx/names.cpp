@@ -130,4 +130,6 @@ void rename(Module& module, const Renaming& names) {
   for (Module::Item& item : module.items) std::visit(Renamer(names), item);
 }
 
+void rename(Function& function, const Renaming& names) { Renamer{names}(function); }
+
 }  // namespace kerndock::ptx

@@ -26,5 +26,6 @@ using Renaming = std::map<std::string, std::string, std::less<>>;
 /// Changes each name wherever it stands, in every scope, so that the code means the same. No new
 /// name may be in use.
 void rename(Module& module, const Renaming& names);
+void rename(Function& function, const Renaming& names);
 
 }  // namespace kerndock::ptx

@@ -205,10 +205,13 @@ backend::Module& LoadedPlugin::module_of(LoadedSource& source, backend::Device& 
                                          bool is_host_code) {
   std::unique_ptr<backend::Module>& module = source.modules[&device];
   if (!module) {
-    const std::vector<image::Image> all = images(sources, device.info());
+    std::vector<image::Image> all = images(sources, device.info());
     backend::worker::RemotePlugin* remote = remote_on(device);
     module = remote != nullptr ? remote->load(all, sources, is_host_code) : device.load(all);
     const image::Image& image = module->image();
+    for (image::Image& other : all) {
+      if (other.is_origin_of(image)) source.origins[&device] = std::move(other);
+    }
     log_.info("loaded the {} of {} from {}", image.label(), image.source, plugin_->location());
   }
   return *module;
@@ -242,6 +245,10 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
       callable.formals.push_back(&signature.formals[callable.formals.size()].as_compiled(size));
     }
     callable.has_writable_globals = module.has_writable_globals();
+    callable.image = &module.image();
+    callable.symbol = symbol;
+    if (callable.image->kind == image::ImageKind::ptx) callable.ptx = callable.image;
+    if (source.origins.contains(&device)) callable.ptx = &source.origins.at(&device);
   }
   const std::vector<std::uint32_t>& alignments = symbol->target_alignments;
   for (std::size_t place = 0; place < std::min(alignments.size(), signature.formals.size());

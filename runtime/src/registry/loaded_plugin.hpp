@@ -37,6 +37,11 @@ struct Callable {
   kerndock_host_function* host_function = nullptr;
   std::shared_ptr<const void> host_code;  ///< Keeps that function's library loaded.
   bool has_writable_globals = false;
+  // The image that `function` is from, what that calls it, and any PTX that is known to be its
+  // code.
+  const image::Image* image = nullptr;
+  const image::Symbol* symbol = nullptr;
+  const image::Image* ptx = nullptr;
   std::vector<const schema::Formal*> formals;  ///< As the code lays them out.
   /// For buffers of structs: the parameter's index, and the alignment that only the code knows.
   std::vector<std::pair<std::uint16_t, std::uint32_t>> alignments;
@@ -168,6 +173,8 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
     ForkSafeMutex mutex;
     std::vector<image::Image> host_images;
     std::map<const backend::Device*, std::unique_ptr<backend::Module>> modules;
+    /// For those that are cubins, the PTX that they were assembled from.
+    std::map<const backend::Device*, image::Image> origins;
     std::deque<KernelEntry::Loaded> loaded;
   };
 

@@ -28,6 +28,8 @@ struct Geometry {
   [[nodiscard]] std::int64_t threads_per_block() const {
     return std::int64_t{block[0]} * block[1] * block[2];
   }
+
+  friend bool operator==(const Geometry&, const Geometry&) = default;
 };
 
 /// The largest launch of one function on one device. The defaults are an H100's.

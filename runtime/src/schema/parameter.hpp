@@ -64,6 +64,7 @@ struct alignas(64) Parameter {
   Sampling sampling;                  ///< For a texture.
   Tiling tiling;                      ///< For a tensor map, as is the next.
   std::vector<Expression> box;
+  bool is_pointwise = false;  ///< A buffer that a variant's `pointwise` is about.
   // From `args`.
   std::shared_ptr<const Allowed> allowed;   ///< Null for any value.
   std::vector<std::int64_t> default_value;  ///< Its bytes. Empty if it has none.

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -57,6 +58,8 @@ struct Variant {
   bool cooperative = false;
   /// Whether the code may lack it: the fallback after `variants`, where no `entry` was given.
   bool may_be_missing = false;
+  /// If it promises to be pointwise, the elements of each thread's run.
+  std::optional<Expression> pointwise;
 
   /// The function as the source spells it.
   std::string entry;

@@ -174,6 +174,13 @@ class KernelCheck {
             "its CPU code is from source, where overruns of shared and local arrays and "
             "misaligned accesses can't be seen");
       }
+      if (call.variant->pointwise && !function->checks_accesses) {
+        check::add_once(report_.skipped, "its pointwise, since its CPU code is from source");
+      } else if (call.variant->pointwise && call.pointwise_run() == 0 && !call.has_no_blocks()) {
+        check::add_once(report_.notes,
+                        "its pointwise promises nothing where a launch has several axes, a grid of "
+                        "the caller's, or a run of no elements");
+      }
       return true;
     } catch (const Error& error) {
       if (error.code() != Code::bad_argument) throw;

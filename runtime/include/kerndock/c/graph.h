@@ -30,6 +30,12 @@ kerndock_status kerndock_graph_set_kernel(kerndock_graph* graph, const char* ker
 /* Has every argument that lies in `old` use the same part of `replacement`. */
 kerndock_status kerndock_graph_replace(kerndock_graph* graph, const kerndock_buffer* old,
                                        const kerndock_buffer* replacement);
+/* Rewrites its kernels to run faster now, and not in the background after a few replays. */
+kerndock_status kerndock_graph_optimize(kerndock_graph* graph);
+/* How many launches the next replay has. */
+kerndock_status kerndock_graph_launches(const kerndock_graph* graph, size_t* count);
+/* What was done to each call, or why not, as a list of one string. */
+kerndock_status kerndock_graph_explain(const kerndock_graph* graph, kerndock_strings** text);
 /* The calls and what waits for what, in Graphviz's language, as a list of one string. */
 kerndock_status kerndock_graph_to_graphviz(const kerndock_graph* graph, kerndock_strings** text);
 

@@ -59,7 +59,7 @@ Share::Share(const KernelLaunch& launch, std::byte* shared_memory, StackPool& st
   std::copy_n(launch.geometry.grid.begin(), 3, std::begin(grid));
   std::copy_n(launch.geometry.block.begin(), 3, std::begin(block));
   if (watcher != nullptr) {
-    flags |= KERNDOCK_CPU_WATCHED;
+    flags |= KERNDOCK_CPU_WATCHED | (watcher->traces() ? KERNDOCK_CPU_TRACED : 0);
     shared = watcher->begin_launch(*this);
   }
 }

@@ -27,6 +27,8 @@ class Watcher : public Interface {
   virtual void thread_stops() = 0;
   virtual void block_met() = 0;
   virtual void lanes_met(std::uint32_t warp) = 0;
+  /// Whether it is to hear of each access to global memory, from code that can tell.
+  [[nodiscard]] virtual bool traces() const { return false; }
   /// `kind` is a KERNDOCK_NOTE.
   virtual void note(std::uint32_t kind, std::span<std::byte> memory) = 0;
 

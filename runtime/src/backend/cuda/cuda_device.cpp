@@ -1,5 +1,6 @@
 #include "backend/cuda/cuda_device.hpp"
 
+#include "backend/cuda/assembler.hpp"
 #include "backend/cuda/block_cache.hpp"
 #include "backend/cuda/cuda_graph.hpp"
 #include "backend/cuda/cuda_module.hpp"
@@ -48,6 +49,10 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     return cuda::load_module(gpu_, images);
+  }
+
+  [[nodiscard]] std::string assemble(const std::string& ptx) const override {
+    return cuda::assemble(*gpu_, ptx);
   }
 
   [[nodiscard]] TexturePlan plan_texture(const Texels& source, std::byte* scratch) const override {

@@ -84,12 +84,16 @@ class CudaGraph final : public DeviceGraph, public Sink, public ArraySink {
         grid[2],         block[0], block[1],
         block[2],        shared,   const_cast<void**>(launch.slots),
         nullptr,         nullptr,  nullptr};
+    const std::vector<CUgraphNode> overlapped = kernel.waits_first && !executable_
+                                                    ? std::exchange(step_->ends, {})
+                                                    : std::vector<CUgraphNode>();
     CUgraphNode added =
         put({CU_GRAPH_NODE_TYPE_KERNEL, cluster, cooperative}, driver_.cuGraphAddKernelNode,
             driver_.cuGraphExecKernelNodeSetParams, &parameters);
     // A step's kernel keeps its name through any change.
     if (added == nullptr) return;
     if (listed_.insert(kernel.id()).second) kernels_.push_back(kernel.id());
+    for (CUgraphNode earlier : overlapped) add_programmatic_edge(earlier, added);
 
     Attributes attributes{};
     for (unsigned i = fill_attributes(launch.geometry, attributes); i-- > 0;) {
@@ -97,6 +101,14 @@ class CudaGraph final : public DeviceGraph, public Sink, public ArraySink {
           driver_.cuGraphKernelNodeSetAttribute(added, attributes[i].id, &attributes[i].value),
           "adding to a graph");
     }
+  }
+
+  void add_programmatic_edge(CUgraphNode from, CUgraphNode to) {
+    CUgraphEdgeData edge{};
+    edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+    edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+    gpu_->check(driver_.cuGraphAddDependencies(graph_.get(), &from, &to, &edge, 1),
+                "adding to a graph");
   }
 
   void copy(void* target, const void* source, std::size_t bytes) override {

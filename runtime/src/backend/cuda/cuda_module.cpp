@@ -200,6 +200,11 @@ int CudaFunction::resident_blocks(int threads, std::size_t shared) const {
   return blocks;
 }
 
+std::size_t CudaFunction::local_bytes() const {
+  const Entered entered(gpu_);
+  return attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+}
+
 void CudaFunction::prepare_for(const schema::Geometry& geometry) const {
   allow_shared(geometry.shared);
   if (!geometry.cooperative) return;

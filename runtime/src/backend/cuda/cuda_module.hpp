@@ -22,6 +22,7 @@ class CudaFunction final : public Function {
 
   void prepare_for(const schema::Geometry& geometry) const override;
   [[nodiscard]] int resident_blocks(int threads, std::size_t shared) const override;
+  [[nodiscard]] std::size_t local_bytes() const override;
 
  private:
   [[nodiscard]] int attribute(CUfunction_attribute attribute) const;

@@ -86,6 +86,9 @@ std::unique_ptr<OpenDriver> load() {
 #define KERNDOCK_WANT(name, version) driver.can_share &= driver.name != nullptr;
   KERNDOCK_SHARING_FUNCTIONS(KERNDOCK_WANT)
 #undef KERNDOCK_WANT
+#define KERNDOCK_WANT(name, version) driver.can_rewrite &= driver.name != nullptr;
+  KERNDOCK_REWRITING_FUNCTIONS(KERNDOCK_WANT)
+#undef KERNDOCK_WANT
   return open;
 }
 

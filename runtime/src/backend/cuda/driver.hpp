@@ -14,7 +14,16 @@ inline constexpr int api_version = 12040;
 
 /// Every function that is used, with the version that its signature dates from.
 #define KERNDOCK_DRIVER_FUNCTIONS(X) \
-  KERNDOCK_NEEDED_FUNCTIONS(X) KERNDOCK_POOL_FUNCTIONS(X) KERNDOCK_SHARING_FUNCTIONS(X)
+  KERNDOCK_NEEDED_FUNCTIONS(X)       \
+  KERNDOCK_POOL_FUNCTIONS(X) KERNDOCK_SHARING_FUNCTIONS(X) KERNDOCK_REWRITING_FUNCTIONS(X)
+
+/// Only the graph compiler needs these.
+#define KERNDOCK_REWRITING_FUNCTIONS(X) \
+  X(cuLinkCreate, 6050)                 \
+  X(cuLinkAddData, 6050)                \
+  X(cuLinkComplete, 5050)               \
+  X(cuLinkDestroy, 5050)                \
+  X(cuGraphAddDependencies, 12030)
 
 /// Only isolation needs these.
 #define KERNDOCK_SHARING_FUNCTIONS(X)      \
@@ -123,10 +132,11 @@ struct Driver {
   KERNDOCK_DRIVER_FUNCTIONS(KERNDOCK_DECLARE)
 #undef KERNDOCK_DECLARE
 
-  int version = 0;        ///< 13000 for CUDA 13.0.
-  bool has_pools = true;  ///< Whether it has all of their functions.
-  bool can_share = true;  ///< The same for sharing.
-  bool forked = false;    ///< In a child of the process that opened it, every function only fails.
+  int version = 0;          ///< 13000 for CUDA 13.0.
+  bool has_pools = true;    ///< Whether it has all of their functions.
+  bool can_share = true;    ///< The same for sharing.
+  bool can_rewrite = true;  ///< And for rewriting.
+  bool forked = false;  ///< In a child of the process that opened it, every function only fails.
 
   /// `CUDA_ERROR_X (what it means)`.
   [[nodiscard]] std::string describe(CUresult result) const;

@@ -10,6 +10,7 @@
 namespace kerndock::backend::cuda {
 
 Gpu::Gpu(DeviceInfo info) : driver(open_driver()), info_(std::move(info)), context_(nullptr, {}) {
+  info_.can.assembles = driver.can_rewrite;
   const int ordinal = info_.gpu;
   info_.driver_major = driver.version / 1000;
   info_.driver_version = driver.version;

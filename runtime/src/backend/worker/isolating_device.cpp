@@ -116,6 +116,9 @@ class IsolatingDevice final : public Device {
   std::unique_ptr<Module> load(std::span<const image::Image> images) override {
     return own_->load(images);
   }
+  [[nodiscard]] std::string assemble(const std::string& ptx) const override {
+    return own_->assemble(ptx);
+  }
   [[nodiscard]] TexturePlan plan_texture(const Texels& source, std::byte* scratch) const override {
     return own_->plan_texture(source, scratch);
   }

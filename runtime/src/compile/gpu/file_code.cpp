@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/installation.hpp"
 #include "compile/glue.hpp"
+#include "compile/gpu/assembler_flags.hpp"
 #include "compile/gpu/clean_copies.hpp"
 #include "compile/includes.hpp"
 #include "compile/workspace.hpp"
@@ -98,6 +99,7 @@ GpuCode compile_with(const Nvcc& nvcc, const Unit& unit, const fs::path& folder,
       runner.run({"-cubin", "-arch=" + target.name(), "glue.ptx", "-o", "glue.cubin"});
   code.warnings = trim(code.warnings + "\n" + warnings);
   code.cubin = workspace.read("glue.cubin");
+  code.assembled_with = join(assembler_flags(file.flags) + assembler_flags_in_environment(), " ");
   return code;
 }
 
@@ -150,6 +152,7 @@ GpuCode compile_with(const NvrtcFiles& nvrtc, const Unit& unit, const fs::path& 
     read_glue(unit, code);
     return code.records;
   });
+  if (!code.cubin.empty()) code.assembled_with = join(assembler_flags(options), " ");
   return code;
 }
 

@@ -114,6 +114,7 @@ std::vector<image::Image> images_of(const Unit& unit, GpuCode code, std::vector<
     if (bytes.empty()) continue;
     images.push_back({kind, unit.source, code.target.name(), {}, "", symbols});
     images.back().own(std::move(bytes));
+    if (kind == image::ImageKind::ptx) images.back().assembled_with = code.assembled_with;
   }
   return images;
 }

@@ -2,6 +2,7 @@
 
 // What compiles for a GPU, and what comes of it.
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -37,6 +38,8 @@ struct GpuCode {
   bool has_device_runtime = false;
   /// In the order of the files. There are none unless it was linked.
   std::vector<LinkedSymbol> definitions{};
+  /// The assembler's flags, if the cubin was assembled from just that PTX.
+  std::optional<std::string> assembled_with{};
 };
 
 /// The CPU needs no cubin, and has its errors point at lines.

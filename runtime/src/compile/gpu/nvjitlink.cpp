@@ -10,8 +10,8 @@
 #include "base/fail.hpp"
 #include "base/interruption.hpp"
 #include "base/library.hpp"
+#include "compile/gpu/assembler_flags.hpp"
 #include "compile/gpu/nvrtc.hpp"
-#include "manifest/command_options.hpp"
 
 namespace kerndock::compile {
 namespace {
@@ -84,19 +84,10 @@ class JitLink {
 std::vector<std::string> nvjitlink_options(image::Target target,
                                            std::span<const std::string> flags) {
   std::vector<std::string> options{"-arch=" + target.name()};
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    const manifest::OptionMatch match = manifest::match_option(flags[i]);
-    if (match.option == nullptr) continue;
-    std::string_view value = match.value.value_or("");
-    if (match.option->has_value && !match.value && i + 1 < flags.size()) value = flags[++i];
-    const std::string_view name = match.option->name;
-    if (name == "-G") options.emplace_back("-g");
-    if (name == "-lineinfo") options.emplace_back(name);
-    if (name == "--maxrregcount") options.push_back(text("-maxrregcount={}", value));
-    if (name != "-Xptxas") continue;
-    for (const std::string& word : manifest::host_words(value)) {
-      options.push_back("-Xptxas=" + word);
-    }
+  for (const std::string& flag : assembler_flags(flags)) {
+    const bool is_its_own =
+        flag == "-g" || flag == "-lineinfo" || flag.starts_with("-maxrregcount=");
+    if (flag != "-optf") options.push_back(is_its_own ? flag : "-Xptxas=" + flag);
   }
   return options;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "compile/infer/pointwise.hpp"
 #include "compile/infer/search.hpp"
 #include "ptx/analysis/slicer.hpp"
 #include "schema/type.hpp"
@@ -203,6 +204,9 @@ InferredSchema infer_schema(const ptx::Module& module, const ptx::Function& kern
                           found.extents.spelling(names)));
     }
     inferred.keys = KeyWriter(solution, names).write(parameters, rules);
+    if (const std::optional<std::int64_t> run = find_pointwise_run(specimen, solution)) {
+      inferred.keys += text("pointwise = {}\n", *run == 1 ? "true" : std::to_string(*run));
+    }
   } catch (const Error& error) {
     if (error.code() == Code::interrupted) throw;
     inferred.loose_because = error.what();

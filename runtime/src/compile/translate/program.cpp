@@ -91,7 +91,7 @@ void Program::read(Definition& definition) {
     add(nullptr, &variable);
   }
   for (const ptx::Block& block : definition.body.blocks) {
-    for (const auto& [instruction, position] : block.steps) {
+    for (const auto& [instruction, position, statement] : block.steps) {
       const ptx::Operand* callee = instruction.opcode == "call" ? &callee_of(instruction) : nullptr;
       for (const ptx::Operand& operand : instruction.operands) {
         note_names(operand, &operand == callee, definition);

@@ -19,7 +19,7 @@ RegisterUses::RegisterUses(
   for (const ptx::Variable& result : function.results) read_.insert(result.name);
   showing_nan_ = read_;
   for (const ptx::Block& block : body.blocks) {
-    for (const auto& [instruction, position] : block.steps) {
+    for (const auto& [instruction, position, statement] : block.steps) {
       const std::vector<std::string_view> names = ptx::names_read_by(instruction);
       read_.insert(names.begin(), names.end());
       const std::optional<Match> found = instruction.has("f32") ? match(instruction) : std::nullopt;
@@ -34,7 +34,7 @@ RegisterUses::RegisterUses(
 void RegisterUses::find_grid_tests(const ptx::Body& body) {
   std::set<std::string_view> derived{"%envreg1", "%envreg2"};
   for (const ptx::Block& block : body.blocks) {
-    for (const auto& [instruction, position] : block.steps) {
+    for (const auto& [instruction, position, statement] : block.steps) {
       if (!any_is_in(ptx::names_read_by(instruction), derived)) continue;
       if (instruction.opcode == "bra") {
         for (const std::size_t next : block.successors()) after_grid_test_.insert(next);

@@ -143,7 +143,16 @@ class Surveyor {
     for (std::int64_t element = offset / size; element < end; ++element) {
       if (!noted.is_touched[element]) ++noted.touched;
       noted.is_touched[element] = true;
+      noted.strays_from_run = noted.strays_from_run || !is_in_own_run(element);
     }
+  }
+
+  [[nodiscard]] bool is_in_own_run(std::int64_t element) {
+    const std::int64_t block = launch_.values[symbol::block_size];
+    const std::span<const Slice::Value> values = walk_.values();
+    return element / launch_.run %
+               std::max<std::int64_t>(block * launch_.values[symbol::grid_size], 1) ==
+           values[symbol::block].bits * block + values[symbol::thread].bits;
   }
 
   void extend(std::vector<bool>& flags, std::int64_t size) {

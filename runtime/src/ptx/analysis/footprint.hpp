@@ -23,6 +23,8 @@ struct Footprint {
     /// How many writes and atomics it may get.
     std::int64_t writes = 0;
     bool has_plain_writes = false;
+    /// Whether some thread touches an element outside its own runs.
+    bool strays_from_run = false;
 
     [[nodiscard]] std::int64_t reach() const { return std::ssize(is_touched); }
   };
@@ -66,6 +68,8 @@ struct FootprintLaunch {
   std::array<std::int64_t, 3> first_block{};
   /// Only the first thread is followed, so nothing is known of how threads work together.
   bool is_one_thread = false;
+  /// For a launch of one axis: the elements of each run that threads take in turn.
+  std::int64_t run = 1;
 };
 
 /// Throws `unsupported` if it takes more than `steps_left`, which it counts down. A block may have

@@ -75,7 +75,7 @@ void refuse_obstacles(const Module& module, const Body& body, const Usage& usage
     if ((count += block.steps.size()) > most_instructions_analysed) {
       fail(Code::unsupported, "it has over {} instructions", most_instructions_analysed);
     }
-    for (const auto& [instruction, position] : block.steps) {
+    for (const auto& [instruction, position, statement] : block.steps) {
       if (uses_texture(instruction)) fail(Code::unsupported, "it uses a texture or a surface");
       if (instruction.opcode == "brx") fail(Code::unsupported, "it jumps through a table");
       if (instruction.opcode == "call") callees.insert(callee_of(instruction));

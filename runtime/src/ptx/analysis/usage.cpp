@@ -13,16 +13,6 @@ constexpr std::size_t most_bases = 64;
 
 using Bases = std::set<Base>;
 
-/// Of a load, a store or an atomic.
-std::uint64_t bytes_moved(const Instruction& instruction) {
-  const std::vector<std::string_view> types = instruction.types();
-  std::uint64_t lanes = 1;
-  for (const int count : {2, 4, 8}) {
-    if (instruction.has(text("v{}", count))) lanes = count;
-  }
-  return types.empty() || instruction.has("async") ? 0 : lanes * size_of_type(types.back());
-}
-
 /// Of a `wmma.load` or a `wmma.store`. It has no lines if its elements are less than bytes.
 Tile tile_of(const Instruction& instruction) {
   struct Shape {
@@ -224,6 +214,15 @@ class Tracer {
 
 Usage usage_of(const Module& module, const Function& kernel, const Body& body) {
   return Tracer(module, kernel, body).trace();
+}
+
+std::uint64_t bytes_moved(const Instruction& instruction) {
+  const std::vector<std::string_view> types = instruction.types();
+  std::uint64_t lanes = 1;
+  for (const int count : {2, 4, 8}) {
+    if (instruction.has(text("v{}", count))) lanes = count;
+  }
+  return types.empty() || instruction.has("async") ? 0 : lanes * size_of_type(types.back());
 }
 
 const Variable* find_variable(const Module& module, const Body& body, std::string_view name) {

@@ -69,6 +69,9 @@ struct Usage {
 /// Which parameters are pointers is a guess. What may be written through one is not.
 Usage usage_of(const Module& module, const Function& kernel, const Body& body);
 
+/// By a load, a store or an atomic. It is 0 where they aren't known.
+std::uint64_t bytes_moved(const Instruction& instruction);
+
 /// The body's own variable of that name, or else the module's, or null.
 const Variable* find_variable(const Module& module, const Body& body, std::string_view name);
 

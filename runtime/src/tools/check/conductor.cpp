@@ -57,9 +57,22 @@ void Conductor::add_shared(std::span<std::byte> memory) {
   races.watch("", memory, 1);
 }
 
+void Conductor::note_access(std::span<const std::byte> memory) {
+  const std::uint64_t thread = running_.block * block_[0] + running_.number;
+  const auto found = promise.find_breach(memory, thread, std::uint64_t{grid_[0]} * block_[0]);
+  if (!found) return;
+  breach = {
+      Fault::Kind::pointwise,
+      text("{} touched {}[{}]{}, which pointwise promises to thread {} of the grid, and not to "
+           "thread {}",
+           who(), found->buffer, found->element, where(), found->owner, thread),
+      found->buffer, found->element};
+}
+
 void Conductor::note(std::uint32_t kind, std::span<std::byte> memory) {
   if (kind == KERNDOCK_NOTE_SHARED) add_shared(memory);
   if (kind == KERNDOCK_NOTE_ATOMIC) races.note_atomic(memory);
+  if (kind == KERNDOCK_NOTE_ACCESS && !breach) note_access(memory);
   if (kind == KERNDOCK_NOTE_ORDER) races.give_up();
   if (kind == KERNDOCK_NOTE_OUTSIDE) failure = Fault::Kind::outside;
   if (kind == KERNDOCK_NOTE_DIVISION && !division) {

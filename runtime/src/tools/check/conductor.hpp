@@ -10,6 +10,7 @@
 #include "backend/cpu/watcher.hpp"
 #include "base/random.hpp"
 #include "tools/check/guarded.hpp"
+#include "tools/check/promise.hpp"
 #include "tools/check/races.hpp"
 
 namespace kerndock::tools::check {
@@ -24,6 +25,8 @@ class Conductor final : public backend::Watcher {
       : order_(order), poison_(poison), random_(seed) {}
 
   Races races;
+  Promise promise;
+  std::optional<Fault> breach;  ///< The first, of that.
   /// What the kernel said that it was about to fail for, and at which address.
   Fault::Kind failure = Fault::Kind::error;
   const void* failed_at = nullptr;
@@ -44,11 +47,13 @@ class Conductor final : public backend::Watcher {
   void thread_stops() override { races.thread_stops(running_); }
   void block_met() override { races.block_met(); }
   void lanes_met(std::uint32_t warp) override { races.lanes_met(warp); }
+  [[nodiscard]] bool traces() const override { return !promise.empty(); }
   void note(std::uint32_t kind, std::span<std::byte> memory) override;
 
  private:
   [[nodiscard]] std::string spell(Races::Thread thread) const;
   void add_shared(std::span<std::byte> memory);
+  void note_access(std::span<const std::byte> memory);
 
   Order order_;
   std::byte poison_;

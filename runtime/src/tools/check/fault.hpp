@@ -26,6 +26,7 @@ struct Fault {
     timeout,
     misaligned,  ///< It touched memory at an address that a GPU would refuse.
     gradient,    ///< Its backward disagrees with finite differences.
+    pointwise,   ///< A thread touched an element that its schema promises to another.
   };
 
   /// What a backward gave, and what the differences did.
@@ -46,7 +47,7 @@ struct Fault {
 inline std::string_view to_string(Fault::Kind kind) {
   constexpr std::array names{"outside",  "wrote_input", "unwritten", "uninitialised", "order",
                              "in_place", "gpu_differs", "example",   "error",         "crash",
-                             "timeout",  "misaligned",  "gradient"};
+                             "timeout",  "misaligned",  "gradient",  "pointwise"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -136,6 +136,10 @@ class Run {
         Guarded::Shape{buffer.name, command_.root().call().layout_of(buffer), buffer.type.size,
                        command_.root().alignment_of(buffer)},
         plan_.place, plan_.poison, buffer.role == Role::state ? zeros : case_.contents[source]);
+    const std::int64_t run = command_.root().call().pointwise_run();
+    if (buffer.is_pointwise && run != 0) {
+      conductor_.promise.watch(buffer.name, memory.buffer(), buffer.type.size, run);
+    }
     if (!buffer.is_written()) {
       memory.make_read_only(on_cpu_);
     } else if (plan_.finds_races && !case_.kernel->hints->ignore.contains(buffer.name)) {
@@ -155,7 +159,7 @@ class Run {
     for (const Guarded* memory : all_memories()) {
       if (std::optional<Fault> fault = memory->find_damage()) return {fault};
     }
-    Outcome outcome{conductor_.find_race()};
+    Outcome outcome{conductor_.breach ? conductor_.breach : conductor_.find_race()};
     outcome.outputs.resize(case_.signature->parameters.size());
     for (const auto& [index, which] : memory_of_) {
       const schema::Parameter& buffer = case_.signature->parameters[index];

@@ -58,7 +58,8 @@ typedef struct kerndock_cpu_wait {
 enum {
   KERNDOCK_CPU_X86_64_V3 = 1, /* The processor has AVX2, FMA and the rest of that level. */
   /* The launch is being checked. Leave every thread to `finish_block`, and call `note`. */
-  KERNDOCK_CPU_WATCHED = 2
+  KERNDOCK_CPU_WATCHED = 2,
+  KERNDOCK_CPU_TRACED = 4 /* A watched kernel is to note each access to global memory too. */
 };
 
 /* What a watched kernel tells the runtime. */
@@ -69,7 +70,8 @@ enum {
   /* It is about to fail, for an access outside a shared or a local array, or a misaligned one. */
   KERNDOCK_NOTE_OUTSIDE = 4,
   KERNDOCK_NOTE_MISALIGNED = 5,
-  KERNDOCK_NOTE_DIVISION = 6 /* It is dividing an integer by zero. */
+  KERNDOCK_NOTE_DIVISION = 6, /* It is dividing an integer by zero. */
+  KERNDOCK_NOTE_ACCESS = 7    /* It is about to read or write these bytes of global memory. */
 };
 
 /* A line of a kernel's source. `file` is null if there is none. */

@@ -33,6 +33,9 @@ typedef struct kerndock_image {
   const char* absent_because;
   const kerndock_symbol* const* symbols;
   uint32_t symbol_count;
+  /* Null, unless this is the very PTX that the cubin of the same source and target was assembled
+   * from. Then it has the assembler's flags, parted by spaces. */
+  const char* assembled_with;
 } kerndock_image;
 
 #ifdef __cplusplus

@@ -1,0 +1,123 @@
+#include "graph/compiler/compiled_part.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "graph/compiler/rules.hpp"
+
+namespace kerndock::graph {
+namespace {
+
+bool is_same_kind(const Operation& a, const Operation& b) {
+  return a.work.index() == b.work.index() &&
+         (a.launch() == nullptr || a.launch()->shape.callable == b.launch()->shape.callable);
+}
+
+void sort_and_drop_repeats(std::vector<std::size_t>& numbers) {
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+}  // namespace
+
+CompiledPart::CompiledPart(Plan plan)
+    : plan_(std::move(plan)), group_of_(plan_.operations.size()), geometries_(plan_.groups.size()) {
+  for (std::size_t group = 0; group < plan_.groups.size(); ++group) {
+    controls_.emplace_back(plan_.groups[group].stages.size());
+    for (const std::size_t member : members_.emplace_back(plan_.groups[group].members())) {
+      group_of_[member] = group;
+    }
+    std::ignore = check(group);  // It was planned by the same rules.
+  }
+}
+
+std::string CompiledPart::follow(std::span<const std::size_t> nodes, const Record& record) {
+  std::set<std::size_t> reshaped;
+  for (const std::size_t node : nodes) {
+    fresh_.clear();
+    record(node, fresh_);
+    const auto known = std::ranges::equal_range(plan_.operations, node, {}, &Operation::node);
+    if (!std::ranges::equal(known, fresh_, is_same_kind))
+      return text("call {} now does other work", node);
+    const std::size_t first = known.begin() - plan_.operations.begin();
+    bool is_reshaped = false;
+    for (std::size_t i = 0; i < fresh_.size(); ++i) {
+      const RecordedLaunch* launch = fresh_[i].launch();
+      is_reshaped |=
+          launch != nullptr && launch->shape != plan_.operations[first + i].launch()->shape;
+      plan_.operations[first + i] = std::move(fresh_[i]);
+    }
+    // Whether scratch is private to one group depends on what the call's others do.
+    for (std::size_t i = first; i < first + fresh_.size(); ++i) {
+      if (is_reshaped) reshaped.insert(group_of_[i]);
+      if (stale_.empty() || stale_.back() != group_of_[i]) stale_.push_back(group_of_[i]);
+    }
+  }
+  sort_and_drop_repeats(stale_);
+  for (const std::size_t group : reshaped) {
+    if (const std::string broken = check(group); !broken.empty()) {
+      return text("at call {}, {}", plan_.operations[members_[group].front()].node, broken);
+    }
+  }
+  return "";
+}
+
+/// Also works out what its kernel is launched with.
+std::string CompiledPart::check(std::size_t group) {
+  const auto& [stages, overlaps, kernel] = plan_.groups[group];
+  if (!kernel) return "";
+  const Launches all{plan_.operations, members_[group]};
+  const schema::Geometry geometry = all.geometry();
+  if (all.size() > 1 && geometries_[group].blocks() != 0 &&
+      geometry.block != geometries_[group].block) {
+    return "its block is not the one that it was compiled for";
+  }
+  if (std::string broken = stages.size() > 1 ? why_not_merged(all) : ""; !broken.empty())
+    return broken;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (!stages[i].is_fused()) continue;
+    const Launches fused{plan_.operations, stages[i].members};
+    if (std::string broken = why_not_fused(fused); !broken.empty()) return broken;
+    const bool lies_as_planned = run_layout_of(fused) == stages[i].layout;
+    controls_[group][i] = lies_as_planned ? controls_for(fused) : ptx::FusedControls{};
+  }
+  geometries_[group] = geometry;
+  return why_not_launched(*kernel->function, geometry);
+}
+
+void CompiledPart::refresh(std::unique_ptr<backend::DeviceGraph>& graph, backend::Device& device,
+                           const EmitNode& emit_node) {
+  const auto emit_group = [&](std::size_t group, backend::Sink& sink) {
+    emit(group, sink, emit_node);
+  };
+  if (!graph || !graph->update(stale_, std::cref(emit_group))) {
+    graph = device.make_graph(plan_.dependencies, std::cref(emit_group));
+  }
+  stale_.clear();
+}
+
+void CompiledPart::emit(std::size_t group, backend::Sink& sink, const EmitNode& emit_node) {
+  const auto& [stages, overlaps, kernel] = plan_.groups[group];
+  const Operation& first = plan_.operations[members_[group].front()];
+  if (const auto* fill = std::get_if<backend::Memset>(&first.work)) return sink.fill(*fill);
+  if (first.launch() == nullptr) return emit_node(first.node, sink);
+
+  slots_.clear();
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    unsorted_.clear();
+    for (const std::size_t member : stages[i].members) {
+      plan_.operations[member].launch()->add_slots(stages[i].is_fused() ? unsorted_ : slots_);
+    }
+    const auto& [short_threads, busy_threads, zero] = controls_[group][i];
+    unsorted_.insert(unsorted_.end(), {&short_threads, &busy_threads, &zero});
+    for (const std::size_t source : stages[i].sources) slots_.push_back(unsorted_[source]);
+  }
+  if (!kernel) {
+    return sink.launch({first.launch()->function(), first.launch()->shape.geometry, slots_.data()});
+  }
+  kernel->function->prepare_for(geometries_[group]);
+  sink.launch({*kernel->function, geometries_[group], slots_.data()});
+}
+
+}  // namespace kerndock::graph

@@ -1,0 +1,36 @@
+#pragma once
+
+// What decides whether a kernel may be rewritten, and whether that would pay.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "ptx/analysis/contraction.hpp"
+#include "ptx/rewrite/excerpt.hpp"
+
+namespace kerndock::ptx {
+
+/// A larger kernel is not merged or fused, and no group is larger.
+inline constexpr std::size_t max_joined_instructions = 20'000;
+
+struct Traits {
+  std::size_t instructions = 0;
+  /// It has no loop and no call, so it runs no more than that many.
+  bool is_straight = false;
+  Contraction contraction = Contraction::none;
+  bool has_local_arrays = false;
+  /// It has a non-coherent load after a store, which a coherent one would have to wait for.
+  bool has_loads_to_hoist = false;
+  /// In bytes.
+  std::uint64_t widest_store = 1;
+  /// Its warps' threads work together, so its block must be one row, or have rows of whole warps.
+  bool uses_warps = false;
+  /// Why it can't be merged, and why it can't be fused. Each is empty if it can.
+  std::string merge_obstacle{};
+  std::string fuse_obstacle{};
+};
+
+Traits traits_of(const Excerpt& code);
+
+}  // namespace kerndock::ptx

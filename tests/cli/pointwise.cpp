@@ -1,0 +1,131 @@
+// A kernel's promise to be pointwise: stated, checked and inferred.
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "image/plugin_tables.hpp"
+#include "support/checks.hpp"
+#include "support/sandbox.hpp"
+
+namespace kerndock::test {
+namespace {
+
+/// A kernel of (x, out, n) whose thread has the index `i`.
+std::string indexed_kernel(const std::string& name, const std::string& body) {
+  return text(
+      "__global__ void {}(const float* x, float* out, int n) {{\n"
+      "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {}\n}}\n",
+      name, body);
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "check finds a thread that touches another's element, at any alignment") {
+  const std::string in_turns =
+      "for (int k = 0; k < 2; ++k) { int j = APART; if (j < n) out[j] = x[j]; }";
+  const std::string neighbours = "2 * i + k";
+  const std::string coalesced = "2 * blockIdx.x * blockDim.x + k * blockDim.x + threadIdx.x";
+  const std::map<std::string, std::pair<std::string, int>> kernels{
+      {"sound", {"if (i < n) out[i] = x[i];", 1}},
+      {"sound_pairs", {replace_all(in_turns, "APART", neighbours), 2}},
+      {"reads_another", {"if (i < n) out[i] = x[i / 2];", 1}},
+      {"writes_another", {"if (i < n) out[n - 1 - i] = 1;", 1}},
+      {"when_misaligned",
+       {replace_all(in_turns, "APART", text("(size_t)x % 8 == 0 ? {} : {}", neighbours, coalesced)),
+        2}}};
+  std::string source;
+  std::string tables;
+  for (const auto& [name, kernel] : kernels) {
+    source += indexed_kernel(name, kernel.first);
+    tables += text(
+        "[kernels.{0}]\nsource = 'k.cu'\nparams = ['in f32 x[n]', 'out f32 out[n]', 'i32 n']\n"
+        "threads = 'ceil_div(n, {1})'\npointwise = {1}\ncheck.sizes.n = [2, 701]\n",
+        name, kernel.second);
+  }
+  write_plugin("p", tables, source);
+  const Result result = kerndock("check p --json --device cpu");
+  CHECK(result.status == 1);
+  const nlohmann::json report = nlohmann::json::parse(result.out);
+  std::map<std::string, std::string> found;
+  for (const nlohmann::json& kernel : report["kernels"]) {
+    for (const nlohmann::json& finding : kernel["findings"]) {
+      found[kernel["name"]] =
+          text("{} {}", std::string(finding["kind"]), std::string(finding["message"]));
+    }
+  }
+  CHECK(found.size() == 3);
+  CHECK_MENTIONS(found["p.reads_another"], "pointwise ", "thread (1, 0, 0) touched x[0], at k.cu:",
+                 "promises to thread 0 of the grid, and not to thread 1");
+  CHECK_MENTIONS(found["p.writes_another"], "pointwise ", "touched out[1]");
+  CHECK_MENTIONS(found["p.when_misaligned"], "pointwise ", "touched x[1]");
+
+  write_plugin("q", tables + "[build]\ncpu = 'source'\n", source);
+  CHECK_MENTIONS(kerndock("check q --device cpu").out,
+                 "its pointwise, since its CPU code is from source");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
+  const auto refusal_of = [&](const std::string& keys) {
+    write_plugin("p", "[kernels.k]\n" + keys, "");
+    return kerndock("build p -o .").err;
+  };
+  const std::string own = "source = 'k.cu'\nthreads = 1\n";
+  CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]', 'inout f32 b[1]']\npointwise = true"),
+                 "plugin.toml:", "buffers of one extent, but a is [n] and b is [1]");
+  for (const char* buffer : {"a[*]", "a[n : 2]"}) {
+    CHECK_MENTIONS(refusal_of(own + text("params = ['out f32 {}']\npointwise = true", buffer)),
+                   "a is not one");
+  }
+  CHECK_MENTIONS(refusal_of(own + "params = ['in f32 a[n]']\npointwise = true"),
+                 "must write some buffer");
+  CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]']\npointwise = 0"),
+                 "at least 1 element");
+  CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]']\npointwise = 'm'"), "pointwise = 'm'");
+  CHECK_MENTIONS(refusal_of("params = ['out f32 a[n]']\nsteps = ['k(a)']\npointwise = true"),
+                 "has no pointwise");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a draft promises it only where the code keeps to it") {
+  const std::map<std::string, std::pair<std::string, std::string>> kernels{
+      {"guarded", {"if (i < n) out[i] = 2 * x[i];", "true"}},
+      {"striding", {"for (int j = i; j < n; j += blockDim.x * gridDim.x) out[j] = x[j];", "true"}},
+      {"from_one", {"if (i < n) out[i] = x[0];", "true"}},
+      {"by_threes",
+       {"for (int k = 0; k < 3; ++k) if (3 * i + k < n) out[3 * i + k] = x[3 * i + k];", "3"}},
+      {"reversed", {"if (i < n) out[i] = x[n - 1 - i];", ""}},
+      {"halved", {"if (i < n) out[i] = x[i] + x[i / 2];", ""}},
+      {"paired", {"if (i < n) out[i] = x[min(i ^ 1, n - 1)];", ""}},
+      {"with_first", {"if (i < n) out[i] = x[i] - x[0];", ""}},
+      {"clamped",
+       {"const float v = ((const volatile float*)x)[min(i, n - 1)]; if (i < n) out[i] = v;", ""}},
+      {"by_data", {"if (i < n) out[i] = x[i] > 0 ? x[i] : x[max(i - 1, 0)];", ""}}};
+  std::string source;
+  for (const auto& [name, kernel] : kernels) source += indexed_kernel(name, kernel.first);
+  write("k.cu", source);
+  succeed("new p --from k.cu");
+  const std::string manifest = read("p/plugin.toml");
+  for (const auto& [name, kernel] : kernels) {
+    std::string table = manifest.substr(manifest.find("[kernels." + name + "]"));
+    table = table.substr(0, table.find("\n[", 1));
+    CAPTURE(table);
+    CHECK(contains(table, "\npointwise = " + kernel.second) == !kernel.second.empty());
+  }
+}
+
+TEST_CASE_FIXTURE(Sandbox, "a build keeps the PTX of each cubin from sm_90 on, with its flags") {
+  write_plugin("p",
+               "[kernels.k]\nsource = 'k.cu'\nparams = ['in f32 x[n]', 'out f32 out[n]', 'i32 n']\n"
+               "[build]\ncpu = false\nflags = ['--maxrregcount=40', '-Xptxas=-v']\n",
+               indexed_kernel("k", "out[i] = x[i];"));
+  succeed("build p -o . --arch sm_75 --arch sm_80 --arch sm_90a --arch sm_90");
+  std::vector<std::string> kept;
+  for (const image::Image& image : image::read_tables_from_file(read("p.so")).images) {
+    if (image.kind != image::ImageKind::ptx) continue;
+    kept.push_back(image.target);
+    CHECK(image.assembled_with == "-maxrregcount=40 -v");
+  }
+  std::ranges::sort(kept);
+  CHECK(kept == std::vector<std::string>{"sm_75", "sm_90", "sm_90a"});
+}
+
+}  // namespace
+}  // namespace kerndock::test
