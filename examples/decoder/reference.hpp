@@ -36,8 +36,9 @@ class Reference {
       normal = normalized(sum, layer.hidden_gains);
       const Vector gates = product(layer.gate, normal);
       Vector hidden = product(layer.up, normal);
-      for (std::size_t j = 0; j < gates.size(); ++j)
+      for (std::size_t j = 0; j < gates.size(); ++j) {
         hidden[j] *= gates[j] / (1 + std::exp(-gates[j]));
+      }
       add(product(layer.down, hidden), sum);
     }
     return product(model_.embeddings, normalized(sum, model_.last_gains));

@@ -118,8 +118,9 @@ class Bench {
     const decoder::Decoder model(
         stream_, decoder::Model({.width = width, .layers = width == 1024 ? 12U : 4U}));
     constexpr std::uint32_t position = 63;
-    for (std::uint32_t earlier = 0; earlier < position; ++earlier)
+    for (std::uint32_t earlier = 0; earlier < position; ++earlier) {
       model.step(stream_, earlier, earlier);
+    }
     measure({"A decoder's step, of width " + std::to_string(width),
              [&](Stream& stream) { model.step(stream, 7, position); },
              [&](Stream& stream) { stream.fill(model.scores, 0); }, model.scores, 4});
@@ -192,8 +193,9 @@ class Bench {
 
 int main(int count, char** words) {
   std::vector<std::filesystem::path> plugins(words + 1, words + count);
-  if (plugins.empty())
+  if (plugins.empty()) {
     plugins = {KERNDOCK_CHAINS_PLUGIN, KERNDOCK_DECODER_PLUGIN, KERNDOCK_SOLVER_PLUGIN};
+  }
   kerndock::bench::enter_context();
   kerndock::bench::Bench(plugins).run();
 }

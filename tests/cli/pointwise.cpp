@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(Sandbox,
   }
   CHECK(found.size() == 3);
   CHECK_MENTIONS(found["p.reads_another"], "pointwise ", "thread (1, 0, 0) touched x[0], at k.cu:",
-                 "promises to thread 0 of the grid, and not to thread 1");
+                 "is thread 1 of the grid, but pointwise promises that element to thread 0");
   CHECK_MENTIONS(found["p.writes_another"], "pointwise ", "touched out[1]");
   CHECK_MENTIONS(found["p.when_misaligned"], "pointwise ", "touched x[1]");
 
@@ -79,6 +79,8 @@ TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
                  "must write some buffer");
   CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]']\npointwise = 0"),
                  "at least 1 element");
+  CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]']\npointwise = 1.5"),
+                 "true, false, an integer or an expression");
   CHECK_MENTIONS(refusal_of(own + "params = ['out f32 a[n]']\npointwise = 'm'"), "pointwise = 'm'");
   CHECK_MENTIONS(refusal_of("params = ['out f32 a[n]']\nsteps = ['k(a)']\npointwise = true"),
                  "has no pointwise");
@@ -97,6 +99,10 @@ TEST_CASE_FIXTURE(Sandbox, "a draft promises it only where the code keeps to it"
       {"with_first", {"if (i < n) out[i] = x[i] - x[0];", ""}},
       {"clamped",
        {"const float v = ((const volatile float*)x)[min(i, n - 1)]; if (i < n) out[i] = v;", ""}},
+      {"delayed", {"if (i < n) out[i] = x[i] + (i >= 4096 ? x[i - 4096] : 0);", ""}},
+      {"masked", {"if (i < n) out[i] = x[i & 0xfffff];", ""}},
+      {"narrowed", {"if (i < n) out[i] = x[(unsigned short)i];", ""}},
+      {"at_seams", {"if (i < n) out[i] = x[i] + ((i & 0xffff) == 0xffff ? x[i - 1] : 0);", ""}},
       {"by_data", {"if (i < n) out[i] = x[i] > 0 ? x[i] : x[max(i - 1, 0)];", ""}}};
   std::string source;
   for (const auto& [name, kernel] : kernels) source += indexed_kernel(name, kernel.first);

@@ -117,8 +117,9 @@ int device_attribute(CUdevice_attribute attribute, CUdevice device) {
 }
 
 int function_attribute(CUfunction_attribute attribute, CUfunction function) {
-  if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+  if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) {
     return fake_driver().local_bytes[use_kernel(function)];
+  }
   const int static_shared = fake_driver().static_shared;
   if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return static_shared;
   return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ? 49152 - static_shared

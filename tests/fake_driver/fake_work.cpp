@@ -194,8 +194,9 @@ CUresult add_programmatic_edge(CUgraph graph, CUgraphNode from, CUgraphNode to) 
   std::vector<FakeDriver::Node>& nodes = fake_driver().graphs[graph].nodes;
   const std::size_t earlier = reinterpret_cast<std::size_t>(from) - 1;
   FakeDriver::Node& later = nodes.at(reinterpret_cast<std::size_t>(to) - 1);
-  if (nodes.at(earlier).work.kernel.empty() || later.work.kernel.empty())
+  if (nodes.at(earlier).work.kernel.empty() || later.work.kernel.empty()) {
     return CUDA_ERROR_INVALID_VALUE;
+  }
   later.dependencies.push_back(earlier);
   later.work.starts_early = true;
   return CUDA_SUCCESS;

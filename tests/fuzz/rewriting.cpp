@@ -40,8 +40,9 @@ void rewrite_ptx(std::string_view bytes) {
              "no parameter is lost");
       code = fused.code;
     }
-    if (traits.merge_obstacle.empty())
+    if (traits.merge_obstacle.empty()) {
       code = ptx::merge(std::vector<const ptx::Excerpt*>(2, &code), {64, 1, 1});
+    }
     code = ptx::overlap(std::move(code));
     expect(surely([&] { return ptx::parse(ptx::print(code.module)); }).kernels().size() == 1,
            "what the passes make is one kernel");

@@ -39,7 +39,10 @@ kerndock_add_test(graph_compiler.cuda.mutations cuda:0 "" graph_compiler_tests -
 kerndock_add_test(graph_compiler.cuda.corpus cuda:0 "" graph_compiler_tests --test-case=*corpus*)
 # Each of these ends its process, or that process's GPU.
 kerndock_add_test(graph_compiler.cuda.crash cuda:0 "" graph_compiler_tests --test-case=*crash*)
-kerndock_add_test(graph_compiler.cuda.exit cuda:0 "" graph_compiler_tests --test-case=*exit*)
+foreach(delay 0 20 100 400)
+  kerndock_add_test(graph_compiler.cuda.exit.${delay} cuda:0 "" ${CMAKE_COMMAND} -E env
+                    EXIT_AFTER_MS=${delay} $<TARGET_FILE:graph_compiler_tests> --test-case=*exit*)
+endforeach()
 
 add_executable(graph_compiler_on_fake_tests on_fake.cpp failures.cpp)
 target_link_libraries(graph_compiler_on_fake_tests PRIVATE graph_compiler_cases test_sandbox test_main fake_driver)

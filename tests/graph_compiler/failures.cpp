@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "fake_driver/fake_driver.hpp"
 #include "graph_compiler/rig.hpp"
@@ -96,6 +97,19 @@ TEST_CASE_FIXTURE(Failing, "no replay waits for the compiler, and a change meanw
   other.fill(x, 0.0F);
   other.replay(graph);
   CHECK(other.download(x) == std::vector<float>(1000, 4));
+}
+
+TEST_CASE_FIXTURE(Failing, "the host's log is never called from the background") {
+  std::vector<std::thread::id> threads;
+  Config logging = config();
+  logging.log_sink = [&](std::string_view, std::string_view message) {
+    if (contains(message, "code for a graph")) threads.push_back(std::this_thread::get_id());
+  };
+  Stream other = Runtime(logging).stream();
+  const Graph graph = other.record([&] { calls(other); });
+  for (int i = 0; i < 3; ++i) other.replay(graph);
+  while (graph.launches() == 3) std::this_thread::yield();
+  CHECK(threads == std::vector(2, std::this_thread::get_id()));
 }
 
 TEST_CASE_FIXTURE(Failing,

@@ -81,8 +81,9 @@ class Translator {
                               std::size_t size) {
     ptx::Function& kernel = code.kernel();
     std::map<std::string, std::size_t> offsets;
-    for (std::size_t i = 0; i < places.size(); ++i)
+    for (std::size_t i = 0; i < places.size(); ++i) {
       offsets[kernel.parameters[i].name] = places[i].first;
+    }
     const std::function<void(ptx::Operand&)> redirect = [&](ptx::Operand& operand) {
       std::ranges::for_each(operand.items, redirect);
       if (!offsets.contains(operand.name)) return;

@@ -1,5 +1,8 @@
 // What each pass takes in and what it leaves alone, and that the bits stay the same.
 
+#include <chrono>
+#include <thread>
+
 #include "graph_compiler/rig.hpp"
 
 namespace kerndock::test {
@@ -146,6 +149,19 @@ TEST_CASE_FIXTURE(Rig, "state goes on from replay to replay, and from calls betw
   CHECK((results(true) == results(false)));
 }
 
+TEST_CASE_FIXTURE(Rig, "state that had no memory yet comes to be held in registers") {
+  const Kernel instance = runtime.kernel("chains.remember").instance();
+  const Graph graph = optimized([&](Stream& on) {
+    on.dispatch("chains.shift", 0.3F, part(0, 700), part(0, 700));
+    on.dispatch(instance, 0.5F, part(0, 700), part(1, 700));
+  });
+  for (int i = 0; i < 3; ++i) stream.replay(graph);
+  for (int i = 0; i < 6000 && !contains(graph.explain(), "3 buffers in registers"); ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  CHECK_MENTIONS(graph.explain(), "3 buffers in registers");
+}
+
 TEST_CASE_FIXTURE(Rig, "brief calls side by side are joined, and long ones are not") {
   const auto pair_of = [&](const char* kernel) {
     return [=, this](Stream& on) {
@@ -160,8 +176,9 @@ TEST_CASE_FIXTURE(Rig, "brief calls side by side are joined, and long ones are n
 TEST_CASE_FIXTURE(Rig, "a long chain is cut into launches, which share their code") {
   const Buffer<float> x = part(0, 1024);
   const Calls calls = [&](Stream& on) {
-    for (int i = 0; i < 3 * 128; ++i)
+    for (int i = 0; i < 3 * 128; ++i) {
       on.dispatch("chains.shift", 0.01F * static_cast<float>(i), x, x);
+    }
   };
   const Graph graph = optimized(calls);
   CHECK(graph.launches() == 3);

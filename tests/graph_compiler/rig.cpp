@@ -28,8 +28,9 @@ Mutation::Mutation(std::string words, std::string after) {
     std::string rest;
     std::string_view last;
     for (const std::string_view line : split(static_cast<const char*>(data), '\n')) {
-      if (!contains(line, unwanted_words) || !contains(last, words_before))
+      if (!contains(line, unwanted_words) || !contains(last, words_before)) {
         rest.append(line).append("\n");
+      }
       last = line;
     }
     return own_add_data(link, type, rest.data(), rest.size() + 1, name, count, options, values);

@@ -17,6 +17,33 @@ bool comes_after(const Neighbours& all, std::size_t later, std::size_t earlier) 
          });
 }
 
+graph::Dependencies random_dependencies(std::minstd_rand& random) {
+  graph::Dependencies dependencies(20);
+  for (std::size_t later = 0; later < dependencies.size(); ++later) {
+    for (std::size_t earlier = later > 4 ? later - 4 : 0; earlier < later; ++earlier) {
+      if (random() % 3 == 0) dependencies[later].push_back(earlier);
+    }
+  }
+  return dependencies;
+}
+
+/// Returns the members of each group.
+std::vector<std::vector<std::size_t>> join_at_random(Neighbours& all, std::size_t count,
+                                                     std::minstd_rand& random) {
+  std::vector<std::vector<std::size_t>> members;
+  for (std::size_t i = 0; i < count; ++i) members.push_back({i});
+  for (int pass = 0; pass < 2; ++pass) {
+    all.join([&](std::size_t earlier, std::size_t later, Neighbours::Kinship /*kinship*/) {
+      if (random() % 3 == 0) return false;
+      for (const std::size_t member : std::exchange(members[later], {})) {
+        members[earlier].push_back(member);
+      }
+      return true;
+    });
+  }
+  return members;
+}
+
 TEST_CASE("a diamond's sides are siblings, and once they are joined it is a chain") {
   Neighbours diamond({{}, {0}, {0}, {1, 2}});
   std::vector<std::size_t> joined;
@@ -31,27 +58,14 @@ TEST_CASE("a diamond's sides are siblings, and once they are joined it is a chai
 TEST_CASE("whatever is joined, all that had to wait still does") {
   for (unsigned seed = 1; seed <= 300; ++seed) {
     std::minstd_rand random(seed);
-    graph::Dependencies dependencies(20);
-    for (std::size_t later = 0; later < dependencies.size(); ++later) {
-      for (std::size_t earlier = later > 4 ? later - 4 : 0; earlier < later; ++earlier) {
-        if (random() % 3 == 0) dependencies[later].push_back(earlier);
-      }
-    }
-    std::vector<std::vector<std::size_t>> members;
-    for (std::size_t i = 0; i < dependencies.size(); ++i) members.push_back({i});
+    const graph::Dependencies dependencies = random_dependencies(random);
     Neighbours all(dependencies);
-    for (int pass = 0; pass < 2; ++pass) {
-      all.join([&](std::size_t earlier, std::size_t later, Neighbours::Kinship /*kinship*/) {
-        if (random() % 3 == 0) return false;
-        for (const std::size_t member : std::exchange(members[later], {}))
-          members[earlier].push_back(member);
-        return true;
-      });
-    }
+    const auto members = join_at_random(all, dependencies.size(), random);
     std::vector<std::pair<std::size_t, std::size_t>> places(members.size());
     for (std::size_t group = 0; group < members.size(); ++group) {
-      for (std::size_t i = 0; i < members[group].size(); ++i)
+      for (std::size_t i = 0; i < members[group].size(); ++i) {
         places[members[group][i]] = {group, i};
+      }
       for (const std::size_t earlier : all.before(group)) REQUIRE(earlier < group);
     }
     for (std::size_t later = 0; later < dependencies.size(); ++later) {

@@ -122,7 +122,7 @@ TEST_CASE("fusing keeps runs in registers, and hides a product from the next bod
   CHECK(kept.fused.is_held == std::vector{true, true, true});
   CHECK(count_in(kept.short_path, "ld.global") == 1);
   CHECK(count_in(kept.short_path, "st.global") == 2);
-  CHECK(count_in(kept.short_path, "xor.b32 $kd_run") == 2);
+  CHECK(count_in(kept.short_path, "\tor.b32 $kd_run") == 2);
   CHECK(count_in(kept.short_path, "mov.pred %p, 0") == 2);
   CHECK(!contains(kept.text, "bar"));
   CHECK(!contains(kept.text, ".nc"));
@@ -130,6 +130,22 @@ TEST_CASE("fusing keeps runs in registers, and hides a product from the next bod
   CHECK(kept.fused.sources == std::vector<std::size_t>{6, 7, 8, 0, 1, 2, 3, 4, 5});
 
   CHECK(count_in(Fusion(doubling, true).short_path, "st.global") == 1);
+}
+
+TEST_CASE("an address that may be from elsewhere is never taken for a run's") {
+  const std::string start = "mul.wide.u32 %d1, %i, 4; setp.eq.u32 %q, %t, %r6; ";
+  const std::string end =
+      "add.u64 %d3, %d3, %d1; ld.f32 %f1, [%d3]; add.u64 %d4, %out, %d1; st.global.f32 [%d4], %f1;";
+  CHECK(Fusion(start + "mov.u64 %d3, %x;" + end, false).fused.is_held[1]);
+  for (const char* choice :
+       {".local .u64 table; ld.local.u64 %d2, [table]; selp.b64 %d3, %d2, %x, %q;",
+        "and.b64 %d2, %out, -4; selp.b64 %d3, %d2, %x, %q;",
+        "mov.u64 %d3, %x; @%q ld.global.u64 %d3, [%out];",
+        "mov.u64 %d2, x; cvta.param.u64 %d3, %d2;"}) {
+    CAPTURE(choice);
+    CHECK(contains(Fusion(text("{}{}{}", start, choice, end), false).text, "ld.f32"));
+    CHECK(!Fusion(text("{}{}{}", start, choice, end), false).fused.is_held[0]);
+  }
 }
 
 TEST_CASE("an output that may be left as it was is loaded first") {

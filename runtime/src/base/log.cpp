@@ -28,6 +28,8 @@ std::string local_time() {
               duration_cast<milliseconds>(now.time_since_epoch()).count() % 1000);
 }
 
+thread_local std::vector<LogDiversion::Message>* diverted_to = nullptr;
+
 }  // namespace
 
 LogLevel parse_log_level(std::string_view name) {
@@ -51,6 +53,7 @@ Log::Log(LogLevel level, const std::string& file, Sink sink)
 
 void Log::write(LogLevel level, std::string_view message) const {
   if (level < level_) return;
+  if (diverted_to != nullptr) return diverted_to->push_back({level, std::string(message)});
   const std::string_view name = names.at(static_cast<std::size_t>(level));
   // Later lines are indented, so that no text in a message can pass for another entry.
   const std::string entry = replace_all(printable(trim(message)), "\n", "\n  ");
@@ -74,5 +77,9 @@ void Log::write(LogLevel level, std::string_view message) const {
 }
 
 void Log::forbid_in_sink(std::string_view what) const { InCallback::forbid(what, this); }
+
+LogDiversion::LogDiversion(std::vector<Message>& messages) { diverted_to = &messages; }
+
+LogDiversion::~LogDiversion() { diverted_to = nullptr; }
 
 }  // namespace kerndock

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -41,6 +42,20 @@ class Log {
   LogLevel level_;
   Sink sink_;
   Descriptor file_;
+};
+
+/// While there is one, what its thread writes to any log goes to `messages` instead.
+class LogDiversion {
+ public:
+  struct Message {
+    LogLevel level;
+    std::string text;
+  };
+
+  explicit LogDiversion(std::vector<Message>& messages);
+  LogDiversion(const LogDiversion&) = delete;
+  LogDiversion& operator=(const LogDiversion&) = delete;
+  ~LogDiversion();
 };
 
 }  // namespace kerndock

@@ -122,7 +122,10 @@ void Lowering::catch_up(const GetExecutor& executor) {
 
 void Lowering::prepare(const GetExecutor& executor) {
   if (!is_built_ || !changed_.empty()) catch_up(executor);
-  if (const std::shared_ptr<Job> job = optimization_.take_finished()) finish(*job);
+  if (const std::shared_ptr<Job> job = optimization_.take_finished()) {
+    finish(*job);
+    optimization_.log_messages_of(*job);
+  }
 }
 
 void Lowering::replay(Part& part, command::Executor& executor) {

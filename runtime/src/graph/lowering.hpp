@@ -73,6 +73,7 @@ class Lowering {
 
   // These are in lowering_compiled.cpp.
   [[nodiscard]] Plan blank_plan(const Part& part);
+  void give_up(std::string_view cause);
   bool follow_changes(Part& part);
   bool refresh_compiled(Part& part, std::unique_ptr<backend::DeviceGraph>& graph);
 

@@ -30,16 +30,27 @@ std::shared_ptr<Job> Lowering::make_job() {
   if (optimization_.is_planned_for(changes_)) return nullptr;
   auto job = std::make_shared<Job>(pool_.device(), splits_, changes_);
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    if (parts_[i].is_graph) job->plans[i] = blank_plan(parts_[i]);
+    if (!parts_[i].is_graph) continue;
+    job->plans[i] = blank_plan(parts_[i]);
+    job->is_provisional |= !parts_[i].state.empty() && !parts_[i].graph;
   }
   for (const Node& node : nodes_) job->plugins.insert({node.plugin, node.linkage});
   return job->plans.empty() ? nullptr : job;
 }
 
+void Lowering::give_up(std::string_view cause) {
+  for (Part& part : parts_) {
+    if (!part.compiled) continue;
+    part.graph.reset();
+    part.compiled.reset();
+  }
+  optimization_.give_up(cause);
+}
+
 void Lowering::finish(Job& job) {
   if (job.of_split != splits_) return;
-  if (!job.failure.empty()) return optimization_.give_up(job.failure);
-  optimization_.note_planned(job.of_change);
+  if (!job.failure.empty()) return give_up(job.failure);
+  optimization_.note_planned(job);
   for (auto& [index, plan] : job.plans) {
     Part& part = parts_[index];
     part.graph.reset();
@@ -74,8 +85,7 @@ bool Lowering::refresh_compiled(Part& part, std::unique_ptr<backend::DeviceGraph
       return true;
     }
   } catch (const Error& error) {
-    part.compiled.reset();
-    optimization_.give_up(error.what());
+    give_up(error.what());
   }
   graph.reset();
   return false;

@@ -31,10 +31,15 @@ void Optimization::start_in_background(std::shared_ptr<Job> job) {
   if (job_) compiler_.start(job_);
 }
 
-void Optimization::note_planned(std::uint64_t changes) {
+void Optimization::note_planned(const Job& job) {
   abandon();
-  replays_left_ = 0;
-  planned_for_ = changes;
+  patience_ = std::max(patience_, least_patience);
+  replays_left_ = job.is_provisional ? least_patience : 0;
+  planned_for_ = job.of_change;
+}
+
+void Optimization::log_messages_of(const Job& job) const {
+  for (const auto& [level, message] : job.messages) compiler_.log().write(level, message);
 }
 
 void Optimization::start_over(std::string_view how) {

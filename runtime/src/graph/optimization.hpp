@@ -34,7 +34,9 @@ class Optimization {
     return has_finished() ? std::move(job_) : nullptr;
   }
 
-  void note_planned(std::uint64_t changes);
+  void note_planned(const Job& job);
+  /// Passes on what a job from the background had to say.
+  void log_messages_of(const Job& job) const;
   /// A change has broken what some plan relied on, or would have.
   void start_over(std::string_view how);
   /// Warns, and tries no more unless it is asked to.

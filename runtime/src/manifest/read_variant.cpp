@@ -208,6 +208,10 @@ class VariantReader {
       promise->refuse(
           text("pointwise is {}, but a run has at least 1 element", promise->integer()));
     }
+    if (!is_flag && promise->kind() != TomlValue::Kind::integer &&
+        promise->kind() != TomlValue::Kind::string) {
+      promise->refuse("pointwise must be true, false, an integer or an expression");
+    }
     variant_.pointwise = is_flag ? schema::Expression("1", signature_.scope) : compile(*promise);
     mark_pointwise_buffers(*promise, signature_);
   }

@@ -179,7 +179,7 @@ class KernelCheck {
       } else if (call.variant->pointwise && call.pointwise_run() == 0 && !call.has_no_blocks()) {
         check::add_once(report_.notes,
                         "its pointwise promises nothing where a launch has several axes, a grid of "
-                        "the caller's, or a run of no elements");
+                        "the caller's, or a run that isn't from 1 to 2^31 - 1");
       }
       return true;
     } catch (const Error& error) {

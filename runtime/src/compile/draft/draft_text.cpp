@@ -18,7 +18,9 @@ namespace {
 constexpr std::string_view about_inferred = R"(#
 # Where a kernel has extents and a geometry, they were inferred from its code, and `kerndock check`
 # passed them. That doesn't show that they are what its author meant, so read them. `overridable`
-# lets a caller give another geometry: remove it to forbid that.
+# lets a caller give another geometry: remove it to forbid that. `pointwise` promises that each
+# thread touches only its own elements. If you edit such a kernel, check it again: a false promise
+# makes a graph give wrong results.
 )";
 
 constexpr std::string_view about_loose = R"(#

@@ -16,6 +16,8 @@ namespace kerndock::compile {
 
 /// What all of a kernel's experiments share.
 struct Specimen {
+  const ptx::Function* kernel = nullptr;
+  const ptx::Body* body = nullptr;
   ptx::Usage usage;
   ptx::Clues clues;
   ptx::Slice slice;

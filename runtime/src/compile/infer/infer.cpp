@@ -19,6 +19,8 @@ Specimen prepare(const ptx::Module& module, const ptx::Function& kernel, const p
     fail(Code::unsupported, "it has over {} parameters", most_parameters);
   }
   Specimen specimen;
+  specimen.kernel = &kernel;
+  specimen.body = &body;
   Symbols integers = 0;
   for (std::size_t place = 0; place < parameters.size(); ++place) {
     const auto& [name, type, is_buffer, is_const, alignment] = parameters[place];

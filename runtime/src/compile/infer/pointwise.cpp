@@ -1,9 +1,10 @@
 #include "compile/infer/pointwise.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "kerndock/error.hpp"
+#include "ptx/analysis/residues.hpp"
 
 namespace kerndock::compile {
 namespace {
@@ -19,11 +20,13 @@ class RunTrial {
         experiment_(specimen, solution.grid, solution.block) {}
 
   [[nodiscard]] bool holds(std::int64_t run) const {
-    for (const std::int64_t more : {0, 1, 2, 3, 37}) {
-      const ptx::Values values = experiment_.with_geometry(sizes_with(more));
-      if (!has_the_form(values, run) || !keeps_to_runs(values, run)) return false;
-    }
-    return true;
+    const auto values_with = [&](std::int64_t more) {
+      return experiment_.with_geometry(sizes_with(more));
+    };
+    return has_the_form(values_with(0)[ptx::symbol::block_size], run) &&
+           std::ranges::all_of(std::array{0, 1, 2, 3, 37}, [&](std::int64_t more) {
+             return keeps_to_runs(values_with(more), run);
+           });
   }
 
  private:
@@ -43,23 +46,36 @@ class RunTrial {
     return values;
   }
 
-  /// This covers the ways that no launch here takes.
-  [[nodiscard]] bool has_the_form(ptx::Values values, std::int64_t run) const {
-    const std::int64_t block = values[ptx::symbol::block_size];
-    values[ptx::symbol::thread] = 5;
-    values[ptx::symbol::block] = 3;
-    values[ptx::symbol::grid_size] = 11;
-    const auto is_own = [&](const Polynomial& offset) {
-      const double beyond = offset.at(values) - static_cast<double>(run * (3 * block + 5));
-      return (offset.symbols() & ~ptx::launch_symbols) == 0 &&
-             std::fmod(beyond, static_cast<double>(run * 11 * block)) == 0;
-    };
+  /// This covers the sizes and the ways that no launch here has. It follows one thread, whose
+  /// numbers have nothing in common.
+  [[nodiscard]] bool has_the_form(std::int64_t block, std::int64_t run) const {
+    std::map<std::string_view, std::int64_t> given{
+        {"%tid.x", 5}, {"%ctaid.x", 3}, {"%ntid.x", block}, {"%nctaid.x", 11}};
     for (std::size_t place = 0; place < specimen_.element_sizes.size(); ++place) {
-      if (is_covered(place) && !std::ranges::all_of(specimen_.clues.offsets[place], is_own)) {
-        return false;
-      }
+      if (specimen_.element_sizes[place] != 0) given[specimen_.kernel->parameters[place].name] = 0;
+    }
+    for (std::size_t place = 0; place < specimen_.element_sizes.size(); ++place) {
+      const std::int64_t bytes = run * specimen_.element_sizes[place];
+      if (bytes == 0 || !is_covered(place)) continue;
+      const std::int64_t first = (3 * block + 5) * bytes;
+      const ptx::Residues residues(*specimen_.body, given, 11 * block * bytes);
+      if (!stays_within(residues, place, first, first + bytes)) return false;
     }
     return true;
+  }
+
+  [[nodiscard]] bool stays_within(const ptx::Residues& residues, std::size_t place,
+                                  std::int64_t first, std::int64_t end) const {
+    for (const auto& [instruction, accesses] : specimen_.usage.accesses) {
+      for (const ptx::Access& access : accesses) {
+        if (!access.bases.contains(place)) continue;
+        const std::optional<ptx::Residues::Values> offsets = residues.of(*access.address);
+        if (!offsets || offsets->empty() || *offsets->begin() < first ||
+            *offsets->rbegin() + std::max<std::int64_t>(access.bytes, 1) > end)
+          return false;
+      }
+    }
+    return !specimen_.usage.parameters[place].escapes;
   }
 
   /// All other scalars count as data, so every choice that they make is followed.
@@ -86,8 +102,9 @@ class RunTrial {
 const BufferExtents* find_the_extent(const Specimen& specimen, const Solution& solution) {
   const BufferExtents* found = nullptr;
   for (std::size_t place = 0; place < specimen.element_sizes.size(); ++place) {
-    if (specimen.element_sizes[place] == 0 || specimen.usage.parameters[place].is_only_read())
+    if (specimen.element_sizes[place] == 0 || specimen.usage.parameters[place].is_only_read()) {
       continue;
+    }
     const BufferExtents& extents = solution.findings.buffers[place].extents;
     if (extents.pitch || (found != nullptr && extents != *found)) return nullptr;
     found = &extents;

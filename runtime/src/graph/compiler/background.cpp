@@ -1,5 +1,7 @@
 #include "graph/compiler/background.hpp"
 
+#include <unistd.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -18,7 +20,6 @@ class Background {
   void add(const std::shared_ptr<BackgroundTask>& task, const void* owner) {
     const std::lock_guard lock(mutex_);
     if (is_exiting_) return;
-    // By now the libraries that a task uses have asked for their own ends, which come after this.
     if (!std::exchange(minds_exit_, true)) std::ignore = std::atexit(end);
     if (!has_thread_) start_thread([this] { serve(); }).detach();
     has_thread_ = true;
@@ -28,6 +29,16 @@ class Background {
   void wait_for(const void* owner) {
     std::unique_lock lock(mutex_);
     if (!is_exiting_) has_finished_.wait(lock, [&] { return owner_ != owner; });
+  }
+
+  static void end() {
+    Background& self = of_this_process<Background>();
+    std::unique_lock lock(self.mutex_);
+    self.is_exiting_ = true;
+    if (const auto task = self.current_.lock()) task->is_abandoned = true;
+    // Loading code waits for running kernels, which may never end.
+    self.has_finished_.wait_for(lock, std::chrono::seconds(10),
+                                [&] { return self.owner_ == nullptr; });
   }
 
  private:
@@ -50,16 +61,6 @@ class Background {
     has_thread_ = false;
   }
 
-  /// The thread may be stuck in the host's log, which has ended, so the wait has a limit.
-  static void end() {
-    Background& self = of_this_process<Background>();
-    std::unique_lock lock(self.mutex_);
-    self.is_exiting_ = true;
-    if (const auto task = self.current_.lock()) task->is_abandoned = true;
-    self.has_finished_.wait_for(lock, std::chrono::seconds(10),
-                                [&] { return self.owner_ == nullptr; });
-  }
-
   std::mutex mutex_;
   std::condition_variable has_finished_;
   std::deque<std::pair<std::weak_ptr<BackgroundTask>, const void*>> waiting_;
@@ -73,7 +74,20 @@ class Background {
 }  // namespace
 
 void run_in_background(const std::shared_ptr<BackgroundTask>& task, const void* owner) {
+  mind_the_main_threads_exit();
   of_this_process<Background>().add(task, owner);
+}
+
+// A thread's own objects end before any static one does.
+void mind_the_main_threads_exit() {
+  struct AtThreadsEnd {
+    AtThreadsEnd() = default;
+    AtThreadsEnd(const AtThreadsEnd&) = delete;
+    AtThreadsEnd& operator=(const AtThreadsEnd&) = delete;
+    ~AtThreadsEnd() { Background::end(); }
+  };
+  if (::gettid() != ::getpid()) return;
+  thread_local const AtThreadsEnd ending;
 }
 
 void wait_for_background(const void* owner) { of_this_process<Background>().wait_for(owner); }

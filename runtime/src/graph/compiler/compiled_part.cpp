@@ -37,10 +37,11 @@ std::string CompiledPart::follow(std::span<const std::size_t> nodes, const Recor
   for (const std::size_t node : nodes) {
     fresh_.clear();
     record(node, fresh_);
-    const auto known = std::ranges::equal_range(plan_.operations, node, {}, &Operation::node);
-    if (!std::ranges::equal(known, fresh_, is_same_kind))
+    const auto known = operations_of(node, plan_.operations);
+    if (!std::ranges::equal(known, fresh_, is_same_kind)) {
       return text("call {} now does other work", node);
-    const std::size_t first = known.begin() - plan_.operations.begin();
+    }
+    const std::size_t first = known.data() - plan_.operations.data();
     bool is_reshaped = false;
     for (std::size_t i = 0; i < fresh_.size(); ++i) {
       const RecordedLaunch* launch = fresh_[i].launch();
@@ -73,8 +74,9 @@ std::string CompiledPart::check(std::size_t group) {
       geometry.block != geometries_[group].block) {
     return "its block is not the one that it was compiled for";
   }
-  if (std::string broken = stages.size() > 1 ? why_not_merged(all) : ""; !broken.empty())
+  if (std::string broken = stages.size() > 1 ? why_not_merged(all) : ""; !broken.empty()) {
     return broken;
+  }
   for (std::size_t i = 0; i < stages.size(); ++i) {
     if (!stages[i].is_fused()) continue;
     const Launches fused{plan_.operations, stages[i].members};

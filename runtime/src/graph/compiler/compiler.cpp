@@ -7,6 +7,11 @@
 
 namespace kerndock::graph {
 
+Compiler::Compiler(const Config& config, const compile::Cache& cache, const Log& log)
+    : config_(config), log_(log), store_(cache, log) {
+  mind_the_main_threads_exit();
+}
+
 Compiler::~Compiler() {
   if (has_started_any_) wait_for_background(this);
 }
@@ -33,7 +38,10 @@ void Compiler::run(Job& job) {
 
 void Compiler::start(const std::shared_ptr<Job>& job) try {
   has_started_any_ = true;
-  job->work = [this, &own = *job] { run(own); };
+  job->work = [this, &own = *job] {
+    const LogDiversion diversion(own.messages);
+    run(own);
+  };
   run_in_background(job, this);
 } catch (const std::system_error& error) {
   job->failure = text("no thread could be started: {}", error.what());

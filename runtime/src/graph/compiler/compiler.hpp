@@ -8,6 +8,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "graph/compiler/background.hpp"
 #include "graph/compiler/plan.hpp"
@@ -27,6 +28,10 @@ struct Job : BackgroundTask {
   std::set<std::shared_ptr<const void>> plugins;  ///< Those that the operations refer to.
   std::map<std::size_t, Plan> plans;              ///< By part.
   std::string failure;                            ///< If there is one, the plans mean nothing.
+  /// Whether some state had no memory yet, which only a replay gives it.
+  bool is_provisional = false;
+  /// From the background, where the host's log must not be called.
+  std::vector<LogDiversion::Message> messages;
   std::atomic<bool> is_done{false};
 };
 
@@ -34,8 +39,7 @@ struct Job : BackgroundTask {
 class Compiler {
  public:
   /// These must outlive it.
-  Compiler(const Config& config, const compile::Cache& cache, const Log& log)
-      : config_(config), log_(log), store_(cache, log) {}
+  Compiler(const Config& config, const compile::Cache& cache, const Log& log);
   Compiler(const Compiler&) = delete;
   Compiler& operator=(const Compiler&) = delete;
   ~Compiler();

@@ -73,14 +73,16 @@ class Grouper {
     for (std::size_t first = 0; first < groups_.size(); ++first) {
       if (neighbours_.was_taken_in(first)) continue;
       const std::string reason = why_not_overlapped(first);
-      for (const std::size_t member : groups_[first].members())
+      for (const std::size_t member : groups_[first].members()) {
         plan_.remarks[member].overlap = reason;
+      }
       groups_[first].overlaps = reason.empty();
       numbers[first] = plan_.groups.size();
       plan_.groups.push_back(groups_[first]);
       std::vector<std::size_t>& awaited = plan_.dependencies.emplace_back();
-      for (const std::size_t earlier : neighbours_.before(first))
+      for (const std::size_t earlier : neighbours_.before(first)) {
         awaited.push_back(numbers[earlier]);
+      }
     }
   }
 
@@ -112,8 +114,9 @@ class Grouper {
       std::vector<std::size_t> members = groups_[earlier].members();
       const std::size_t last = members.back();
       std::ranges::copy(groups_[later].members(), std::back_inserter(members));
-      if (!std::ranges::all_of(members, [&](std::size_t member) { return is_fit[member]; }))
+      if (!std::ranges::all_of(members, [&](std::size_t member) { return is_fit[member]; })) {
         return false;
+      }
       const Launches both{plan_.operations, members};
       const std::string reason =
           first_of({rule(both), why_too_large(both), why_too_slow(earlier, later, kinship)});

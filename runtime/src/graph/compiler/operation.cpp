@@ -55,8 +55,9 @@ void describe_buffers(const bind::Call& call, memory::ByteRange scratch,
                              run_bytes, slot_of(buffer, signature)});
     if (run_bytes != 0) shape.count = std::max(shape.count, bound.bytes / buffer.type.size);
   }
-  if (std::ranges::all_of(shape.buffers, [](const auto& some) { return some.slot.has_value(); }))
+  if (std::ranges::all_of(shape.buffers, [](const auto& some) { return some.slot.has_value(); })) {
     return;
+  }
   for (RecordedLaunch::Buffer& buffer : shape.buffers) buffer.slot.reset();
 }
 
@@ -83,6 +84,11 @@ void RecordedLaunch::add_slots(std::vector<const void*>& slots) const {
     slots.push_back(value);
     value += words_for(size);
   }
+}
+
+std::span<const Operation> operations_of(std::size_t node, std::span<const Operation> operations) {
+  return {std::ranges::lower_bound(operations, node, {}, &Operation::node),
+          std::ranges::upper_bound(operations, node, {}, &Operation::node)};
 }
 
 void record(std::size_t node, command::Command& command, Belongings& belongings, memory::Pool& pool,

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -64,6 +65,9 @@ struct Operation {
 
   [[nodiscard]] const RecordedLaunch* launch() const { return std::get_if<RecordedLaunch>(&work); }
 };
+
+/// A node's own, among operations that are in the order of their nodes.
+std::span<const Operation> operations_of(std::size_t node, std::span<const Operation> operations);
 
 /// Adds a node's to `operations`, in order. Its command `is_device_work`.
 void record(std::size_t node, command::Command& command, Belongings& belongings, memory::Pool& pool,

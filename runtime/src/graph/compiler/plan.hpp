@@ -34,8 +34,9 @@ struct Group {
 
   [[nodiscard]] std::vector<std::size_t> members() const {
     std::vector<std::size_t> all;
-    for (const Stage& stage : stages)
+    for (const Stage& stage : stages) {
       all.insert(all.end(), stage.members.begin(), stage.members.end());
+    }
     return all;
   }
 };

@@ -37,8 +37,9 @@ std::string why_no_better(const backend::Function& made, const Launches& launche
     least_resident =
         std::min(least_resident, own.resident_blocks(threads, launches[i].geometry.shared));
   }
-  if (made.local_bytes() > std::min(local_bytes, most_local))
+  if (made.local_bytes() > std::min(local_bytes, most_local)) {
     return "rewritten, it would spill registers";
+  }
   const int allowance = launches.size() > 1 ? 2 : 1;  // Joined launches make up for some.
   if (!all_fit && allowance * resident < least_resident) {
     return text("rewritten, only {} of its blocks would fit on a multiprocessor, and not {}",

@@ -85,7 +85,7 @@ void Report::add_plain(std::size_t first, std::size_t end, const std::string& be
 void Report::add_compiled(std::size_t first, std::size_t end, const CompiledPart& part) {
   const Plan& plan = part.plan();
   for (std::size_t node = first; node < end; ++node) {
-    const auto own = std::ranges::equal_range(plan.operations, node, {}, &Operation::node);
+    const auto own = operations_of(node, plan.operations);
     const WholeCall* whole = own.empty() ? nullptr : std::get_if<WholeCall>(&own.front().work);
     if (whole != nullptr || launches_of(nodes_[node].command) == 0) {
       add_plain(node, node + 1,

@@ -84,7 +84,7 @@ bool touches(const Operation& operation, memory::ByteRange range) {
 /// Scratch is one call's own, so only that call's other operations could touch it.
 bool is_private(const LaunchedBuffer& buffer, std::size_t node, const Launches& launches) {
   if (!buffer.is_scratch) return false;
-  const auto others = std::ranges::equal_range(launches.operations, node, {}, &Operation::node);
+  const auto others = operations_of(node, launches.operations);
   return std::ranges::none_of(others, [&](const Operation& other) {
     const std::size_t index = &other - launches.operations.data();
     return touches(other, buffer.range) && std::ranges::count(launches.members, index) == 0;

@@ -41,8 +41,9 @@ class ProductFinder {
     for (const Block& block : body.blocks) {
       for (const Step& step : block.steps) {
         const Instruction& instruction = step.instruction;
-        if (has_destination(instruction) && makes_product(instruction))
+        if (has_destination(instruction) && makes_product(instruction)) {
           products_.push_back({&instruction, &block});
+        }
         for (const std::string_view name : names_read_by(instruction)) {
           readers_.emplace(name, Site{&instruction, &block});
         }

@@ -101,20 +101,26 @@ class Seer {
     return instruction.opcode == "setp" ? result : where;
   }
 
+  [[nodiscard]] Known operand_of(const Instruction& instruction, std::size_t place,
+                                 std::string_view type) const {
+    if (place >= instruction.operands.size()) return std::nullopt;
+    return value_of(instruction.operands[place], type);
+  }
+
   [[nodiscard]] Known result_of(const Instruction& instruction) const {
     const std::vector<std::string_view> types = instruction.types();
     const auto is_integer = [](std::string_view type) { return integer_bits(type) != 0; };
-    if (types.empty() || !std::ranges::all_of(types, is_integer) || instruction.has("sat") ||
-        instruction.has("hi") || instruction.has("cc") || instruction.has("pack")) {
-      return std::nullopt;
-    }
+    const bool is_plain = !instruction.has("sat") && !instruction.has("hi") &&
+                          !instruction.has("cc") && !instruction.has("pack");
+    if (types.empty() || !std::ranges::all_of(types, is_integer) || !is_plain) return std::nullopt;
+    return integer_result_of(instruction, types);
+  }
+
+  [[nodiscard]] Known integer_result_of(const Instruction& instruction,
+                                        const std::vector<std::string_view>& types) const {
     const std::string_view type = types.back();
-    const auto operand = [&](std::size_t place, std::string_view as) {
-      return place < instruction.operands.size() ? value_of(instruction.operands[place], as)
-                                                 : std::nullopt;
-    };
-    const Known a = operand(1, type);
-    const Known b = operand(2, type);
+    const Known a = operand_of(instruction, 1, type);
+    const Known b = operand_of(instruction, 2, type);
     const std::string& opcode = instruction.opcode;
     if (type == "pred") return logic_of(instruction, a, b);
     if (opcode == "ld") return parameter_of(instruction, type);
@@ -129,10 +135,12 @@ class Seer {
     if (opcode == "mul" || opcode == "mad") {
       const bool is_wide = instruction.has("wide");
       const Known product = is_wide ? times(whole(a, type), whole(b, type)) : times(a, b);
-      return opcode == "mul" ? product : plus(product, operand(3, is_wide ? "s64" : type));
+      if (opcode == "mul") return product;
+      return plus(product, operand_of(instruction, 3, is_wide ? "s64" : type));
     }
     if (opcode == "shl") {
-      const std::int64_t places = number_in(whole(operand(2, "u32"), "u32")).value_or(64);
+      const std::int64_t places =
+          number_in(whole(operand_of(instruction, 2, "u32"), "u32")).value_or(64);
       return places < 32 ? times(a, exactly(std::int64_t{1} << places)) : std::nullopt;
     }
     if (opcode == "and") return low_bits(a, b);

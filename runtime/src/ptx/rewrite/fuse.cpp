@@ -175,7 +175,8 @@ class Fuser {
     is_spared.resize(parameters.size());
     std::vector<std::size_t> sources(parameters.size());
     std::iota(sources.begin(), sources.end(), 0);
-    std::ranges::stable_partition(sources, [&](std::size_t place) { return !is_spared[place]; });
+    std::stable_partition(sources.begin(), sources.end(),
+                          [&](std::size_t place) { return !is_spared[place]; });
     for (const std::size_t place : sources) joiner_.parameters().push_back(parameters[place]);
     return sources;
   }

@@ -42,8 +42,9 @@ std::string HeldRun::transfer(bool is_store) const {
   const std::string type = piece > 4 ? text("v{}.b32", piece / 4) : text("u{}", 8 * piece);
   for (std::uint32_t start = 0; start < bytes; start += piece) {
     std::vector<std::string> names;
-    for (std::uint32_t offset = 0; offset < piece; offset += 4)
+    for (std::uint32_t offset = 0; offset < piece; offset += 4) {
       names.push_back(word(start + offset));
+    }
     const std::string data = piece > 4 ? "{" + join(names, ", ") + "}" : names.front();
     code += is_store ? text("st.global.{} [$kd_b64+{}], {};\n", type, start, data)
                      : text("ld.global.{} {}, [$kd_b64+{}];\n", type, data, start);
@@ -69,7 +70,8 @@ std::string HeldRun::read(const Lane& lane) const {
 
 // The next body must find a plain value, as it would in memory. If the assembler saw where that
 // came from, it might contract a product of this body with a sum of the next, or fold a constant
-// through an approximation, and either changes bits.
+// through an approximation, and either changes bits. An `or` with a zero that it can't see prevents
+// both. Two of `xor` would cancel.
 std::string HeldRun::write(const Lane& lane) const {
   const bool is_constant = lane.register_bits == 0;
   const std::uint64_t bits =
@@ -81,13 +83,13 @@ std::string HeldRun::write(const Lane& lane) const {
   if (bits == 64) code += "mov.b64 {$kd_b32, $kd_high}, $kd_b64;\n";
   if (lane.bits() < 32) {
     return code + text(
-                      "xor.b32 $kd_b32, $kd_b32, $kd_zero;\n"
+                      "or.b32 $kd_b32, $kd_b32, $kd_zero;\n"
                       "{0} bfi.b32 {1}, $kd_b32, {1}, {2}, {3};\n",
                       lane.guard, word(lane.offset), lane.offset % 4 * 8, lane.bits());
   }
-  code += text("{} xor.b32 {}, $kd_b32, $kd_zero;\n", lane.guard, word(lane.offset));
+  code += text("{} or.b32 {}, $kd_b32, $kd_zero;\n", lane.guard, word(lane.offset));
   if (lane.bits() == 32) return code;
-  return code + text("{} xor.b32 {}, $kd_high, $kd_zero;\n", lane.guard, word(lane.offset + 4));
+  return code + text("{} or.b32 {}, $kd_high, $kd_zero;\n", lane.guard, word(lane.offset + 4));
 }
 
 std::string HeldRun::in_place_of(const Instruction& instruction, const RunAccess& access) const {

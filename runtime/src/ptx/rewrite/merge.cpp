@@ -4,8 +4,8 @@
 
 namespace kerndock::ptx {
 
-// No value is carried over a barrier, so no product of one body can be contracted with the next's
-// sum.
+// One body's results reach the next only through memory and a barrier, so no product of one can be
+// contracted with a sum of the next.
 Excerpt merge(std::span<const Excerpt* const> calls, const BlockShape& block) {
   Joiner joiner("merged", block);
   for (std::size_t i = 0; i < calls.size(); ++i) {

@@ -91,8 +91,13 @@ class RunFinder {
   }
 
   void hide(Base base) {
-    if (const std::optional<std::size_t> range = range_of(base))
+    if (const std::optional<std::size_t> range = range_of(base)) {
       uses_.ranges[*range].is_hidden = true;
+    }
+  }
+
+  void hide_all() {
+    for (auto& [range, use] : uses_.ranges) use.is_hidden = true;
   }
 
   void find_bases() {
@@ -105,7 +110,9 @@ class RunFinder {
     drop_what_is_only_compared(addressing);
     const Usage usage = usage_of(code_.module, outline, addressing);
     for (Base base = 0; base < usage.parameters.size(); ++base) {
-      if (usage.parameters[base].escapes) hide(base);
+      // Once a pointer is lost, it may take the place of any other.
+      const bool is_pointer = !outline.parameters[base].pointer.empty();
+      if (is_pointer && usage.parameters[base].escapes) hide_all();
     }
     for (const Block& block : addressing.blocks) {
       for (const Step& step : block.steps) {
@@ -121,11 +128,12 @@ class RunFinder {
 
   void take_access(const Step& step, const std::set<Base>& bases,
                    const std::optional<Affine>& address) {
-    // A pointer from elsewhere may be to any of them.
-    for (Base base = 0; bases.empty() && base < call_.parameters.size(); ++base) hide(base);
+    if (bases.empty()) hide_all();  // A pointer from elsewhere may be to any of them.
     const std::optional<std::size_t> range =
         bases.size() == 1 ? range_of(*bases.begin()) : std::nullopt;
-    std::optional<RunAccess> access = range ? access_of(step, *range, address) : std::nullopt;
+    // An address that isn't foreseen may be the range's on one way, and from elsewhere on another.
+    std::optional<RunAccess> access =
+        range && address ? access_of(step, *range, *address) : std::nullopt;
     if (!access) {
       for (const Base base : bases) hide(base);
       return;
@@ -137,13 +145,13 @@ class RunFinder {
 
   /// By the promise, any access is within the thread's own run.
   [[nodiscard]] std::optional<RunAccess> access_of(const Step& step, std::size_t range,
-                                                   const std::optional<Affine>& address) const {
+                                                   const Affine& address) const {
     const Instruction& instruction = step.instruction;
     if (!is_plain_access(instruction)) return std::nullopt;
     const std::uint32_t run = layout_.ranges[range].run_bytes;
     const std::uint64_t bytes = bytes_moved(instruction);
     const std::uint64_t unknown = bytes == run ? 0 : run;  // All of a run has only one place in it.
-    const std::uint64_t offset = address ? address->remainder(run).value_or(unknown) : unknown;
+    const std::uint64_t offset = address.remainder(run).value_or(unknown);
     if (bytes == 0 || offset % bytes != 0 || offset + bytes > run) return std::nullopt;
 
     const std::size_t place = instruction.opcode == "st" ? 1 : 0;

@@ -1,7 +1,6 @@
 #include "ptx/rewrite/traits.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.hpp"
 #include "ptx/analysis/divergence.hpp"
@@ -16,14 +15,13 @@ bool is_among(std::string_view word, std::string_view words) {
 
 /// Whether it is over when its thread goes on, and means the same wherever in a kernel it stands.
 bool is_self_contained(const Instruction& instruction) {
-  static const std::vector<std::string_view> opcodes = split(
+  constexpr std::string_view opcodes =
       "abs add addc and atom bfe bfi bfind bmsk bra brev brx call clz cnot copysign cos "
       "createpolicy cvt cvta div dp2a dp4a ex2 exit fence fma fns griddepcontrol isspacep ld ldu "
       "lg2 lop3 mad mad24 madc max membar min mov mul mul24 nanosleep neg not or popc prefetch "
       "prefetchu prmt rcp red rem ret rsqrt sad selp set setp shf shl shr sin slct sqrt st sub "
-      "subc szext tanh testp trap xor",
-      ' ');
-  return std::ranges::count(opcodes, instruction.opcode) != 0 && !instruction.has("async") &&
+      "subc szext tanh testp trap xor";
+  return is_among(instruction.opcode, opcodes) && !instruction.has("async") &&
          !instruction.has("bulk");
 }
 

@@ -61,12 +61,11 @@ void Conductor::note_access(std::span<const std::byte> memory) {
   const std::uint64_t thread = running_.block * block_[0] + running_.number;
   const auto found = promise.find_breach(memory, thread, std::uint64_t{grid_[0]} * block_[0]);
   if (!found) return;
-  breach = {
-      Fault::Kind::pointwise,
-      text("{} touched {}[{}]{}, which pointwise promises to thread {} of the grid, and not to "
-           "thread {}",
-           who(), found->buffer, found->element, where(), found->owner, thread),
-      found->buffer, found->element};
+  breach = {Fault::Kind::pointwise,
+            text("{} touched {}[{}]{}. It is thread {} of the grid, but pointwise promises that "
+                 "element to thread {}",
+                 who(), found->buffer, found->element, where(), thread, found->owner),
+            found->buffer, found->element};
 }
 
 void Conductor::note(std::uint32_t kind, std::span<std::byte> memory) {

@@ -175,8 +175,9 @@ inline void* find_local(const Thread& self, Site site, u64 address, u64 bytes) {
   if (is_in_shared) return find_shared(self, site, address, bytes);
   if (is_in_local) return find_local(self, site, address, bytes);
   void* const global = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  if ((block.launch->flags & KERNDOCK_CPU_TRACED) != 0)
+  if ((block.launch->flags & KERNDOCK_CPU_TRACED) != 0) {
     note(block, KERNDOCK_NOTE_ACCESS, global, bytes);
+  }
   return global;
 }
 
