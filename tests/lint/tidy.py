@@ -16,7 +16,8 @@ from pathlib import Path
 # The translator's names would clash with those of its neighbours.
 LIBRARY = re.compile(r"_(loading|internals|tools)\.dir/(?!.*/translate/)")
 STANDS_ALONE = re.compile(
-    r"^int main\(|^const bool is_real_gpu|#define (DOCTEST_CONFIG_IMPLEMENT|OPENSSL_)|#undef NDEBUG",
+    r"^int main\(|^const bool is_real_gpu"
+    r"|#define (DOCTEST_CONFIG_IMPLEMENT|OPENSSL_)|#undef NDEBUG",
     re.M,
 )
 

@@ -11,7 +11,7 @@
 
 namespace kerndock::ptx {
 
-/// A larger kernel is not merged or fused, and no group is larger.
+/// Of a group that is merged or fused. Each of its kernels has at most half as many.
 inline constexpr std::size_t max_joined_instructions = 20'000;
 
 struct Traits {
