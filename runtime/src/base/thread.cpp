@@ -1,6 +1,7 @@
 #include "base/thread.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <utility>
@@ -37,5 +38,7 @@ std::thread start_thread(std::function<void()> work) {
     work();
   });
 }
+
+bool is_main_thread() { return ::gettid() == ::getpid(); }
 
 }  // namespace kerndock

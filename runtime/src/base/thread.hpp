@@ -11,4 +11,7 @@ namespace kerndock {
 /// block them. Throws `std::system_error` if the process may have no more threads.
 std::thread start_thread(std::function<void()> work);
 
+/// The one that the process began with.
+bool is_main_thread();
+
 }  // namespace kerndock

@@ -1,7 +1,5 @@
 #include "graph/compiler/background.hpp"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -86,7 +84,7 @@ void mind_the_main_threads_exit() {
     AtThreadsEnd& operator=(const AtThreadsEnd&) = delete;
     ~AtThreadsEnd() { Background::end(); }
   };
-  if (::gettid() != ::getpid()) return;
+  if (!is_main_thread()) return;
   thread_local const AtThreadsEnd ending;
 }
 
