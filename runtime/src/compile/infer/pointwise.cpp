@@ -71,8 +71,9 @@ class RunTrial {
         if (!access.bases.contains(place)) continue;
         const std::optional<ptx::Residues::Values> offsets = residues.of(*access.address);
         if (!offsets || offsets->empty() || *offsets->begin() < first ||
-            *offsets->rbegin() + std::max<std::int64_t>(access.bytes, 1) > end)
+            *offsets->rbegin() + std::max<std::int64_t>(access.bytes, 1) > end) {
           return false;
+        }
       }
     }
     return !specimen_.usage.parameters[place].escapes;

@@ -132,12 +132,7 @@ class Seer {
     }
     if (opcode == "add") return plus(a, b);
     if (opcode == "sub") return minus(a, b);
-    if (opcode == "mul" || opcode == "mad") {
-      const bool is_wide = instruction.has("wide");
-      const Known product = is_wide ? times(whole(a, type), whole(b, type)) : times(a, b);
-      if (opcode == "mul") return product;
-      return plus(product, operand_of(instruction, 3, is_wide ? "s64" : type));
-    }
+    if (opcode == "mul" || opcode == "mad") return product_in(instruction, a, b, type);
     if (opcode == "shl") {
       const std::int64_t places =
           number_in(whole(operand_of(instruction, 2, "u32"), "u32")).value_or(64);
@@ -147,6 +142,15 @@ class Seer {
     if (opcode == "or") return either_bits(a, b);
     const bool is_simple_test = opcode == "setp" && instruction.operands.size() == 3;
     return is_simple_test ? compare(instruction, minus(whole(a, type), whole(b, type))) : Known();
+  }
+
+  /// Of a `mul` or a `mad`.
+  [[nodiscard]] Known product_in(const Instruction& instruction, const Known& a, const Known& b,
+                                 std::string_view type) const {
+    const bool is_wide = instruction.has("wide");
+    const Known product = is_wide ? times(whole(a, type), whole(b, type)) : times(a, b);
+    if (instruction.opcode == "mul") return product;
+    return plus(product, operand_of(instruction, 3, is_wide ? "s64" : type));
   }
 
   [[nodiscard]] Known compare(const Instruction& instruction, const Known& difference) const {
