@@ -2,6 +2,8 @@
 // each launch can be run, by translating that for the CPU. The PTX is also shown to a real
 // assembler.
 
+#include <sched.h>
+
 #include <cstdlib>
 #include <map>
 
@@ -123,6 +125,13 @@ class Translator {
 const bool is_real_gpu = false;
 
 void set_up_driver() {
+#ifdef __SANITIZE_THREAD__
+  // The fake driver hides its ordering from the sanitizer, so a thread that a launch started would
+  // seem to race. With one core, the CPU starts none.
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+#endif
   setenv("FAKE_DRIVER_VERSION", std::to_string(CUDA_VERSION).c_str(), 1);
   static Translator translator;
   FakeDriver& fake = fake_driver();
