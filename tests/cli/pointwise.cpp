@@ -63,6 +63,40 @@ TEST_CASE_FIXTURE(Sandbox,
                  "its pointwise, since its CPU code is from source");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "check tries a promise with another block, and beyond a grid's limit") {
+  const std::string params =
+      "source = 'k.cu'\nparams = ['in f32 x[n]', 'out f32 out[n]', 'i32 n']\n"
+      "pointwise = true\n";
+  const auto limited = [&](const char* name, const char* entry, int blocks) {
+    return text("[kernels.{}]\n{}entry = '{}'\nblock = 256\ngrid = 'min(ceil_div(n, 256), {})'\n",
+                name, params, entry, blocks);
+  };
+  write_plugin(
+      "p",
+      "[kernels.one_block]\n" + params + "threads = 'n'\n" +
+          limited("in_shares", "in_shares", 300) + limited("striding", "striding", 300) +
+          limited("vast", "striding", 65535),
+      indexed_kernel("one_block",
+                     "const int j = i + (blockDim.x % 64 != 0 && (i ^ 1) < n ? (i ^ 1) - i : 0);\n"
+                     "  if (i < n) out[j] = x[j];") +
+          indexed_kernel(
+              "in_shares",
+              "const int all = blockDim.x * gridDim.x, share = (n + all - 1) / all;\n"
+              "  for (int j = i * share; j < min(n, (i + 1) * share); ++j) out[j] = x[j];") +
+          indexed_kernel("striding",
+                         "for (int j = i; j < n; j += blockDim.x * gridDim.x) out[j] = x[j];"));
+  const auto checked = [&](const std::string& name) {
+    return kerndock("check p --device cpu --kernel " + name).out;
+  };
+  CHECK_MENTIONS(checked("one_block"), "failed", "pointwise: ", "blocks of 96");
+  CHECK_MENTIONS(checked("in_shares"), "failed", "pointwise: ");
+  const std::string sound = checked("striding");
+  CHECK_MENTIONS(sound, "1 passed");
+  CHECK(!contains(sound, "several runs"));
+  CHECK_MENTIONS(checked("vast"), "1 passed", "where a thread has several runs",
+                 "give check.sizes");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
   const auto refusal_of = [&](const std::string& keys) {
     write_plugin("p", "[kernels.k]\n" + keys, "");
@@ -87,7 +121,7 @@ TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a draft promises it only where the code keeps to it") {
-  const std::map<std::string, std::pair<std::string, std::string>> kernels{
+  std::map<std::string, std::pair<std::string, std::string>> kernels{
       {"guarded", {"if (i < n) out[i] = 2 * x[i];", "true"}},
       {"striding", {"for (int j = i; j < n; j += blockDim.x * gridDim.x) out[j] = x[j];", "true"}},
       {"from_one", {"if (i < n) out[i] = x[0];", "true"}},
@@ -106,7 +140,11 @@ TEST_CASE_FIXTURE(Sandbox, "a draft promises it only where the code keeps to it"
       {"by_data", {"if (i < n) out[i] = x[i] > 0 ? x[i] : x[max(i - 1, 0)];", ""}}};
   std::string source;
   for (const auto& [name, kernel] : kernels) source += indexed_kernel(name, kernel.first);
-  write("k.cu", source);
+  // Its author is asked to put the real type for u8, and a run is in elements.
+  write("k.cu",
+        source + replace_all(indexed_kernel("untyped", "if (i < n) ((float*)out)[i] = x[i];"),
+                             "float* out", "void* out"));
+  kernels["untyped"] = {};
   succeed("new p --from k.cu");
   const std::string manifest = read("p/plugin.toml");
   for (const auto& [name, kernel] : kernels) {
@@ -120,14 +158,14 @@ TEST_CASE_FIXTURE(Sandbox, "a draft promises it only where the code keeps to it"
 TEST_CASE_FIXTURE(Sandbox, "a build keeps the PTX of each cubin from sm_90 on, with its flags") {
   write_plugin("p",
                "[kernels.k]\nsource = 'k.cu'\nparams = ['in f32 x[n]', 'out f32 out[n]', 'i32 n']\n"
-               "[build]\ncpu = false\nflags = ['--maxrregcount=40', '-Xptxas=-v']\n",
+               "[build]\ncpu = false\nflags = ['--maxrregcount=40', '-Xptxas=-v', '-Ofc', 'min']\n",
                indexed_kernel("k", "out[i] = x[i];"));
   succeed("build p -o . --arch sm_75 --arch sm_80 --arch sm_90a --arch sm_90");
   std::vector<std::string> kept;
   for (const image::Image& image : image::read_tables_from_file(read("p.so")).images) {
     if (image.kind != image::ImageKind::ptx) continue;
     kept.push_back(image.target);
-    CHECK(image.assembled_with == "-maxrregcount=40 -v");
+    CHECK(image.assembled_with == "-maxrregcount=40 -v --Ofast-compile=min");
   }
   std::ranges::sort(kept);
   CHECK(kept == std::vector<std::string>{"sm_75", "sm_90", "sm_90a"});

@@ -19,15 +19,6 @@ struct Pair : Rig {
     on.dispatch("chains.scale", a, x, between);
     on.dispatch("chains.shift", 0.5F, read, out);
   };
-
-  /// Gives up after a long time.
-  void replay_until_one_launch(const Graph& graph) {
-    for (int i = 0; i < 3000 && graph.launches() != 1; ++i) {
-      if (i < 20) stream.replay(graph);
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
-    CHECK(graph.launches() == 1);
-  }
 };
 
 TEST_CASE_FIXTURE(Pair, "a graph is optimized in the background, after a few replays") {
@@ -38,7 +29,8 @@ TEST_CASE_FIXTURE(Pair, "a graph is optimized in the background, after a few rep
   CHECK(graph.launches() == 2);
   CHECK_MENTIONS(graph.explain(),
                  "1: chains.shift: as recorded: the graph has not been optimized yet");
-  replay_until_one_launch(graph);
+  replay_until(graph, "fused");
+  CHECK(graph.launches() == 1);
   check_same(graph, calls);
   CHECK(graph.size() == 2);
   CHECK(graph.dependencies(1) == std::vector<std::size_t>{0});
@@ -61,13 +53,24 @@ TEST_CASE_FIXTURE(Pair, "other scalars, addresses and lengths compile nothing") 
   graph.set(0, arg("x", x), arg("out", between));
   graph.set(1, arg("x", read), arg("out", out));
   check_still_fused("in registers");
-
-  // Now two of its buffers are one, which the short path was not made for.
-  graph.set(1, arg("out", out = x));
-  for (int i = 0; i < 10; ++i) check_still_fused("through memory");
+  for (int i = 0; i < 10; ++i) check_still_fused("in registers");
   CHECK(compilations() == 1);
-  graph.optimize();
-  check_still_fused("with 2 buffers in registers");
+}
+
+TEST_CASE_FIXTURE(Pair, "buffers that come to lie otherwise go through memory, for a while") {
+  Graph graph = optimized(calls);
+  // Two of them are one, which the short path was not made for. For one replay, nothing is done.
+  graph.set(1, arg("out", out = x));
+  check_same(graph, calls);
+  CHECK_MENTIONS(graph.explain(), "fused (calls 0 and 1), through memory");
+  graph.set(1, arg("out", out = part(2, 1000)));
+  for (int i = 0; i < 10; ++i) check_same(graph, calls);
+  CHECK_MENTIONS(graph.explain(), "with 3 buffers in registers");
+  CHECK(compilations() == 1);
+
+  graph.set(1, arg("out", out = x));
+  replay_until(graph, "with 2 buffers in registers");
+  check_same(graph, calls);
 }
 
 TEST_CASE_FIXTURE(Pair, "after a change that breaks a fusion, the graph runs as it was recorded") {
@@ -80,7 +83,8 @@ TEST_CASE_FIXTURE(Pair, "after a change that breaks a fusion, the graph runs as 
   check_same(graph, calls);
 
   graph.set(1, arg("x", read = between));
-  replay_until_one_launch(graph);
+  replay_until(graph, "fused");
+  CHECK(graph.launches() == 1);
   check_same(graph, calls);
   CHECK(compilations() == 1);
 

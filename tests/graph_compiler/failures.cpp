@@ -46,6 +46,20 @@ TEST_CASE_FIXTURE(Failing,
   }
 }
 
+TEST_CASE_FIXTURE(Failing, "once it is optimized after a failure, a graph is looked after again") {
+  Graph graph = stream.record([&] { calls(stream); });
+  fake.failures = {{"cuLinkCreate", CUDA_ERROR_INVALID_PTX}};
+  graph.optimize();
+  fake.failures.clear();
+  graph.optimize();
+  CHECK(graph.launches() == 2);
+  for (const std::size_t offset : {1, 0}) {
+    graph.set(1, arg("x", part(1, 1000, offset)));
+    CHECK(graph.launches() == 3);
+  }
+  replay_until(graph, "fused");
+}
+
 TEST_CASE_FIXTURE(Failing, "only a launch that waits first gets a programmatic edge") {
   const Graph graph = optimized(calls);
   fake.work.clear();
@@ -141,6 +155,8 @@ TEST_CASE_FIXTURE(Failing,
                  "no PTX that its cubin is known to have been made from");
   CHECK_MENTIONS(explained("cached", "k.cu", "build.flags = ['-Xptxas=-dlcm=cg']"),
                  "assembled with -dlcm=cg");
+  CHECK_MENTIONS(explained("hasty", "k.cu", "build.flags = ['--Ofast-compile=max']"),
+                 "assembled with --Ofast-compile=max");
   CHECK_MENTIONS(explained("unfused", "k.cu", "build.flags = ['--fmad=false']"),
                  "lets the assembler choose which products are rounded");
 }

@@ -1,8 +1,5 @@
 // What each pass takes in and what it leaves alone, and that the bits stay the same.
 
-#include <chrono>
-#include <thread>
-
 #include "graph_compiler/rig.hpp"
 
 namespace kerndock::test {
@@ -25,6 +22,11 @@ TEST_CASE_FIXTURE(Rig, "pointwise calls are one launch, and no product is contra
   CHECK_MENTIONS(optimized(chain(*this, 1000, kernels)).to_graphviz(),
                  "subgraph cluster_0 { label=\"fused\"; n0; n1; n2; n3; n4; }");
   CHECK(compilations() == 1);
+}
+
+TEST_CASE_FIXTURE(Rig, "a root of what the short path knows is still the GPU's own") {
+  CHECK_MENTIONS(check_optimized(1, chain(*this, 1001, {"chains.by_count", "chains.quads"})),
+                 "in registers");
 }
 
 TEST_CASE_FIXTURE(Rig, "fusing spans plugins and prebuilt PTX") {
@@ -94,6 +96,10 @@ TEST_CASE_FIXTURE(Rig, "single blocks are merged, with their returns and their s
                  "2: chains.scale: fused (calls 2 and 3)");
 }
 
+TEST_CASE_FIXTURE(Rig, "a shared array may be read by vectors behind another's scalar") {
+  check_optimized(1, chain(*this, 200, {"chains.less_first", "chains.by_vectors"}));
+}
+
 TEST_CASE_FIXTURE(Rig, "a kernel that counts on its threads' returning is not merged") {
   CHECK_MENTIONS(check_optimized(2, chain(*this, 200, {"chains.leave_early", "chains.reverse"})),
                  "can't merge: some of its threads may return while others wait for them");
@@ -155,11 +161,7 @@ TEST_CASE_FIXTURE(Rig, "state that had no memory yet comes to be held in registe
     on.dispatch("chains.shift", 0.3F, part(0, 700), part(0, 700));
     on.dispatch(instance, 0.5F, part(0, 700), part(1, 700));
   });
-  for (int i = 0; i < 3; ++i) stream.replay(graph);
-  for (int i = 0; i < 6000 && !contains(graph.explain(), "3 buffers in registers"); ++i) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  CHECK_MENTIONS(graph.explain(), "3 buffers in registers");
+  replay_until(graph, "3 buffers in registers");
 }
 
 TEST_CASE_FIXTURE(Rig, "brief calls side by side are joined, and long ones are not") {

@@ -1,7 +1,9 @@
 #include "graph_compiler/rig.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <random>
+#include <thread>
 
 #include "backend/cuda/driver.hpp"
 #include "base/text.hpp"
@@ -86,6 +88,14 @@ std::string Rig::check_optimized(std::size_t launches, const Calls& calls) {
   CHECK_MESSAGE(graph.launches() == launches, graph.explain());
   CHECK_MESSAGE(logged("warn: ") == 0, join(log_, "\n"));
   return graph.explain();
+}
+
+void Rig::replay_until(const Graph& graph, const std::string& words) {
+  for (int i = 0; i < 6000 && !contains(graph.explain(), words); ++i) {
+    if (i < 20) stream.replay(graph);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  CHECK_MENTIONS(graph.explain(), words);
 }
 
 std::size_t Rig::logged(std::string_view words) {

@@ -52,6 +52,9 @@ struct Rig : Sandbox {
   /// Both, and then that it has so many launches. Returns its explanation.
   std::string check_optimized(std::size_t launches, const Calls& calls);
 
+  /// Replays it until it is explained with those words. It gives up after a long time.
+  void replay_until(const Graph& graph, const std::string& words);
+
   /// How many lines of the log have those words.
   [[nodiscard]] std::size_t logged(std::string_view words);
   [[nodiscard]] std::size_t compilations() { return logged("code for a graph"); }

@@ -89,10 +89,34 @@ TEST_CASE("merging has a barrier at each seam, which a return goes to") {
   CHECK(count_in(text, ":\n\tbar.sync 0;") == 2);
   CHECK(count_in(text, "ret;") == 1);
   CHECK(count_in(text, "@%p bra $kd_merged_") == 2);
-  CHECK(count_in(text, ".shared .b32") == 1);
+  CHECK(count_in(text, ".shared ") == 1);
   CHECK_MENTIONS(text, ".reqntid 32, 2, 1");
   for (const char* absent : {"exit", ".nc", "maxntid"}) CHECK(!contains(text, absent));
   CHECK(ptx::parse(ptx::print(merged.module)) == merged.module);
+}
+
+TEST_CASE("an array that came first in its own kernel is as well aligned behind another's") {
+  const ptx::Excerpt first = excerpt_with(
+      ".shared .f32 sum; .local .align 4 .b8 odd[20];"
+      "mov.u64 %d1, sum; mov.u64 %d2, odd;");
+  const ptx::Excerpt second = excerpt_with(
+      ".shared .align 4 .b8 tile[516]; .local .align 4 .b8 even[32];"
+      "mov.u64 %d1, dynamic; mov.u64 %d2, table; mov.u64 %d3, strict;"
+      "mov.u64 %d4, tile; mov.u64 %d5, even;",
+      ".extern .shared .align 16 .b8 dynamic[]; .const .align 4 .b8 table[24];"
+      ".shared .align 1024 .b8 strict[8];");
+  const ptx::Excerpt merged = ptx::merge(std::vector{&first, &second}, {32, 1, 1});
+  std::map<std::uint64_t, std::uint64_t> by_size;
+  for (const ptx::Variable* variable : merged.module.variables()) {
+    by_size[variable->size()] = variable->alignment();
+  }
+  for (const auto& [name, variable] : ptx::body_of(merged.kernel()).variables) {
+    if (variable.space == ptx::Space::reg || variable.space == ptx::Space::param) continue;
+    by_size[variable.size()] = variable.alignment();
+  }
+  CHECK(by_size ==
+        decltype(by_size){{0, 128}, {4, 4}, {8, 1024}, {20, 8}, {24, 16}, {32, 16}, {516, 128}});
+  CHECK(ptx::traits_of(second).shared_padding == 128 + 128 + 1024);
 }
 
 /// Two calls, from range 0 by way of range 1 to range 2.
@@ -140,12 +164,32 @@ TEST_CASE("an address that may be from elsewhere is never taken for a run's") {
   for (const char* choice :
        {".local .u64 table; ld.local.u64 %d2, [table]; selp.b64 %d3, %d2, %x, %q;",
         "and.b64 %d2, %out, -4; selp.b64 %d3, %d2, %x, %q;",
-        "mov.u64 %d3, %x; @%q ld.global.u64 %d3, [%out];",
-        "mov.u64 %d2, x; cvta.param.u64 %d3, %d2;"}) {
-    CAPTURE(choice);
-    CHECK(contains(Fusion(text("{}{}{}", start, choice, end), false).text, "ld.f32"));
-    CHECK(!Fusion(text("{}{}{}", start, choice, end), false).fused.is_held[0]);
+        "mov.u64 %d3, %x; @%q ld.global.u64 %d3, [%out];"}) {
+    CAPTURE(std::string(choice));
+    const Fusion fusion(text("{}{}{}", start, choice, end), false);
+    CHECK(contains(fusion.text, "ld.f32"));
+    // It may as well be to the call's other range.
+    CHECK(fusion.fused.is_held == std::vector{false, false, true});
   }
+  CHECK(!Fusion(start + "mov.u64 %d2, x; cvta.param.u64 %d3, %d2;" + end, false).fused.is_held[0]);
+}
+
+TEST_CASE("the short path makes no constant of what an approximation takes") {
+  const auto short_path_with = [](const std::string& code) {
+    return Fusion(replace_all(doubling, "st.global", code + "st.global"), true).short_path;
+  };
+  const std::string counted = "mov.f32 %f3, 0f40400000; @%p mov.f32 %f3, 0f3F800000; ";
+  CHECK_MENTIONS(short_path_with(counted + "rsqrt.approx.f32 %f2, %f3;"),
+                 "or.b32 %f3, %f3, $kd_zero;\n\trsqrt.approx");
+  CHECK_MENTIONS(short_path_with("mov.f32 %f3, 0f40400000; @%p bra JOIN; mov.f32 %f3, 0f3F800000;"
+                                 "JOIN: div.full.f32 %f2, %f2, %f3;"),
+                 "or.b32 %f3, %f3, $kd_zero;\n\tdiv.full");
+  CHECK_MENTIONS(short_path_with("selp.b64 %d3, 1, 2, %p; rcp.approx.ftz.f64 %d4, %d3;"),
+                 "or.b64 %d3, %d3, $kd_b64;");
+  // The assembler worked this one out before, and must go on doing so.
+  CHECK(!contains(short_path_with(counted + "mov.f32 %f3, 0f40400000; neg.f32 %f3, %f3; "
+                                            "ex2.approx.f32 %f2, %f3;"),
+                  "or.b32 %f3"));
 }
 
 TEST_CASE("an output that may be left as it was is loaded first") {

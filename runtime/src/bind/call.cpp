@@ -97,6 +97,16 @@ std::int64_t Call::pointwise_run() const try {
   return 0;
 }
 
+std::int64_t Call::pointwise_elements() const {
+  for (const std::uint16_t index : signature->buffers) {
+    const Parameter& buffer = signature->parameters[index];
+    // An optional one may be null.
+    if (buffer.is_pointwise && bound[index].bytes != 0)
+      return bound[index].bytes / buffer.type.size;
+  }
+  return 0;
+}
+
 std::string Call::explain(Slot slot) const {
   std::string explanation = text("{} = {}", signature->scope.name(slot), values[slot]);
   if (origins[slot] >= origin::inferred) {

@@ -104,6 +104,8 @@ struct Call {
   /// The elements of a thread's run, by the variant's `pointwise`. It is 0 where that promises
   /// nothing: the caller chose the grid, the launch has several axes, or it gives no such number.
   [[nodiscard]] std::int64_t pointwise_run() const;
+  /// Of each buffer that such a promise is about.
+  [[nodiscard]] std::int64_t pointwise_elements() const;
 
   /// `n = 3 (from x)`.
   [[nodiscard]] std::string explain(Slot slot) const;

@@ -48,6 +48,14 @@ graph::Lowering::GetExecutor spare_executor(const GraphState& graph) {
   };
 }
 
+template <class Answer>
+Answer ask_report(GraphState& graph, Answer (graph::Report::*question)() const) {
+  Answer answer{};
+  graph.report(spare_executor(graph),
+               [&](const graph::Report& report) { answer = (report.*question)(); });
+  return answer;
+}
+
 /// Its name, and on a line each, its steps'.
 std::string label_of(const command::Command& command) {
   std::string label(command.name());
@@ -120,9 +128,9 @@ std::vector<std::size_t> Graph::dependencies(std::size_t call) const {
 
 void Graph::optimize() { state().optimize(spare_executor(state())); }
 
-std::size_t Graph::launches() const { return state().report(spare_executor(state())).launches; }
+std::size_t Graph::launches() const { return ask_report(state(), &graph::Report::launches); }
 
-std::string Graph::explain() const { return state().report(spare_executor(state())).explanation; }
+std::string Graph::explain() const { return ask_report(state(), &graph::Report::explanation); }
 
 // A name holds only letters, digits and `_-.`, so none needs escaping.
 std::string Graph::to_graphviz() const {
@@ -137,10 +145,10 @@ std::string Graph::to_graphviz() const {
       }
     }
   });
-  const graph::Report report = state().report(spare_executor(state()));
-  for (std::size_t i = 0; i < report.joints.size(); ++i) {
-    dot += text("  subgraph cluster_{} {{ label=\"{}\";", i, report.joints[i].passes);
-    for (const std::size_t call : report.joints[i].calls) dot += text(" n{};", call);
+  const std::vector<graph::Report::Joint> joints = ask_report(state(), &graph::Report::joints);
+  for (std::size_t i = 0; i < joints.size(); ++i) {
+    dot += text("  subgraph cluster_{} {{ label=\"{}\";", i, joints[i].passes);
+    for (const std::size_t call : joints[i].calls) dot += text(" n{};", call);
     dot += " }\n";
   }
   return dot + "}\n";

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "base/sorted.hpp"
 
 namespace kerndock::typed {
 namespace {
@@ -77,8 +78,7 @@ std::vector<std::string> facts_of(const KernelInfo& kernel) {
       facts.push_back(text("{} = {}", name, to_string(type)));
     }
   }
-  std::sort(facts.begin(), facts.end());
-  facts.erase(std::unique(facts.begin(), facts.end()), facts.end());
+  sort_and_drop_repeats(facts);
   return facts;
 }
 

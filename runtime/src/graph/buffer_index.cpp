@@ -1,7 +1,8 @@
 #include "graph/buffer_index.hpp"
 
-#include <algorithm>
 #include <bit>
+
+#include "base/sorted.hpp"
 
 namespace kerndock::graph {
 
@@ -43,8 +44,7 @@ std::vector<std::size_t> BufferIndex::calls_at(memory::ByteRange range) const {
     }
     at = calls_.lower_bound({bits + 1, 0, 0});
   }
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  sort_and_drop_repeats(found);
   return found;
 }
 

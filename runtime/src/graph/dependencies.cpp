@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/sorted.hpp"
+
 namespace kerndock::graph {
 namespace {
 
@@ -73,8 +75,7 @@ std::vector<std::uintptr_t> bounds_of(std::span<const Footprint> calls) {
       bounds.insert(bounds.end(), {touch.range.start, touch.range.end});
     }
   }
-  std::sort(bounds.begin(), bounds.end());
-  bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
+  sort_and_drop_repeats(bounds);
   return bounds;
 }
 

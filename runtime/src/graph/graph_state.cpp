@@ -84,9 +84,10 @@ void GraphState::optimize(const graph::Lowering::GetExecutor& executor) {
   lowering_.finish(*job);
 }
 
-graph::Report GraphState::report(const graph::Lowering::GetExecutor& executor) {
+void GraphState::report(const graph::Lowering::GetExecutor& executor,
+                        const std::function<void(const graph::Report&)>& visit) {
   const auto lock = take_turn();
-  return lowering_.report(executor);
+  visit(lowering_.report(executor));
 }
 
 void GraphState::for_each_node(const std::function<void(graph::Node&)>& visit) {
@@ -128,7 +129,7 @@ void GraphState::set(std::span<const std::size_t> calls, std::span<const Argumen
   for (const auto& [call, scalar, value] : assignments_) {
     nodes_[call].command.binding()->take_scalar(*scalar, *value);
     nodes_[call].arguments.overwrite(scalar->place, *value);
-    lowering_.note_change(call);
+    lowering_.note_new_value(call);
   }
 }
 

@@ -42,7 +42,8 @@ class GraphState {
   /// No replay waits while it compiles.
   void optimize(const graph::Lowering::GetExecutor& executor);
   /// Of what the next replay would run.
-  [[nodiscard]] graph::Report report(const graph::Lowering::GetExecutor& executor);
+  void report(const graph::Lowering::GetExecutor& executor,
+              const std::function<void(const graph::Report&)>& visit);
 
   void set(std::size_t call, std::span<const Argument> values);
   void set(std::span<const std::size_t> calls, std::span<const Argument> values);

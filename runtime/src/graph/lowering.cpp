@@ -65,6 +65,7 @@ void Lowering::refresh(Part& part) {
   std::unique_ptr<backend::DeviceGraph> graph = std::move(part.graph);
   if (!part.compiled || !refresh_compiled(part, graph)) refresh_plain(part, graph);
   part.stale.clear();
+  part.has_only_new_values = part.state.empty();  // State may move at any replay.
   part.graph = std::move(graph);
 }
 
@@ -97,6 +98,7 @@ bool Lowering::mark_stale() {
     if (!part->is_graph) continue;
     if (!part->state.empty() && !part->state.still_suits(nodes_[node])) return false;
     part->stale.push_back(node);
+    part->has_only_new_values &= has_only_new_values_;
   }
   return true;
 }
@@ -116,6 +118,7 @@ void Lowering::catch_up(const GetExecutor& executor) {
   refresh_those_without_state();
   for (const std::size_t node : changed_) is_changed_[node] = false;
   changed_.clear();
+  has_only_new_values_ = true;
   schedule_version_ = schedule_.version();
   is_built_ = true;
 }
@@ -159,7 +162,9 @@ void Lowering::replay(command::Executor& executor) {
   };
   executor.step(schedule_.touches(), "replay",
                 [&] { executor.step(belongings_.touches(), "replay", run_parts); });
-  if (optimization_.is_due_after_replay()) optimization_.start_in_background(make_job());
+  if (optimization_.is_due_after_replay() && std::ranges::any_of(parts_, &Part::wants_plan)) {
+    optimization_.start_in_background(make_job());
+  }
 }
 
 }  // namespace kerndock::graph

@@ -28,9 +28,14 @@ class Lowering {
   /// It refers to all of these.
   Lowering(std::span<Node> nodes, Schedule& schedule, memory::Pool& pool, Compiler& compiler);
 
-  void note_change(std::size_t node) {
+  /// Of a scalar that no rule reads, in a call with no steps.
+  void note_new_value(std::size_t node) {
     if (!is_changed_[node]) changed_.push_back(node);
     is_changed_[node] = true;
+  }
+  void note_change(std::size_t node) {
+    note_new_value(node);
+    has_only_new_values_ = false;
   }
 
   /// Brings it up to date: in place if it can, and otherwise anew.
@@ -43,6 +48,7 @@ class Lowering {
   [[nodiscard]] std::shared_ptr<Job> make_job();
   /// Takes up the plans of a job that has been run, unless it has changed too much since.
   void finish(Job& job);
+  /// It is good until anything else is done with the lowering.
   [[nodiscard]] Report report(const GetExecutor& executor);
 
  private:
@@ -56,8 +62,12 @@ class Lowering {
     std::optional<CompiledPart> compiled{};  ///< Without it, `graph` has a step for each node.
     std::unique_ptr<backend::DeviceGraph> graph{};
     std::vector<std::size_t> stale{};  ///< Its nodes that have changed since `graph` was.
+    bool has_only_new_values = false;  ///< In those.
 
     [[nodiscard]] bool is_stale() const { return !graph || !stale.empty(); }
+    [[nodiscard]] bool wants_plan() const {
+      return is_graph && (!compiled || !compiled->lies_as_planned());
+    }
   };
 
   void catch_up(const GetExecutor& executor);
@@ -88,6 +98,7 @@ class Lowering {
   std::uint64_t schedule_version_ = 0;
   std::vector<std::size_t> changed_;
   std::vector<bool> is_changed_;
+  bool has_only_new_values_ = true;  ///< In those that have changed.
 
   Belongings belongings_;
 };

@@ -30,9 +30,7 @@ std::shared_ptr<Job> Lowering::make_job() {
   if (optimization_.is_planned_for(changes_)) return nullptr;
   auto job = std::make_shared<Job>(pool_.device(), splits_, changes_);
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    if (!parts_[i].is_graph) continue;
-    job->plans[i] = blank_plan(parts_[i]);
-    job->is_provisional |= !parts_[i].state.empty() && !parts_[i].graph;
+    if (parts_[i].is_graph) job->plans[i] = blank_plan(parts_[i]);
   }
   for (const Node& node : nodes_) job->plugins.insert({node.plugin, node.linkage});
   return job->plans.empty() ? nullptr : job;
@@ -55,6 +53,7 @@ void Lowering::finish(Job& job) {
     Part& part = parts_[index];
     part.graph.reset();
     part.compiled.emplace(std::move(plan));
+    part.has_only_new_values = false;
     part.stale.resize(part.end - part.first);
     std::iota(part.stale.begin(), part.stale.end(), part.first);
   }
@@ -67,7 +66,10 @@ bool Lowering::follow_changes(Part& part) {
     record(node, nodes_[node].command, belongings_, pool_, operations);
   };
   const std::string broken = part.compiled.value().follow(part.stale, std::cref(record_node));
-  if (broken.empty()) return true;
+  if (broken.empty()) {
+    if (part.wants_plan()) optimization_.plan_again();
+    return true;
+  }
   part.graph.reset();
   part.compiled.reset();
   optimization_.start_over(broken);
@@ -80,7 +82,8 @@ bool Lowering::refresh_compiled(Part& part, std::unique_ptr<backend::DeviceGraph
     belongings_.emit(node, nodes_[node].command, pool_, sink);
   };
   try {
-    if (follow_changes(part)) {
+    if (part.has_only_new_values) part.compiled.value().follow_values(part.stale, std::cref(emit));
+    if (part.has_only_new_values || follow_changes(part)) {
       part.compiled.value().refresh(graph, pool_.device(), std::cref(emit));
       return true;
     }
@@ -97,11 +100,11 @@ Report Lowering::report(const GetExecutor& executor) {
   Report report(nodes_);
   for (Part& part : parts_) {
     if (part.compiled && follow_changes(part)) {
-      report.add_compiled(part.first, part.end, *part.compiled);
+      report.add({part.first, part.end, &*part.compiled});
     } else if (part.is_graph || !pool_.device().info().can.has_graphs) {
-      report.add_plain(part.first, part.end, optimization_.why_plain());
+      report.add({part.first, part.end, nullptr, optimization_.why_plain()});
     } else {
-      report.add_plain(part.first, part.end, "the host or a worker has a part in it");
+      report.add({part.first, part.end, nullptr, "the host or a worker has a part in it"});
     }
   }
   return report;

@@ -34,7 +34,7 @@ void Optimization::start_in_background(std::shared_ptr<Job> job) {
 void Optimization::note_planned(const Job& job) {
   abandon();
   patience_ = std::max(patience_, least_patience);
-  replays_left_ = job.is_provisional ? least_patience : 0;
+  replays_left_ = 0;
   planned_for_ = job.of_change;
 }
 
@@ -50,6 +50,11 @@ void Optimization::start_over(std::string_view how) {
   abandon();
   replays_left_ = patience_;
   planned_for_.reset();
+}
+
+void Optimization::plan_again() {
+  if (replays_left_ != 0 || job_) return;
+  replays_left_ = std::exchange(patience_, std::min(2 * patience_, most_patience));
 }
 
 void Optimization::give_up(std::string_view cause) {

@@ -39,6 +39,8 @@ class Optimization {
   void log_messages_of(const Job& job) const;
   /// A change has broken what some plan relied on, or would have.
   void start_over(std::string_view how);
+  /// A plan still holds, but a new one would be quicker.
+  void plan_again();
   /// Warns, and tries no more unless it is asked to.
   void give_up(std::string_view cause);
 

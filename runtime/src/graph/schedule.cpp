@@ -1,7 +1,8 @@
 #include "graph/schedule.hpp"
 
-#include <algorithm>
 #include <utility>
+
+#include "base/sorted.hpp"
 
 namespace kerndock::graph {
 
@@ -39,8 +40,7 @@ void Schedule::change(std::size_t call, const command::Effects& effects) {
   changed_.push_back(call);
   // However many changes there are between two replays, each call needs listing only once.
   if (changed_.size() > 2 * calls_.size()) {
-    std::sort(changed_.begin(), changed_.end());
-    changed_.erase(std::unique(changed_.begin(), changed_.end()), changed_.end());
+    sort_and_drop_repeats(changed_);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "image/elf.hpp"
 #include "image/ptx_outline.hpp"
 #include "kerndock/error.hpp"
@@ -38,6 +39,17 @@ bool cubin_has_writable_globals(std::string_view bytes) {
   });
 }
 
+/// A mangled name, from its outermost namespace on. nvcc puts a static one in a namespace for its
+/// file, which may be spelled with a kernel's name.
+std::string_view from_outermost_namespace(std::string_view name) {
+  const std::size_t file = name.find("_INTERNAL_");
+  if (file == std::string_view::npos) return name.starts_with("_ZN") ? name.substr(3) : "";
+  const std::string_view before = name.substr(0, file);
+  const std::size_t length =
+      parse_count(before.substr(before.find_last_not_of("0123456789") + 1)).value_or(0);
+  return name.substr(std::min(file + length, name.size()));
+}
+
 }  // namespace
 
 // Strings, the maths library's tables, our glue's records and libcu++'s empty objects are kept in
@@ -49,11 +61,12 @@ bool is_never_written(std::string_view name, std::uint64_t bytes) {
                                 "kerndock_record_",
                                 "kerndock_entry_",
                                 "_ZN13kerndock_glue"};
-  return bytes == 0 ||
-         std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const char* prefix) { return name.starts_with(prefix); }) ||
-         (bytes == 1 && (name.find("4cuda") != std::string_view::npos ||
-                         name.find("6thrust") != std::string_view::npos));
+  constexpr std::array libraries{"4cuda3std", "4cuda3ptx", "4cuda3__4", "6thrust"};
+  const auto starts_with_one = [](std::string_view whole, const auto& starts) {
+    return std::ranges::any_of(starts, [&](const char* start) { return whole.starts_with(start); });
+  };
+  return bytes == 0 || starts_with_one(name, prefixes) ||
+         (bytes == 1 && starts_with_one(from_outermost_namespace(name), libraries));
 }
 
 Survey survey(const Image& image) {

@@ -37,6 +37,7 @@ OptionMatch match_option(std::string_view word) {
       {code, "--prec-div", "-prec-div"},
       {code, "--prec-sqrt", "-prec-sqrt"},
       {code, "--maxrregcount", "-maxrregcount"},
+      {code, "--Ofast-compile", "-Ofc"},
       {code, "--restrict", "-restrict", false},
       {code, "--extra-device-vectorization", "-extra-device-vectorization", false},
       {code, "--expt-relaxed-constexpr", "-expt-relaxed-constexpr", false},

@@ -93,10 +93,13 @@ class LoopGatherer {
 
 }  // namespace
 
+bool is_return(const Instruction& instruction) {
+  return instruction.opcode == "ret" || instruction.opcode == "exit";
+}
+
 bool is_jump(const Instruction& instruction) {
   const std::string& opcode = instruction.opcode;
-  return opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" ||
-         opcode == "trap";
+  return opcode == "bra" || opcode == "brx" || opcode == "trap" || is_return(instruction);
 }
 
 std::vector<std::size_t> Block::successors() const {
@@ -106,6 +109,10 @@ std::vector<std::size_t> Block::successors() const {
 }
 
 bool Block::ends_with_jump() const { return !steps.empty() && is_jump(steps.back().instruction); }
+
+bool Block::may_return() const {
+  return ends_with_jump() ? is_return(steps.back().instruction) : !next;
+}
 
 void put_in_order(std::vector<Block>& blocks) {
   keep_in_order(blocks, reverse_postorder(blocks));

@@ -31,10 +31,14 @@ struct Block {
   [[nodiscard]] std::vector<std::size_t> successors() const;
   /// Whether its last step is one of those.
   [[nodiscard]] bool ends_with_jump() const;
+  /// Whether a thread may be done with the function at its end, by a return or by running off it.
+  [[nodiscard]] bool may_return() const;
 };
 
 constexpr int max_loop_depth = 256;
 
+/// `ret` or `exit`, which are the same in a kernel's own body.
+bool is_return(const Instruction& instruction);
 /// Whether an instruction is one that only a block's last may be.
 bool is_jump(const Instruction& instruction);
 

@@ -55,3 +55,21 @@ __global__ void tally(float a, const float* x, float* out, int n) {
   const int i = INDEX;
   if (i < n && x[i] > a) atomicAdd(&out[i / 3], 1.0f);
 }
+
+// Its array doesn't say that it is aligned for a vector.
+__global__ void by_vectors(float a, const float* x, float* out, int n) {
+  __shared__ float tile[256];
+  const int i = INDEX;
+  tile[threadIdx.x] = i < n ? x[i] : 0;
+  __syncthreads();
+  const float4 four = reinterpret_cast<const float4*>(tile)[threadIdx.x / 4];
+  if (i < n) out[i] = fmaf(a, four.x, fmaxf(four.y, fminf(four.z, four.w)));
+}
+
+__global__ void less_first(float a, const float* x, float* out, int n) {
+  __shared__ float first;
+  const int i = INDEX;
+  if (threadIdx.x == 0) first = x[i];
+  __syncthreads();
+  if (i < n) out[i] = fmaf(a, first, x[i]);
+}

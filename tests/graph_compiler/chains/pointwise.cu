@@ -40,6 +40,17 @@ __global__ void quads(float a, const float* x, float* out, int n) {
   }
 }
 
+// Wherever its run is whole, the root is of a constant.
+__global__ void by_count(float a, const float* x, float* out, int n) {
+  const int first = 4 * INDEX;
+  int count = 7;
+  for (int k = 0; k < 4; ++k) count += first + k < n ? 1 : 0;
+  const float factor = rsqrtf(static_cast<float>(count));
+  for (int k = 0; k < 4; ++k) {
+    if (first + k < n) out[first + k] = fmaf(factor, x[first + k], a);
+  }
+}
+
 __global__ void gain(float a, const float* x, float* out, int n) {
   const int i = INDEX;
   if (i < n) out[i] = fmaf(a, out[i], x[0]);

@@ -1,6 +1,5 @@
 #include "backend/cuda/cuda_graph.hpp"
 
-#include <algorithm>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -8,6 +7,7 @@
 #include "backend/cuda/cuda_launch.hpp"
 #include "backend/cuda/cuda_module.hpp"
 #include "backend/cuda/cuda_texture.hpp"
+#include "base/sorted.hpp"
 
 namespace kerndock::backend::cuda {
 namespace {
@@ -71,8 +71,7 @@ class CudaGraph final : public DeviceGraph, public Sink, public ArraySink {
     for (const std::size_t step : steps) {
       ends.insert(ends.end(), steps_[step].ends.begin(), steps_[step].ends.end());
     }
-    std::sort(ends.begin(), ends.end());
-    ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+    sort_and_drop_repeats(ends);
     return ends;
   }
 

@@ -42,6 +42,7 @@ void draft_pointer(const Member& member, const ptx::FieldUse& use, DraftItem& it
   item.passing = schema::Passing::pointer;
   item.is_optional = use.is_tested_for_null;
   if (!member.type.type() && member.type.kind != 'F') {
+    item.typed.is_placeholder = true;
     item.comment = "The source doesn't say what it points to: put the real type for u8.";
   }
   if (member.type.kind == 'F') {

@@ -20,6 +20,7 @@ std::vector<std::string> assembler_flags(std::span<const std::string> flags) {
     if (name == "--maxrregcount" || name == "--fmad") {
       found.push_back(text("{}={}", name.substr(1), value));
     }
+    if (name == "--Ofast-compile" && value != "0") found.push_back(text("{}={}", name, value));
     if (name != "-Xptxas") continue;
     for (std::string& word : manifest::host_words(value)) found.push_back(std::move(word));
   }

@@ -23,7 +23,7 @@ Specimen prepare(const ptx::Module& module, const ptx::Function& kernel, const p
   specimen.body = &body;
   Symbols integers = 0;
   for (std::size_t place = 0; place < parameters.size(); ++place) {
-    const auto& [name, type, is_buffer, is_const, alignment] = parameters[place];
+    const auto& [name, type, is_buffer, is_const, alignment, is_placeholder] = parameters[place];
     if (is_buffer && usage.parameters[place].escapes) {
       fail(Code::unsupported, "{} is passed on to where it can't be followed", name);
     }
@@ -206,6 +206,8 @@ InferredSchema infer_schema(const ptx::Module& module, const ptx::Function& kern
                           found.extents.spelling(names)));
     }
     inferred.keys = KeyWriter(solution, names).write(parameters, rules);
+    // A run is in elements, so it would be false once their type was put right.
+    if (std::ranges::any_of(parameters, &TypedParameter::is_placeholder)) return inferred;
     if (const std::optional<std::int64_t> run = find_pointwise_run(specimen, solution)) {
       inferred.keys += text("pointwise = {}\n", *run == 1 ? "true" : std::to_string(*run));
     }

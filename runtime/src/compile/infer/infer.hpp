@@ -23,6 +23,8 @@ struct TypedParameter {
   bool is_const = false;
   /// The `align(N)` that a struct's member needs for what it points to, or 0.
   std::uint32_t alignment = 0;
+  /// Its type only stands in for one that its author is asked to give.
+  bool is_placeholder = false;
 };
 
 struct InferredSchema {

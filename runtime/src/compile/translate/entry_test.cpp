@@ -23,7 +23,7 @@ bool is_repeatable(const ptx::Step& step) {
 bool only_returns(const ptx::Block& block) {
   if (block.steps.empty()) return !block.next;
   const ptx::Instruction& first = block.steps.front().instruction;
-  return !first.guard && (first.opcode == "ret" || first.opcode == "exit");
+  return !first.guard && ptx::is_return(first);
 }
 
 }  // namespace

@@ -28,8 +28,6 @@ struct Job : BackgroundTask {
   std::set<std::shared_ptr<const void>> plugins;  ///< Those that the operations refer to.
   std::map<std::size_t, Plan> plans;              ///< By part.
   std::string failure;                            ///< If there is one, the plans mean nothing.
-  /// Whether some state had no memory yet, which only a replay gives it.
-  bool is_provisional = false;
   /// From the background, where the host's log must not be called.
   std::vector<LogDiversion::Message> messages;
   std::atomic<bool> is_done{false};

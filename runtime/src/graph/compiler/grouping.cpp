@@ -165,8 +165,9 @@ class Grouper {
         parameter_bytes += parameter.size() + parameter.alignment() - 1;
       }
       const registry::Callable* kernel = shape_of(member).callable;
-      const std::int64_t own = kernel->function->limits.static_shared;
-      if (own != 0 && kernels.insert(kernel).second) shared += own + 1024;
+      if (!kernels.insert(kernel).second) continue;
+      shared += kernel->function->limits.static_shared +
+                static_cast<std::int64_t>(code.traits.shared_padding);
     }
     if (instructions > ptx::max_joined_instructions) {
       return text("together they would have over {} instructions", ptx::max_joined_instructions);
@@ -174,7 +175,7 @@ class Grouper {
     if (parameter_bytes > ptx::max_parameter_bytes) {
       return text("together they would have over {} bytes of parameters", ptx::max_parameter_bytes);
     }
-    if ((kernels.size() > 1 && shared > most_static_shared) ||
+    if (shared > most_static_shared ||
         shared + launches.geometry().shared > device_.limits().shared) {
       return "together they would have too much shared memory";
     }

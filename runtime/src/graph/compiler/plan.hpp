@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "graph/compiler/code_store.hpp"
-#include "graph/compiler/operation.hpp"
 #include "graph/dependencies.hpp"
+#include "graph/operation.hpp"
 #include "ptx/rewrite/fuse.hpp"
 
 namespace kerndock::graph {

@@ -69,43 +69,65 @@ std::string spell_launch(std::size_t operation, const CompiledPart& part) {
 
 }  // namespace
 
-void Report::add_line(std::size_t node, std::string_view step, std::string_view words) {
-  const std::string_view name = nodes_[node].command.name();
-  explanation += text("{}: {}{}: {}\n", node, name,
-                      step.empty() || step == name ? "" : text(", step {}", step), words);
-}
-
-void Report::add_plain(std::size_t first, std::size_t end, const std::string& because) {
-  for (std::size_t node = first; node < end; ++node) {
-    launches += launches_of(nodes_[node].command);
-    add_line(node, "", "as recorded: " + because);
-  }
-}
-
-void Report::add_compiled(std::size_t first, std::size_t end, const CompiledPart& part) {
-  const Plan& plan = part.plan();
-  for (std::size_t node = first; node < end; ++node) {
-    const auto own = operations_of(node, plan.operations);
-    const WholeCall* whole = own.empty() ? nullptr : std::get_if<WholeCall>(&own.front().work);
-    if (whole != nullptr || launches_of(nodes_[node].command) == 0) {
-      add_plain(node, node + 1,
-                std::string(whole != nullptr ? whole->because : "it launches nothing"));
+std::size_t Report::launches() const {
+  std::size_t count = 0;
+  for (const auto& [first, end, compiled, why_plain] : stretches_) {
+    if (compiled == nullptr) {
+      for (const Node& node : nodes_.subspan(first, end - first))
+        count += launches_of(node.command);
       continue;
     }
-    for (const Operation& operation : own) {
-      if (operation.launch() == nullptr) continue;
-      add_line(node, operation.launch()->function().name,
-               spell_launch(&operation - plan.operations.data(), part));
+    const Plan& plan = compiled->plan();
+    for (const Group& group : plan.groups) {
+      const Operation& operation = plan.operations[group.stages.front().members.front()];
+      if (operation.launch() != nullptr) ++count;
+      if (operation.whole() != nullptr) count += launches_of(nodes_[operation.node].command);
     }
   }
-  for (const Group& group : plan.groups) {
-    const std::vector<std::size_t> members = group.members();
-    if (plan.operations[members.front()].launch() != nullptr) ++launches;
-    if (members.size() == 1) continue;
-    const bool is_fused = members.size() > group.stages.size();
-    const char* passes = is_fused ? "fused and merged" : "merged";
-    joints.push_back({group.stages.size() > 1 ? passes : "fused", calls_of(members, plan)});
+  return count;
+}
+
+std::string Report::explain(std::size_t node, const Stretch& stretch) const {
+  const std::string_view name = nodes_[node].command.name();
+  const auto as_recorded = [&](std::string_view because) {
+    return text("{}: {}: as recorded: {}\n", node, name, because);
+  };
+  if (stretch.compiled == nullptr) return as_recorded(stretch.why_plain);
+  const std::vector<Operation>& operations = stretch.compiled->plan().operations;
+  std::string lines;
+  for (const Operation& operation : operations_of(node, operations)) {
+    if (operation.whole() != nullptr) return as_recorded(operation.whole()->because);
+    if (operation.launch() == nullptr) continue;
+    const std::string& step = operation.launch()->function().name;
+    lines += text("{}: {}{}: {}\n", node, name, step == name ? "" : ", step " + step,
+                  spell_launch(&operation - operations.data(), *stretch.compiled));
   }
+  return lines.empty() ? as_recorded("it launches nothing") : lines;
+}
+
+std::string Report::explanation() const {
+  std::string lines;
+  for (const Stretch& stretch : stretches_) {
+    for (std::size_t node = stretch.first; node < stretch.end; ++node) {
+      lines += explain(node, stretch);
+    }
+  }
+  return lines;
+}
+
+std::vector<Report::Joint> Report::joints() const {
+  std::vector<Joint> all;
+  for (const Stretch& stretch : stretches_) {
+    if (stretch.compiled == nullptr) continue;
+    const Plan& plan = stretch.compiled->plan();
+    for (const Group& group : plan.groups) {
+      const std::vector<std::size_t> members = group.members();
+      if (members.size() == 1) continue;
+      const char* passes = members.size() > group.stages.size() ? "fused and merged" : "merged";
+      all.push_back({group.stages.size() > 1 ? passes : "fused", calls_of(members, plan)});
+    }
+  }
+  return all;
 }
 
 }  // namespace kerndock::graph

@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "graph/compiler/compiled_part.hpp"
+#include "graph/compiled_part.hpp"
 #include "graph/node.hpp"
 
 namespace kerndock::graph {
@@ -20,20 +21,29 @@ class Report {
     std::vector<std::size_t> calls;
   };
 
+  /// The calls from `first` to before `end`.
+  struct Stretch {
+    std::size_t first = 0;
+    std::size_t end = 0;
+    const CompiledPart* compiled = nullptr;
+    std::string why_plain{};  ///< If that is null.
+  };
+
+  /// It refers to the nodes, and to each compiled part.
   explicit Report(std::span<const Node> nodes) : nodes_(nodes) {}
 
-  // Each call is added once, in order. These take those from `first` to before `end`.
-  void add_plain(std::size_t first, std::size_t end, const std::string& because);
-  void add_compiled(std::size_t first, std::size_t end, const CompiledPart& part);
+  /// Each call is added once, in order.
+  void add(Stretch stretch) { stretches_.push_back(std::move(stretch)); }
 
-  std::size_t launches = 0;
-  std::string explanation;
-  std::vector<Joint> joints;
+  [[nodiscard]] std::size_t launches() const;
+  [[nodiscard]] std::string explanation() const;
+  [[nodiscard]] std::vector<Joint> joints() const;
 
  private:
-  void add_line(std::size_t node, std::string_view step, std::string_view words);
+  [[nodiscard]] std::string explain(std::size_t node, const Stretch& stretch) const;
 
   std::span<const Node> nodes_;
+  std::vector<Stretch> stretches_;
 };
 
 }  // namespace kerndock::graph

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "graph/compiler/operation.hpp"
+#include "graph/operation.hpp"
 #include "ptx/rewrite/fuse.hpp"
 
 namespace kerndock::graph {

@@ -19,6 +19,11 @@ struct WholeRun {
   std::int64_t elements = 1;  ///< Of a run.
 };
 
+/// The index of the thread that `pointwise` gives an element to, among a grid's `threads`.
+constexpr std::int64_t owner_of(std::int64_t element, std::int64_t run, std::int64_t threads) {
+  return element / run % threads;
+}
+
 struct Affine {
   enum Term : std::uint8_t { one, thread, block, blocks, count, terms };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ptx/analysis/clues.hpp"
+#include "ptx/analysis/usage.hpp"
 
 namespace kerndock::ptx {
 namespace {
@@ -69,10 +70,7 @@ class Divergence {
       const Block& target = body_.blocks[next];
       if (last_of(target) != "trap" || target.next) ways.insert(next);
     }
-    if (last_of(block) == "ret" || last_of(block) == "exit" ||
-        (!block.next && !block.ends_with_jump())) {
-      ways.insert(end_);
-    }
+    if (block.may_return()) ways.insert(end_);
     return ways;
   }
 
@@ -166,8 +164,7 @@ class Divergence {
       return names.empty() ||
              std::ranges::count(kernel_.parameters, names.back(), &Variable::name) == 0;
     }
-    return instruction.space().value_or(Space::local) == Space::local ||
-           instruction.has("volatile") || instruction.has("relaxed") || instruction.has("acquire");
+    return instruction.space().value_or(Space::local) == Space::local || is_ordered(instruction);
   }
 
   [[nodiscard]] bool is_thread_index(const Operand& operand) const {

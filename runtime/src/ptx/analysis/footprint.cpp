@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ptx/analysis/affine.hpp"
 #include "ptx/analysis/thread_walk.hpp"
 
 namespace kerndock::ptx {
@@ -150,8 +151,9 @@ class Surveyor {
   [[nodiscard]] bool is_in_own_run(std::int64_t element) {
     const std::int64_t block = launch_.values[symbol::block_size];
     const std::span<const Slice::Value> values = walk_.values();
-    return element / launch_.run %
-               std::max<std::int64_t>(block * launch_.values[symbol::grid_size], 1) ==
+    const std::int64_t threads =
+        std::max<std::int64_t>(block * launch_.values[symbol::grid_size], 1);
+    return owner_of(element, launch_.run, threads) ==
            values[symbol::block].bits * block + values[symbol::thread].bits;
   }
 

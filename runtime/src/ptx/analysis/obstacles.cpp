@@ -34,15 +34,13 @@ bool has_effect(const Instruction& instruction) {
 }
 
 void refuse_calls(const Module& module, std::set<std::string_view> open) {
-  std::set<std::string_view> seen{"__assertfail", "vprintf"};
+  std::set<std::string_view> seen;
   while (!open.empty()) {
     const std::string_view name = open.extract(open.begin()).value();
     if (!seen.insert(name).second) continue;
-    const Function* function = module.find_function(name);
-    if (function == nullptr || !function->body) {
-      fail(Code::unsupported, "it calls a function that is outside the file, or through a pointer");
-    }
-    for (const Statement& statement : *function->body) {
+    const Function* function = definition_of(name, module);
+    if (function == nullptr) continue;
+    for (const Statement& statement : function->body.value()) {
       const auto* instruction = std::get_if<Instruction>(&statement);
       if (instruction == nullptr) continue;
       if (has_effect(*instruction)) {
@@ -98,6 +96,15 @@ std::string_view callee_of(const Instruction& instruction) {
     if (operand.kind == Operand::Kind::name) return operand.name;
   }
   return "";
+}
+
+const Function* definition_of(std::string_view callee, const Module& module) {
+  if (callee == "__assertfail" || callee == "vprintf") return nullptr;
+  const Function* function = module.find_function(callee);
+  if (function == nullptr || !function->body) {
+    fail(Code::unsupported, "it calls a function that is outside the file, or through a pointer");
+  }
+  return function;
 }
 
 }  // namespace kerndock::ptx

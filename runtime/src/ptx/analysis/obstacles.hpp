@@ -20,5 +20,8 @@ bool is_watched(const Access& access);
 
 /// The name after `call`. Empty for any other instruction.
 std::string_view callee_of(const Instruction& instruction);
+/// The function of that name, or null for the driver's own, which print and assert. Throws
+/// `unsupported` for any other that the module doesn't define.
+const Function* definition_of(std::string_view callee, const Module& module);
 
 }  // namespace kerndock::ptx

@@ -52,7 +52,7 @@ class Slicer {
     guard_ = constant(1);
     if (instruction.guard) guard_ = slot_of(*instruction.guard);
     const std::string& opcode = instruction.opcode;
-    if (opcode == "bra" || opcode == "ret" || opcode == "exit") {
+    if (opcode == "bra" || is_return(instruction)) {
       act(Kind::jump).number = number_of(target);
     }
     if (opcode == "trap" || callee_of(instruction) == "__assertfail") act(Kind::trap);

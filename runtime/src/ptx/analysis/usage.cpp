@@ -1,6 +1,7 @@
 #include "ptx/analysis/usage.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 
@@ -55,16 +56,6 @@ Access access_at(const Instruction& instruction, std::size_t place) {
     return {address, place != 0, place == 0, is_whole ? operands[2].bits : 0};
   }
   return {address, true, true, 0};
-}
-
-/// Whether operand `place` is a term of the result, so that an address stays one.
-bool is_term(const Instruction& instruction, std::size_t place) {
-  const std::string& opcode = instruction.opcode;
-  if (instruction.operands[place].kind != Operand::Kind::name) return false;
-  if (opcode == "mov") return instruction.operands.front().kind == Operand::Kind::name;
-  if (opcode == "mad") return place == 3;
-  if (opcode == "sub") return place == 1;
-  return opcode == "add" || opcode == "selp" || opcode == "cvta";
 }
 
 class Tracer {
@@ -214,6 +205,20 @@ class Tracer {
 
 Usage usage_of(const Module& module, const Function& kernel, const Body& body) {
   return Tracer(module, kernel, body).trace();
+}
+
+bool is_term(const Instruction& instruction, std::size_t place) {
+  const std::string& opcode = instruction.opcode;
+  if (instruction.operands[place].kind != Operand::Kind::name) return false;
+  if (opcode == "mov") return instruction.operands.front().kind == Operand::Kind::name;
+  if (opcode == "mad") return place == 3;
+  if (opcode == "sub") return place == 1;
+  return opcode == "add" || opcode == "selp" || opcode == "cvta";
+}
+
+bool is_ordered(const Instruction& access) {
+  return std::ranges::any_of(std::array{"volatile", "relaxed", "acquire", "release", "mmio"},
+                             [&](const char* modifier) { return access.has(modifier); });
 }
 
 std::uint64_t bytes_moved(const Instruction& instruction) {

@@ -69,6 +69,12 @@ struct Usage {
 /// Which parameters are pointers is a guess. What may be written through one is not.
 Usage usage_of(const Module& module, const Function& kernel, const Body& body);
 
+/// Whether operand `place` is a term of the result, so that an address stays one.
+bool is_term(const Instruction& instruction, std::size_t place);
+
+/// Whether a load or a store is one by which threads may tell each other something.
+bool is_ordered(const Instruction& access);
+
 /// By a load, a store or an atomic. It is 0 where they aren't known.
 std::uint64_t bytes_moved(const Instruction& instruction);
 

@@ -1,6 +1,7 @@
 #include "ptx/rewrite/excerpt.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <tuple>
 
@@ -27,6 +28,15 @@ std::pair<int, int> rank_of_version(std::string_view version) {
   return {parse_count(parts.front()).value_or(0), parse_count(parts.back()).value_or(0)};
 }
 
+/// The most that its code can have come to rely on without declaring it.
+std::uint64_t alignment_by_luck(const Variable& variable) {
+  const std::uint64_t size = variable.size();
+  // A frame is a multiple of 8 bytes, and its end is what is aligned.
+  if (variable.space == Space::local) return (size + 7) / 8 % 2 == 0 ? 16 : 8;
+  const std::uint64_t widest = variable.space == Space::shared ? widest_shared_alignment : 16;
+  return size == 0 ? widest : std::min(std::bit_floor(size), widest);  // 0 if it is dynamic.
+}
+
 class Excerpter {
  public:
   Excerpter(const Module& module, const MayCopy& may_copy) : module_(module), may_copy_(may_copy) {}
@@ -45,6 +55,8 @@ class Excerpter {
       if (auto* function = std::get_if<Function>(&item)) tidy(*function);
       if (const auto* variable = std::get_if<Variable>(&item)) check(*variable);
     }
+    // Their neighbours are gone.
+    for (const Space space : {Space::global, Space::constant}) align_variables(excerpt, space);
     return excerpt;
   }
 
@@ -101,11 +113,7 @@ class Excerpter {
   void check(const Instruction& instruction) const {
     const std::string_view callee = callee_of(instruction);
     for (const Operand& operand : instruction.operands) check_takes_no_address(operand, callee);
-    if (callee.empty() || callee == "__assertfail" || callee == "vprintf") return;
-    const Function* function = module_.find_function(callee);
-    if (function == nullptr || !function->body) {
-      fail(Code::unsupported, "it calls a function that is outside the file, or through a pointer");
-    }
+    if (!callee.empty()) definition_of(callee, module_);
   }
 
   /// A copy of a function has another.
@@ -139,6 +147,20 @@ Excerpt excerpt_of(const Module& module, const std::string& kernel, const MayCop
     fail(Code::unsupported, "its PTX has no kernel called {:.200}", kernel);
   }
   return Excerpter(module, may_copy).take(*found);
+}
+
+void align_variables(Excerpt& code, Space space) {
+  const auto align = [&](Variable* variable) {
+    if (variable == nullptr || variable->space != space) return;
+    const std::uint64_t wanted = alignment_by_luck(*variable);
+    if (wanted > variable->alignment()) variable->stated_alignment = wanted;
+  };
+  for (Module::Item& item : code.module.items) {
+    align(std::get_if<Variable>(&item));
+    auto* function = std::get_if<Function>(&item);
+    if (function == nullptr || !function->body) continue;
+    for (Statement& statement : *function->body) align(std::get_if<Variable>(&statement));
+  }
 }
 
 void make_loads_coherent(Excerpt& code) {

@@ -2,6 +2,7 @@
 
 // One kernel, taken out of its module with all that it reaches. The passes make others of these.
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,13 @@ using MayCopy = std::function<bool(const Variable&)>;
 
 /// Throws `unsupported`, with the reason, unless the kernel would do the same in another module.
 Excerpt excerpt_of(const Module& module, const std::string& kernel, const MayCopy& may_copy);
+
+/// The most that `align_variables` asks of a shared one.
+inline constexpr std::uint64_t widest_shared_alignment = 128;
+
+/// Aligns each variable in `space` as well as it may have been where it lay before. Code often
+/// reads an array by vectors without declaring that, and is right only since the array comes first.
+void align_variables(Excerpt& code, Space space);
 
 /// Has it read memory that other code may have written since it was launched.
 void make_loads_coherent(Excerpt& code);

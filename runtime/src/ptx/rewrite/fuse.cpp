@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "ptx/names.hpp"
+#include "ptx/rewrite/approximations.hpp"
 #include "ptx/rewrite/held_run.hpp"
 #include "ptx/rewrite/traits.hpp"
 
@@ -33,7 +34,8 @@ class Fuser {
   Fuser(std::span<const Excerpt* const> calls, const RunLayout& layout, std::uint32_t block)
       : codes_(calls), layout_(layout), block_(block), joiner_("fused", {block, 1, 1}) {
     for (const Excerpt* code : calls) calls_.push_back(joiner_.add_call(*code));
-    for (const char* name : {"$kd_short_threads", "$kd_busy_threads", "$kd_given_zero"}) {
+    const FusedControls controls;
+    for (const auto& [name, value] : controls.in_order()) {
       joiner_.parameters().push_back({Space::param, name, "u32"});
     }
   }
@@ -141,16 +143,20 @@ class Fuser {
   std::vector<Statement> short_body(std::size_t call) {
     const RunUses& uses = uses_[call];
     const std::vector<Statement>& plain = calls_[call].body.value();
+    // What is made from a test's result may now be a constant.
+    const std::map<std::size_t, std::string> hidings = hide_operands_of_approximations(plain);
     std::vector<Statement> body;
+    const auto add = [&](std::string_view code) {
+      std::ranges::move(parse_statements(code), std::back_inserter(body));
+    };
     for (std::size_t place = 0; place < plain.size(); ++place) {
       const auto* instruction = std::get_if<Instruction>(&plain[place]);
       if (instruction != nullptr && !uses.reached.contains(place)) continue;
+      if (hidings.contains(place)) add(hidings.at(place));
       const auto access = uses.accesses.find(place);
       const auto result = uses.comparisons.find(place);
       if (access != uses.accesses.end() && tenures_.contains(access->second.range)) {
-        const HeldRun& run = tenures_.at(access->second.range).run;
-        std::ranges::move(parse_statements(run.in_place_of(*instruction, access->second)),
-                          std::back_inserter(body));
+        add(tenures_.at(access->second.range).run.in_place_of(*instruction, access->second));
       } else if (result != uses.comparisons.end()) {
         const Operand value{.kind = Operand::Kind::integer, .bits = result->second ? 1U : 0U};
         body.emplace_back(Instruction{{}, "mov", {"pred"}, {instruction->operands[0], value}});

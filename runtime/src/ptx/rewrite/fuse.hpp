@@ -7,9 +7,11 @@
 // buffers that lie as they were said to: it keeps their runs in registers from body to body, and
 // leaves out the tests whose results it knows.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "ptx/rewrite/joiner.hpp"
@@ -24,6 +26,13 @@ struct FusedControls {
   /// Those from this one on have no elements, unless it is 0.
   std::uint32_t busy_threads = 0;
   std::uint32_t zero = 0;
+
+  /// Each with its parameter's name, in the order in which they follow the calls'.
+  [[nodiscard]] std::array<std::pair<const char*, const std::uint32_t*>, 3> in_order() const {
+    return {{{"$kd_short_threads", &short_threads},
+             {"$kd_busy_threads", &busy_threads},
+             {"$kd_given_zero", &zero}}};
+  }
 };
 
 struct Fused {

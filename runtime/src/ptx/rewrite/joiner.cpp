@@ -92,7 +92,7 @@ void Joiner::add_body(std::vector<Statement> statements) {
   body.emplace_back(Brace::open);
   for (Statement& statement : statements) {
     auto* instruction = std::get_if<Instruction>(&statement);
-    if (instruction != nullptr && (instruction->opcode == "ret" || instruction->opcode == "exit")) {
+    if (instruction != nullptr && is_return(*instruction)) {
       *instruction = {instruction->guard, "bra", {}, {{.name = end}}};
     }
     if (!std::holds_alternative<Location>(statement)) body.push_back(std::move(statement));
@@ -111,6 +111,7 @@ Excerpt Joiner::finish() && {
   body.insert(body.begin(), variables_.begin(), variables_.end());
   module_.items.emplace_back(std::move(kernel_));
   Excerpt joined{std::move(module_)};
+  for (const Space space : {Space::shared, Space::local}) align_variables(joined, space);
   make_loads_coherent(joined);
   return joined;
 }

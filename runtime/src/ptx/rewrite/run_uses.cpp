@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "ptx/analysis/anchors.hpp"
 #include "ptx/analysis/foresight.hpp"
 #include "ptx/analysis/usage.hpp"
 
@@ -44,11 +45,9 @@ void drop_what_is_only_compared(Body& body) {
 }
 
 bool is_plain_access(const Instruction& instruction) {
-  const auto orders = [&](const char* modifier) { return instruction.has(modifier); };
   return (instruction.opcode == "ld" || instruction.opcode == "st") &&
          instruction.operands.size() >= 2 && instruction.types().size() == 1 &&
-         std::ranges::none_of(std::array{"volatile", "relaxed", "acquire", "release", "mmio"},
-                              orders);
+         !is_ordered(instruction);
 }
 
 class RunFinder {
@@ -114,6 +113,7 @@ class RunFinder {
       const bool is_pointer = !outline.parameters[base].pointer.empty();
       if (is_pointer && usage.parameters[base].escapes) hide_all();
     }
+    const Anchors anchors(code_.module, outline, addressing);
     for (const Block& block : addressing.blocks) {
       for (const Step& step : block.steps) {
         const auto accesses = usage.accesses.find(&step.instruction);
@@ -122,6 +122,8 @@ class RunFinder {
         for (const Access& access : accesses->second) {
           bases.insert(access.bases.begin(), access.bases.end());
         }
+        const bool is_global = step.instruction.space().value_or(Space::global) == Space::global;
+        if (is_global && !anchors.is_anchored(*accesses->second.front().address)) bases.clear();
       }
     }
   }
@@ -131,7 +133,6 @@ class RunFinder {
     if (bases.empty()) hide_all();  // A pointer from elsewhere may be to any of them.
     const std::optional<std::size_t> range =
         bases.size() == 1 ? range_of(*bases.begin()) : std::nullopt;
-    // An address that isn't foreseen may be the range's on one way, and from elsewhere on another.
     std::optional<RunAccess> access =
         range && address ? access_of(step, *range, *address) : std::nullopt;
     if (!access) {
@@ -213,10 +214,8 @@ class RunFinder {
 
   [[nodiscard]] bool may_return(std::size_t place) const {
     const Block& block = body_.blocks[place];
-    if (!block.ends_with_jump()) return !block.next;
-    const Step& last = block.steps.back();
-    return (last.instruction.opcode == "ret" || last.instruction.opcode == "exit") &&
-           foresight_.outcomes.at(&last).may_be_done;
+    return block.may_return() &&
+           (!block.ends_with_jump() || foresight_.outcomes.at(&block.steps.back()).may_be_done);
   }
 
   const Excerpt& code_;
@@ -224,7 +223,8 @@ class RunFinder {
   const RunLayout::Call& call_;
   const Body body_;
   Foresight foresight_;
-  std::map<std::size_t, std::set<Base>> bases_;  ///< By statement.
+  /// By statement. An address that may be from elsewhere has none.
+  std::map<std::size_t, std::set<Base>> bases_;
   RunUses uses_;
 };
 

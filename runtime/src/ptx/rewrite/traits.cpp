@@ -59,6 +59,7 @@ class TraitFinder {
       note_obstacle(text("it has .{:.80}", directive.name));
     }
     traits_.is_straight = true;
+    for (const Variable* variable : code_.module.variables()) look_at(*variable);
     for (const Function* function : code_.functions()) look_at(*function, body_of(*function));
     if (traits_.instructions > max_joined_instructions / 2) {
       note_obstacle(text("it has over {} instructions", max_joined_instructions / 2));
@@ -74,11 +75,15 @@ class TraitFinder {
     if (traits_.merge_obstacle.empty()) traits_.merge_obstacle = traits_.fuse_obstacle = obstacle;
   }
 
+  void look_at(const Variable& variable) {
+    if (variable.space == Space::local) traits_.has_local_arrays = true;
+    if (variable.space != Space::shared) return;
+    traits_.shared_padding += std::max(variable.alignment(), widest_shared_alignment);
+  }
+
   void look_at(const Function& function, const Body& body) {
     traits_.contraction = std::max(traits_.contraction, contraction_in(body));
-    for (const auto& [name, variable] : body.variables) {
-      traits_.has_local_arrays = traits_.has_local_arrays || variable.space == Space::local;
-    }
+    for (const auto& [name, variable] : body.variables) look_at(variable);
     std::vector<bool> follows_store(body.blocks.size());
     for (std::size_t place = 0; place < body.blocks.size(); ++place) {
       bool has_stored = follows_store[place];

@@ -20,6 +20,8 @@ struct Traits {
   bool is_straight = false;
   Contraction contraction = Contraction::none;
   bool has_local_arrays = false;
+  /// The most bytes that aligning its shared variables may take, once it is joined.
+  std::uint64_t shared_padding = 0;
   /// It has a non-coherent load after a store, which a coherent one would have to wait for.
   bool has_loads_to_hoist = false;
   /// In bytes.

@@ -1,19 +1,21 @@
 #include "tools/check/cases.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "base/fail.hpp"
 #include "bind/binding.hpp"
 #include "bind/left_out.hpp"
 #include "manifest/describe.hpp"
-#include "tools/check/maker.hpp"
+#include "tools/check/promise_cases.hpp"
+#include "tools/check/reporter.hpp"
 #include "tools/command_line_call.hpp"
 
 namespace kerndock::tools::check {
 namespace {
 
-void add_seeded_cases(Maker maker, const schema::Signature& signature, Cases& cases) {
+UsualCalls add_seeded_cases(Maker& maker, const schema::Signature& signature, Cases& cases) {
   const std::vector<Nulls> ways = ways_to_leave_out(optional_buffers(signature));
   const auto [usual, found] = find_usual_calls(ways, [&](const Nulls& nulls) {
     return maker.awkward([&](const Sizes& sizes) {
@@ -40,6 +42,7 @@ void add_seeded_cases(Maker maker, const schema::Signature& signature, Cases& ca
       if (try_to_add(found[(found.size() / 2 + i) % found.size()], {0, mixed})) break;
     }
   }
+  return {usual, found};
 }
 
 /// Files are sought beside the manifest.
@@ -129,15 +132,21 @@ Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema&
       return read_example(manifest, kernel, example, folder);
     }));
   }
+  std::vector<std::string> promises_skipped;
   for (const schema::Signature& signature : kernel.signatures) {
     const std::string reason = what_is_missing(kernel, signature);
     if (reason.empty()) {
-      add_seeded_cases(Maker(manifest, kernel, signature, seed), signature, cases);
+      Maker maker(manifest, kernel, signature, seed);
+      const UsualCalls usual = add_seeded_cases(maker, signature, cases);
+      PromiseCases more = make_promise_cases(maker, hints, usual);
+      std::ranges::move(more.list, std::back_inserter(cases.list));
+      std::ranges::move(more.skipped, std::back_inserter(promises_skipped));
     } else if (cases.skipped.empty()) {
       cases.skipped.push_back(hints.examples.empty() ? reason : "only its examples ran: " + reason);
     }
   }
   if (cases.skipped.empty()) note_variants_left_out(kernel, cases);
+  for (const std::string& skipped : promises_skipped) add_once(cases.skipped, skipped);
   return cases;
 }
 

@@ -58,8 +58,8 @@ void Conductor::add_shared(std::span<std::byte> memory) {
 }
 
 void Conductor::note_access(std::span<const std::byte> memory) {
-  const std::uint64_t thread = running_.block * block_[0] + running_.number;
-  const auto found = promise.find_breach(memory, thread, std::uint64_t{grid_[0]} * block_[0]);
+  const auto thread = static_cast<std::int64_t>(running_.block * block_[0] + running_.number);
+  const auto found = promise.find_breach(memory, thread, std::int64_t{grid_[0]} * block_[0]);
   if (!found) return;
   breach = {Fault::Kind::pointwise,
             text("{} touched {}[{}]{}. It is thread {} of the grid, but pointwise promises that "

@@ -125,19 +125,36 @@ std::vector<Sizes> Maker::small_if_any(const std::function<std::vector<Sizes>()>
 }
 
 std::optional<Case> Maker::attempt(const Sizes& sizes, const Twist& twist) {
+  const std::unique_ptr<bind::Call> call = bind(sizes, twist);
+  if (!call || !is_admitted([&] { check_size(*call), fill(*call); })) return std::nullopt;
+  if (twist.keeps_defaults) words_.emplace_back("every default");
+  if (twist.block != 0) words_.push_back(text("blocks of {}", twist.block));
+  case_.description = join(words_, ", ");
+  return std::move(case_);
+}
+
+std::unique_ptr<bind::Call> Maker::bind(const Sizes& sizes, const Twist& twist) {
+  std::unique_ptr<bind::Call> call;
+  is_admitted([&] { call = start_case(sizes, twist); });
+  return call;
+}
+
+bool Maker::is_admitted(const std::function<void()>& work) {
   try {
-    return make(sizes, twist);
+    work();
+    return true;
   } catch (const Error& error) {
     refusal_ = error.what();
   } catch (const schema::Expression::Undefined& undefined) {
     refusal_ = text("{} {}", undefined.expression->source(), undefined.reason);
   }
-  return std::nullopt;
+  return false;
 }
 
-Case Maker::make(const Sizes& sizes, const Twist& twist) {
+std::unique_ptr<bind::Call> Maker::start_case(const Sizes& sizes, const Twist& twist) {
   case_ = {&kernel_, &signature_, "", {}, {}, nullptr, {}, {}, {}};
   case_.owner = scalars_ = std::make_shared<std::deque<Array>>();
+  if (twist.block != 0) case_.launch.block = twist.block;
   words_.clear();
   slots_.fill(0);
   for (const auto& [name, type] : signature_.scope.types()) {
@@ -162,11 +179,9 @@ Case Maker::make(const Sizes& sizes, const Twist& twist) {
     pass(choice, call->values[choice.slot] + twist.gap);
   }
   if (twist.gap != 0) call = case_.bind();
-  check_size(*call);
-  fill(*call);
-  if (twist.keeps_defaults) words_.emplace_back("every default");
-  case_.description = join(words_, ", ");
-  return std::move(case_);
+  bind::check_limits(*call, schema::Limits{});
+  check_ranges(*call);
+  return call;
 }
 
 Array Maker::make_array(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
@@ -212,7 +227,6 @@ void Maker::pass_the_rest(const schema::Parameter& parameter, const Twist& twist
 }
 
 void Maker::check_size(const bind::Call& call) const {
-  bind::check_limits(call, schema::Limits{});
   std::int64_t threads = 1;
   for (schema::Slot axis = 0; axis < 6; ++axis) {
     threads = std::min(threads * call.values[schema::slot::block + axis], most_ + 1);
@@ -222,6 +236,9 @@ void Maker::check_size(const bind::Call& call) const {
         return call.bound[index].bytes / signature_.parameters[index].type.size > most_;
       });
   if (threads > most_ || too_large) fail(Code::bad_argument, "the call is too large to check");
+}
+
+void Maker::check_ranges(const bind::Call& call) const {
   for (const schema::Slot slot : ranged_) {
     const auto range = bind::integers_in(hints_.ranges.find(signature_.scope.name(slot))->second,
                                          call.values.data());

@@ -50,6 +50,7 @@ class Maker {
     std::int64_t gap = 0;  ///< Added to each stride.
     Nulls nulls{};
     bool keeps_defaults = false;  ///< Each scalar that has a default takes it.
+    std::int64_t block = 0;       ///< The threads that its caller chooses, unless it is 0.
   };
 
   Maker(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
@@ -61,18 +62,22 @@ class Maker {
 
   /// Empty if the call is refused, or too large.
   std::optional<Case> attempt(const Sizes& sizes, const Twist& twist);
+  /// The same call with no data, however large it is. Null if it is refused.
+  std::unique_ptr<bind::Call> bind(const Sizes& sizes, const Twist& twist);
   /// Of the last that was.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
 
  private:
   std::vector<Sizes> small_if_any(const std::function<std::vector<Sizes>()>& find);
-  Case make(const Sizes& sizes, const Twist& twist);
+  bool is_admitted(const std::function<void()>& work);
+  std::unique_ptr<bind::Call> start_case(const Sizes& sizes, const Twist& twist);
   Array make_array(std::string_view name, Type type, std::int64_t count, std::int64_t limit,
                    const std::int64_t* slots);
   void add(std::string_view name, Argument argument);
   void pass(const Choice& choice, std::int64_t value);
   void pass_the_rest(const schema::Parameter& parameter, const Twist& twist);
+  void check_ranges(const bind::Call& call) const;
   void check_size(const bind::Call& call) const;
   void fill(const bind::Call& call);
 

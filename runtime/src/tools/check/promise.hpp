@@ -16,27 +16,26 @@ class Promise {
   struct Breach {
     std::string buffer;
     std::int64_t element = 0;
-    std::uint64_t owner = 0;  ///< The index in the grid of the thread that may touch it.
+    std::int64_t owner = 0;  ///< The index in the grid of the thread that may touch it.
   };
 
   /// `run` is in elements.
   void watch(std::string name, std::span<const std::byte> memory, std::size_t element_size,
              std::int64_t run) {
-    buffers_.push_back({std::move(name), memory, element_size, static_cast<std::uint64_t>(run)});
+    buffers_.push_back({std::move(name), memory, element_size, run});
   }
   [[nodiscard]] bool empty() const { return buffers_.empty(); }
 
   /// For an access by the thread with that index, among that many in the grid.
   [[nodiscard]] std::optional<Breach> find_breach(std::span<const std::byte> touched,
-                                                  std::uint64_t thread,
-                                                  std::uint64_t threads) const;
+                                                  std::int64_t thread, std::int64_t threads) const;
 
  private:
   struct Buffer {
     std::string name;
     std::span<const std::byte> memory;
     std::size_t element_size;
-    std::uint64_t run;
+    std::int64_t run;
   };
 
   std::vector<Buffer> buffers_;

@@ -1,4 +1,4 @@
-#include "graph/compiler/operation.hpp"
+#include "graph/operation.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -15,14 +15,10 @@ class Recorder final : public backend::Sink {
 
   void launch(const backend::KernelLaunch& launch) override {
     RecordedLaunch recorded{{.geometry = launch.geometry}, {}};
-    const std::vector<std::uint32_t>& sizes = launch.function.parameter_sizes;
     std::size_t words = 0;
-    for (const std::uint32_t size : sizes) words += words_for(size);
+    for (const std::uint32_t size : launch.function.parameter_sizes) words += words_for(size);
     recorded.values.resize(words);
-    std::uint64_t* value = recorded.values.data();
-    for (std::size_t slot = 0; slot < sizes.size(); value += words_for(sizes[slot++])) {
-      std::memcpy(value, launch.slots[slot], sizes[slot]);
-    }
+    recorded.take_values(launch);
     operations_.push_back({node_, std::move(recorded)});
   }
   void fill(const backend::Memset& fill) override { operations_.push_back({node_, fill}); }
@@ -53,7 +49,6 @@ void describe_buffers(const bind::Call& call, memory::ByteRange scratch,
     const std::int64_t run_bytes = buffer.is_pointwise ? shape.run * buffer.type.size : 0;
     shape.buffers.push_back({buffer.name, range, buffer.is_written(), scratch.overlaps(range),
                              run_bytes, slot_of(buffer, signature)});
-    if (run_bytes != 0) shape.count = std::max(shape.count, bound.bytes / buffer.type.size);
   }
   if (std::ranges::all_of(shape.buffers, [](const auto& some) { return some.slot.has_value(); })) {
     return;
@@ -69,6 +64,7 @@ void describe_launch(const command::KernelCall& launched, memory::ByteRange scra
   shape.run = call.pointwise_run();
   describe_buffers(call, scratch, shape);
   if (shape.run == 0) return;
+  shape.count = call.pointwise_elements();
   for (const std::uint16_t index : call.signature->derived) {
     const schema::Parameter& size = call.signature->parameters[index];
     const std::optional<std::size_t> slot = slot_of(size, *call.signature);
@@ -77,6 +73,14 @@ void describe_launch(const command::KernelCall& launched, memory::ByteRange scra
 }
 
 }  // namespace
+
+void RecordedLaunch::take_values(const backend::KernelLaunch& launch) {
+  const std::vector<std::uint32_t>& sizes = launch.function.parameter_sizes;
+  std::uint64_t* value = values.data();
+  for (std::size_t slot = 0; slot < sizes.size(); value += words_for(sizes[slot++])) {
+    std::memcpy(value, launch.slots[slot], sizes[slot]);
+  }
+}
 
 void RecordedLaunch::add_slots(std::vector<const void*>& slots) const {
   const std::uint64_t* value = values.data();

@@ -1,9 +1,10 @@
-#include "graph/compiler/compiled_part.hpp"
+#include "graph/compiled_part.hpp"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "base/sorted.hpp"
 #include "graph/compiler/rules.hpp"
 
 namespace kerndock::graph {
@@ -14,10 +15,18 @@ bool is_same_kind(const Operation& a, const Operation& b) {
          (a.launch() == nullptr || a.launch()->shape.callable == b.launch()->shape.callable);
 }
 
-void sort_and_drop_repeats(std::vector<std::size_t>& numbers) {
-  std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-}
+/// For a call with one launch, whose other work is as it was.
+class ValueTaker final : public backend::Sink {
+ public:
+  explicit ValueTaker(RecordedLaunch& known) : known_(known) {}
+
+  void launch(const backend::KernelLaunch& launch) override { known_.take_values(launch); }
+  void fill(const backend::Memset& /*fill*/) override {}
+  void copy(void* /*target*/, const void* /*source*/, std::size_t /*bytes*/) override {}
+
+ private:
+  RecordedLaunch& known_;
+};
 
 }  // namespace
 
@@ -52,7 +61,7 @@ std::string CompiledPart::follow(std::span<const std::size_t> nodes, const Recor
     // Whether scratch is private to one group depends on what the call's others do.
     for (std::size_t i = first; i < first + fresh_.size(); ++i) {
       if (is_reshaped) reshaped.insert(group_of_[i]);
-      if (stale_.empty() || stale_.back() != group_of_[i]) stale_.push_back(group_of_[i]);
+      mark_stale(i);
     }
   }
   sort_and_drop_repeats(stale_);
@@ -62,6 +71,25 @@ std::string CompiledPart::follow(std::span<const std::size_t> nodes, const Recor
     }
   }
   return "";
+}
+
+void CompiledPart::follow_values(std::span<const std::size_t> nodes, const EmitNode& emit_node) {
+  for (const std::size_t node : nodes) {
+    auto operation = std::ranges::lower_bound(plan_.operations, node, {}, &Operation::node);
+    for (; operation != plan_.operations.end() && operation->node == node; ++operation) {
+      mark_stale(operation - plan_.operations.begin());
+      if (auto* launch = std::get_if<RecordedLaunch>(&operation->work)) {
+        ValueTaker taker(*launch);
+        emit_node(node, taker);
+      }
+    }
+  }
+  sort_and_drop_repeats(stale_);
+}
+
+void CompiledPart::mark_stale(std::size_t operation) {
+  if (stale_.empty() || stale_.back() != group_of_[operation])
+    stale_.push_back(group_of_[operation]);
 }
 
 /// Also works out what its kernel is launched with.
@@ -77,12 +105,14 @@ std::string CompiledPart::check(std::size_t group) {
   if (std::string broken = stages.size() > 1 ? why_not_merged(all) : ""; !broken.empty()) {
     return broken;
   }
+  mislaid_.erase(group);
   for (std::size_t i = 0; i < stages.size(); ++i) {
     if (!stages[i].is_fused()) continue;
     const Launches fused{plan_.operations, stages[i].members};
     if (std::string broken = why_not_fused(fused); !broken.empty()) return broken;
-    const bool lies_as_planned = run_layout_of(fused) == stages[i].layout;
-    controls_[group][i] = lies_as_planned ? controls_for(fused) : ptx::FusedControls{};
+    const bool is_mislaid = run_layout_of(fused) != stages[i].layout;
+    if (is_mislaid) mislaid_.insert(group);
+    controls_[group][i] = is_mislaid ? ptx::FusedControls{} : controls_for(fused);
   }
   geometries_[group] = geometry;
   return why_not_launched(*kernel->function, geometry);
@@ -111,8 +141,7 @@ void CompiledPart::emit(std::size_t group, backend::Sink& sink, const EmitNode& 
     for (const std::size_t member : stages[i].members) {
       plan_.operations[member].launch()->add_slots(stages[i].is_fused() ? unsorted_ : slots_);
     }
-    const auto& [short_threads, busy_threads, zero] = controls_[group][i];
-    unsorted_.insert(unsorted_.end(), {&short_threads, &busy_threads, &zero});
+    for (const auto& [name, value] : controls_[group][i].in_order()) unsorted_.push_back(value);
     for (const std::size_t source : stages[i].sources) slots_.push_back(unsorted_[source]);
   }
   if (!kernel) {

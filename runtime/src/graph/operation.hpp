@@ -50,6 +50,7 @@ struct RecordedLaunch {
   std::vector<std::uint64_t> values;  ///< Each parameter's starts at a word.
 
   [[nodiscard]] const backend::Function& function() const { return *shape.callable->function; }
+  void take_values(const backend::KernelLaunch& launch);
   /// Adds where each parameter's value is.
   void add_slots(std::vector<const void*>& slots) const;
 };
@@ -64,6 +65,7 @@ struct Operation {
   std::variant<RecordedLaunch, backend::Memset, WholeCall> work;
 
   [[nodiscard]] const RecordedLaunch* launch() const { return std::get_if<RecordedLaunch>(&work); }
+  [[nodiscard]] const WholeCall* whole() const { return std::get_if<WholeCall>(&work); }
 };
 
 /// A node's own, among operations that are in the order of their nodes.
