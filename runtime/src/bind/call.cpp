@@ -101,8 +101,9 @@ std::int64_t Call::pointwise_elements() const {
   for (const std::uint16_t index : signature->buffers) {
     const Parameter& buffer = signature->parameters[index];
     // An optional one may be null.
-    if (buffer.is_pointwise && bound[index].bytes != 0)
+    if (buffer.is_pointwise && bound[index].bytes != 0) {
       return bound[index].bytes / buffer.type.size;
+    }
   }
   return 0;
 }

@@ -88,8 +88,9 @@ void CompiledPart::follow_values(std::span<const std::size_t> nodes, const EmitN
 }
 
 void CompiledPart::mark_stale(std::size_t operation) {
-  if (stale_.empty() || stale_.back() != group_of_[operation])
+  if (stale_.empty() || stale_.back() != group_of_[operation]) {
     stale_.push_back(group_of_[operation]);
+  }
 }
 
 /// Also works out what its kernel is launched with.

@@ -73,8 +73,9 @@ std::size_t Report::launches() const {
   std::size_t count = 0;
   for (const auto& [first, end, compiled, why_plain] : stretches_) {
     if (compiled == nullptr) {
-      for (const Node& node : nodes_.subspan(first, end - first))
+      for (const Node& node : nodes_.subspan(first, end - first)) {
         count += launches_of(node.command);
+      }
       continue;
     }
     const Plan& plan = compiled->plan();

@@ -58,8 +58,9 @@ std::map<std::size_t, std::string> hide_operands_of_approximations(
   ConstantRegisters constants(body);
   for (std::size_t place = 0; place < body.size(); constants.go_past(body[place++])) {
     const auto* instruction = std::get_if<Instruction>(&body[place]);
-    if (instruction == nullptr || (!instruction->has("approx") && !instruction->has("full")))
+    if (instruction == nullptr || (!instruction->has("approx") && !instruction->has("full"))) {
       continue;
+    }
     const std::vector<std::string_view> types = instruction->types();
     for (std::size_t i = 1; i < instruction->operands.size() && !types.empty(); ++i) {
       for (const std::string_view name : names_in(instruction->operands[i])) {
