@@ -24,9 +24,9 @@ TEST_CASE_FIXTURE(Rig, "pointwise calls are one launch, and no product is contra
   CHECK(compilations() == 1);
 }
 
-TEST_CASE_FIXTURE(Rig, "a root of what the short path knows is still the GPU's own") {
+TEST_CASE_FIXTURE(Rig, "a root of what a short path would know is left to the GPU") {
   CHECK_MENTIONS(check_optimized(1, chain(*this, 1001, {"chains.by_count", "chains.quads"})),
-                 "in registers");
+                 "through memory");
 }
 
 TEST_CASE_FIXTURE(Rig, "fusing spans plugins and prebuilt PTX") {

@@ -90,8 +90,9 @@ TEST_CASE("merging has a barrier at each seam, which a return goes to") {
   CHECK(count_in(text, "ret;") == 1);
   CHECK(count_in(text, "@%p bra $kd_merged_") == 2);
   CHECK(count_in(text, ".shared ") == 1);
-  CHECK_MENTIONS(text, ".reqntid 32, 2, 1");
-  for (const char* absent : {"exit", ".nc", "maxntid"}) CHECK(!contains(text, absent));
+  CHECK_MENTIONS(text, ".maxntid 32, 2, 1");
+  for (const char* absent : {"exit", ".nc", "maxntid 64", "reqntid"})
+    CHECK(!contains(text, absent));
   CHECK(ptx::parse(ptx::print(merged.module)) == merged.module);
 }
 
@@ -174,22 +175,29 @@ TEST_CASE("an address that may be from elsewhere is never taken for a run's") {
   CHECK(!Fusion(start + "mov.u64 %d2, x; cvta.param.u64 %d3, %d2;" + end, false).fused.is_held[0]);
 }
 
-TEST_CASE("the short path makes no constant of what an approximation takes") {
-  const auto short_path_with = [](const std::string& code) {
-    return Fusion(replace_all(doubling, "st.global", code + "st.global"), true).short_path;
+TEST_CASE("there is no short path where it might make a constant of what an approximation takes") {
+  const auto has_short_path = [](const std::string& code) {
+    const std::string root = code + "rsqrt.approx.f32 %f2, %f3; st.global";
+    return !Fusion(replace_all(doubling, "st.global", root), true).short_path.empty();
   };
-  const std::string counted = "mov.f32 %f3, 0f40400000; @%p mov.f32 %f3, 0f3F800000; ";
-  CHECK_MENTIONS(short_path_with(counted + "rsqrt.approx.f32 %f2, %f3;"),
-                 "or.b32 %f3, %f3, $kd_zero;\n\trsqrt.approx");
-  CHECK_MENTIONS(short_path_with("mov.f32 %f3, 0f40400000; @%p bra JOIN; mov.f32 %f3, 0f3F800000;"
-                                 "JOIN: div.full.f32 %f2, %f2, %f3;"),
-                 "or.b32 %f3, %f3, $kd_zero;\n\tdiv.full");
-  CHECK_MENTIONS(short_path_with("selp.b64 %d3, 1, 2, %p; rcp.approx.ftz.f64 %d4, %d3;"),
-                 "or.b64 %d3, %d3, $kd_b64;");
-  // The assembler worked this one out before, and must go on doing so.
-  CHECK(!contains(short_path_with(counted + "mov.f32 %f3, 0f40400000; neg.f32 %f3, %f3; "
-                                            "ex2.approx.f32 %f2, %f3;"),
-                  "or.b32 %f3"));
+  for (const std::string settled :
+       {"mov.f32 %f4, 0f40400000; neg.f32 %f3, %f4;", "rcp.approx.f32 %f3, %f1;",
+        "cvt.rn.f32.u32 %f3, %n;", "cvt.rn.f32.u32 %f3, %t;", "selp.f32 %f3, %f1, %f2, %p;",
+        "selp.f32 %f4, 0f40400000, 0f3F800000, %p; max.f32 %f3, %f4, %f1;",
+        "mov.f32 %f3, %f1; AGAIN: abs.f32 %f3, %f3; @%q bra AGAIN;"}) {
+    CAPTURE(settled);
+    CHECK(has_short_path(settled));
+  }
+  for (const std::string foldable :
+       {"selp.f32 %f3, %f1, 0f3F800000, %p;", "set.lt.f32.u32 %f3, %i, %n;",
+        "mov.f32 %f3, 0f40400000; @%p mov.f32 %f3, 0f3F800000;",
+        "mov.f32 %f3, 0f40400000; @%p bra JOIN; mov.f32 %f3, %f1; JOIN: ",
+        "mov.u32 %r1, 0; AGAIN: add.u32 %r1, %r1, 1; @%q bra AGAIN; cvt.rn.f32.u32 %f3, %r1;",
+        ".local .f32 kept; ld.local.f32 %f3, [kept];",
+        "selp.f32 %f4, 0f40400000, 0f3F800000, %p; div.full.f32 %f3, %f1, %f4;"}) {
+    CAPTURE(foldable);
+    CHECK(!has_short_path(foldable));
+  }
 }
 
 TEST_CASE("an output that may be left as it was is loaded first") {

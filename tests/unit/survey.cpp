@@ -18,7 +18,8 @@ TEST_CASE("only the libraries' own empty objects are taken never to be written")
   }
   for (const char* name :
        {"_ZN3app4cuda8divergedE", "_ZN4cuda4mineE", "_ZN6rocket6thrustE", "flag4cuda3std",
-        "_ZN32_INTERNAL_544f3553_4_t_cu__Z1kPf4cuda4alsoE", "_INTERNAL_", "_ZN99_INTERNAL_6thrust",
+        "_ZN6thrust8divergedE", "_ZN32_INTERNAL_544f3553_4_t_cu__Z1kPf4cuda4alsoE", "_INTERNAL_",
+        "_ZN99_INTERNAL_6thrust",
         "_ZN50_INTERNAL_544f3553_4_t_cu__Z1kN4cuda3std7complexEE4flagE"}) {
     CAPTURE(std::string(name));
     CHECK(!image::is_never_written(name, 1));

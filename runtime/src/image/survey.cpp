@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "base/text.hpp"
 #include "image/elf.hpp"
@@ -50,6 +51,19 @@ std::string_view from_outermost_namespace(std::string_view name) {
   return name.substr(std::min(file + length, name.size()));
 }
 
+bool starts_with_one(std::string_view name, std::span<const char* const> starts) {
+  return std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+}
+
+/// Thrust's own are static, or in a namespace for its version.
+bool is_a_librarys(std::string_view name) {
+  const std::string_view path = from_outermost_namespace(name);
+  if (path.starts_with("6thrust")) {
+    return !name.starts_with("_ZN6thrust") || path.find("THRUST_") != std::string_view::npos;
+  }
+  return starts_with_one(path, std::array{"4cuda3std", "4cuda3ptx", "4cuda3__4"});
+}
+
 }  // namespace
 
 // Strings, the maths library's tables, our glue's records and libcu++'s empty objects are kept in
@@ -61,12 +75,7 @@ bool is_never_written(std::string_view name, std::uint64_t bytes) {
                                 "kerndock_record_",
                                 "kerndock_entry_",
                                 "_ZN13kerndock_glue"};
-  constexpr std::array libraries{"4cuda3std", "4cuda3ptx", "4cuda3__4", "6thrust"};
-  const auto starts_with_one = [](std::string_view whole, const auto& starts) {
-    return std::ranges::any_of(starts, [&](const char* start) { return whole.starts_with(start); });
-  };
-  return bytes == 0 || starts_with_one(name, prefixes) ||
-         (bytes == 1 && starts_with_one(from_outermost_namespace(name), libraries));
+  return bytes == 0 || starts_with_one(name, prefixes) || (bytes == 1 && is_a_librarys(name));
 }
 
 Survey survey(const Image& image) {

@@ -3,10 +3,7 @@
 // Which addresses are sure to be based on one of a kernel's own pointers or variables. `usage` says
 // which of those an address may be based on, but not that it can be based on nothing else.
 
-#include <set>
-#include <string_view>
-
-#include "ptx/body.hpp"
+#include "ptx/analysis/definitions.hpp"
 
 namespace kerndock::ptx {
 
@@ -17,16 +14,20 @@ class Anchors {
   Anchors(const Module& module, const Function& kernel, const Body& body);
 
   /// False if on some way it comes from memory, a call or an integer.
-  [[nodiscard]] bool is_anchored(const Operand& address) const;
+  [[nodiscard]] bool is_anchored(const Operand& address) const {
+    return is_anchored(address, registers_);
+  }
 
  private:
-  [[nodiscard]] bool gives_anchored(const Instruction& instruction) const;
+  [[nodiscard]] bool is_anchored(const Operand& address, const Registers& registers) const;
+  [[nodiscard]] bool gives_anchored(const Instruction& instruction,
+                                    const Registers& registers) const;
 
   const Module& module_;
   const Function& kernel_;
   const Body& body_;
   /// The registers to which every instruction that writes them gives such an address.
-  std::set<std::string_view> registers_;
+  Registers registers_;
 };
 
 }  // namespace kerndock::ptx

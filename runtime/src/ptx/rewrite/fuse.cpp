@@ -9,7 +9,6 @@
 
 #include "base/text.hpp"
 #include "ptx/names.hpp"
-#include "ptx/rewrite/approximations.hpp"
 #include "ptx/rewrite/held_run.hpp"
 #include "ptx/rewrite/traits.hpp"
 
@@ -42,11 +41,9 @@ class Fuser {
 
   Fused run() && {
     joiner_.add(HeldRun::common_registers);
-    // Folding a body's tests might change which of its products the assembler contracts.
     const std::set<const Excerpt*> distinct(codes_.begin(), codes_.end());
-    if (std::ranges::none_of(distinct, [](auto* code) {
-          return traits_of(*code).contraction != Contraction::none;
-        })) {
+    if (std::ranges::all_of(distinct,
+                            [](auto* code) { return traits_of(*code).may_fold_tests(); })) {
       find_tenures();
       choose_held();
       add_short_path();
@@ -143,20 +140,16 @@ class Fuser {
   std::vector<Statement> short_body(std::size_t call) {
     const RunUses& uses = uses_[call];
     const std::vector<Statement>& plain = calls_[call].body.value();
-    // What is made from a test's result may now be a constant.
-    const std::map<std::size_t, std::string> hidings = hide_operands_of_approximations(plain);
     std::vector<Statement> body;
-    const auto add = [&](std::string_view code) {
-      std::ranges::move(parse_statements(code), std::back_inserter(body));
-    };
     for (std::size_t place = 0; place < plain.size(); ++place) {
       const auto* instruction = std::get_if<Instruction>(&plain[place]);
       if (instruction != nullptr && !uses.reached.contains(place)) continue;
-      if (hidings.contains(place)) add(hidings.at(place));
       const auto access = uses.accesses.find(place);
       const auto result = uses.comparisons.find(place);
       if (access != uses.accesses.end() && tenures_.contains(access->second.range)) {
-        add(tenures_.at(access->second.range).run.in_place_of(*instruction, access->second));
+        const HeldRun& run = tenures_.at(access->second.range).run;
+        std::ranges::move(parse_statements(run.in_place_of(*instruction, access->second)),
+                          std::back_inserter(body));
       } else if (result != uses.comparisons.end()) {
         const Operand value{.kind = Operand::Kind::integer, .bits = result->second ? 1U : 0U};
         body.emplace_back(Instruction{{}, "mov", {"pred"}, {instruction->operands[0], value}});

@@ -41,8 +41,9 @@ std::vector<Variable> hoist_variables(Excerpt& code) {
 Joiner::Joiner(std::string_view pass, const BlockShape& block)
     : prefix_(text("{}_{}_", reserved_prefix, pass)),
       kernel_{.name = text("kerndock_{}", pass), .is_kernel = true, .linkage = "visible"} {
+  // With `.reqntid` the assembler would make constants of some of a thread's indices.
   kernel_.directives = {
-      {"reqntid", {std::to_string(block[0]), std::to_string(block[1]), std::to_string(block[2])}}};
+      {"maxntid", {std::to_string(block[0]), std::to_string(block[1]), std::to_string(block[2])}}};
   kernel_.body.emplace();
   module_.version = least_version;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "ptx/analysis/approximations.hpp"
 #include "ptx/analysis/divergence.hpp"
 #include "ptx/analysis/obstacles.hpp"
 
@@ -83,6 +84,7 @@ class TraitFinder {
 
   void look_at(const Function& function, const Body& body) {
     traits_.contraction = std::max(traits_.contraction, contraction_in(body));
+    if (has_foldable_approximation(function, body)) traits_.has_foldable_approximation = true;
     for (const auto& [name, variable] : body.variables) look_at(variable);
     std::vector<bool> follows_store(body.blocks.size());
     for (std::size_t place = 0; place < body.blocks.size(); ++place) {

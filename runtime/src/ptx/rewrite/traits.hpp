@@ -19,6 +19,7 @@ struct Traits {
   /// It has no loop and no call, so it runs no more than that many.
   bool is_straight = false;
   Contraction contraction = Contraction::none;
+  bool has_foldable_approximation = false;
   bool has_local_arrays = false;
   /// The most bytes that aligning its shared variables may take, once it is joined.
   std::uint64_t shared_padding = 0;
@@ -31,6 +32,11 @@ struct Traits {
   /// Why it can't be merged, and why it can't be fused. Each is empty if it can.
   std::string merge_obstacle{};
   std::string fuse_obstacle{};
+
+  /// Otherwise that might change which products the assembler contracts, or what it works out.
+  [[nodiscard]] bool may_fold_tests() const {
+    return contraction == Contraction::none && !has_foldable_approximation;
+  }
 };
 
 Traits traits_of(const Excerpt& code);
