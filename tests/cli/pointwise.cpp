@@ -94,7 +94,39 @@ TEST_CASE_FIXTURE(Sandbox, "check tries a promise with another block, and beyond
   CHECK_MENTIONS(sound, "1 passed");
   CHECK(!contains(sound, "several runs"));
   CHECK_MENTIONS(checked("vast"), "1 passed", "where a thread has several runs",
-                 "give check.sizes");
+                 "as large as n = ");
+}
+
+TEST_CASE_FIXTURE(Sandbox,
+                  "a block or a default that breaks a promise is found, whatever else holds") {
+  const auto table = [](const char* name, const char* entry, const char* scalars,
+                        const char* keys) {
+    return text(
+        "[kernels.{}]\nsource = 'k.cu'\nentry = '{}'\npointwise = true\n"
+        "params = ['in f32 x[n]', 'inout f32 out[n]', 'i32 n'{}]\n{}\n",
+        name, entry, scalars, keys);
+  };
+  write_plugin(
+      "p",
+      table("only_larger", "of_256", "", "threads = 'n'\nrequire = ['block.x >= 256']") +
+          table("only_whole", "of_256", "", "threads = 'n'\nrequire = ['n % 256 == 0']") +
+          table("only_beyond", "by_256", "", "grid = 'min(ceil_div(n, block.x), 200)'") +
+          table("by_default", "with_mode", ", 'i32 mode'", "threads = 'n'\nargs.mode.default = 0") +
+          table("declared", "of_256", "", "threads = 'n'\nblock = 256"),
+      indexed_kernel("of_256",
+                     "const int j = blockIdx.x * 256 + threadIdx.x; if (j < n) out[j] = x[j];") +
+          indexed_kernel("by_256",
+                         "for (int j = i; j < n; j += max(gridDim.x, 200) * 256) out[j] = x[j];") +
+          replace_all(indexed_kernel("with_mode", "if (i < n) out[i] = x[mode == 0 ? 0 : i];"),
+                      "int n", "int n, int mode"));
+  for (const auto& [name, words] :
+       std::map<std::string, std::string>{{"only_larger", "blocks of 512"},
+                                          {"only_whole", "blocks of 96"},
+                                          {"only_beyond", "blocks of 96"},
+                                          {"by_default", "every default"}}) {
+    CHECK_MENTIONS(kerndock("check p --device cpu --kernel " + name).out, "1 failed", words);
+  }
+  CHECK_MENTIONS(kerndock("check p --device cpu --kernel declared").out, "1 passed");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {

@@ -176,7 +176,8 @@ class KernelCheck {
       }
       if (call.variant->pointwise && !function->checks_accesses) {
         check::add_once(report_.skipped, "its pointwise, since its CPU code is from source");
-      } else if (call.variant->pointwise && call.pointwise_run() == 0 && !call.has_no_blocks()) {
+      } else if (call.variant->pointwise && call.pointwise_run() == 0 && !call.has_no_blocks() &&
+                 call.pointwise_elements() != 0) {
         check::add_once(report_.notes,
                         "its pointwise promises nothing where a launch has several axes, a grid of "
                         "the caller's, or a run that isn't from 1 to 2^31 - 1");

@@ -138,7 +138,7 @@ Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema&
     if (reason.empty()) {
       Maker maker(manifest, kernel, signature, seed);
       const UsualCalls usual = add_seeded_cases(maker, signature, cases);
-      PromiseCases more = make_promise_cases(maker, hints, usual);
+      PromiseCases more = make_promise_cases(maker, signature, hints, usual);
       std::ranges::move(more.list, std::back_inserter(cases.list));
       std::ranges::move(more.skipped, std::back_inserter(promises_skipped));
     } else if (cases.skipped.empty()) {

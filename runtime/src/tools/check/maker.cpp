@@ -128,7 +128,9 @@ std::optional<Case> Maker::attempt(const Sizes& sizes, const Twist& twist) {
   const std::unique_ptr<bind::Call> call = bind(sizes, twist);
   if (!call || !is_admitted([&] { check_size(*call), fill(*call); })) return std::nullopt;
   if (twist.keeps_defaults) words_.emplace_back("every default");
-  if (twist.block != 0) words_.push_back(text("blocks of {}", twist.block));
+  if (twist.block != 0) {
+    words_.push_back(text("blocks of {}, which its schema lets a caller choose", twist.block));
+  }
   case_.description = join(words_, ", ");
   return std::move(case_);
 }

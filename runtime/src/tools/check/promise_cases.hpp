@@ -14,9 +14,10 @@ struct PromiseCases {
   std::vector<std::string> skipped;
 };
 
-/// For each variant that promises it: a call with another block, if a caller may choose one, and
-/// one that outgrows its grid, if that has a limit.
-PromiseCases make_promise_cases(Maker& maker, const schema::CheckHints& hints,
-                                const UsualCalls& usual);
+/// For each variant that promises it: a call of several blocks, and one that outgrows its grid, if
+/// that has a limit. Each comes again with another block, if a caller may choose one, and with the
+/// scalars' defaults.
+PromiseCases make_promise_cases(Maker& maker, const schema::Signature& signature,
+                                const schema::CheckHints& hints, const UsualCalls& usual);
 
 }  // namespace kerndock::tools::check
