@@ -93,7 +93,7 @@ TEST_CASE_FIXTURE(WithDraft, "an inferred schema has the file's block") {
   CHECK_MENTIONS(made.out, "inferred: p.twice");
   CHECK_MENTIONS(made.err, "p.firsts: 'out i32 out[grid.x]' has a part for each block");
   CHECK(keys_of("twice") == "block = 3");
-  CHECK_MENTIONS(read("p/plugin.toml"), "tunable = true");
+  CHECK_MENTIONS(read("p/plugin.toml"), "tunable = true", "n % block.x == 0");
 }
 
 TEST_CASE_FIXTURE(WithDraft, "a file that is run directly has its block and its globals") {

@@ -46,6 +46,13 @@ __global__ void inclusive(int* x, int last) {
   if (i <= last) x[i] = i;
 }
 
+// expect: out f32 y[1000] | threads = 1000
+__global__ void up_to_a_constant(float* y) {
+  const int i = INDEX;
+  if (i >= 1000) return;
+  y[i] = 7;
+}
+
 // expect: inout f32 y[n + 4], i32 n | threads = "n + 4"
 __global__ void pads(float* y, int n) {
   const int i = INDEX;

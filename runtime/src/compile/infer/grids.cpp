@@ -35,6 +35,22 @@ std::vector<GridAxis> with_margin(const ptx::Clues& clues, Symbol index) {
   return found;
 }
 
+/// With one more index than `count` has, which is from that comparison.
+Polynomial with_one_more(const Polynomial& count, const Polynomial& difference) {
+  const auto& [monomial, coefficient] = *count.terms().begin();
+  const bool is_constant = (difference.symbols() & size_symbols) == 0;
+  const double step = is_constant ? coefficient / difference.constant() : coefficient;
+  return count + Polynomial(std::abs(step), without_sizes(monomial));
+}
+
+/// `i <= 999` takes 1000. No trial would show the one too few, as it does for a size that just
+/// fills its blocks.
+Polynomial up_to_constant(const Polynomial& count, const Polynomial& difference,
+                          const ptx::Clues& clues) {
+  const Polynomial excess = difference.constant() < 0 ? difference : Polynomial() - difference;
+  return clues.tested_for_positive.contains(excess) ? with_one_more(count, difference) : count;
+}
+
 /// From `i < n`, `i < n + 4` or `i <= n`.
 std::vector<GridAxis> from_guards(const ptx::Clues& clues, Symbol index) {
   std::vector<GridAxis> found;
@@ -49,10 +65,9 @@ std::vector<GridAxis> from_guards(const ptx::Clues& clues, Symbol index) {
     const std::optional<Polynomial> count = count_until(difference, index);
     if (!count || (is_constant && std::abs(difference.constant()) < least_constant_bound)) continue;
     has_constant = has_constant || (is_constant && std::abs(difference.constant()) > widest_edge);
-    add_new(is_constant ? constant : found, {*count, true});
-    const auto& [monomial, coefficient] = *count->terms().begin();
-    const double step = is_constant ? coefficient / difference.constant() : coefficient;
-    add_new(longer, {*count + Polynomial(std::abs(step), without_sizes(monomial)), true});
+    add_new(is_constant ? constant : found,
+            {is_constant ? up_to_constant(*count, difference, clues) : *count, true});
+    add_new(longer, {with_one_more(*count, difference), true});
   }
   if (has_constant && has_size) {
     fail(Code::unsupported, "both a parameter and a constant bound its index");

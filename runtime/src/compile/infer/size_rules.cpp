@@ -1,6 +1,7 @@
 #include "compile/infer/size_rules.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -23,10 +24,16 @@ constexpr std::int64_t last_small_size = 16;
 
 std::int64_t find_multiple(const Experiment& experiment, const ptx::Values& values, Symbol size) {
   const std::int64_t unit = experiment.unit_of(size);
+  const auto suits = [&](std::int64_t step) {
+    return experiment.holds(values, size, values[size] + step, false) &&
+           experiment.holds(values, size, values[size] + unit - step, false);
+  };
   std::int64_t step = 1;
-  while (step < unit && !(experiment.holds(values, size, values[size] + step, false) &&
-                          experiment.holds(values, size, values[size] + unit - step, false))) {
-    step = unit % (2 * step) == 0 ? 2 * step : unit;
+  while (step < unit && !suits(step)) step = unit % (2 * step) == 0 ? 2 * step : unit;
+  // No power of two suits a block of 6, whose unit is 12.
+  while (!std::has_single_bit(static_cast<std::uint64_t>(step)) && step % 2 == 0 &&
+         suits(step / 2)) {
+    step /= 2;
   }
   return step;
 }

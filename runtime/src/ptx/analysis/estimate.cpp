@@ -1,6 +1,7 @@
 #include "ptx/analysis/estimate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -156,6 +157,13 @@ Estimate combine(const Instruction& instruction, std::span<const Estimate> input
   if (opcode == "setp" || opcode == "min" || opcode == "max") {
     exact.value = values[0] - values[1];
     note_comparison(exact, bounds);
+  }
+  if (opcode == "setp") {
+    const auto has = [&](const char* relation) { return instruction.has(relation); };
+    const bool is_above = std::ranges::any_of(std::array{"gt", "le", "hi", "ls"}, has);
+    const bool is_below = std::ranges::any_of(std::array{"lt", "ge", "lo", "hs"}, has);
+    if (is_above) bounds.tested_for_positive.insert(values[0] - values[1]);
+    if (is_below) bounds.tested_for_positive.insert(values[1] - values[0]);
   }
   Estimate rough = blend(inputs);
   rough.value = approximation(opcode, values[0], values[1], bounds);

@@ -30,6 +30,8 @@ Symbols work_shape(const Estimate& estimate);
 struct Bounds {
   /// One side less the other, for each comparison, `min` and `max` of integers.
   std::set<Polynomial> comparisons;
+  /// Each `d` of which it asks whether `d > 0`. A compiler writes `i >= 1000` as `i > 999`.
+  std::set<Polynomial> tested_for_positive;
   /// The largest constant that each symbol is divided by, or 0.
   Values divisors{};
   Symbols in_comparisons = 0;
