@@ -129,6 +129,18 @@ TEST_CASE_FIXTURE(Sandbox,
   CHECK_MENTIONS(kerndock("check p --device cpu --kernel declared").out, "1 passed");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a promise's cases make nothing large that has no bearing on it") {
+  write_plugin(
+      "p",
+      "[kernels.k]\nsource = 'k.cu'\nthreads = 'n'\npointwise = true\nrequire = ['n <= 1024']\n"
+      "params = ['in f32 x[n]', 'out f32 out[n]', 'i32 n', 'in f32 c[m]', 'i32 m', 'i32 steps']\n"
+      "args.steps.default = 100000\ncheck.sizes.steps = [1, 3]\n",
+      replace_all(indexed_kernel(
+                      "k", "if (m > 100000 || steps > 3) __trap();\n  if (i < n) out[i] = x[i];"),
+                  "int n", "int n, const float* c, int m, int steps"));
+  CHECK_MENTIONS(kerndock("check p --device cpu").out, "1 passed");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
   const auto refusal_of = [&](const std::string& keys) {
     write_plugin("p", "[kernels.k]\n" + keys, "");

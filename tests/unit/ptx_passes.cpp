@@ -193,11 +193,24 @@ TEST_CASE("there is no short path where it might make a constant of what an appr
         "mov.f32 %f3, 0f40400000; @%p mov.f32 %f3, 0f3F800000;",
         "mov.f32 %f3, 0f40400000; @%p bra JOIN; mov.f32 %f3, %f1; JOIN: ",
         "mov.u32 %r1, 0; AGAIN: add.u32 %r1, %r1, 1; @%q bra AGAIN; cvt.rn.f32.u32 %f3, %r1;",
+        "selp.u32 %r2, %i, %t, %p; sub.u32 %r3, %r2, %i; cvt.rn.f32.u32 %f3, %r3;",
         ".local .f32 kept; ld.local.f32 %f3, [kept];",
         "selp.f32 %f4, 0f40400000, 0f3F800000, %p; div.full.f32 %f3, %f1, %f4;"}) {
     CAPTURE(foldable);
     CHECK(!has_short_path(foldable));
   }
+}
+
+TEST_CASE("a kernel isn't joined if it reads an index of which its .reqntid makes a constant") {
+  const auto obstacle_with = [](const char* index, const std::vector<std::string>& block) {
+    ptx::Excerpt code = excerpt_with(text("mov.u32 %r1, %tid.{};", index));
+    code.kernel().directives = {{"reqntid", block}};
+    return ptx::traits_of(code).merge_obstacle;
+  };
+  CHECK(obstacle_with("x", {"96"}).empty());
+  CHECK(obstacle_with("y", {"32", "3"}).empty());
+  CHECK_MENTIONS(obstacle_with("y", {"96", "1", "1"}), "%tid.y");
+  CHECK_MENTIONS(obstacle_with("z", {"32", "3"}), "%tid.z");
 }
 
 TEST_CASE("an output that may be left as it was is loaded first") {

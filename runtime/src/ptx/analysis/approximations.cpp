@@ -1,6 +1,7 @@
 #include "ptx/analysis/approximations.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <vector>
 
@@ -9,22 +10,17 @@
 namespace kerndock::ptx {
 namespace {
 
-Registers constants_of(const Body& body) {
-  std::map<std::string_view, int> writes;
-  for (const Block& block : body.blocks) {
-    for (const Step& step : block.steps) {
-      if (!has_destination(step.instruction)) continue;
-      for (const std::string_view name : names_in(step.instruction.operands.front())) {
-        ++writes[name];
-      }
-    }
-  }
-  return registers_always_given(body, [&](const Instruction& instruction, const Registers& known) {
-    return std::ranges::all_of(names_in(instruction.operands.front()),
-                               [&](auto name) { return writes[name] == 1; }) &&
-           std::ranges::all_of(names_read_by(instruction),
-                               [&](auto name) { return known.contains(name); });
-  });
+bool is_load(const Instruction& instruction) {
+  return instruction.opcode == "ld" || instruction.opcode == "ldu";
+}
+
+bool is_test(const Instruction& instruction) {
+  return instruction.opcode == "setp" || instruction.opcode == "set";
+}
+
+bool is_index(std::string_view name) {
+  return std::ranges::any_of(std::array{"%tid.", "%ntid.", "%ctaid.", "%nctaid."},
+                             [&](const char* start) { return name.starts_with(start); });
 }
 
 /// The assembler may keep a local array in registers, and may inline a call.
@@ -35,18 +31,46 @@ bool loads_at_run_time(const Instruction& load, const Function& function) {
          });
 }
 
-Registers run_time_values_of(const Function& function, const Body& body) {
+/// Each is one expression whatever any test gives, so the assembler makes the same of it as before.
+Registers unchosen_values_of(const Function& function, const Body& body) {
+  std::map<std::string_view, int> writes;
+  for (const Block& block : body.blocks) {
+    for (const Step& step : block.steps) {
+      if (!has_destination(step.instruction)) continue;
+      for (const auto name : names_in(step.instruction.operands.front())) ++writes[name];
+    }
+  }
   return registers_always_given(body, [&](const Instruction& instruction, const Registers& known) {
-    const std::string& opcode = instruction.opcode;
-    if (opcode == "ld" || opcode == "ldu") return loads_at_run_time(instruction, function);
-    if (opcode == "setp" || opcode == "set") return false;
+    const auto is_rewritten = [&](auto name) { return writes[name] != 1; };
+    if (std::ranges::any_of(names_in(instruction.operands.front()), is_rewritten)) return false;
+    if (is_load(instruction)) return loads_at_run_time(instruction, function);
+    return !is_test(instruction) && std::ranges::all_of(names_read_by(instruction), [&](auto name) {
+      return known.contains(name) || is_index(name);
+    });
+  });
+}
+
+/// Integers may, as in `j - i` once `j` is known to be `i + 4`. Reals don't, for fear of a NaN.
+bool may_cancel(const Instruction& instruction, const Registers& unchosen) {
+  const std::vector<std::string_view> types = instruction.types();
+  const bool is_real = !types.empty() && types.front().find('f') != std::string_view::npos;
+  return !is_real && instruction.opcode != "mov" &&
+         !std::ranges::all_of(names_read_by(instruction),
+                              [&](auto name) { return unchosen.contains(name); });
+}
+
+Registers run_time_values_of(const Function& function, const Body& body,
+                             const Registers& unchosen) {
+  return registers_always_given(body, [&](const Instruction& instruction, const Registers& known) {
+    if (is_load(instruction)) return loads_at_run_time(instruction, function);
+    if (is_test(instruction) || may_cancel(instruction, unchosen)) return false;
     const auto is_known = [&](const Operand& operand) {
-      return std::ranges::any_of(names_in(operand), [&](std::string_view name) {
-        return known.contains(name) || name.starts_with("%tid.") || name.starts_with("%ctaid.");
-      });
+      return std::ranges::any_of(names_in(operand),
+                                 [&](auto name) { return known.contains(name) || is_index(name); });
     };
     const auto sources = std::span(instruction.operands).subspan(1);
-    const bool chooses = (opcode == "selp" || opcode == "slct") && sources.size() == 3;
+    const bool chooses =
+        (instruction.opcode == "selp" || instruction.opcode == "slct") && sources.size() == 3;
     return chooses ? std::ranges::all_of(sources.first(2), is_known)
                    : std::ranges::any_of(sources, is_known);
   });
@@ -66,8 +90,8 @@ bool has_foldable_approximation(const Function& function, const Body& body) {
     }
   }
   if (taken.empty()) return false;
-  Registers settled = constants_of(body);
-  settled.merge(run_time_values_of(function, body));
+  Registers settled = unchosen_values_of(function, body);
+  settled.merge(run_time_values_of(function, body, settled));
   return !std::ranges::all_of(taken, [&](auto name) { return settled.contains(name); });
 }
 

@@ -8,7 +8,7 @@
 namespace kerndock::ptx {
 
 /// Whether some approximation takes what might become a constant if the results of the body's tests
-/// were known: what is neither one already, nor made at run time on every way.
+/// were known: what depends on them, and is not sure to be made at run time all the same.
 bool has_foldable_approximation(const Function& function, const Body& body);
 
 }  // namespace kerndock::ptx

@@ -1,6 +1,7 @@
 #include "ptx/rewrite/traits.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/fail.hpp"
 #include "ptx/analysis/approximations.hpp"
@@ -56,6 +57,7 @@ class TraitFinder {
 
   Traits find() && {
     for (const Directive& directive : code_.kernel().directives) {
+      if (directive.name == "reqntid") note_constant_indices(directive);
       if (is_among(directive.name, "maxntid reqntid minnctapersm maxnctapersm maxnreg")) continue;
       note_obstacle(text("it has .{:.80}", directive.name));
     }
@@ -74,6 +76,13 @@ class TraitFinder {
  private:
   void note_obstacle(const std::string& obstacle) {
     if (traits_.merge_obstacle.empty()) traits_.merge_obstacle = traits_.fuse_obstacle = obstacle;
+  }
+
+  void note_constant_indices(const Directive& block) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (axis < block.arguments.size() && block.arguments[axis] != "1") continue;
+      constant_indices_.insert(text("%tid.{}", "xyz"[axis]));
+    }
   }
 
   void look_at(const Variable& variable) {
@@ -111,6 +120,10 @@ class TraitFinder {
     traits_.uses_warps = traits_.uses_warps || is_warp_meeting(instruction);
     works_together_ = works_together_ || traits_.uses_warps || is_block_barrier(instruction) ||
                       instruction.space() == Space::shared;
+    for (const std::string_view name : names_read_by(instruction)) {
+      if (!constant_indices_.contains(name)) continue;
+      note_obstacle(text("it reads {}, of which its .reqntid makes a constant", name));
+    }
     try {
       if (traits_.merge_obstacle.empty()) refuse_to_join(function, body, instruction);
     } catch (const Error& error) {
@@ -132,6 +145,7 @@ class TraitFinder {
   const Excerpt& code_;
   Traits traits_;
   bool works_together_ = false;
+  std::set<std::string, std::less<>> constant_indices_;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ class PromiseCaseFinder {
       const std::optional<PromisedCall> call = promised_at(sizes);
       if (!call) continue;
       candidates_[call->variant->index].small.push_back(*call);
-      for (std::size_t choice = 0; choice < sizes.size(); ++choice) grow(sizes, choice);
+      for (std::size_t choice = 0; choice < sizes.size(); ++choice) grow(*call, choice);
     }
     for (auto& [variant, candidates] : candidates_) add_cases(candidates);
     return std::move(cases_);
@@ -61,13 +61,14 @@ class PromiseCaseFinder {
   }
 
   /// An odd size stays odd, and a multiple stays one, since a variant may be for either.
-  void grow(Sizes sizes, std::size_t place) {
+  void grow(const PromisedCall& usual, std::size_t place) {
+    Sizes sizes = usual.sizes;
     const Choice& choice = maker_.choices()[place];
     std::int64_t& size = sizes[place];
     while (choice.kind == Choice::Kind::size && size > 0 && size < largest_size_sought) {
       size = 2 * size + size % 2;
       std::optional<PromisedCall> call = promised_at(sizes);
-      if (!call) continue;
+      if (!call || call->runs <= usual.runs) continue;
       call->is_unlisted = hints_.sizes.contains(choice.name);
       auto& [small, least] = candidates_[call->variant->index];
       if (!call->is_unlisted && call->runs <= ample_runs && call->elements <= 16 * ample_runs) {
@@ -84,8 +85,8 @@ class PromiseCaseFinder {
 
   void add_cases(Candidates& candidates) {
     auto& [small, least] = candidates;
-    std::ranges::sort(small, std::greater(), [](const PromisedCall& call) {
-      return std::tuple(call.outgrows, call.runs, -call.elements, call.sizes);
+    std::ranges::sort(small, {}, [](const PromisedCall& call) {
+      return std::tuple(!call.outgrows, -call.runs, call.elements, call.sizes);
     });
     const auto first = std::ranges::find_if(small, [&](auto& call) { return add_twists(call); });
     if (!least || (first != small.end() && first->outgrows)) return;
@@ -104,11 +105,19 @@ class PromiseCaseFinder {
     for (const std::int64_t block : {96, 64, 128, 512, 1024}) {
       if (block != call.block && try_to_add(call, {.nulls = nulls_, .block = block})) break;
     }
-    const auto lacks_default = [](auto& parameter) { return parameter.default_value.empty(); };
-    if (!std::ranges::all_of(signature_.parameters, lacks_default)) {
-      try_to_add(call, {.nulls = nulls_, .keeps_defaults = true});
-    }
+    if (tries_defaults()) try_to_add(call, {.nulls = nulls_, .keeps_defaults = true});
     return true;
+  }
+
+  /// One for which values are listed may be too large to check.
+  [[nodiscard]] bool tries_defaults() const {
+    bool has_any = false;
+    for (const schema::Parameter& parameter : signature_.parameters) {
+      if (parameter.default_value.empty()) continue;
+      if (hints_.sizes.contains(parameter.name)) return false;
+      has_any = true;
+    }
+    return has_any;
   }
 
   bool try_to_add(const PromisedCall& call, const Maker::Twist& twist) {
