@@ -53,6 +53,41 @@ __global__ void up_to_a_constant(float* y) {
   y[i] = 7;
 }
 
+// expect: inout f32 y[1028] | threads = 257
+__global__ void constant_by_fours(float* y) {
+  const int i = 4 * INDEX;
+  if (i + 3 >= 1028) return;
+  for (int k = 0; k < 4; ++k) y[i + k] += 1;
+}
+
+// expect: inout f32 y[1025] | grid = 5 | block = 256
+__global__ void one_past_whole_blocks(float* y) {
+  const int i = blockIdx.x * 256 + threadIdx.x;
+  if (i < 1025) y[i] += 1;
+}
+
+// expect: out f32 y[16] | threads = 16
+__global__ void sixteen(float* y) {
+  const int i = INDEX;
+  if (i < 16) y[i] = 7;
+}
+
+// expect: out f32 y[8] | grid = 1 | block = 256
+__global__ void eight(float* y) {
+  const int i = INDEX;
+  if (i < 8) y[i] = 7;
+}
+
+// expect: out f32 y[1000] | threads = 999 | block = 256
+__global__ void last_apart(float* y) {
+  const int i = INDEX;
+  if (i < 999) {
+    y[i] = 7;
+  } else if (i == 999) {
+    y[i] = 8;
+  }
+}
+
 // expect: inout f32 y[n + 4], i32 n | threads = "n + 4"
 __global__ void pads(float* y, int n) {
   const int i = INDEX;

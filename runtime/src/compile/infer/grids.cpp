@@ -35,20 +35,18 @@ std::vector<GridAxis> with_margin(const ptx::Clues& clues, Symbol index) {
   return found;
 }
 
-/// With one more index than `count` has, which is from that comparison.
-Polynomial with_one_more(const Polynomial& count, const Polynomial& difference) {
+/// With one more index than `count` has. A constant one stays whole, as it will be written.
+Polynomial with_one_more(const Polynomial& count) {
   const auto& [monomial, coefficient] = *count.terms().begin();
-  const bool is_constant = (difference.symbols() & size_symbols) == 0;
-  const double step = is_constant ? coefficient / difference.constant() : coefficient;
-  return count + Polynomial(std::abs(step), without_sizes(monomial));
+  if ((count.symbols() & size_symbols) == 0)
+    return Polynomial(std::floor(coefficient) + 1, monomial);
+  return count + Polynomial(std::abs(coefficient), without_sizes(monomial));
 }
 
-/// `i <= 999` takes 1000. No trial would show the one too few, as it does for a size that just
-/// fills its blocks.
-Polynomial up_to_constant(const Polynomial& count, const Polynomial& difference,
-                          const ptx::Clues& clues) {
-  const Polynomial excess = difference.constant() < 0 ? difference : Polynomial() - difference;
-  return clues.tested_for_positive.contains(excess) ? with_one_more(count, difference) : count;
+/// As in `i <= 999`, or `i > 999`, which is how nvcc writes `i >= 1000`.
+bool includes_its_bound(const Polynomial& difference, const ptx::Clues& clues) {
+  return clues.tested_for_positive.contains(difference.constant() < 0 ? difference
+                                                                      : Polynomial() - difference);
 }
 
 /// From `i < n`, `i < n + 4` or `i <= n`.
@@ -63,11 +61,13 @@ std::vector<GridAxis> from_guards(const ptx::Clues& clues, Symbol index) {
     const bool is_constant = (difference.symbols() & size_symbols) == 0;
     has_size = has_size || !is_constant;
     const std::optional<Polynomial> count = count_until(difference, index);
-    if (!count || (is_constant && std::abs(difference.constant()) < least_constant_bound)) continue;
-    has_constant = has_constant || (is_constant && std::abs(difference.constant()) > widest_edge);
-    add_new(is_constant ? constant : found,
-            {is_constant ? up_to_constant(*count, difference, clues) : *count, true});
-    add_new(longer, {with_one_more(*count, difference), true});
+    // No trial would show one too few, as it does for a size that just fills its blocks.
+    const bool is_inclusive = is_constant && includes_its_bound(difference, clues);
+    const double bound = std::abs(difference.constant());
+    if (!count || (is_constant && bound + (is_inclusive ? 1 : 0) < least_constant_bound)) continue;
+    has_constant = has_constant || (is_constant && bound > widest_edge);
+    add_new(is_constant ? constant : found, {is_inclusive ? with_one_more(*count) : *count, true});
+    add_new(longer, {with_one_more(*count), true});
   }
   if (has_constant && has_size) {
     fail(Code::unsupported, "both a parameter and a constant bound its index");

@@ -147,7 +147,19 @@ class Solver {
       throw Misfit{std::string(open_block), Misfit::Stage::choice};
     }
     solution.is_tunable = all_suit && (clues_.used & block_sizes) != 0 && !clues_.uses_shared &&
-                          !clues_.uses_warps && !couples_threads(solution.grid);
+                          !clues_.uses_warps && !couples_threads(solution.grid) &&
+                          needs_no_spare_threads(solution);
+  }
+
+  /// Where no size gives an axis its threads, the block's spare ones may have hidden too few.
+  [[nodiscard]] bool needs_no_spare_threads(const Solution& solution) const {
+    BlockProposal least = solution.block;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if ((solution.grid[axis].blocks.symbols() & size_symbols) == 0) least[axis] = Polynomial(1);
+    }
+    if (least == solution.block) return true;
+    const std::optional<Findings> findings = findings_with(solution.grid, least);
+    return findings && do_the_same(*findings, solution.findings);
   }
 
   /// A shared array or a bound gives only the largest block. That one will do for totals, and for
