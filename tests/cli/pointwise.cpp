@@ -99,34 +99,56 @@ TEST_CASE_FIXTURE(Sandbox, "check tries a promise with another block, and beyond
 
 TEST_CASE_FIXTURE(Sandbox,
                   "a block or a default that breaks a promise is found, whatever else holds") {
-  const auto table = [](const char* name, const char* entry, const char* scalars,
-                        const char* keys) {
+  const auto table = [](const char* name, const char* entry, const char* keys) {
     return text(
         "[kernels.{}]\nsource = 'k.cu'\nentry = '{}'\npointwise = true\n"
-        "params = ['in f32 x[n]', 'inout f32 out[n]', 'i32 n'{}]\n{}\n",
-        name, entry, scalars, keys);
+        "params = ['in f32 x[n]', 'inout f32 out[n]', 'i32 n', 'i32 mode', 'in f32 c[m]', 'i32 "
+        "m']\n{}\n",
+        name, entry, keys);
   };
-  write_plugin(
-      "p",
-      table("only_larger", "of_256", "", "threads = 'n'\nrequire = ['block.x >= 256']") +
-          table("only_whole", "of_256", "", "threads = 'n'\nrequire = ['n % 256 == 0']") +
-          table("only_beyond", "by_256", "", "grid = 'min(ceil_div(n, block.x), 200)'") +
-          table("by_default", "with_mode", ", 'i32 mode'", "threads = 'n'\nargs.mode.default = 0") +
-          table("declared", "of_256", "", "threads = 'n'\nblock = 256"),
-      indexed_kernel("of_256",
-                     "const int j = blockIdx.x * 256 + threadIdx.x; if (j < n) out[j] = x[j];") +
-          indexed_kernel("by_256",
-                         "for (int j = i; j < n; j += max(gridDim.x, 200) * 256) out[j] = x[j];") +
-          replace_all(indexed_kernel("with_mode", "if (i < n) out[i] = x[mode == 0 ? 0 : i];"),
-                      "int n", "int n, int mode"));
+  std::string source;
+  for (const auto& [name, body] : std::map<std::string, std::string>{
+           {"sound", "if (i < n) out[i] = x[i];"},
+           {"reversed", "if (i < n) out[i] = x[n - 1 - i];"},
+           {"of_256", "const int j = blockIdx.x * 256 + threadIdx.x; if (j < n) out[j] = x[j];"},
+           {"of_256_if",
+            "const int j = m ? blockIdx.x * 256 + threadIdx.x : i; if (j < n) out[j] = 1;"},
+           {"by_256", "for (int j = i; j < n; j += max(gridDim.x, 200) * 256) out[j] = x[j];"},
+           {"with_mode", "if (i < n) out[i] = x[mode == 0 ? 0 : i];"}}) {
+    source += indexed_kernel(name, body);
+  }
+  write_plugin("p",
+               table("only_larger", "of_256", "threads = 'n'\nrequire = ['block.x >= 256']") +
+                   table("only_whole", "of_256", "threads = 'n'\nrequire = ['n % 256 == 0']") +
+                   table("only_beyond", "by_256", "grid = 'min(ceil_div(n, block.x), 200)'") +
+                   table("unless_empty", "of_256_if",
+                         "threads = 'n'\ncheck.sizes = {n = [1000], m = [0, 1, 5]}") +
+                   table("by_default", "with_mode", "threads = 'n'\nargs.mode.default = 0") +
+                   table("in_a_variant", "sound",
+                         "threads = 'n'\nvariants = [{when = 'm > 100000', entry = 'reversed'}]") +
+                   table("declared", "of_256", "threads = 'n'\nblock = 256"),
+               replace_all(source, "int n", "int n, int mode, const float* c, int m"));
   for (const auto& [name, words] :
        std::map<std::string, std::string>{{"only_larger", "blocks of 512"},
                                           {"only_whole", "blocks of 96"},
                                           {"only_beyond", "blocks of 96"},
-                                          {"by_default", "every default"}}) {
+                                          {"unless_empty", "blocks of 96"},
+                                          {"by_default", "every default"},
+                                          {"in_a_variant", "pointwise: "}}) {
     CHECK_MENTIONS(kerndock("check p --device cpu --kernel " + name).out, "1 failed", words);
   }
   CHECK_MENTIONS(kerndock("check p --device cpu --kernel declared").out, "1 passed");
+}
+
+TEST_CASE_FIXTURE(Sandbox, "listing one scalar's values leaves another's default to be tried") {
+  write_plugin(
+      "p",
+      "[kernels.k]\nsource = 'k.cu'\nthreads = 'n'\npointwise = true\n"
+      "params = ['in f32 x[n]', 'out f32 out[n]', 'i32 n', 'i32 steps', 'f32 blend']\n"
+      "args = {steps.default = 9, blend.default = 2.0}\ncheck.sizes.steps = [1]\n",
+      replace_all(indexed_kernel("k", "if (i < n) out[i] = x[blend > 1.5f ? 0 : i] * steps;"),
+                  "int n", "int n, int steps, float blend"));
+  CHECK_MENTIONS(kerndock("check p --device cpu").out, "1 failed", "steps = 1", "every default");
 }
 
 TEST_CASE_FIXTURE(Sandbox, "a promise's cases make nothing large that has no bearing on it") {

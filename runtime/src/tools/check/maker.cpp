@@ -9,10 +9,6 @@
 namespace kerndock::tools::check {
 namespace {
 
-bool takes_default(const schema::Parameter* scalar, const Maker::Twist& twist) {
-  return twist.keeps_defaults && scalar != nullptr && !scalar->default_value.empty();
-}
-
 std::int64_t default_of(const schema::Parameter& integer) {
   const schema::Number value =
       schema::load_number(integer.type.element, integer.default_value.data());
@@ -127,7 +123,10 @@ std::vector<Sizes> Maker::small_if_any(const std::function<std::vector<Sizes>()>
 std::optional<Case> Maker::attempt(const Sizes& sizes, const Twist& twist) {
   const std::unique_ptr<bind::Call> call = bind(sizes, twist);
   if (!call || !is_admitted([&] { check_size(*call), fill(*call); })) return std::nullopt;
-  if (twist.keeps_defaults) words_.emplace_back("every default");
+  if (twist.keeps_defaults) {
+    words_.emplace_back(twist.spares_listed ? "every default but those in check.sizes"
+                                            : "every default");
+  }
   if (twist.block != 0) {
     words_.push_back(text("blocks of {}, which its schema lets a caller choose", twist.block));
   }
@@ -139,6 +138,11 @@ std::unique_ptr<bind::Call> Maker::bind(const Sizes& sizes, const Twist& twist) 
   std::unique_ptr<bind::Call> call;
   is_admitted([&] { call = start_case(sizes, twist); });
   return call;
+}
+
+bool Maker::takes_default(const schema::Parameter& scalar, const Twist& twist) const {
+  return twist.keeps_defaults && !scalar.default_value.empty() &&
+         !(twist.spares_listed && hints_.sizes.contains(scalar.name));
 }
 
 bool Maker::is_admitted(const std::function<void()>& work) {
@@ -166,7 +170,7 @@ std::unique_ptr<bind::Call> Maker::start_case(const Sizes& sizes, const Twist& t
     const Choice& choice = choices_[i];
     if (choice.kind == Choice::Kind::stride) continue;
     const schema::Parameter* owner = signature_.find(choice.name);
-    pass(choice, takes_default(owner, twist) ? default_of(*owner) : sizes[i]);
+    pass(choice, owner != nullptr && takes_default(*owner, twist) ? default_of(*owner) : sizes[i]);
   }
   for (const schema::Parameter& parameter : signature_.parameters) {
     pass_the_rest(parameter, twist);
@@ -219,7 +223,7 @@ void Maker::pass_the_rest(const schema::Parameter& parameter, const Twist& twist
     words_.push_back(parameter.name + " = null");
     add(parameter.name, Argument::null());
   } else if (parameter.role == Role::scalar && parameter.slot == schema::slot::none) {
-    if (takes_default(&parameter, twist)) {
+    if (takes_default(parameter, twist)) {
       return add(parameter.name, Argument::scalar(parameter.type, parameter.default_value.data()));
     }
     const Array& kept =

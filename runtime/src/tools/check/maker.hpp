@@ -50,6 +50,7 @@ class Maker {
     std::int64_t gap = 0;  ///< Added to each stride.
     Nulls nulls{};
     bool keeps_defaults = false;  ///< Each scalar that has a default takes it.
+    bool spares_listed = false;   ///< But not one for which `check.sizes` lists values.
     std::int64_t block = 0;       ///< The threads that its caller chooses, unless it is 0.
   };
 
@@ -67,6 +68,8 @@ class Maker {
   /// Of the last that was.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
+
+  [[nodiscard]] bool takes_default(const schema::Parameter& scalar, const Twist& twist) const;
 
  private:
   std::vector<Sizes> small_if_any(const std::function<std::vector<Sizes>()>& find);

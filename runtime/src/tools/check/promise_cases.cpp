@@ -68,7 +68,7 @@ class PromiseCaseFinder {
     while (choice.kind == Choice::Kind::size && size > 0 && size < largest_size_sought) {
       size = 2 * size + size % 2;
       std::optional<PromisedCall> call = promised_at(sizes);
-      if (!call || call->runs <= usual.runs) continue;
+      if (!call || (call->variant == usual.variant && call->runs <= usual.runs)) continue;
       call->is_unlisted = hints_.sizes.contains(choice.name);
       auto& [small, least] = candidates_[call->variant->index];
       if (!call->is_unlisted && call->runs <= ample_runs && call->elements <= 16 * ample_runs) {
@@ -85,8 +85,8 @@ class PromiseCaseFinder {
 
   void add_cases(Candidates& candidates) {
     auto& [small, least] = candidates;
-    std::ranges::sort(small, {}, [](const PromisedCall& call) {
-      return std::tuple(!call.outgrows, -call.runs, call.elements, call.sizes);
+    std::ranges::sort(small, std::greater(), [](const PromisedCall& call) {
+      return std::tuple(call.outgrows, call.runs, -call.elements, call.sizes);
     });
     const auto first = std::ranges::find_if(small, [&](auto& call) { return add_twists(call); });
     if (!least || (first != small.end() && first->outgrows)) return;
@@ -105,19 +105,13 @@ class PromiseCaseFinder {
     for (const std::int64_t block : {96, 64, 128, 512, 1024}) {
       if (block != call.block && try_to_add(call, {.nulls = nulls_, .block = block})) break;
     }
-    if (tries_defaults()) try_to_add(call, {.nulls = nulls_, .keeps_defaults = true});
+    // A default for which values are listed may be too large to check.
+    const Maker::Twist defaults{.nulls = nulls_, .keeps_defaults = true, .spares_listed = true};
+    const auto takes_it = [&](const auto& scalar) {
+      return maker_.takes_default(scalar, defaults);
+    };
+    if (std::ranges::any_of(signature_.parameters, takes_it)) try_to_add(call, defaults);
     return true;
-  }
-
-  /// One for which values are listed may be too large to check.
-  [[nodiscard]] bool tries_defaults() const {
-    bool has_any = false;
-    for (const schema::Parameter& parameter : signature_.parameters) {
-      if (parameter.default_value.empty()) continue;
-      if (hints_.sizes.contains(parameter.name)) return false;
-      has_any = true;
-    }
-    return has_any;
   }
 
   bool try_to_add(const PromisedCall& call, const Maker::Twist& twist) {
