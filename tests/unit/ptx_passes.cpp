@@ -201,16 +201,36 @@ TEST_CASE("there is no short path where it might make a constant of what an appr
   }
 }
 
-TEST_CASE("a kernel isn't joined if it reads an index of which its .reqntid makes a constant") {
-  const auto obstacle_with = [](const char* index, const std::vector<std::string>& block) {
-    ptx::Excerpt code = excerpt_with(text("mov.u32 %r1, %tid.{};", index));
-    code.kernel().directives = {{"reqntid", block}};
+TEST_CASE("integers from two loads may cancel, since their buffers may be one") {
+  const auto may_fold = [](const char* mixing) {
+    return traits_with(text("ld.global.u32 %r1, [%x]; ld.global.u32 %r2, [%out];"
+                            "{} cvt.rn.f32.u32 %f1, %r3; rsqrt.approx.f32 %f2, %f1;",
+                            mixing))
+        .has_foldable_approximation;
+  };
+  CHECK(may_fold("xor.b32 %r3, %r1, %r2;"));
+  CHECK(may_fold("popc.b32 %r4, %r1; popc.b32 %r5, %r2; sub.u32 %r3, %r4, %r5;"));
+  CHECK(!may_fold("mad.lo.u32 %r3, %r1, %n, %i;"));
+  CHECK(!may_fold("mov.b32 %f4, %r1; mov.b32 %f5, %r2; sub.f32 %f6, %f4, %f5; mov.b32 %r3, %f6;"));
+}
+
+TEST_CASE("a kernel isn't joined if its .reqntid may change how the assembler rounds") {
+  const auto obstacle_with = [](const std::string& body) {
+    REQUIRE(traits_with(body).merge_obstacle.empty());
+    ptx::Excerpt code = excerpt_with(body);
+    code.kernel().directives = {{"reqntid", {"128"}}};
     return ptx::traits_of(code).merge_obstacle;
   };
-  CHECK(obstacle_with("x", {"96"}).empty());
-  CHECK(obstacle_with("y", {"32", "3"}).empty());
-  CHECK_MENTIONS(obstacle_with("y", {"96", "1", "1"}), "%tid.y");
-  CHECK_MENTIONS(obstacle_with("z", {"32", "3"}), "%tid.z");
+  const std::string root = "cvt.rn.f32.u32 %f1, %r1; rsqrt.approx.f32 %f2, %f1;";
+  for (const std::string& body : std::vector<std::string>{
+           "mov.u32 %r1, %tid.y;" + root, "mov.u32 %r1, %ntid.x;" + root,
+           "shr.u32 %r1, %t, 7;" + root,
+           "ld.global.f32 %f1, [%x]; mul.f32 %f2, %f1, %f1; add.f32 %f3, %f2, %f1;"}) {
+    CAPTURE(body);
+    CHECK_MENTIONS(obstacle_with(body), ".reqntid");
+  }
+  CHECK(obstacle_with("mov.u32 %r1, %tid.y;").empty());
+  CHECK(obstacle_with("mad.wide.u32 %d1, %t, 4, %x; ld.global.u32 %r1, [%d1];" + root).empty());
 }
 
 TEST_CASE("an output that may be left as it was is loaded first") {

@@ -225,6 +225,10 @@ class BodyBuilder {
 
 Body body_of(const Function& function) { return BodyBuilder(function).build(); }
 
+bool is_load(const Instruction& instruction) {
+  return instruction.opcode == "ld" || instruction.opcode == "ldu";
+}
+
 bool has_destination(const Instruction& instruction) {
   if (instruction.operands.empty()) return false;
   const Operand::Kind first = instruction.operands.front().kind;

@@ -27,6 +27,8 @@ Body body_of(const Function& function);
 /// Whether its first operand is what it writes: a register, or a vector, a pair or a list of them.
 bool has_destination(const Instruction& instruction);
 
+bool is_load(const Instruction& instruction);
+
 /// Each name in `operand`, outermost first.
 std::vector<std::string_view> names_in(const Operand& operand);
 /// Those in its guard, and in its operands but for a destination.

@@ -7,8 +7,9 @@
 
 namespace kerndock::ptx {
 
-/// Whether some approximation takes what might become a constant if the results of the body's tests
-/// were known: what depends on them, and is not sure to be made at run time all the same.
-bool has_foldable_approximation(const Function& function, const Body& body);
+/// Whether some approximation takes what might become a constant if the assembler knew the results
+/// of the body's tests, or that two loads are of one value. With `is_block_known`, as by
+/// `.reqntid`, a thread's index in its block is no sure guard against that.
+bool has_foldable_approximation(const Function& function, const Body& body, bool is_block_known);
 
 }  // namespace kerndock::ptx

@@ -155,7 +155,7 @@ class Divergence {
   /// Whether each thread may get another result, from the same operands.
   [[nodiscard]] bool is_threads_own(const Instruction& instruction) const {
     const std::string& opcode = instruction.opcode;
-    if (opcode != "ld" && opcode != "ldu") {
+    if (!is_load(instruction)) {
       return is_warp_meeting(instruction) || opcode == "atom" || opcode == "call" ||
              opcode == "addc" || opcode == "subc" || opcode == "madc";
     }

@@ -42,7 +42,7 @@ Access access_at(const Instruction& instruction, std::size_t place) {
   const std::string& opcode = instruction.opcode;
   const std::vector<Operand>& operands = instruction.operands;
   const Operand* address = &operands[place];
-  if (opcode == "ld" || opcode == "ldu") return {address, true, false, bytes_moved(instruction)};
+  if (is_load(instruction)) return {address, true, false, bytes_moved(instruction)};
   if (opcode == "st") return {address, false, true, bytes_moved(instruction)};
   if (opcode == "atom" || opcode == "red") return {address, true, true, bytes_moved(instruction)};
   if (opcode == "ldmatrix" || opcode == "stmatrix") return {address, place != 0, place == 0, 16};

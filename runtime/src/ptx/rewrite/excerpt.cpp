@@ -169,7 +169,7 @@ void make_loads_coherent(Excerpt& code) {
     if (function == nullptr || !function->body) continue;
     for (Statement& statement : *function->body) {
       auto* load = std::get_if<Instruction>(&statement);
-      if (load == nullptr || (load->opcode != "ld" && load->opcode != "ldu")) continue;
+      if (load == nullptr || !is_load(*load)) continue;
       load->opcode = "ld";
       std::erase(load->modifiers, "nc");
     }

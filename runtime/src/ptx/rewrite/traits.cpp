@@ -1,7 +1,6 @@
 #include "ptx/rewrite/traits.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.hpp"
 #include "ptx/analysis/approximations.hpp"
@@ -57,7 +56,7 @@ class TraitFinder {
 
   Traits find() && {
     for (const Directive& directive : code_.kernel().directives) {
-      if (directive.name == "reqntid") note_constant_indices(directive);
+      if (directive.name == "reqntid") is_block_known_ = true;
       if (is_among(directive.name, "maxntid reqntid minnctapersm maxnctapersm maxnreg")) continue;
       note_obstacle(text("it has .{:.80}", directive.name));
     }
@@ -66,6 +65,10 @@ class TraitFinder {
     for (const Function* function : code_.functions()) look_at(*function, body_of(*function));
     if (traits_.instructions > max_joined_instructions / 2) {
       note_obstacle(text("it has over {} instructions", max_joined_instructions / 2));
+    }
+    // A joined kernel has none, so what this let the assembler fold would be folded no more.
+    if (is_block_known_ && !traits_.may_fold_tests()) {
+      note_obstacle("its .reqntid may change how the assembler rounds");
     }
     if (traits_.fuse_obstacle.empty() && works_together_) {
       traits_.fuse_obstacle = "its threads work together, by shared memory, a barrier or a warp";
@@ -78,13 +81,6 @@ class TraitFinder {
     if (traits_.merge_obstacle.empty()) traits_.merge_obstacle = traits_.fuse_obstacle = obstacle;
   }
 
-  void note_constant_indices(const Directive& block) {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (axis < block.arguments.size() && block.arguments[axis] != "1") continue;
-      constant_indices_.insert(text("%tid.{}", "xyz"[axis]));
-    }
-  }
-
   void look_at(const Variable& variable) {
     if (variable.space == Space::local) traits_.has_local_arrays = true;
     if (variable.space != Space::shared) return;
@@ -93,7 +89,8 @@ class TraitFinder {
 
   void look_at(const Function& function, const Body& body) {
     traits_.contraction = std::max(traits_.contraction, contraction_in(body));
-    if (has_foldable_approximation(function, body)) traits_.has_foldable_approximation = true;
+    traits_.has_foldable_approximation |=
+        has_foldable_approximation(function, body, is_block_known_);
     for (const auto& [name, variable] : body.variables) look_at(variable);
     std::vector<bool> follows_store(body.blocks.size());
     for (std::size_t place = 0; place < body.blocks.size(); ++place) {
@@ -120,10 +117,6 @@ class TraitFinder {
     traits_.uses_warps = traits_.uses_warps || is_warp_meeting(instruction);
     works_together_ = works_together_ || traits_.uses_warps || is_block_barrier(instruction) ||
                       instruction.space() == Space::shared;
-    for (const std::string_view name : names_read_by(instruction)) {
-      if (!constant_indices_.contains(name)) continue;
-      note_obstacle(text("it reads {}, of which its .reqntid makes a constant", name));
-    }
     try {
       if (traits_.merge_obstacle.empty()) refuse_to_join(function, body, instruction);
     } catch (const Error& error) {
@@ -145,7 +138,7 @@ class TraitFinder {
   const Excerpt& code_;
   Traits traits_;
   bool works_together_ = false;
-  std::set<std::string, std::less<>> constant_indices_;
+  bool is_block_known_ = false;
 };
 
 }  // namespace
