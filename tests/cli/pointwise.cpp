@@ -163,6 +163,17 @@ TEST_CASE_FIXTURE(Sandbox, "a promise's cases make nothing large that has no bea
   CHECK_MENTIONS(kerndock("check p --device cpu").out, "1 passed");
 }
 
+TEST_CASE_FIXTURE(Sandbox, "a size that adds no runs grows only as far as a variant needs") {
+  write_plugin(
+      "p",
+      "[kernels.k]\nsource = 'k.cu'\nthreads = 'n'\npointwise = true\n"
+      "params = ['in f32 x[n]', 'out f32 out[n]', 'i32 n', 'i32 steps']\n"
+      "variants = [{when = 'steps == 1', entry = 'k'}]\ncheck.sizes.n = [1000]\n",
+      replace_all(indexed_kernel("k", "if (steps > 100000) __trap();\n  if (i < n) out[i] = x[i];"),
+                  "int n", "int n, int steps"));
+  CHECK_MENTIONS(kerndock("check p --device cpu").out, "1 passed");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a promise that can't be kept is refused") {
   const auto refusal_of = [&](const std::string& keys) {
     write_plugin("p", "[kernels.k]\n" + keys, "");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -65,10 +66,14 @@ class PromiseCaseFinder {
     Sizes sizes = usual.sizes;
     const Choice& choice = maker_.choices()[place];
     std::int64_t& size = sizes[place];
+    const schema::Variant* variant = usual.variant;
     while (choice.kind == Choice::Kind::size && size > 0 && size < largest_size_sought) {
       size = 2 * size + size % 2;
       std::optional<PromisedCall> call = promised_at(sizes);
-      if (!call || (call->variant == usual.variant && call->runs <= usual.runs)) continue;
+      if (!call) continue;
+      // A size that adds no runs may be a loop's count, so it grows only to reach a variant.
+      const bool is_new_variant = std::exchange(variant, call->variant) != call->variant;
+      if (!is_new_variant && call->runs <= usual.runs) continue;
       call->is_unlisted = hints_.sizes.contains(choice.name);
       auto& [small, least] = candidates_[call->variant->index];
       if (!call->is_unlisted && call->runs <= ample_runs && call->elements <= 16 * ample_runs) {
