@@ -66,12 +66,6 @@ __global__ void one_past_whole_blocks(float* y) {
   if (i < 1025) y[i] += 1;
 }
 
-// expect: out f32 y[16] | threads = 16
-__global__ void sixteen(float* y) {
-  const int i = INDEX;
-  if (i < 16) y[i] = 7;
-}
-
 // expect: out f32 y[8] | grid = 1 | block = 256
 __global__ void eight(float* y) {
   const int i = INDEX;

@@ -61,11 +61,11 @@ std::vector<GridAxis> from_guards(const ptx::Clues& clues, Symbol index) {
     const bool is_constant = (difference.symbols() & size_symbols) == 0;
     has_size = has_size || !is_constant;
     const std::optional<Polynomial> count = count_until(difference, index);
+    const double bound = std::abs(difference.constant());
+    if (!count || (is_constant && bound < least_constant_bound)) continue;
+    has_constant = has_constant || (is_constant && bound > widest_edge);
     // No trial would show one too few, as it does for a size that just fills its blocks.
     const bool is_inclusive = is_constant && includes_its_bound(difference, clues);
-    const double bound = std::abs(difference.constant());
-    if (!count || (is_constant && bound + (is_inclusive ? 1 : 0) < least_constant_bound)) continue;
-    has_constant = has_constant || (is_constant && bound > widest_edge);
     add_new(is_constant ? constant : found, {is_inclusive ? with_one_more(*count) : *count, true});
     add_new(longer, {with_one_more(*count), true});
   }

@@ -158,7 +158,9 @@ class Solver {
       if ((solution.grid[axis].blocks.symbols() & size_symbols) == 0) least[axis] = Polynomial(1);
     }
     if (least == solution.block) return true;
+    const std::int64_t steps = specimen_.steps_left;  // The trials that follow need them more.
     const std::optional<Findings> findings = findings_with(solution.grid, least);
+    specimen_.steps_left = steps;
     return findings && do_the_same(*findings, solution.findings);
   }
 
