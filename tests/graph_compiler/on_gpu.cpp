@@ -78,9 +78,10 @@ TEST_CASE_FIXTURE(Rig, "the bundled kernels and the corpus give the same bits re
   int joined = 0;
   int overlapped = 0;
   for (const Kernel& kernel : runtime.kernels()) {
-    // The first sum floats in any order.
-    if (contains(kernel.signature(), "zeroed f") || kernel.has_state() ||
-        contains(kernel.name(), "trap")) {
+    // These take their sums or their places by atomics, in any order.
+    const bool is_unordered =
+        contains(kernel.signature(), "zeroed f") || kernel.name() == "corpus.find_odd";
+    if (is_unordered || kernel.has_state() || contains(kernel.name(), "trap")) {
       continue;
     }
     for (std::size_t overload = 0; overload < std::min<std::size_t>(kernel.overloads().size(), 3);
