@@ -38,8 +38,9 @@ std::vector<GridAxis> with_margin(const ptx::Clues& clues, Symbol index) {
 /// With one more index than `count` has. A constant one stays whole, as it will be written.
 Polynomial with_one_more(const Polynomial& count) {
   const auto& [monomial, coefficient] = *count.terms().begin();
-  if ((count.symbols() & size_symbols) == 0)
+  if ((count.symbols() & size_symbols) == 0) {
     return Polynomial(std::floor(coefficient) + 1, monomial);
+  }
   return count + Polynomial(std::abs(coefficient), without_sizes(monomial));
 }
 
