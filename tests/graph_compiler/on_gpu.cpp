@@ -73,17 +73,18 @@ class Thrice {
   std::vector<std::vector<std::byte>> start_;
 };
 
+bool is_repeatable(const Kernel& kernel) {
+  // These take their sums or their places by atomics, in any order.
+  if (contains(kernel.signature(), "zeroed f") || kernel.name() == "corpus.find_odd") return false;
+  return !kernel.has_state() && !contains(kernel.name(), "trap");
+}
+
 TEST_CASE_FIXTURE(Rig, "the bundled kernels and the corpus give the same bits rewritten") {
   runtime.add_path(KERNDOCK_TEST_PLUGINS "/test_corpus.so");
   int joined = 0;
   int overlapped = 0;
   for (const Kernel& kernel : runtime.kernels()) {
-    // These take their sums or their places by atomics, in any order.
-    const bool is_unordered =
-        contains(kernel.signature(), "zeroed f") || kernel.name() == "corpus.find_odd";
-    if (is_unordered || kernel.has_state() || contains(kernel.name(), "trap")) {
-      continue;
-    }
+    if (!is_repeatable(kernel)) continue;
     for (std::size_t overload = 0; overload < std::min<std::size_t>(kernel.overloads().size(), 3);
          ++overload) {
       for (const std::int64_t size : {8, 96}) {
