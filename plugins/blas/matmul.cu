@@ -1,11 +1,14 @@
 // c = a times b, in plain f32.
 //
-// Each block makes one tile of c. It walks along k a slab at a time: a few columns of a, and as
-// many rows of b. While one slab is multiplied from shared memory, the next is on its way from
-// global memory. Each thread keeps 8 by 8 sums in registers: a patch of 4 by 4 in each quarter of
-// the tile.
+// Each block makes one tile of c, and each thread keeps a few rows and columns of that in
+// registers. The block walks along k a slab at a time: a few columns of a, and as many rows of b.
+// Nothing is used straight after it is read. While one slab is multiplied, the next is on its way
+// from global memory; and while one step of a slab is, the next is on its way from shared memory.
+//
+// Every sum is made in the order of k, so the tiling doesn't change a result.
 
 #include <cstddef>
+#include <cstdint>
 
 #include "pack.cuh"
 
@@ -13,144 +16,224 @@ namespace {
 
 using Quad = Pack<float>;
 
-// The manifest's grid and block follow from this and from a tile's `Rows`.
-constexpr int tile_cols = 128;
-constexpr int slab_depth = 16;
-
-template <int Rows>
-constexpr int threads_for = Rows* tile_cols / (8 * 8);
-
 struct Place {
   unsigned row;
   unsigned col;
 };
 
-/// A matrix from some element on, to its last row and column.
-template <class Float>
-struct Corner {
-  Float* data;
-  std::size_t pitch;
-  std::size_t rows;
-  std::size_t cols;
+struct Size {
+  unsigned rows;
+  unsigned cols;
+};
 
-  /// Whatever lies outside the matrix reads as zero, and is not written.
-  __device__ Quad load(Place at) const {
-    return load_pack(data + at.row * pitch, at.col, at.row < rows ? cols : 0);
-  }
-  __device__ void store(Place at, const Quad& quad) const {
-    if (at.row < rows) store_pack(data + at.row * pitch, at.col, cols, quad);
+__device__ unsigned at_most(unsigned limit, std::size_t count) {
+  return count < limit ? static_cast<unsigned>(count) : limit;
+}
+
+/// How a tile is divided. Its warps each take a rectangle, over which their lanes, 4 down by 8
+/// across, lay patches of 4 by 4 sums until it is full.
+template <int Rows, int Cols, int Depth, int ThreadRows, int ThreadCols>
+struct Tiling {
+  static constexpr int rows = Rows;
+  static constexpr int cols = Cols;
+  static constexpr int depth = Depth;
+  static constexpr int thread_rows = ThreadRows;
+  static constexpr int thread_cols = ThreadCols;
+  static constexpr int threads = Rows / ThreadRows * (Cols / ThreadCols);
+
+  static_assert(ThreadRows % 4 == 0 && ThreadCols % 4 == 0 && Depth % 4 == 0, "whole quads");
+  static_assert(Rows % (4 * ThreadRows) == 0 && Cols % (8 * ThreadCols) == 0, "whole warps");
+  static_assert(threads <= 1024, "the limit on a block");
+  static_assert(2 * Depth * (Rows + 4 + Cols) * 4 <= 48 * 1024, "the limit on shared memory");
+
+  /// Where this thread's patch `i` down and `j` across is in the tile, counted in patches.
+  __device__ static Place patch(int i, int j) {
+    constexpr int warps_across = Cols / (8 * ThreadCols);
+    const unsigned warp = threadIdx.x / 32;
+    const unsigned lane = threadIdx.x % 32;
+    // Shared memory serves quads twice as fast if lanes ask for them in pairs. Here lanes that are
+    // one apart want the same of b, and lanes that are two apart the same of a.
+    return {warp / warps_across * ThreadRows + 4 * i + lane / 16 * 2 + lane % 2,
+            warp % warps_across * 2 * ThreadCols + 8 * j + lane / 2 % 8};
   }
 };
 
-/// This thread's share of `Rows` by `Cols` of a matrix, on its way to shared memory.
+/// This thread's share of a window of `Rows` by `Cols` that slides over a matrix, held in registers
+/// on its way to shared memory.
 template <int Rows, int Cols, int Threads>
-struct Share {
+class Share {
+ public:
   static constexpr int quads_in_row = Cols / 4;
-  static constexpr int count = Rows * quads_in_row / Threads;
+  static constexpr int rows_apart = Threads / quads_in_row;
+  static constexpr int count = Rows / rows_apart;
+  static_assert(Threads % quads_in_row == 0 && Rows % rows_apart == 0, "equal shares");
+
   Quad quads[count];
 
   __device__ static Place place_of(int i) {
-    return {threadIdx.x / quads_in_row + i * (Threads / quads_in_row),
-            threadIdx.x % quads_in_row * 4};
+    return {threadIdx.x / quads_in_row + i * rows_apart, threadIdx.x % quads_in_row * 4};
   }
 
-  __device__ void fetch(const Corner<const float>& corner) {
-    for (int i = 0; i < count; ++i) quads[i] = corner.load(place_of(i));
+  __device__ Share(const float* corner, std::size_t pitch)
+      : first_(corner + place_of(0).row * pitch + place_of(0).col),
+        pitch_(pitch),
+        aligned_(reinterpret_cast<std::uintptr_t>(corner) % sizeof(Quad) == 0 && pitch % 4 == 0) {}
+
+  /// Only so much of the window is `inside` the matrix. The rest reads as zero.
+  __device__ void fetch(Size inside) {
+    if (aligned_ && inside.rows == Rows && inside.cols == Cols) {
+#pragma unroll
+      for (int i = 0; i < count; ++i) quads[i] = *reinterpret_cast<const Quad*>(address_of(i));
+      return;
+    }
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      const auto [row, col] = place_of(i);
+      const float* from = address_of(i);
+      for (int j = 0; j < 4; ++j) {
+        quads[i].lanes[j] = row < inside.rows && col + j < inside.cols ? from[j] : 0;
+      }
+    }
   }
+
+  __device__ void slide_right() { first_ += Cols; }
+  __device__ void slide_down() { first_ += Rows * pitch_; }
+
+ private:
+  __device__ const float* address_of(int i) const { return first_ + i * rows_apart * pitch_; }
+
+  const float* first_;
+  std::size_t pitch_;
+  bool aligned_;
 };
 
-template <int Rows>
+/// What a thread multiplies at one step along k: some of a column of a, and some of a row of b.
+template <class Tile>
+struct Factors {
+  Quad a[Tile::thread_rows / 4];
+  Quad b[Tile::thread_cols / 4];
+};
+
+template <class Tile>
 struct Slab {
-  using ShareOfA = Share<Rows, slab_depth, threads_for<Rows>>;
-  using ShareOfB = Share<slab_depth, tile_cols, threads_for<Rows>>;
+  using ShareOfA = Share<Tile::rows, Tile::depth, Tile::threads>;
+  using ShareOfB = Share<Tile::depth, Tile::cols, Tile::threads>;
 
   // `a` is held transposed, so that four of its rows are one read. Its spare quad spreads the
   // writes over the memory's banks.
-  Quad a[slab_depth][Rows / 4 + 1];
-  Quad b[slab_depth][tile_cols / 4];
+  alignas(Quad) float a[Tile::depth][Tile::rows + 4];
+  Quad b[Tile::depth][Tile::cols / 4];
 
   __device__ void fill(const ShareOfA& of_a, const ShareOfB& of_b) {
+#pragma unroll
     for (int i = 0; i < ShareOfA::count; ++i) {
       const auto [row, col] = ShareOfA::place_of(i);
-      for (int j = 0; j < 4; ++j) a[col + j][row / 4].lanes[row % 4] = of_a.quads[i].lanes[j];
+      for (int j = 0; j < 4; ++j) a[col + j][row] = of_a.quads[i].lanes[j];
     }
+#pragma unroll
     for (int i = 0; i < ShareOfB::count; ++i) {
       const auto [row, col] = ShareOfB::place_of(i);
       b[row][col / 4] = of_b.quads[i];
     }
   }
+
+  __device__ Factors<Tile> factors_at(int step) const {
+    Factors<Tile> factors;
+    const auto* column = reinterpret_cast<const Quad*>(a[step]);
+    for (int i = 0; i < Tile::thread_rows / 4; ++i) factors.a[i] = column[Tile::patch(i, 0).row];
+    for (int j = 0; j < Tile::thread_cols / 4; ++j) factors.b[j] = b[step][Tile::patch(0, j).col];
+    return factors;
+  }
 };
 
-/// Where this thread's patch is in a quarter of the tile, counted in patches. A warp covers 4 by 8
-/// of them, which takes fewer reads of shared memory than a long row would.
-__device__ Place own_patch() {
-  constexpr int warps_across = tile_cols / 2 / 4 / 8;
-  const unsigned warp = threadIdx.x / 32;
-  const unsigned lane = threadIdx.x % 32;
-  return {warp / warps_across * 4 + lane / 8, warp % warps_across * 8 + lane % 8};
-}
-
 /// This thread's part of the tile.
-template <int Rows>
+template <class Tile>
 struct Sums {
-  Quad rows[8][2];
+  static constexpr int quads_in_row = Tile::thread_cols / 4;
+  Quad rows[Tile::thread_rows][quads_in_row];
 
-  __device__ void add_product(const Slab<Rows>& slab) {
-    const auto [row, col] = own_patch();
+  /// Goes column by column. Row by row is a few per cent slower on an H100.
+  __device__ void add_product(const Factors<Tile>& factors) {
 #pragma unroll
-    for (int step = 0; step < slab_depth; ++step) {
-      const Quad a[2] = {slab.a[step][row], slab.a[step][row + Rows / 2 / 4]};
-      const Quad b[2] = {slab.b[step][col], slab.b[step][col + tile_cols / 2 / 4]};
-#pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        const float factor = a[i / 4].lanes[i % 4];
-        for (int j = 0; j < 4; ++j) {
-          rows[i][0].lanes[j] += factor * b[0].lanes[j];
-          rows[i][1].lanes[j] += factor * b[1].lanes[j];
+    for (int j = 0; j < quads_in_row; ++j) {
+      for (int lane = 0; lane < 4; ++lane) {
+        for (int i = 0; i < Tile::thread_rows; ++i) {
+          rows[i][j].lanes[lane] += factors.a[i / 4].lanes[i % 4] * factors.b[j].lanes[lane];
         }
       }
     }
   }
 
-  __device__ void store(const Corner<float>& c) const {
-    const Place patch = own_patch();
+  /// Only so much of the tile is `inside` the matrix. The rest is dropped.
+  __device__ void store(float* corner, std::size_t pitch, Size inside) const {
 #pragma unroll
-    for (int i = 0; i < 8; ++i) {
-      const unsigned row = i / 4 * (Rows / 2) + 4 * patch.row + i % 4;
-      c.store({row, 4 * patch.col}, rows[i][0]);
-      c.store({row, 4 * patch.col + tile_cols / 2}, rows[i][1]);
+    for (int i = 0; i < Tile::thread_rows; ++i) {
+      const unsigned row = 4 * Tile::patch(i / 4, 0).row + i % 4;
+      if (row >= inside.rows) continue;
+#pragma unroll
+      for (int j = 0; j < quads_in_row; ++j) {
+        store_pack(corner + row * pitch, 4 * Tile::patch(0, j).col, inside.cols, rows[i][j]);
+      }
     }
   }
 };
 
 }  // namespace
 
-/// A tile has `Rows` rows, and a multiprocessor must have registers for `Blocks` of them at once.
-template <int Rows, int Blocks>
-__global__ void __launch_bounds__(threads_for<Rows>, Blocks)
-    matmul(const float* a, const float* b, float* c, std::size_t m, std::size_t n, std::size_t k) {
-  // Tiles are numbered along one axis, since the grid's others end at 65,535.
-  const auto tiles_across = static_cast<unsigned>((n + tile_cols - 1) / tile_cols);
-  const std::size_t top = std::size_t{blockIdx.x / tiles_across} * Rows;
-  const std::size_t left = std::size_t{blockIdx.x % tiles_across} * tile_cols;
+/// A block makes `Rows` by `Cols` of c from slabs that are `Depth` deep, and a thread `ThreadRows`
+/// by `ThreadCols` of that. A multiprocessor must have registers for `Blocks` blocks at once.
+template <int Rows, int Cols, int Depth, int ThreadRows, int ThreadCols, int Blocks>
+__global__ void __launch_bounds__(Rows / ThreadRows * (Cols / ThreadCols), Blocks)
+    matmul(const float* __restrict__ a, const float* __restrict__ b, float* c, std::size_t m,
+           std::size_t n, std::size_t k) {
+  using Tile = Tiling<Rows, Cols, Depth, ThreadRows, ThreadCols>;
 
-  typename Slab<Rows>::ShareOfA of_a;
-  typename Slab<Rows>::ShareOfB of_b;
-  const auto fetch = [&](std::size_t start) {
-    of_a.fetch({a + top * k + start, k, m - top, k - start});
-    of_b.fetch({b + start * n + left, n, k - start, n - left});
+  // Tiles are numbered along one axis, since the grid's others end at 65,535.
+  const auto tiles_across = static_cast<unsigned>((n + Cols - 1) / Cols);
+  const std::size_t top = std::size_t{blockIdx.x / tiles_across} * Rows;
+  const std::size_t left = std::size_t{blockIdx.x % tiles_across} * Cols;
+  const Size inside{at_most(Rows, m - top), at_most(Cols, n - left)};
+
+  typename Slab<Tile>::ShareOfA of_a(a + top * k, k);
+  typename Slab<Tile>::ShareOfB of_b(b + left, n);
+  std::size_t unfetched = k;
+  const auto fetch_slab = [&] {
+    const unsigned depth = at_most(Depth, unfetched);
+    of_a.fetch({inside.rows, depth});
+    of_b.fetch({depth, inside.cols});
+    of_a.slide_right();
+    of_b.slide_down();
+    unfetched -= depth;
   };
 
   // With two slabs in turn, one barrier both publishes this one and frees the other.
-  __shared__ Slab<Rows> slabs[2];
-  Sums<Rows> sums{};
-  fetch(0);
-  for (std::size_t start = 0; start < k; start += slab_depth) {
-    Slab<Rows>& slab = slabs[start / slab_depth % 2];
-    slab.fill(of_a, of_b);
+  __shared__ Slab<Tile> slabs[2];
+  int turn = 0;
+  const auto publish_slab = [&] {
+    turn ^= 1;
+    slabs[turn].fill(of_a, of_b);
     __syncthreads();
-    if (start + slab_depth < k) fetch(start + slab_depth);
-    sums.add_product(slab);
+  };
+
+  Factors<Tile> factors;
+  Sums<Tile> sums{};
+  const auto multiply_and_read = [&](int next_step) {
+    const Factors<Tile> next = slabs[turn].factors_at(next_step);
+    sums.add_product(factors);
+    factors = next;
+  };
+
+  fetch_slab();
+  publish_slab();
+  factors = slabs[turn].factors_at(0);
+  for (bool more = k > 0; more;) {
+    more = unfetched > 0;
+    fetch_slab();  // After the last slab this gives zeros, which aren't used.
+#pragma unroll
+    for (int step = 1; step < Depth; ++step) multiply_and_read(step);
+    // The next slab comes in a step early, so that there is work to do during its first read.
+    publish_slab();
+    multiply_and_read(0);
   }
-  sums.store({c + top * n + left, n, m - top, n - left});
+  sums.store(c + top * n + left, n, inside);
 }

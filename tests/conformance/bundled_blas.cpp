@@ -137,6 +137,33 @@ TEST_CASE_FIXTURE(OnDevice, "matmul is right with enough tiles to fill a large G
   check_matmul(stream, 2, 400 * 128 + 1, 3, 0);
 }
 
+TEST_CASE_FIXTURE(OnDevice, "matmul is right where whole tiles and slabs meet partial ones") {
+  // The first m takes the small tiles if the device has many processors, and the last seldom does.
+  for (const int m : {68, 64 * 80 + 4}) {
+    // Only rows that are a multiple of 4 long are read in quads: of both, of a, or of b.
+    for (const auto& [n, k] : {std::array{132, 32}, {132, 68}, {129, 36}, {128, 33}}) {
+      check_matmul(stream, m, n, k, 0);
+    }
+    check_matmul(stream, m, 128, 32, 1);
+  }
+}
+
+TEST_CASE_FIXTURE(OnDevice, "a row of matmul has the same bits however many are made with it") {
+  constexpr int m = 400 * 64;
+  constexpr int n = 4;
+  constexpr int k = 100;
+  Floats values = scattered<float>(m * k, 1000, 1);
+  for (float& value : values) value /= 7;
+  const Buffer<float> a = stream.upload(values);
+  const Buffer<float> b = a.slice(k, k * n);
+  Floats all(m * n);
+  Floats first(n);
+  stream.dispatch("matmul", a, b, all, arg("k", k));
+  stream.dispatch("matmul", a.slice(0, k), b, first, arg("k", k));
+  all.resize(n);
+  CHECK(first == all);
+}
+
 TEST_CASE_FIXTURE(OnDevice, "in matmul an infinity reaches only its own row") {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   Floats c(2);
