@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -114,6 +115,82 @@ TEST_CASE_TEMPLATE("histogram is right for any number of bins", T, float, double
     for (int value = low; value < high; ++value) ++expected[(value - low) * bins / (high - low)];
     REQUIRE(counts == expected);
   }
+}
+
+/// The formula that defines a value's bin, with no short cut.
+template <class T>
+Counts by_formula(const std::vector<T>& values, double low, double high, int bins) {
+  Counts counts(bins);
+  for (const double value : values) {
+    if (!(value >= low && value < high)) continue;
+    const double place = (value - low) * bins / (high - low);
+    ++counts[place < bins ? static_cast<int>(place) : bins - 1];
+  }
+  return counts;
+}
+
+/// The nearest value to each edge, and the two on either side of that.
+template <class T>
+std::vector<T> around_edges(double low, double high, int bins) {
+  constexpr T far = std::numeric_limits<T>::infinity();
+  std::vector<T> values;
+  for (int edge = 0; edge <= bins; ++edge) {
+    const double part = static_cast<double>(edge) / bins;
+    T value = static_cast<T>(low * (1 - part) + high * part);
+    value = std::nextafter(std::nextafter(value, -far), -far);
+    for (int i = 0; i < 5; ++i, value = std::nextafter(value, far)) values.push_back(value);
+  }
+  return values;
+}
+
+template <class T>
+void check_edges(Stream& stream, double low, double high) {
+  for (const int bins : {1, 3, 10, 256, 4096}) {
+    INFO(bins, " bins from ", low, " to ", high);
+    const std::vector<T> x = around_edges<T>(low, high, bins);
+    Counts counts(bins);
+    stream.dispatch("histogram", x, low, high, counts);
+    REQUIRE(counts == by_formula(x, low, high, bins));
+  }
+}
+
+TEST_CASE_TEMPLATE("histogram puts values on the right side of every edge", T, float, double) {
+  OnDevice device;
+  for (const auto& [low, high] :
+       {std::array{0.0, 1.0}, {0, 0.3}, {-0.7, 0.1}, {1e6, 1e6 + 1}, {-1e30, 3}, {0, 1e-42}}) {
+    check_edges<T>(device.stream, low, high);
+  }
+}
+
+TEST_CASE_FIXTURE(OnDevice, "histogram keeps to its formula where that overflows or underflows") {
+  check_edges<double>(stream, 0, 1e308);
+  check_edges<double>(stream, -1e308, 1e308);
+  check_edges<double>(stream, 0, 1e-320);
+}
+
+TEST_CASE_TEMPLATE("histogram is right for any length and alignment", T, float, double, int,
+                   std::uint8_t) {
+  OnDevice device;
+  Stream& stream = device.stream;
+  std::vector<T> values(100200);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<T>(i * 7 % 251);
+  const Buffer<T> x = stream.upload(values);
+  for (const std::size_t n : {1, 15, 127, 640, 8193, 100003}) {
+    for (const std::size_t shift : {0, 1, 3, 16, 127}) {
+      CAPTURE(n);
+      CAPTURE(shift);
+      Counts counts(100);
+      stream.dispatch("histogram", x.slice(shift, n), 2.5, 240, counts);
+      REQUIRE(counts == by_formula(std::vector(&values[shift], &values[shift + n]), 2.5, 240, 100));
+    }
+  }
+}
+
+TEST_CASE_FIXTURE(OnDevice, "histogram spreads bytes over more bins than they have values") {
+  const std::vector<std::uint8_t> x = counting<std::uint8_t>(1000);
+  Counts counts(5000);
+  runtime.dispatch("histogram", x, -3, 200, counts);
+  CHECK(counts == by_formula(x, -3, 200, 5000));
 }
 
 TEST_CASE_FIXTURE(OnDevice, "histogram counts bytes") {
