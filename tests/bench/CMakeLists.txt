@@ -81,11 +81,11 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
   add_dependencies(kerndock_benchmarks bench_raw_launches)
 
   if(TARGET CUDA::cublas AND TARGET CUDA::cudart_static)
-    set(cub_sum ${CMAKE_CURRENT_BINARY_DIR}/cub_sum.o)
-    add_custom_command(OUTPUT ${cub_sum} DEPENDS cub_sum.cu VERBATIM
+    set(cub_baselines ${CMAKE_CURRENT_BINARY_DIR}/cub_baselines.o)
+    add_custom_command(OUTPUT ${cub_baselines} DEPENDS cub_baselines.cu VERBATIM
                        COMMAND ${KERNDOCK_NVCC} -O2 -c -arch=${test_arch} -Xcompiler -fPIC
-                               ${CMAKE_CURRENT_SOURCE_DIR}/cub_sum.cu -o ${cub_sum})
-    kerndock_add_benchmark(bench_kernels kernels.cpp ${cub_sum})
+                               ${CMAKE_CURRENT_SOURCE_DIR}/cub_baselines.cu -o ${cub_baselines})
+    kerndock_add_benchmark(bench_kernels kernels.cpp ${cub_baselines})
     target_link_libraries(bench_kernels PRIVATE CUDA::cuda_driver CUDA::cublas CUDA::cudart_static)
   endif()
 endif()

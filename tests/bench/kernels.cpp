@@ -10,6 +10,8 @@
 
 extern "C" int cub_sum(void* scratch, std::size_t* scratch_bytes, const float* x, float* result,
                        int n, CUstream stream);
+extern "C" int cub_histogram(void* scratch, std::size_t* scratch_bytes, const float* x, float low,
+                             float high, std::uint32_t* counts, int n, int bins, CUstream stream);
 
 namespace kerndock::bench {
 namespace {
@@ -61,7 +63,6 @@ void dot(Workload& w) {
 
 void reductions(Workload& w) {
   const Buffer<float> result = w.stream.allocate<float>(1);
-  const Buffer<std::uint64_t> counts = w.stream.allocate<std::uint64_t>(256);
   std::size_t bytes = 0;
   const auto by_cub = [&](void* scratch) {
     check_status(cub_sum(scratch, &bytes, w.x.data(), result.data(), count, w.native()), "CUB");
@@ -74,9 +75,27 @@ void reductions(Workload& w) {
           {{"cub::DeviceReduce::Sum", reading([&] { by_cub(scratch.data()); })},
            {"sum", reading([&] { w.stream.dispatch("sum", w.x, result); })},
            {"sum, misaligned", reading([&] { w.stream.dispatch("sum", misaligned, result); })},
-           {"max", reading([&] { w.stream.dispatch("max", w.x, result); })},
-           {"histogram, of 256 bins",
-            reading([&] { w.stream.dispatch("histogram", w.x, 0, 1, counts); })}});
+           {"max", reading([&] { w.stream.dispatch("max", w.x, result); })}});
+}
+
+/// The workload's values go evenly from 0 to about 1, so `high` decides how many bins they reach.
+void histogram(Workload& w, float high, const std::string& spread) {
+  constexpr int bins = 256;
+  const Buffer<std::uint64_t> counts = w.stream.allocate<std::uint64_t>(bins);
+  // CUB is given its quickest form. With counts of 64 bits it is several times slower.
+  const Buffer<std::uint32_t> narrow_counts = w.stream.allocate<std::uint32_t>(bins);
+  std::size_t bytes = 0;
+  const auto by_cub = [&](void* scratch) {
+    check_status(cub_histogram(scratch, &bytes, w.x.data(), 0, high, narrow_counts.data(), count,
+                               bins, w.native()),
+                 "CUB");
+  };
+  by_cub(nullptr);
+  const Buffer<std::uint8_t> scratch = w.stream.allocate<std::uint8_t>(bytes);
+  const auto reading = [&](const auto& call) { return rate(w, array_gigabytes, call); };
+  compare("Bytes read by a histogram of 2^28 floats, " + spread, "GB/s", rounds,
+          {{"cub::DeviceHistogram::HistogramEven", reading([&] { by_cub(scratch.data()); })},
+           {"histogram", reading([&] { w.stream.dispatch("histogram", w.x, 0, high, counts); })}});
 }
 
 void images(Workload& w) {
@@ -122,6 +141,8 @@ int main() {
   Workload w(runtime, count);
   dot(w);
   reductions(w);
+  histogram(w, 1, "spread evenly over 256 bins");
+  histogram(w, 512, "all in one of 256 bins");
   images(w);
   matmul(w, 4096);
   matmul(w, 1024);
