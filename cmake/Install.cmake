@@ -8,7 +8,7 @@ install(TARGETS kerndock_runtime kerndock_cli kerndock_sdk EXPORT kerndock
         RUNTIME DESTINATION ${KERNDOCK_BINDIR}
         LIBRARY DESTINATION ${KERNDOCK_LIBDIR}
         INCLUDES DESTINATION ${KERNDOCK_INCLUDEDIR})
-install(TARGETS kerndock_worker RUNTIME DESTINATION ${KERNDOCK_LIBDIR}/kerndock)
+install(TARGETS kerndock_worker kerndock_tuner RUNTIME DESTINATION ${KERNDOCK_LIBDIR}/kerndock)
 install(DIRECTORY runtime/include/kerndock sdk/include/kerndock DESTINATION ${KERNDOCK_INCLUDEDIR})
 install(DIRECTORY sdk/template DESTINATION ${KERNDOCK_DATADIR}/kerndock)
 

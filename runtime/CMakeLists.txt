@@ -22,7 +22,7 @@ endfunction()
 # The part of the internals that finds, reads and compiles plugins.
 file(GLOB sources CONFIGURE_DEPENDS
      src/ptx/*.cpp src/ptx/*/*.cpp src/image/*.cpp src/manifest/*.cpp src/compile/*.cpp
-     src/compile/*/*.cpp src/config/*.cpp src/registry/*.cpp src/graph/compiler/*.cpp)
+     src/compile/*/*.cpp src/config/*.cpp src/registry/*.cpp src/graph/compiler/*.cpp src/tuning/*.cpp)
 add_library(kerndock_loading OBJECT ${sources})
 
 # Everything behind the public API. The library is made of it, and the tools and tests link it.
@@ -98,7 +98,7 @@ if(KERNDOCK_WITH_PNG)
 else()
   list(FILTER basic_tools EXCLUDE REGEX "/png.cpp$")
 endif()
-foreach(name bench build checksum command_line_call run)
+foreach(name bench build checksum command_line_call run timing)
   list(APPEND basic_tools ${CMAKE_CURRENT_SOURCE_DIR}/src/tools/${name}.cpp)
 endforeach()
 add_library(kerndock_basic_tools STATIC ${basic_tools})
@@ -111,6 +111,12 @@ file(GLOB sources CONFIGURE_DEPENDS src/tools/*.cpp src/tools/check/*.cpp src/to
 list(REMOVE_ITEM sources ${basic_tools})
 add_library(kerndock_tools STATIC ${sources})
 target_link_libraries(kerndock_tools PUBLIC kerndock_basic_tools)
+
+file(GLOB sources CONFIGURE_DEPENDS tuner/*.cpp)
+add_executable(kerndock_tuner ${sources})
+target_link_libraries(kerndock_tuner PRIVATE kerndock_tools)
+set_target_properties(kerndock_tuner PROPERTIES OUTPUT_NAME kerndock-tuner
+                      RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/${KERNDOCK_LIBDIR}/kerndock>)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(kerndock_printing STATIC ${sources})
@@ -135,7 +141,7 @@ target_link_libraries(kerndock_cli PRIVATE kerndock_basic_commands kerndock_tool
 set_target_properties(kerndock_cli PROPERTIES OUTPUT_NAME kerndock)
 
 # Code that no dispatch or array runs through is optimised less, to shorten the build.
-foreach(name loading tools printing)
+foreach(name loading tools printing tuner)
   target_compile_options(kerndock_${name} PRIVATE $<IF:$<BOOL:${KERNDOCK_QUICK}>,-O0,$<$<CONFIG:Release>:-O1>>)
 endforeach()
 target_precompile_headers(kerndock_basic_tools REUSE_FROM kerndock_internals)
@@ -144,12 +150,12 @@ target_precompile_headers(kerndock_printing REUSE_FROM kerndock_loading)
 # Reading the command line takes no time, and optimising it would.
 target_compile_options(kerndock_basic_commands PRIVATE -O0)
 target_compile_options(kerndock_cli PRIVATE -O0)
-foreach(name basic_tools tools printing basic_commands cli)
+foreach(name basic_tools tools printing basic_commands cli tuner)
   kerndock_compile_by_folder(kerndock_${name})
 endforeach()
 
-add_dependencies(kerndock_runtime kerndock_worker)
-add_dependencies(kerndock_cli kerndock_worker)
+add_dependencies(kerndock_runtime kerndock_worker kerndock_tuner)
+add_dependencies(kerndock_cli kerndock_worker kerndock_tuner)
 
 foreach(name runtime sdk cli)
   set_target_properties(kerndock_${name} PROPERTIES EXPORT_NAME ${name})

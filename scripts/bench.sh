@@ -30,6 +30,7 @@ bench() {
     "$builds/dev/bin/bench_pipeline"
     "$builds/dev/bin/bench_streams"
     [[ ! -x $builds/dev/bin/bench_kernels ]] || "$builds/dev/bin/bench_kernels"
+    "$builds/dev/bin/bench_tuning"
     bench_python
     "$builds/dev/bin/bench_first_result"
   else

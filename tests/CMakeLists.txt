@@ -191,6 +191,7 @@ endforeach()
 add_subdirectory(effects)
 add_subdirectory(instructions)
 add_subdirectory(isolation)
+add_subdirectory(tuning)
 add_subdirectory(typed)
 add_subdirectory(python)
 

@@ -2,13 +2,15 @@
 
 #include "base/text.hpp"
 #include "print.hpp"
+#include "tuned.hpp"
 
 namespace kerndock::cli {
 
-void print(const std::vector<config::Setting>& settings, std::ostream& out) {
-  for (const auto& [key, value, origin] : settings) {
+void print(const tools::ConfigReport& report, std::ostream& out) {
+  for (const auto& [key, value, origin] : report.settings) {
     out << text("{:48} # {}\n", text("{} = {}", key, value), origin);
   }
+  print_tuned(report.tuned, "# ", out);
 }
 
 void print(const tools::SignReport& report, std::ostream& out) {
@@ -16,8 +18,8 @@ void print(const tools::SignReport& report, std::ostream& out) {
 }
 
 void print(const tools::LockReport& report, std::ostream& out) {
-  out << text("locked {} in {}\n", counted(std::ssize(report.lock), "plugin"),
-              report.file.native());
+  out << text("locked {}{} in {}\n", counted(std::ssize(report.lock.plugins), "plugin"),
+              report.lock.tuning.empty() ? "" : " and the tuning file", report.file.native());
 }
 
 void print(const tools::DoctorReport& report, std::ostream& out) {

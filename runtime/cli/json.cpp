@@ -7,16 +7,12 @@
 #include "list_json.hpp"
 #include "manifest/describe.hpp"
 #include "print.hpp"
+#include "tuned.hpp"
 
 namespace kerndock::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-void write(const Json& json, std::ostream& out) {
-  // A path need not be UTF-8.
-  out << json.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
-}
 
 Json real_to_json(double value, Element element) {
   constexpr double exact_integers = 0x1p53;
@@ -124,19 +120,19 @@ void print_json(const tools::RunReport& report, std::ostream& out) {
     json["outputs"][name] = to_json(values);
     if (const auto letters = as_text(values)) json["text"][name] = *letters;
   }
-  write(json, out);
+  write_json(json, out);
 }
 
 void print_json(const Listing& listing, std::ostream& out) {
-  write(listing_to_json(listing.plugins), out);
+  write_json(listing_to_json(listing.plugins), out);
 }
 
 void print_json(const tools::BuildReport& report, std::ostream& out) {
-  write({{"plugin", report.plugin},
-         {"file", report.file.native()},
-         {"contents", report.contents},
-         {"warnings", report.warnings}},
-        out);
+  write_json({{"plugin", report.plugin},
+              {"file", report.file.native()},
+              {"contents", report.contents},
+              {"warnings", report.warnings}},
+             out);
 }
 
 void print_json(const tools::CacheReport& report, std::ostream& out) {
@@ -147,10 +143,10 @@ void print_json(const tools::CacheReport& report, std::ostream& out) {
                        {"file", entry.file.native()},
                        {"last_used", entry.last_used / 1000000000}});
   }
-  write({{"folder", report.folder.native()},
-         {"bytes", report.bytes()},
-         {report.cleared ? "removed" : "entries", entries}},
-        out);
+  write_json({{"folder", report.folder.native()},
+              {"bytes", report.bytes()},
+              {report.cleared ? "removed" : "entries", entries}},
+             out);
 }
 
 void print_json(const tools::CheckReport& report, std::ostream& out) {
@@ -184,57 +180,63 @@ void print_json(const tools::CheckReport& report, std::ostream& out) {
                        {"notes", kernel.notes},
                        {"skipped", kernel.skipped}});
   }
-  write({{"passed", report.count("passed")},
-         {"failed", report.count("failed")},
-         {"skipped", report.count("skipped")},
-         {"no_gpu_because", report.no_gpu_because.empty() ? Json() : Json(report.no_gpu_because)},
-         {"warnings", report.warnings},
-         {"kernels", kernels}},
-        out);
+  write_json(
+      {{"passed", report.count("passed")},
+       {"failed", report.count("failed")},
+       {"skipped", report.count("skipped")},
+       {"no_gpu_because", report.no_gpu_because.empty() ? Json() : Json(report.no_gpu_because)},
+       {"warnings", report.warnings},
+       {"kernels", kernels}},
+      out);
 }
 
 void print_json(const tools::BenchReport& report, std::ostream& out) {
-  write({{"kernel", report.kernel},
-         {"device", report.device},
-         {"model", report.model},
-         {"calls", report.calls},
-         {"device_us", report.device_microseconds},
-         {"host_us", report.host_microseconds ? Json(*report.host_microseconds) : Json()},
-         {"bytes", report.bytes},
-         {"gb_per_s", report.gigabytes_per_second()},
-         {"copy_gb_per_s", report.copy_gigabytes_per_second}},
-        out);
+  write_json({{"kernel", report.kernel},
+              {"device", report.device},
+              {"model", report.model},
+              {"calls", report.calls},
+              {"device_us", report.device_microseconds},
+              {"host_us", report.host_microseconds ? Json(*report.host_microseconds) : Json()},
+              {"bytes", report.bytes},
+              {"buffer_sets", report.buffer_sets},
+              {"outgrows_cache", report.outgrows_cache},
+              {"gb_per_s", report.gigabytes_per_second()},
+              {"copy_gb_per_s", report.copy_gigabytes_per_second}},
+             out);
 }
 
-void print_json(const std::vector<config::Setting>& settings, std::ostream& out) {
+void print_json(const tools::ConfigReport& report, std::ostream& out) {
   Json json = Json::object();
   // What is spelled for TOML is JSON too, unless a path is not UTF-8.
-  for (const auto& [key, value, origin] : settings) {
+  for (const auto& [key, value, origin] : report.settings) {
     json[key] = {{"value", Json::accept(value) ? Json::parse(value) : Json(value)},
                  {"origin", origin}};
   }
-  write({{"settings", json}}, out);
+  write_json({{"settings", json}, {"tuned", tuned_to_json(report.tuned)}}, out);
 }
 
 void print_json(const tools::ChecksumReport& report, std::ostream& out) {
-  write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
+  write_json({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
 }
 
 void print_json(const tools::HeaderReport& report, std::ostream& out) {
-  write({{"file", report.file.native()},
-         {"plugin", report.plugin},
-         {"namespace", report.cpp_namespace},
-         {"kernels", report.kernels}},
-        out);
+  write_json({{"file", report.file.native()},
+              {"plugin", report.plugin},
+              {"namespace", report.cpp_namespace},
+              {"kernels", report.kernels}},
+             out);
 }
 
 void print_json(const tools::SignReport& report, std::ostream& out) {
-  write({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
+  write_json({{"files", std::vector<std::string>(report.files.begin(), report.files.end())}}, out);
 }
 
 void print_json(const tools::LockReport& report, std::ostream& out) {
-  write({{"file", report.file.native()}, {"plugins", report.lock}, {"warnings", report.warnings}},
-        out);
+  write_json({{"file", report.file.native()},
+              {"plugins", report.lock.plugins},
+              {"tuning", report.lock.tuning.empty() ? Json() : Json(report.lock.tuning)},
+              {"warnings", report.warnings}},
+             out);
 }
 
 void print_json(const tools::DoctorReport& report, std::ostream& out) {
@@ -260,17 +262,17 @@ void print_json(const tools::DoctorReport& report, std::ostream& out) {
                        {"kernels", plugin.kernels},
                        {"problems", plugin.problems}});
   }
-  write({{"ok", !report.failed()},
-         {"driver", report.driver},
-         {"nvrtc", report.nvrtc},
-         {"nvjitlink", report.nvjitlink},
-         {"notes", report.notes},
-         {"cache", report.cache},
-         {"device", report.chosen},
-         {"devices", devices},
-         {"plugins", plugins},
-         {"problems", report.problems}},
-        out);
+  write_json({{"ok", !report.failed()},
+              {"driver", report.driver},
+              {"nvrtc", report.nvrtc},
+              {"nvjitlink", report.nvjitlink},
+              {"notes", report.notes},
+              {"cache", report.cache},
+              {"device", report.chosen},
+              {"devices", devices},
+              {"plugins", plugins},
+              {"problems", report.problems}},
+             out);
 }
 
 void print_json(const tools::NewReport& report, std::ostream& out) {
@@ -278,15 +280,15 @@ void print_json(const tools::NewReport& report, std::ostream& out) {
   for (const auto& [kernel, reason] : report.loose) {
     loose.push_back({{"kernel", kernel}, {"reason", reason}});
   }
-  write({{"plugin", report.plugin},
-         {"folder", report.folder.native()},
-         {"files", report.files},
-         {"kernels", report.kernels},
-         {"globals", report.globals},
-         {"inferred", report.inferred},
-         {"loose", loose},
-         {"warnings", report.warnings}},
-        out);
+  write_json({{"plugin", report.plugin},
+              {"folder", report.folder.native()},
+              {"files", report.files},
+              {"kernels", report.kernels},
+              {"globals", report.globals},
+              {"inferred", report.inferred},
+              {"loose", loose},
+              {"warnings", report.warnings}},
+             out);
 }
 
 void print_json(const tools::InspectReport& report, std::ostream& out) {
@@ -312,9 +314,10 @@ void print_json(const tools::InspectReport& report, std::ostream& out) {
       json["schemas"].back()["private"] = kernel.is_private;
     }
   }
+  json["tuned"] = tuned_to_json(report.tuned);
   if (report.ptx) json["ptx"] = *report.ptx;
   for (const fs::path& file : report.extracted) json["extracted"].push_back(file.native());
-  write(json, out);
+  write_json(json, out);
 }
 
 }  // namespace kerndock::cli

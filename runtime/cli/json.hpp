@@ -17,6 +17,8 @@
 #include "tools/new.hpp"
 #include "tools/run.hpp"
 #include "tools/sign.hpp"
+#include "tools/tune.hpp"
+#include "tools/tuned_listing.hpp"
 
 namespace kerndock::cli {
 
@@ -26,7 +28,8 @@ void print_json(const tools::BuildReport& report, std::ostream& out);
 void print_json(const tools::CacheReport& report, std::ostream& out);
 void print_json(const tools::CheckReport& report, std::ostream& out);
 void print_json(const tools::BenchReport& report, std::ostream& out);
-void print_json(const std::vector<config::Setting>& settings, std::ostream& out);
+void print_json(const tools::TuneCommandReport& report, std::ostream& out);
+void print_json(const tools::ConfigReport& report, std::ostream& out);
 void print_json(const tools::ChecksumReport& report, std::ostream& out);
 void print_json(const tools::HeaderReport& report, std::ostream& out);
 void print_json(const tools::SignReport& report, std::ostream& out);

@@ -92,6 +92,11 @@ void print_kernel(const KernelInfo& kernel, Detail detail, std::ostream& out, bo
     }
   }
   if (detail == Detail::brief) return;
+  for (const auto& [name, values] : kernel.constants) {
+    std::vector<std::string> numbers;
+    for (const std::int64_t value : values) numbers.push_back(std::to_string(value));
+    print_fact(text("constant {}:", name), numbers, out);
+  }
   print_fact("keeps between calls:", state, out);
   if (!kernel.backward.kernel.empty()) print_fact("backward:", {kernel.backward.kernel}, out);
   print_fact("saved for it:", kernel.backward.saved, out);

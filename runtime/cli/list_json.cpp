@@ -28,6 +28,11 @@ ordered_json meta_to_json(const Meta& meta) {
 
 }  // namespace
 
+void write_json(const ordered_json& json, std::ostream& out) {
+  // A path need not be UTF-8.
+  out << json.dump(-1, ' ', false, ordered_json::error_handler_t::replace) << '\n';
+}
+
 ordered_json number_to_json(double value) {
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
@@ -57,6 +62,7 @@ ordered_json schema_to_json(const KernelInfo& kernel) {
   json["implements"] = kernel.implements;
   json["meta"] = meta_to_json(kernel.meta);
   json["args"] = meta_to_json(kernel.args);
+  for (const auto& [name, values] : kernel.constants) json["constants"][name] = values;
   if (!kernel.steps.empty()) json["steps"] = kernel.steps;
   if (!kernel.backward.kernel.empty()) {
     json["backward"] = kernel.backward.kernel;

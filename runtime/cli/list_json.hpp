@@ -3,11 +3,15 @@
 // Plugins and kernels as `list` and `inspect` give them to programs.
 
 #include <nlohmann/json_fwd.hpp>
+#include <ostream>
 #include <vector>
 
 #include "kerndock/plugin_info.hpp"
 
 namespace kerndock::cli {
+
+/// On one line.
+void write_json(const nlohmann::ordered_json& json, std::ostream& out);
 
 /// JSON has no NaN or infinity, so those are strings.
 nlohmann::ordered_json number_to_json(double value);

@@ -8,6 +8,7 @@
 #include "manifest/describe.hpp"
 #include "schema/geometry.hpp"
 #include "schema/layout.hpp"
+#include "tuned.hpp"
 
 namespace kerndock::cli {
 namespace {
@@ -201,6 +202,9 @@ void print(const tools::BenchReport& report, std::ostream& out) {
               report.gigabytes_per_second(), report.bytes,
               report.gigabytes_per_second() / report.copy_gigabytes_per_second,
               report.copy_gigabytes_per_second);
+  out << text(
+      "  buffers      {}, {}\n", counted(report.buffer_sets, "set"),
+      report.outgrows_cache ? "too large to stay in the cache" : "which may stay in the cache");
 }
 
 // It runs in every build, so it says nothing.
@@ -227,6 +231,7 @@ void print(const tools::InspectReport& report, std::ostream& out) {
   }
   report.manifest ? print_manifest(*report.manifest, report.location, out)
                   : void(out << report.location << '\n');
+  print_tuned(report.tuned, "  ", out);
   for (const tools::ImageReport& image : report.images) print_image(image, out);
   if (!report.extracted.empty()) out << '\n';
   for (const fs::path& file : report.extracted) out << "wrote " << file.native() << '\n';

@@ -19,6 +19,8 @@
 #include "tools/new.hpp"
 #include "tools/run.hpp"
 #include "tools/sign.hpp"
+#include "tools/tune.hpp"
+#include "tools/tuned_listing.hpp"
 
 namespace kerndock::cli {
 
@@ -27,7 +29,8 @@ void print(const tools::BuildReport& report, std::ostream& out);
 void print(const tools::CacheReport& report, std::ostream& out);
 void print(const tools::CheckReport& report, std::ostream& out);
 void print(const tools::BenchReport& report, std::ostream& out);
-void print(const std::vector<config::Setting>& settings, std::ostream& out);
+void print(const tools::TuneCommandReport& report, std::ostream& out);
+void print(const tools::ConfigReport& report, std::ostream& out);
 void print(const tools::ChecksumReport& report, std::ostream& out);
 void print(const tools::HeaderReport& report, std::ostream& out);
 void print(const tools::SignReport& report, std::ostream& out);

@@ -8,6 +8,7 @@
 #include "our_stream.hpp"
 #include "recording.hpp"
 #include "their_streams.hpp"
+#include "tuning.hpp"
 #include "values.hpp"
 
 namespace kerndock::python {
@@ -60,6 +61,7 @@ class PythonCall {
   }
 
   nb::dict outputs();
+  TuneReport tune(const TuneOptions& options);
 
  private:
   /// Another library's stream that the caller has named. Its GPU may not be known.
@@ -280,6 +282,22 @@ nb::dict PythonCall::outputs() {
   return all;
 }
 
+TuneReport PythonCall::tune(const TuneOptions& options) {
+  if (launch_ != &detail::no_launch) {
+    refuse(callee_->name + ": a call that gives its own geometry is never tuned", Code::bad_launch);
+  }
+  prepare();
+  TheirStreams theirs;
+  if (named_) add_named_stream(theirs);
+  for (const Array& array : values_.arrays) theirs.add(array, gpu());
+  TuneReport report;
+  use_stream([&](Stream& stream) {
+    theirs.around(
+        stream, [&] { report = stream.tune_list(callee_->kernel, options, values_.arguments()); });
+  });
+  return report;
+}
+
 }  // namespace
 
 nb::object call(const SharedRuntime& shared, StreamObject* stream,
@@ -295,6 +313,18 @@ nb::object call_op(const SharedRuntime& shared, const std::shared_ptr<const Call
 [[gnu::cold]] nb::object names_in_op(const SharedRuntime& shared,
                                      const std::shared_ptr<const Callee>& callee, Given given) {
   return PythonCall(shared, nullptr, callee, given, true).names();
+}
+
+[[gnu::cold]] nb::object tune(const SharedRuntime& shared, StreamObject* stream,
+                              const std::shared_ptr<const Callee>& callee, Given given) {
+  TuneOptions options;
+  if (!given.positional.empty() && is_tune_options(given.positional[0])) {
+    options = to_tune_options(given.positional[0]);
+    given.positional = given.positional.subspan(1);
+  }
+  const TuneReport report = PythonCall(shared, stream, callee, given).tune(options);
+  if (report.was_interrupted) throw Error(Code::interrupted, "interrupted");
+  return to_tune_report(report);
 }
 
 [[gnu::cold]] nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,

@@ -27,6 +27,10 @@ nb::object call(const SharedRuntime& shared, StreamObject* stream,
 nb::object outputs_of(const SharedRuntime& shared, StreamObject* stream,
                       const std::shared_ptr<const Callee>& callee, Given given);
 
+/// Searches for its quickest configuration, and returns the report. `TuneOptions` may come first.
+nb::object tune(const SharedRuntime& shared, StreamObject* stream,
+                const std::shared_ptr<const Callee>& callee, Given given);
+
 /// As `call`, with only the inputs. It returns every `out`, as `Stream::plan_op` shapes them.
 nb::object call_op(const SharedRuntime& shared, const std::shared_ptr<const Callee>& callee,
                    Given given);

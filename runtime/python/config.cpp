@@ -40,6 +40,8 @@ void for_each_field(SomeConfig& config, const Visit& visit) {
   visit("log_level", config.log_level, "a str");
   visit("log_file", config.log_file, "a path or None");
   visit("trace_file", config.trace_file, "a path or None");
+  visit("tuning_file", config.tuning_file, "a path or None");
+  visit("shapes_file", config.shapes_file, "a path or None");
   visit("stats", config.stats, "a bool");
   visit("synchronous", config.synchronous, "a bool");
   visit("origins", config.origins, "a dict of str");

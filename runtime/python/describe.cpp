@@ -63,6 +63,16 @@ nb::tuple overloads_of(const KernelInfo& kernel) {
   return nb::tuple(all);
 }
 
+nb::dict constants_of(const KernelInfo& kernel) {
+  nb::dict all;
+  for (const auto& [name, values] : kernel.constants) {
+    nb::list numbers;
+    for (const std::int64_t value : values) numbers.append(value);
+    all[to_str(name)] = nb::tuple(numbers);
+  }
+  return all;
+}
+
 nb::object backward_name_of(const KernelInfo& kernel) {
   return kernel.backward.kernel.empty() ? nb::none() : nb::object(to_str(kernel.backward.kernel));
 }
@@ -71,7 +81,8 @@ nb::object to_kernel_info(const KernelInfo& kernel) {
   return helper("_schema", "KernelInfo")(
       to_str(kernel.name), to_str(kernel.doc), to_strs(kernel.implements), to_dict(kernel.meta),
       to_dict(kernel.args), to_strs(kernel.steps), parameters_of(kernel), to_strs(kernel.extents),
-      overloads_of(kernel), backward_name_of(kernel), to_strs(kernel.backward.saved));
+      overloads_of(kernel), backward_name_of(kernel), to_strs(kernel.backward.saved),
+      constants_of(kernel));
 }
 
 nb::object to_plugin(const PluginInfo& plugin, const nb::list& kernels) {

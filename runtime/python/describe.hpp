@@ -17,6 +17,7 @@ nb::tuple to_strs(const std::vector<std::string>& texts);
 /// Tuples of `Parameter`s, and of dicts.
 nb::tuple parameters_of(const KernelInfo& kernel);
 nb::tuple overloads_of(const KernelInfo& kernel);
+nb::dict constants_of(const KernelInfo& kernel);
 nb::object backward_name_of(const KernelInfo& kernel);
 
 /// A `KernelInfo`, which describes a kernel and can't call it.

@@ -9,10 +9,10 @@
 namespace kerndock::python {
 namespace {
 
-enum class Verb : std::uint8_t { dispatch, outputs };
+enum class Verb : std::uint8_t { dispatch, outputs, tune };
 
 [[noreturn]] void refuse_subject(Verb verb, const std::string& got) {
-  const std::string method = verb == Verb::dispatch ? "dispatch" : "outputs";
+  const std::string method = std::array{"dispatch", "outputs", "tune"}.at(static_cast<int>(verb));
   refuse(method + " takes a name or a Kernel first, but got " + got);
 }
 
@@ -34,7 +34,7 @@ PyObject* with_kernel(PyObject* self, PyObject* const* values, Py_ssize_t count,
     StreamObject* stream = nullptr;
     if constexpr (std::same_as<Object, StreamObject>) stream = &object;
     if (count == 0) refuse_subject(Does, "nothing");
-    constexpr auto action = Does == Verb::dispatch ? call : outputs_of;
+    constexpr auto action = std::array{call, outputs_of, tune}[static_cast<int>(Does)];
     return action(object.shared, stream, callee_of(object.shared, values[0], Does),
                   {{values + 1, values + count}, keywords});
   });
@@ -43,7 +43,7 @@ PyObject* with_kernel(PyObject* self, PyObject* const* values, Py_ssize_t count,
 }  // namespace
 
 PyMethodDef* runtime_methods() {
-  static std::array<PyMethodDef, 3> table{
+  static std::array<PyMethodDef, 4> table{
       fast_method<with_kernel<RuntimeObject, Verb::dispatch>>(
           "dispatch",
           "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
@@ -55,12 +55,19 @@ PyMethodDef* runtime_methods() {
           "outputs",
           "outputs($self, kernel, /, *args, **kwargs)\n--\n\n"
           "A Placeholder for each buffer that a call would write, by name. It takes what dispatch "
-          "does, with a Placeholder for any array, and queues nothing.")};
+          "does, with a Placeholder for any array, and queues nothing."),
+      fast_method<with_kernel<RuntimeObject, Verb::tune>>(
+          "tune",
+          "tune($self, kernel, /, *args, **kwargs)\n--\n\n"
+          "Searches for the quickest configuration that gives the default's results, and returns a "
+          "TuneReport.\n\n"
+          "It takes what dispatch does, after any TuneOptions. Inputs that are left out are made "
+          "up, and no array is written.")};
   return table.data();
 }
 
 PyMethodDef* stream_methods() {
-  static std::array<PyMethodDef, 3> table{
+  static std::array<PyMethodDef, 4> table{
       fast_method<with_kernel<StreamObject, Verb::dispatch>>(
           "dispatch",
           "dispatch($self, kernel, /, *args, **kwargs)\n--\n\n"
@@ -69,7 +76,11 @@ PyMethodDef* stream_methods() {
       fast_method<with_kernel<StreamObject, Verb::outputs>>(
           "outputs",
           "outputs($self, kernel, /, *args, **kwargs)\n--\n\n"
-          "As Runtime.outputs, for this stream's device.")};
+          "As Runtime.outputs, for this stream's device."),
+      fast_method<with_kernel<StreamObject, Verb::tune>>(
+          "tune",
+          "tune($self, kernel, /, *args, **kwargs)\n--\n\n"
+          "As Runtime.tune, on this stream's device.")};
   return table.data();
 }
 

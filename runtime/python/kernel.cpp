@@ -158,6 +158,7 @@ void bind_kernel(nb::module_& module) {
   add_fact(
       "saved", [](Info info) { return to_strs(info.backward.saved); },
       "The outputs that an op keeps for its backward, and doesn't return.");
+  add_fact("constants", constants_of, "The values that each may have. The first is the default.");
   add_fact("_gradients", gradients_of, "");
   add_fact(
       "_size_rules", [](Info info) { return to_str(info.size_rules); }, "");

@@ -1,11 +1,12 @@
 # kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] [CHECK] [ARCHS <arch>...]
-#                     [HEADER <file> [NAMESPACE <name>]])
+#                     [HEADER <file> [NAMESPACE <name>]] [TUNING <file>])
 #
 # Runs `kerndock build` whenever the manifest, or any file that it reaches, has changed. <target> is
 # an ordinary library target: a module called <target>.so, or with STATIC, a library that puts the
 # plugin inside whatever links it. ARCHS replaces the manifest's `archs`. CHECK adds the
 # test <target>.check, which runs `kerndock check` on it. HEADER writes the typed C++ header, by
 # default under the current binary folder; a host links <target>_header to include it by its name.
+# TUNING builds in the winners of a file from `kerndock tune`.
 #
 # These variables are read:
 #   KERNDOCK_ARCHS      architectures for a manifest that names none
@@ -23,11 +24,12 @@ endif()
 unset(kerndock_languages)
 
 function(kerndock_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;HEADER;NAMESPACE" "ARCHS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;CHECK" "MANIFEST;HEADER;NAMESPACE;TUNING" "ARCHS")
   if(NOT arg_MANIFEST OR arg_UNPARSED_ARGUMENTS OR HEADER IN_LIST arg_KEYWORDS_MISSING_VALUES
-     OR (DEFINED arg_NAMESPACE AND NOT DEFINED arg_HEADER))
+     OR TUNING IN_LIST arg_KEYWORDS_MISSING_VALUES OR (DEFINED arg_NAMESPACE AND NOT DEFINED arg_HEADER))
     message(FATAL_ERROR "usage: kerndock_add_plugin(<target> MANIFEST <plugin.toml> [STATIC] "
-                        "[CHECK] [ARCHS <arch>...] [HEADER <file> [NAMESPACE <name>]])")
+                        "[CHECK] [ARCHS <arch>...] [HEADER <file> [NAMESPACE <name>]] "
+                        "[TUNING <file>])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_MANIFEST NORMALIZE)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.kerndock)
@@ -52,6 +54,10 @@ function(kerndock_add_plugin target)
     list(APPEND options --nvcc ${KERNDOCK_NVCC})
   elseif(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
     list(APPEND options --nvcc ${CMAKE_CUDA_COMPILER})
+  endif()
+  if(DEFINED arg_TUNING)
+    cmake_path(ABSOLUTE_PATH arg_TUNING NORMALIZE)
+    list(APPEND options --tuning ${arg_TUNING})
   endif()
   foreach(arch IN LISTS arg_ARCHS)
     list(APPEND options --arch ${arch})

@@ -89,3 +89,11 @@ if(KERNDOCK_WITH_CUDA AND TARGET CUDA::cuda_driver AND TARGET CUDA::nvrtc)
     target_link_libraries(bench_kernels PRIVATE CUDA::cuda_driver CUDA::cublas CUDA::cudart_static)
   endif()
 endif()
+
+# It replays searches, which no public function does.
+add_executable(bench_tuning tuning.cpp)
+target_include_directories(bench_tuning PRIVATE ..)
+target_link_libraries(bench_tuning PRIVATE kerndock_internals)
+target_compile_definitions(bench_tuning PRIVATE KERNDOCK_TUNED_PLUGIN="${CMAKE_CURRENT_SOURCE_DIR}/tuned")
+add_dependencies(bench_tuning kerndock_plugins kerndock_tuner)
+add_dependencies(kerndock_benchmarks bench_tuning)

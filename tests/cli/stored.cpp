@@ -94,6 +94,16 @@ TEST_CASE_FIXTURE(Sandbox, "a source plugin from 0.5 works" *
 }
 
 #ifdef __x86_64__
+TEST_CASE_FIXTURE(Sandbox, "what 0.10 tuned is in force: built in, and from its tuning file") {
+  fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.10", *this / "", fs::copy_options::recursive);
+  CHECK(succeed("run count n=4 --config deploy.toml") == "x = [1, 2, 3, 4]\neach = [4]\n");
+  CHECK_MENTIONS(succeed("run count n=64 --config deploy.toml"), "each = [8]");
+  CHECK_MENTIONS(succeed("run count n=3 --config deploy.toml"), "each = [1]");
+  write("source.toml", "[plugins]\npaths = ['source']\ntuning = 'tuning.toml'");
+  CHECK(!contains(succeed("config --config source.toml"), "stale"));
+  CHECK_MENTIONS(succeed("tune --shapes shapes.toml --config deploy.toml --budget 0"), "n = 8");
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a plugin that 0.9 built keeps its promise, and its PTX's origin") {
   fs::copy(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.9", *this / "", fs::copy_options::recursive);
   CHECK(succeed("run halve x=2,4,6 --config off.toml") == "x = [1, 2, 3]\n");

@@ -1,7 +1,8 @@
 # The parsers and their seeds, which the property tests use too, and the fuzzers of `./dev fuzz`.
 
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/seed.fatbin)
-add_library(test_parsers STATIC commands.cpp news.cpp parsers.cpp pictures.cpp rewriting.cpp seeds.cpp steps.cpp translation.cpp)
+add_library(test_parsers STATIC commands.cpp news.cpp parsers.cpp pictures.cpp rewriting.cpp seeds.cpp steps.cpp translation.cpp
+            tuning.cpp)
 target_link_libraries(test_parsers PUBLIC test_settings kerndock_tools
                       PRIVATE kerndock_dependency::lz4 kerndock_dependency::zstd)
 target_compile_definitions(test_parsers PRIVATE KERNDOCK_SEED_FATBIN="${fatbin}"
@@ -20,7 +21,8 @@ target_link_libraries(test_fuzzer PUBLIC test_parsers)
 if(KERNDOCK_SANITIZE MATCHES fuzzer)
   add_custom_target(fuzzers)
   foreach(name parameters expression manifest steps config lock elf cubin fatbin ptx npy png pnm text cache source
-               directives inputs flags command translation linking rewriting version key news)
+               directives inputs flags command translation linking rewriting version key news
+               tuning shapes embedded)
     add_executable(fuzz_${name})
     target_link_libraries(fuzz_${name} PRIVATE test_fuzzer -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})

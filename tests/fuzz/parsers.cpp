@@ -30,6 +30,7 @@
 #include "fuzz/rewriting.hpp"
 #include "fuzz/steps.hpp"
 #include "fuzz/translation.hpp"
+#include "fuzz/tuning.hpp"
 #include "image/checksum.hpp"
 #include "image/cubin.hpp"
 #include "image/fatbin.hpp"
@@ -39,6 +40,7 @@
 #include "image/survey.hpp"
 #include "manifest/build_flags.hpp"
 #include "manifest/manifest.hpp"
+#include "manifest/space.hpp"
 #include "ptx/parse.hpp"
 #include "ptx/print.hpp"
 #include "registry/lock.hpp"
@@ -86,6 +88,13 @@ void manifest(std::string_view bytes) {
   for (const std::int64_t value : {0L, 7L, 1L << 31, 1L << 62}) {
     bind_some_call(read.kernels.front(), value);
   }
+  const schema::KernelSchema& kernel = read.kernels.back();
+  if (kernel.constants.empty()) return;
+  const manifest::Space space(read, kernel, kernel.signatures[0].variants[0].symbol);
+  expect(space.admitted("").size() <= space.size(), "conditions only rule configurations out");
+  const manifest::Manifest last = space.manifest_for({space.at(space.size() - 1)});
+  expect(compile::units_of(last).front().source == manifest::file_of(kernel.sources.front()),
+         "a configuration is of its kernel's file");
 }
 
 /// One to a line, as are a struct's brackets.
@@ -283,7 +292,7 @@ void flags(std::string_view bytes) {
 }  // namespace
 
 std::span<const Parser> parsers() {
-  static constexpr std::array<Parser, 28> all{{
+  static constexpr std::array<Parser, 31> all{{
       {"parameters", parameters},
       {"expression", expression},
       {"manifest", manifest},
@@ -312,6 +321,9 @@ std::span<const Parser> parsers() {
       {"flags", flags},
       {"command", read_command},
       {"news", read_news},
+      {"tuning", read_tuning},
+      {"shapes", read_shapes},
+      {"embedded", read_embedded},
   }};
   return all;
 }

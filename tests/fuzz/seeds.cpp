@@ -106,7 +106,7 @@ void add_arrays(Seeds& seeds) {
 
 Seeds gather() {
   Seeds seeds;
-  for (const char* folder : {"plugins", "tests/plugins", "tests/fuzz"}) {
+  for (const char* folder : {"plugins", "tests/plugins", "tests/fuzz", "tests/tuning"}) {
     for (const std::string& manifest : files_in(folder, ".toml")) add_manifest(manifest, seeds);
   }
   seeds["config"] = files_in("config", ".toml");
@@ -131,6 +131,10 @@ Seeds gather() {
   seeds["flags"] = {"-D\nA=1,B\n-UA\n--define-macro=F(x)=(x)\n-DNDEBUG\n-Ia\n--include-path\n/b,c",
                     "-Xcompiler\n-O2,-D,N=1 -isystem/d\n--pre-include=e.h\n-std\nc++20\n-lineinfo"};
   seeds["steps"] = step_seeds();
+  seeds["tuning"] = {read_file(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.10/tuning.toml")};
+  seeds["shapes"] = {read_file(KERNDOCK_SOURCE_FOLDER "/tests/stored/0.10/shapes.toml")};
+  seeds["embedded"] = {
+      "version = 1\n[sums]\n\"k.cu\" = \"00\"\n[files]\n\"../a/k.cu\" = \"2F2F0A\"\n"};
   seeds["news"] = news_seeds();
   seeds["command"] = command_seeds();
   add_images(seeds);

@@ -25,7 +25,7 @@ LEVELS = [
     ["config"],
     ["memory"],
     ["registry"],
-    ["command"],
+    ["command", "tuning"],
     ["graph"],
     ["core"],
     ["tools"],
@@ -49,8 +49,8 @@ PURE = {"image", "ptx", "schema", "manifest", "bind"}
 INPUT_AND_OUTPUT = r"base/(file|process|system|library|log)\.hpp|(f|io|i|o)stream|cstdio"
 PUBLIC = ("runtime/include/", "runtime/python/", "sdk/", "plugins/", "examples/")
 # `run`, `bench` and `list` can do only what a host can. They may also use each other's headers.
-AS_HOSTS = r"runtime/(src/tools/(run|bench|command_line_call)|cli/list(_json)?)\.[ch]pp"
-FOR_HOSTS = r"(base|tools/arrays)/.*|(tools/(run|bench|command_line_call)|list(_json)?)\.hpp"
+AS_HOSTS = r"runtime/(src/tools/(run|bench|timing|command_line_call)|cli/list(_json)?)\.[ch]pp"
+FOR_HOSTS = r"(base|tools/arrays)/.*|(tools/(run|bench|timing|command_line_call)|list(_json)?)\.hpp"
 
 # The headers that stand in for the standard library's have no suffix.
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".c", ".h", ".py", ".pyi", ""}

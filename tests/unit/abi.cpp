@@ -16,8 +16,8 @@ using Offsets = std::vector<std::size_t>;
 TEST_CASE("the ABI's structs keep their layout") {
   {
     using Struct = kerndock_plugin;
-    CHECK(Offsets{AT(size), AT(abi_version), AT(manifest), AT(images), AT(image_count),
-                  sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32});
+    CHECK(Offsets{AT(size), AT(abi_version), AT(manifest), AT(images), AT(image_count), AT(sources),
+                  AT(tuning), sizeof(Struct)} == Offsets{0, 4, 8, 16, 24, 32, 40, 48});
   }
   {
     using Struct = kerndock_image;

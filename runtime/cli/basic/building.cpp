@@ -18,6 +18,7 @@ void add_build(CommandLine& line) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_flag("--cpu-only", options.cpu_only, "Compile nothing for a GPU");
+  command.add_option("--tuning", options.tuning, "A file from `kerndock tune`, to build in");
   command.add_option("--nvcc", options.nvcc, "The CUDA compiler");
   command.add_option("--cxx", options.host_compiler, "The C++ compiler");
 

@@ -3,6 +3,7 @@
 #include "../kernel_help.hpp"
 #include "base/fail.hpp"
 #include "basic_commands.hpp"
+#include "call_words.hpp"
 #include "command_line.hpp"
 #include "kerndock/error.hpp"
 #include "kerndock/runtime.hpp"
@@ -11,18 +12,6 @@
 
 namespace kerndock::cli {
 namespace {
-
-std::vector<tools::Assignment> to_assignments(const std::vector<std::string>& words) {
-  std::vector<tools::Assignment> assignments;
-  for (const std::string& word : words) {
-    const std::size_t equals = word.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw CLI::ValidationError("'" + word + "' must be NAME=VALUE");
-    }
-    assignments.push_back({word.substr(0, equals), word.substr(equals + 1)});
-  }
-  return assignments;
-}
 
 Dim3 to_dim3(const std::string& flag, const std::string& list) {
   try {
@@ -66,13 +55,7 @@ void add_call_options(const CommandLine& line, CallOptions& call, CLI::App& comm
   });
   command.add_option("kernel", call.run.kernel, "plugin.kernel, a bare name, or FILE.cu:KERNEL")
       ->required();
-  using Words = std::vector<std::string>;
-  command.add_option_function<Words>(
-      "values", [&](const Words& words) { call.run.values = to_assignments(words); },
-      "NAME=VALUE, where a buffer's VALUE is 1,2,3 or zeros:N or null, or @FILE for .npy, .bin, "
-      ".csv, text, .png, .pgm or .ppm");
-  command.add_flag("--grey,--gray", call.run.pictures.grey,
-                   "Convert a colour image for a parameter that takes grey");
+  add_values(command, call.run);
   command.add_option_function<std::string>(
       "--grid", [&](const std::string& list) { call.run.launch.grid = to_dim3("--grid", list); },
       "Blocks, as X[,Y[,Z]]");
@@ -80,11 +63,6 @@ void add_call_options(const CommandLine& line, CallOptions& call, CLI::App& comm
       "--block", [&](const std::string& list) { call.run.launch.block = to_dim3("--block", list); },
       "Threads in a block, as X[,Y[,Z]]");
   command.add_option("--shared", call.run.launch.shared, "Bytes of dynamic shared memory");
-  command
-      .add_option_function<Words>(
-          "--global", [&](const Words& words) { call.run.globals = to_assignments(words); },
-          "NAME=VALUE for one of the plugin's globals; repeatable")
-      ->allow_extra_args(false);
   command.add_flag("--isolate", call.isolate,
                    "Run the plugin in a worker process, and report its crash");
   command.add_option("--timeout", call.timeout,

@@ -24,6 +24,7 @@ int run_program(int count, const char* const* words, void (*add_commands)(Comman
   } catch (const std::exception& error) {
     problem = printable(error.what());
   }
+  std::cout.flush();
   end_if_signalled();
   if (!problem.empty()) std::cerr << "kerndock: " << problem << '\n';
   return status;

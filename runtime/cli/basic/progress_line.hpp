@@ -2,6 +2,7 @@
 
 // The line on a terminal that shows a long command's progress.
 
+#include <functional>
 #include <iostream>
 
 #include "base/encoding.hpp"
@@ -25,12 +26,14 @@ class ProgressLine {
   template <class Options>
   Options watch(Options options) {
     if (!has_terminal()) return options;
-    options.progress = [this](std::size_t piece, std::size_t total, std::string_view doing) {
-      is_shown_ = true;
-      // The cursor goes back, so that a warning takes the line's place.
-      std::cerr << text("{}[{}/{}] {:.64}\r", erase, piece, total, printable(doing));
-    };
+    options.progress = std::bind_front(&ProgressLine::show, this);
     return options;
+  }
+
+  void show(std::size_t piece, std::size_t total, std::string_view doing) {
+    is_shown_ = true;
+    // The cursor goes back, so that a warning takes the line's place.
+    std::cerr << text("{}[{}/{}] {:.64}\r", erase, piece, total, printable(doing));
   }
 
  private:

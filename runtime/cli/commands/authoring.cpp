@@ -72,6 +72,9 @@ void add_check(CommandLine& line) {
   CLI::Option* kernel = command.add_option("--kernel", options.kernel, "Only this kernel of it");
   command.add_option("--case", options.only_case, "Only this case of that")->needs(kernel);
   command.add_option("--seed", options.seed, "For the sizes and the values")->capture_default_str();
+  command
+      .add_option("--samples", options.samples, "How many configurations of its constants to try")
+      ->check(CLI::Range(0, 1024));
   command.add_flag("--strict", options.strict, "Fail if any kernel has to be skipped");
   command.add_option("--timeout", options.seconds, "Seconds for each run, or 0 for no limit")
       ->capture_default_str();

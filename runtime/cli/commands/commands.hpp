@@ -7,8 +7,9 @@
 
 namespace kerndock::cli {
 
-/// `run`, `bench`, `list` and `inspect`.
+/// `run`, `bench`, `tune`, `list` and `inspect`.
 void add_calling_commands(CommandLine& line);
+void add_tune(CommandLine& line);
 /// `new`, `build`, `checksum`, `sign`, `header` and `check`.
 void add_authoring_commands(CommandLine& line);
 /// `cache`, `config`, `lock` and `doctor`.

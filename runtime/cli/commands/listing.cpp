@@ -36,6 +36,7 @@ void add_inspect(CommandLine& line) {
 void add_calling_commands(CommandLine& line) {
   add_run(line);
   add_bench(line);
+  add_tune(line);
   add_list(line);
   add_inspect(line);
 }

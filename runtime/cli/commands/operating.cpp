@@ -29,7 +29,7 @@ void add_deployment(CommandLine& line) {
   auto& lock_file = line.keep<fs::path>();
   line.add("config", "Show the settings in force, and where each came from",
            "  kerndock config --config deploy.toml",
-           [&] { return config::list_settings(line.config()); });
+           [&] { return tools::describe_config(line.config()); });
   line.add("lock", "Write the SHA-256 of every plugin that a deployment admits",
            "  kerndock lock --config deploy.toml",
            [&] { return tools::lock_plugins(line.config(), lock_file); })

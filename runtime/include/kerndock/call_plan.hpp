@@ -37,6 +37,8 @@ struct SampleCall {
   std::vector<Argument> arguments;
   /// Keeps those buffers and the names alive.
   std::shared_ptr<const void> owner;
+  /// The whole memory of each `inout` that was made for it, which a call changes.
+  std::vector<AnyBuffer> changed{};
 };
 
 }  // namespace kerndock

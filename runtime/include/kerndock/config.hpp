@@ -101,6 +101,11 @@ struct KERNDOCK_API Config {
   /// Whether graphs' kernels may be rewritten to run faster. They are not without `jit` either.
   bool optimize_graphs = true;
 
+  /// From `kerndock tune`. Calls get the configuration that it has for the nearest sizes.
+  std::filesystem::path tuning_file{};
+  /// The sizes of the calls that could be tuned are added to it. It is named as `log_file` is.
+  std::filesystem::path shapes_file{};
+
   /// Sets what a deployment file calls `key`, such as `plugins.paths` or `aliases.axpy`, from text
   /// with no quotes. A key that takes a list gets one more item.
   void set(std::string_view key, std::string_view value);

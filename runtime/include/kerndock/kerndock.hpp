@@ -23,4 +23,5 @@
 #include "kerndock/reports.hpp"
 #include "kerndock/runtime.hpp"
 #include "kerndock/stream.hpp"
+#include "kerndock/tuning.hpp"
 #include "kerndock/type.hpp"

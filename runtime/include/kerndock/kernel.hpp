@@ -73,6 +73,7 @@ class KERNDOCK_API Kernel {
   friend class Graph;
   friend class Runtime;
   friend class Stream;
+  friend struct Internals;
 
   /// With no `instance`, it has the slot's.
   Kernel(std::shared_ptr<Context> context, std::shared_ptr<KernelSlot> slot,

@@ -31,6 +31,8 @@ struct Dim3 {
   constexpr Dim3(X along_x) : Dim3(along_x, 1, 1) {  // NOLINT(google-explicit-constructor)
     axes = 1;
   }
+
+  friend constexpr bool operator==(const Dim3&, const Dim3&) = default;
 };
 
 /// Geometry that the caller chooses, where the kernel's schema leaves it open.

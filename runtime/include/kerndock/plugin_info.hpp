@@ -2,6 +2,7 @@
 
 // What manifests say of plugins and their kernels. These are copies, which no reload changes.
 
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,6 +41,8 @@ struct KernelInfo {
   BackwardInfo backward{};
   /// The geometry and the computed scalars as text, if the size of an `out` uses any of them.
   std::string size_rules{};
+  /// Each of its `constants`, with the values that it may have. The first is the default.
+  std::vector<std::pair<std::string, std::vector<std::int64_t>>> constants{};
 };
 
 /// A plugin that is on offer.

@@ -46,6 +46,7 @@ struct DeviceReport {
   bool asynchronous = false;
   /// Whether its buffers take up the host's own memory.
   bool uses_host_memory = false;
+  std::uint64_t cache_bytes = 0;  ///< Of its largest cache, or 0 if that is not known.
 };
 
 /// Totals over one kernel's dispatches. Replays count together, as `(graph)`.

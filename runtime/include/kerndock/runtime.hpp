@@ -42,6 +42,12 @@ class KERNDOCK_API Runtime {
     thread_stream().dispatch(kernel, std::forward<Args>(args)...);
   }
 
+  /// `Stream::tune`, on the same stream.
+  template <class Subject, class... Args>
+  TuneReport tune(const Subject& kernel, const TuneOptions& options, Args&&... args) const {
+    return thread_stream().tune(kernel, options, std::forward<Args>(args)...);
+  }
+
   /// Queues one call on another library's `cudaStream_t` of `cuda:gpu`, which has only to outlive
   /// this function. It is ordered with other streams where it shares a `Buffer` with them.
   void dispatch_on(void* native, int gpu, const Kernel& kernel, const Launch& launch,

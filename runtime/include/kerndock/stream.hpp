@@ -28,6 +28,7 @@
 #include "kerndock/memory.hpp"
 #include "kerndock/op_shapes.hpp"
 #include "kerndock/placeholder.hpp"
+#include "kerndock/tuning.hpp"
 
 namespace kerndock {
 
@@ -101,6 +102,27 @@ class KERNDOCK_API Stream {
   /// copies buffers from the host to the device, and runs no kernel.
   [[nodiscard]] SampleCall sample_call(const Kernel& kernel, const Launch& launch,
                                        std::span<const Argument> arguments, std::uint64_t seed = 1);
+
+  /// Searches for the quickest configuration of a kernel that gives the default's results, on this
+  /// stream's device. It takes what `sample_call` does, and only reads the buffers: candidates run
+  /// on copies, in another process. If it is interrupted once the default has been timed, it keeps
+  /// what it has found, and returns.
+  template <class... Args>
+  TuneReport tune(std::string_view name, const TuneOptions& options, Args&&... args) {
+    return tune_erased(name, options,
+                       detail::erase_all(detail::adapt(std::forward<Args>(args))...));
+  }
+  template <class... Args>
+  TuneReport tune(const Kernel& kernel, const TuneOptions& options, Args&&... args) {
+    return tune_erased(kernel, options,
+                       detail::erase_all(detail::adapt(std::forward<Args>(args))...));
+  }
+
+  /// `tune`, for a list of arguments that is known only at run time.
+  TuneReport tune_list(std::string_view name, const TuneOptions& options,
+                       std::span<const Argument> arguments);
+  TuneReport tune_list(const Kernel& kernel, const TuneOptions& options,
+                       std::span<const Argument> arguments);
 
   /// Device memory from the pool, not initialised: `allocate<float>(n)` or `({rows, cols})`.
   template <class T>
@@ -188,6 +210,8 @@ class KERNDOCK_API Stream {
 
   /// Runs `calls`. What they give this stream is checked and kept as a graph, and is not run.
   [[nodiscard]] Graph record(const std::function<void()>& calls);
+  /// The same, to time them: no two run side by side, and the graph is never optimized.
+  [[nodiscard]] Graph record_in_order(const std::function<void()>& calls);
   /// Queues a graph that was recorded on any stream of this runtime and device.
   void replay(const Graph& graph);
 
@@ -223,6 +247,7 @@ class KERNDOCK_API Stream {
 
  private:
   friend class Runtime;
+  friend struct Internals;
 
   template <class Subject, std::size_t Count>
   void dispatch_erased(const Subject& kernel, const detail::Erased<Count>& call) {
@@ -234,10 +259,20 @@ class KERNDOCK_API Stream {
     return outputs_list(kernel, call.launch, call.arguments);
   }
 
+  template <class Subject, std::size_t Count>
+  TuneReport tune_erased(const Subject& kernel, const TuneOptions& options,
+                         const detail::Erased<Count>& call) {
+    if (call.launch.grid.axes != 0 || call.launch.block.axes != 0 || call.launch.shared) {
+      throw Error(Code::bad_launch, "a call that gives its own geometry is never tuned");
+    }
+    return tune_list(kernel, options, call.arguments);
+  }
+
   explicit Stream(std::shared_ptr<StreamState> state);
   [[nodiscard]] StreamState& state() const;
   /// The same, if `kernel` is of this stream's runtime.
   [[nodiscard]] StreamState& state_for(const Kernel& kernel) const;
+  [[nodiscard]] Graph make_graph(const std::function<void()>& calls, bool in_order);
   [[nodiscard]] std::size_t global_bytes(std::string_view name) const;
 
   std::shared_ptr<StreamState> state_;

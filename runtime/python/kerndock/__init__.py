@@ -18,6 +18,7 @@ from kerndock._native import Buffer, Event, Graph, Kernel, Launch, Runtime, Stre
 from kerndock._placeholder import Placeholder
 from kerndock._reports import Health, KernelStats, MemoryStats, ReloadReport, WorkerReport
 from kerndock._schema import KernelInfo, Parameter, Plugin
+from kerndock._tuning import Trial, TuneOptions, TuneReport
 
 __all__ = [
     "Buffer",
@@ -39,6 +40,9 @@ __all__ = [
     "ReloadReport",
     "Runtime",
     "Stream",
+    "Trial",
+    "TuneOptions",
+    "TuneReport",
     "WorkerReport",
     "default_runtime",
     "prefix",

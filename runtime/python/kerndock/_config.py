@@ -42,6 +42,7 @@ class Config:
     timeout: float | None = None  # In seconds.
     spare_workers: int = 0
     exact_blame: bool = True
+    tuning_file: StrPath | None = None
     aliases: dict[str, str] = field(default_factory=dict)
     pipelines: str = ""  # TOML text, with [pipelines.NAME] tables.
     overrides: list[KernelOverride] = field(default_factory=list)
@@ -54,6 +55,7 @@ class Config:
     log_file: StrPath | None = None
     log_sink: Callable[[str, str], object] | None = None
     trace_file: StrPath | None = None
+    shapes_file: StrPath | None = None
     stats: bool = False
     synchronous: bool = False
     origins: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
@@ -106,6 +108,6 @@ def anchored(config: Config, folder: str) -> Config:
     moved = dataclasses.replace(config, plugin_paths=[*map(anchor, config.plugin_paths)])
     moved.installed_paths = [*map(anchor, config.installed_paths)]
     moved.trust = [*map(anchor, config.trust)]
-    for name in "lock_file", "cache_folder", "log_file", "trace_file":
+    for name in "lock_file", "cache_folder", "log_file", "trace_file", "tuning_file", "shapes_file":
         setattr(moved, name, anchor(getattr(config, name)))
     return moved

@@ -51,6 +51,7 @@ class KernelInfo:
     overloads: tuple[dict[str, str], ...]
     backward: str | None = None
     saved: tuple[str, ...] = ()
+    constants: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
 
 _Kernel = TypeVar("_Kernel", Kernel, KernelInfo)

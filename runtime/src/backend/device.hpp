@@ -52,8 +52,9 @@ struct DeviceInfo {
   int driver_major = 0;  ///< Of CUDA. It is 0 where there is none.
   int sms = 1;
   int threads_per_sm = 0;
-  std::string driver{};    ///< `CUDA 13.0`.
-  int driver_version = 0;  ///< 13000 for that.
+  std::string driver{};         ///< `CUDA 13.0`.
+  int driver_version = 0;       ///< 13000 for that.
+  std::size_t cache_bytes = 0;  ///< Of its largest cache, or 0 if that is not known.
 
   /// What its code is compiled for: `sm_90` or `cpu`.
   [[nodiscard]] std::string target() const {

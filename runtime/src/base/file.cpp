@@ -1,6 +1,7 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -53,6 +54,12 @@ Descriptor open_or_fail(const fs::path& path, int flags) {
   Descriptor descriptor(::open(path.c_str(), flags | O_CLOEXEC));
   if (descriptor.number() < 0) fail_io("open", path);
   return descriptor;
+}
+
+/// That of the file that a link leads to.
+fs::path folder_holding(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored).parent_path();
 }
 
 }  // namespace
@@ -186,6 +193,24 @@ void overwrite_file(const fs::path& path, std::span<const std::string_view> piec
   const fs::perms permissions = fs::status(file).permissions();
   write_file(file, pieces, permissions);
   fs::permissions(file, permissions, ignored);  // Whatever the umask.
+}
+
+void append_to_file(const fs::path& path, std::string_view bytes) {
+  make_folder(folder_holding(path));
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (file.number() < 0) fail_io("write", path);
+  file.write(bytes, path);
+}
+
+void check_can_write(const fs::path& path) {
+  if (is_folder(path)) fail(Code::io, "can't write {}: it is a folder", path.native());
+  if (::access(folder_holding(path).c_str(), W_OK) != 0) fail_io("write", path);
+}
+
+Descriptor lock_folder_of(const fs::path& path) {
+  Descriptor folder(::open(folder_holding(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  while (::flock(folder.number(), LOCK_EX) != 0 && errno == EINTR) continue;
+  return folder;
 }
 
 void make_folder(const fs::path& path) {

@@ -88,6 +88,16 @@ void write_file(const fs::path& path, std::string_view bytes,
 /// The same, for a user's file. It keeps the old one's permissions, and writes through a link.
 void overwrite_file(const fs::path& path, std::span<const std::string_view> pieces);
 
+/// Adds `bytes` to its end in one write, so that other processes may too. It creates a missing one.
+void append_to_file(const fs::path& path, std::string_view bytes);
+
+/// Throws unless `overwrite_file` could write it, as far as can be told without trying.
+void check_can_write(const fs::path& path);
+
+/// Waits until no other holder of the result has the folder that `path` is in. Where the file
+/// system has no locks, it doesn't wait.
+[[nodiscard]] Descriptor lock_folder_of(const fs::path& path);
+
 /// Creates a folder and its parents, if they are missing.
 void make_folder(const fs::path& path);
 

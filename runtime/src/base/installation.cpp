@@ -36,6 +36,8 @@ fs::path bundled_plugin_folder() { return prefix() / KERNDOCK_LIBDIR / "kerndock
 
 fs::path worker_program() { return prefix() / KERNDOCK_LIBDIR / "kerndock/kerndock-worker"; }
 
+fs::path tuner_program() { return prefix() / KERNDOCK_LIBDIR / "kerndock/kerndock-tuner"; }
+
 fs::path sdk_include_folder() { return prefix() / KERNDOCK_INCLUDEDIR; }
 
 fs::path plugin_template_folder() { return prefix() / KERNDOCK_DATADIR / "kerndock/template"; }

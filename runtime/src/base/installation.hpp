@@ -8,6 +8,7 @@ namespace kerndock {
 
 fs::path bundled_plugin_folder();
 fs::path worker_program();
+fs::path tuner_program();
 fs::path sdk_include_folder();
 fs::path plugin_template_folder();
 

@@ -32,6 +32,10 @@ std::size_t core_count() {
   return static_cast<std::size_t>(std::min(allowed, read_cgroup_limits().cores));
 }
 
+std::size_t largest_cache_bytes() {
+  return std::max({::sysconf(_SC_LEVEL2_CACHE_SIZE), ::sysconf(_SC_LEVEL3_CACHE_SIZE), 0L});
+}
+
 HostMemory host_memory() {
   struct sysinfo machine {};
   ::sysinfo(&machine);

@@ -16,6 +16,9 @@ std::optional<std::string> environment(const char* name);
 /// How many cores this process may run on, and has the time for.
 std::size_t core_count();
 
+/// Of the processor. It is 0 where the system doesn't say.
+std::size_t largest_cache_bytes();
+
 /// In bytes, and within the limits of the process's control group.
 struct HostMemory {
   std::size_t free;

@@ -105,6 +105,15 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return replaced.append(text);
 }
 
+bool mentions(std::string_view text, std::string_view name) {
+  for (std::size_t at = 0; (at = text.find(name, at)) != std::string_view::npos; ++at) {
+    const std::size_t end = at + name.size();
+    const bool goes_on = end != text.size() && is_name_character(text[end]);
+    if (!goes_on && (at == 0 || !is_name_character(text[at - 1]))) return true;
+  }
+  return false;
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) &&
          std::all_of(text.begin(), text.end(), is_name_character);

@@ -46,6 +46,8 @@ constexpr bool is_name_character(char c) {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 bool is_identifier(std::string_view text);
+/// Whether `text` has `name`, other than as a part of a longer one.
+bool mentions(std::string_view text, std::string_view name);
 
 /// The whole of `text` as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);

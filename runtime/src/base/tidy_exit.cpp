@@ -12,6 +12,7 @@ namespace kerndock {
 namespace {
 
 constinit std::atomic<int> caught_signal{0};
+constinit std::atomic<bool> is_unhurried{false};
 
 void end_by(int signal) {
   std::signal(signal, SIG_DFL);
@@ -19,9 +20,10 @@ void end_by(int signal) {
 }
 
 void note_signal(int signal) {
-  if (caught_signal.exchange(signal) != 0 || !TemporaryFolder::any_exists()) return end_by(signal);
+  const bool has_work = is_unhurried || TemporaryFolder::any_exists();
+  if (caught_signal.exchange(signal) != 0 || !has_work) return end_by(signal);
   std::signal(SIGALRM, [](int /*alarm*/) { end_by(caught_signal); });
-  ::alarm(2);
+  ::alarm(is_unhurried ? 60 : 2);
 }
 
 }  // namespace
@@ -32,6 +34,10 @@ void catch_ending_signals() {
     if (std::signal(signal, note_signal) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
+
+UnhurriedExit::UnhurriedExit() { is_unhurried = true; }
+
+UnhurriedExit::~UnhurriedExit() { is_unhurried = false; }
 
 void end_if_signalled() {
   if (caught_signal != 0) end_by(caught_signal);

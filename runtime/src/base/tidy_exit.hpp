@@ -8,6 +8,15 @@ namespace kerndock {
 /// process at once. So does a second one, or work that hasn't stopped within two seconds.
 void catch_ending_signals();
 
+/// While there is one, such a signal always interrupts the work, which has a minute to finish.
+class UnhurriedExit {
+ public:
+  UnhurriedExit();
+  UnhurriedExit(const UnhurriedExit&) = delete;
+  UnhurriedExit& operator=(const UnhurriedExit&) = delete;
+  ~UnhurriedExit();
+};
+
 /// Ends the process by the signal that was caught, if there was one.
 void end_if_signalled();
 

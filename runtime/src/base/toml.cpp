@@ -159,6 +159,13 @@ TomlValue TomlValue::parse(std::string_view source, const std::string& origin, C
   }
 }
 
+void TomlValue::check_version(int known) const {
+  const TomlValue& version = at("version");
+  if (version.integer() == known) return;
+  version.refuse(
+      text("it is of version {}, but this Kerndock reads version {}", version.integer(), known));
+}
+
 void TomlValue::refuse(std::string_view complaint) const {
   fail(origin_->code, "{}:{}: {}", origin_->name, line_, complaint);
 }

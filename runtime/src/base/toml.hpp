@@ -56,6 +56,9 @@ class TomlValue {
   /// Throws if a table has any other key, and names the nearest of these.
   void allow_only(std::initializer_list<std::string_view> keys) const;
 
+  /// Throws unless a table's `version` is that.
+  void check_version(int known) const;
+
   /// Throws `FILE:LINE: complaint`.
   [[noreturn]] void refuse(std::string_view complaint) const;
 

@@ -7,6 +7,7 @@
 #include "bind/extents.hpp"
 #include "bind/overlap.hpp"
 #include "bind/overload.hpp"
+#include "bind/sizes.hpp"
 #include "bind/variant.hpp"
 
 namespace kerndock::bind {
@@ -48,10 +49,6 @@ bool have_same_extents(const Parameter& a, const Parameter& b) {
          std::ranges::equal(a.dimensions, b.dimensions, {}, spelling, spelling);
 }
 
-bool is_same(const Dim3& a, const Dim3& b) {
-  return a.axes == b.axes && a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 }  // namespace
 
 Binding::Binding(const KernelSchema& kernel, std::span<const Argument> arguments,
@@ -61,7 +58,8 @@ Binding::Binding(const KernelSchema& kernel, std::span<const Argument> arguments
       call_(kernel,
             settings.signature != nullptr ? *settings.signature
                                           : choose_overload(kernel, arguments, arrangement_),
-            settings.sms) {
+            settings.sms),
+      own_signature_(call_.signature) {
   add_scalars(arguments);
   if (!settings.checks_limits) limited_.clear();
   // Where a scalar and a buffer have changed places, the scalar's is the plainer complaint.
@@ -140,8 +138,7 @@ inline bool Binding::take_launch(const Launch& launch) {
     return false;
   }
   const Launch last = std::exchange(launch_, launch);
-  return !is_same(last.grid, launch.grid) || !is_same(last.block, launch.block) ||
-         last.shared != launch.shared;
+  return last.grid != launch.grid || last.block != launch.block || last.shared != launch.shared;
 }
 
 [[gnu::always_inline]] inline bool Binding::take_scalars(const Argument* arguments) {
@@ -173,6 +170,7 @@ inline bool Binding::take_launch(const Launch& launch) {
 }
 
 [[gnu::always_inline]] inline void Binding::look_at_buffers(const Argument* arguments) {
+  call_.signature = own_signature_;
   for (const Slot slot : unknown_) call_.origins[slot] = origin::unknown;
   for (const Buffer& buffer : buffers_) views_[buffer.view].look_at(arguments[buffer.place], call_);
   infer_extents(views_, unknown_.size(), call_);
@@ -208,6 +206,8 @@ void Binding::infer(std::span<const Argument> arguments) try {
   has_sizes_ = true;
   return is_new;
 }
+
+void Binding::refit(const Signature& configured) { bind::refit(call_, configured, before_); }
 
 void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,
                      const Call& call) {

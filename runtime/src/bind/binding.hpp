@@ -73,6 +73,13 @@ class Binding {
   /// were worked out anew.
   bool bind(const Launch& launch, std::span<const Argument> arguments);
 
+  /// Makes the call that was just bound one of another configuration, as `bind::refit` does. It
+  /// stays so until its sizes are next worked out.
+  void refit(const Signature& configured);
+
+  /// Has the next `bind` work the sizes out anew.
+  void forget_sizes() { has_sizes_ = false; }
+
   /// Only infers the extents of a call that `fits`, for sizes that stand in for unknown ones.
   void infer(std::span<const Argument> arguments);
 
@@ -127,7 +134,9 @@ class Binding {
   Arrangement arrangement_;
   Call call_;
   std::vector<View> views_;
-  std::vector<Slot> unknown_;  ///< The inferable slots that the caller doesn't give.
+  const Signature* own_signature_;    ///< That of the call, unless it has been refitted.
+  std::vector<std::int64_t> before_;  ///< Room for that.
+  std::vector<Slot> unknown_;         ///< The inferable slots that the caller doesn't give.
 };
 
 /// Refuses device memory whose address is not a multiple of `alignment`. Host memory needs no

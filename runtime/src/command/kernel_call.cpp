@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "bind/limits.hpp"
+#include "bind/variant.hpp"
+#include "registry/kernel_tuning.hpp"
 #include "schema/layout.hpp"
 
 namespace kerndock::command {
@@ -57,10 +59,35 @@ void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const
   }
 }
 
-[[gnu::noinline]] void KernelCall::check_against_code() {
+[[gnu::noinline]] void KernelCall::settle_sizes(const Launch& launch,
+                                                std::span<const Argument> arguments) {
+  // A caller's own geometry may count on the defaults.
+  if (kernel_->tuning && !bind::says_anything(launch) && take_tuned(arguments)) return;
+  check_against_code(*kernel_);
+}
+
+/// Returns false, with the call bound as it was, if no tuned configuration fits it.
+bool KernelCall::take_tuned(std::span<const Argument> arguments) {
+  // The default is there to fall back on, and a reload goes by what has been loaded.
+  kernel_->callable(*device_, *call().signature, *call().variant);
+  const auto [configured, signature] = kernel_->tuning->choose(call(), *device_);
+  if (configured == nullptr) return false;
+  try {
+    binding_.refit(*signature);
+    check_against_code(*configured);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != Code::bad_argument && error.code() != Code::bad_launch) throw;
+  }
+  binding_.forget_sizes();
+  binding_.bind({}, arguments);
+  return false;
+}
+
+void KernelCall::check_against_code(registry::KernelEntry& code) {
   const bind::Call& bound = call();
   if (bound.variant != variant_) {
-    callable_ = &kernel_->callable(*device_, *bound.signature, *bound.variant);
+    callable_ = &code.callable(*device_, *bound.signature, *bound.variant);
     variant_ = bound.variant;
     packing_.forget();
     function_ = kernel_->schema.host ? nullptr : callable_->function.get();

@@ -41,9 +41,11 @@ class KernelCall {
   /// loads the code if need be. After a refusal it means nothing until another call is checked.
   /// Returns whether its sizes were worked out anew.
   [[gnu::always_inline]] bool check(const Launch& launch, std::span<const Argument> arguments) {
-    const bool had_geometry = std::exchange(has_geometry_, false);
-    const bool is_resized = binding_.bind(launch, arguments) || !had_geometry;
-    if (is_resized) check_against_code();
+    if (!std::exchange(has_geometry_, false)) [[unlikely]] {
+      binding_.forget_sizes();
+    }
+    const bool is_resized = binding_.bind(launch, arguments);
+    if (is_resized) settle_sizes(launch, arguments);
     has_geometry_ = true;
     take_touches(arguments);
     if (has_struct_buffers_) [[unlikely]] {
@@ -109,7 +111,10 @@ class KernelCall {
     }
   }
   void check_struct_buffers(std::span<const Argument> arguments) const;
-  void check_against_code();
+  void settle_sizes(const Launch& launch, std::span<const Argument> arguments);
+  bool take_tuned(std::span<const Argument> arguments);
+  /// `code` is the kernel, or the configuration of it that the call has been fitted to.
+  void check_against_code(registry::KernelEntry& code);
   void work_out_effects();
   void plan_descriptors();
   void emit_zeroing(const schema::Parameter& buffer, backend::Sink& sink) const;

@@ -38,14 +38,22 @@ class Compilation {
  public:
   Compilation(const manifest::Manifest& manifest, const fs::path& folder,
               const CompileSettings& settings)
-      : manifest_(manifest), folder_(folder), settings_(settings), units_(units_of(manifest)) {}
+      : manifest_(manifest), folder_(folder), settings_(settings), units_(units_of(manifest)) {
+    for (const TunedCode& tuned : settings.tuned) {
+      for (Unit& unit : units_of(tuned.configured)) {
+        const bool is_known = tuned_archs_.contains(unit.name());
+        tuned_archs_[unit.name()].insert(tuned.arch);
+        if (!is_known) units_.push_back(std::move(unit));
+      }
+    }
+  }
 
   CompiledPlugin run() && {
     for (const Unit& unit : units_) plan(unit);
     Progress progress(settings_.progress, tasks_.size());
     WorkerPool(core_count()).run(tasks_.size(), [&](std::size_t index) {
       CompilerTask& task = tasks_[index];
-      progress.begin(text("compiling {} for {}", task.unit->source,
+      progress.begin(text("compiling {} for {}", task.unit->name(),
                           task.kind == image::ImageKind::cubin ? task.target.name() : "the CPU"));
       perform(task);
     });
@@ -65,10 +73,18 @@ class Compilation {
       has_ptx = ptx_to_translate(prebuilt_[&unit]) != nullptr;
     } else if (has_ptx) {
       for (const image::Target target : settings_.targets) {
+        if (!is_wanted(unit, image::Target{target.arch}.name())) continue;
         tasks_.push_back({&unit, image::ImageKind::cubin, target});
       }
     }
-    if (has_ptx && manifest_.build.cpu != false) tasks_.push_back({&unit, image::ImageKind::cpu});
+    if (has_ptx && manifest_.build.cpu != false && is_wanted(unit, "cpu")) {
+      tasks_.push_back({&unit, image::ImageKind::cpu});
+    }
+  }
+
+  [[nodiscard]] bool is_wanted(const Unit& unit, const std::string& arch) const {
+    const auto tuned = tuned_archs_.find(unit.name());
+    return tuned == tuned_archs_.end() || tuned->second.contains(arch);
   }
 
   void perform(CompilerTask& task) const {
@@ -85,6 +101,7 @@ class Compilation {
   }
 
   [[nodiscard]] bool is_needed(const CompilerTask& task) const {
+    if (tuned_archs_.contains(task.unit->name())) return true;
     if (task.kind == image::ImageKind::cpu) {
       return manifest_.build.cpu == true && !is_prebuilt(task.unit->kind);
     }
@@ -155,7 +172,7 @@ class Compilation {
   }
 
   void add_absent(const Unit& unit, image::ImageKind kind, std::string target, std::string reason) {
-    result_.images.push_back({kind, unit.source, std::move(target), {}, std::move(reason)});
+    result_.images.push_back({kind, unit.name(), std::move(target), {}, std::move(reason)});
   }
 
   void collect(const Unit& unit) {
@@ -255,6 +272,7 @@ class Compilation {
   const fs::path& folder_;
   const CompileSettings& settings_;
   std::vector<Unit> units_;
+  std::map<std::string, std::set<std::string>> tuned_archs_;  ///< By the unit's name.
   std::map<const Unit*, std::vector<image::Image>> prebuilt_;
   std::vector<CompilerTask> tasks_;
   CompiledPlugin result_;

@@ -14,6 +14,12 @@
 
 namespace kerndock::compile {
 
+/// One configuration of a kernel, which is wanted for one kind of device.
+struct TunedCode {
+  manifest::Manifest configured;
+  std::string arch;  ///< `sm_90` or `cpu`.
+};
+
 struct CompileSettings {
   HostTools host;
   /// Without it, no .cu file is compiled for a GPU.
@@ -23,6 +29,7 @@ struct CompileSettings {
   std::optional<GpuCompiler> ptx_compiler;
   /// If not, a file may fail on some targets, with a warning, as long as it compiles for one.
   bool every_target_needed = false;
+  std::vector<TunedCode> tuned;  ///< No two have the same code for one `arch`.
   Progress::Listener progress;
 };
 
@@ -32,6 +39,11 @@ struct CompiledPlugin {
   std::vector<std::string> warnings;
   std::set<fs::path> dependencies;
 };
+
+/// Whether `target` is one that a GPU of that `DeviceInfo::target` has as its own.
+inline bool is_for(image::Target target, const std::string& arch) {
+  return image::Target{target.arch}.name() == arch;
+}
 
 /// Compiles every file of a manifest for every target, on all cores. `folder` is the manifest's.
 CompiledPlugin compile_plugin(const manifest::Manifest& manifest, const fs::path& folder,

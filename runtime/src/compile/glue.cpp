@@ -67,10 +67,11 @@ class GlueWriter {
           text("#undef {}\n#define {} {}\n", manifest::macro_name(define), define.substr(0, equals),
                equals == define.size() ? "1" : define.substr(equals + 1));
     }
+    glue_ += options_.macros.before;
     for (const std::string& header : unit_.manifest->build.pre_include) {
       glue_ += text("#include <{}>\n", header);
     }
-    glue_ += text("#include \"{}\"\n", options_.include);
+    glue_ += text("#include \"{}\"\n{}", options_.include, options_.macros.after);
     drop_macros_in_the_way();
   }
 
@@ -216,6 +217,7 @@ std::vector<Record> compile_glue(
     options.member_names.clear();
     return compile(generate_glue(unit, options));
   };
+  options.macros = macro_lines(unit, folder);
   options.member_names = member_names_for(unit, folder);
   std::vector<Record> records = compile_records();
   for (std::size_t i = 0; i < records.size(); ++i) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "compile/description.hpp"
+#include "compile/macros.hpp"
 #include "compile/unit.hpp"
 
 namespace kerndock::compile {
@@ -27,6 +28,7 @@ struct GlueOptions {
   bool by_schema = false;
   /// What each struct is asked for. With none, its members are not listed.
   std::vector<std::string> member_names{};
+  MacroLines macros{};
 };
 
 std::string generate_glue(const Unit& unit, const GlueOptions& options);

@@ -45,11 +45,14 @@ std::string describe_parameters(const schema::Signature& signature) {
 std::string describe_recipe(const Unit& unit) {
   const manifest::BuildSettings& build = unit.manifest->build;
   std::string recipe = text("{} with inputs, doubts and origins\n{}\n{}\n", KERNDOCK_VERSION,
-                            c_string(sdk_include_folder().native()), c_string(unit.source));
+                            c_string(sdk_include_folder().native()), c_string(unit.name()));
   for (const auto* list : {&build.include, &build.outside_include, &build.pre_include,
                            &build.defines, &build.flags, &build.link}) {
     for (const std::string& item : *list) recipe += c_string(item);
     recipe += '\n';
+  }
+  for (const auto& [name, value, is_in_entry] : unit.macros) {
+    recipe += text("{} = {} {}\n", name, value, is_in_entry);
   }
   for (const std::string& file : unit.linked) recipe += c_string(file);
   for (const Entry& entry : unit.entries) {
@@ -156,7 +159,7 @@ JitProduct Jit::cached(const Unit& unit, const Sources& sources, const std::stri
     }
   }
 
-  const std::string source = sources.origin() / unit.source;
+  const std::string source = sources.origin() / unit.name();
   std::vector<Error> refusals;
   for (const JitCompiler& compiler : compilers) {
     try {
@@ -211,7 +214,7 @@ JitProduct Jit::host_library(const Unit& unit, const Sources& sources) const {
     image::Image image = std::move(code).image(unit);
     LinkerReads linked;
     std::string library =
-        link_library(*unit.manifest, sources.folder(), {&image, 1}, tools, &linked);
+        link_library(*unit.manifest, sources.folder(), {{&image, 1}}, tools, &linked);
     reads = workspace.reads();
     note_linked(linked, unit, sources, reads);
     return library;
@@ -249,7 +252,7 @@ JitProduct Jit::cpu_library(const Unit& unit, const Sources& sources,
     manifest::Manifest manifest = *unit.manifest;
     manifest.build.link.clear();
     reads = workspace.reads();
-    return link_library(manifest, sources.folder(), {&image, 1}, tools);
+    return link_library(manifest, sources.folder(), {{&image, 1}}, tools);
   });
   for (const JitCompiler& maker : makers) compiler.stamp += maker.stamp;
   compiler.stamp += choose_target(unit.manifest->build.archs, {image::cpu_arch}).name();

@@ -37,8 +37,11 @@ struct JitCompiler;
 /// cache is found without running a compiler or writing a file.
 class Jit {
  public:
-  Jit(const Config& config, const Log& log) : log_(log), cache_(config, log) {}
+  Jit(const Config& config, const Log& log)
+      : log_(log), cache_(config, log), is_enabled_(config.jit) {}
 
+  /// Whether the deployment lets it be used.
+  [[nodiscard]] bool is_enabled() const { return is_enabled_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
 
   /// A .cu file's cubin and PTX, as `image::read_packed_images` takes them.
@@ -65,6 +68,7 @@ class Jit {
 
   const Log& log_;
   Cache cache_;
+  bool is_enabled_;
 };
 
 }  // namespace kerndock::compile

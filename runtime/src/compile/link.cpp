@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "compile/glue.hpp"
 #include "compile/toolchain.hpp"
+#include "image/plugin_tables.hpp"
 
 namespace kerndock::compile {
 namespace {
@@ -17,21 +18,32 @@ class TableWriter {
  public:
   explicit TableWriter(const Workspace& workspace) : workspace_(workspace) {}
 
-  std::string write(const manifest::Manifest& manifest, std::span<const image::Image> images) {
+  std::string write(const manifest::Manifest& manifest, const PluginContents& contents) {
     std::vector<std::string> items;
-    for (const image::Image& image : images) items.push_back(write_image(image));
+    for (const image::Image& image : contents.images) items.push_back(write_image(image));
     const std::string list = write_list("const kerndock_image* const", items);
+    const std::string sources = write_section(image::sources_section, contents.sources);
+    const std::string tuning = write_section(image::tuning_section, contents.tuning);
     return text(
         "#include <kerndock/plugin.h>\n{}KERNDOCK_MANIFEST(manifest, {});\n"
         "KERNDOCK_PLUGIN_ROOT static const kerndock_plugin plugin = "
-        "{{sizeof(kerndock_plugin), KERNDOCK_ABI_VERSION, manifest, {}, {}}};\n",
-        code_, c_string(manifest.source), list, items.size());
+        "{{sizeof(kerndock_plugin), KERNDOCK_ABI_VERSION, manifest, {}, {}, {}, {}}};\n",
+        code_, c_string(manifest.source), list, items.size(), sources, tuning);
   }
 
   [[nodiscard]] const Command& objects() const { return objects_; }
 
  private:
   std::string fresh_name() { return text("kerndock_table_{}", names_++); }
+
+  /// Returns its name, or a null.
+  std::string write_section(std::string_view section, std::string_view content) {
+    if (content.empty()) return "0";
+    std::string name = fresh_name();
+    code_ += text("__attribute__((section(\"{}\"), used)) static const char {}[] = {};\n", section,
+                  name, c_string(content));
+    return name;
+  }
 
   /// Returns the array's name. C has no empty arrays, so each ends with a zero.
   std::string write_list(std::string_view type, std::span<const std::string> items) {
@@ -140,13 +152,13 @@ constexpr const char* exported_entry = "kerndock_plugin_entry";
 class PluginObject {
  public:
   PluginObject(const manifest::Manifest& manifest, const fs::path& folder,
-               std::span<const image::Image> images, const HostTools& tools,
-               const std::string& entry, std::string_view more_code = "")
+               const PluginContents& contents, const HostTools& tools, const std::string& entry,
+               std::string_view more_code = "")
       : unit_{&manifest, "the plugin " + manifest.name, manifest::SourceKind::host, {}},
         workspace_(unit_, folder) {
     TableWriter writer(workspace_);
     workspace_.write("tables.c", text("{}const kerndock_plugin* {}(void) {{ return &plugin; }}\n{}",
-                                      writer.write(manifest, images), entry, more_code));
+                                      writer.write(manifest, contents), entry, more_code));
     Command compiler = tools.compiler;
     std::erase_if(compiler, [](const std::string& word) { return word.starts_with("-std="); });
     workspace_.run(compiler + Command{"-x", "c", "-fPIC", "-I" + sdk_include_folder().native(),
@@ -223,9 +235,9 @@ Command link_arguments(const manifest::Manifest& manifest, const fs::path& folde
 }
 
 std::string link_library(const manifest::Manifest& manifest, const fs::path& folder,
-                         std::span<const image::Image> images, const HostTools& tools,
+                         const PluginContents& contents, const HostTools& tools,
                          LinkerReads* reads) {
-  const PluginObject object(manifest, folder, images, tools, exported_entry);
+  const PluginObject object(manifest, folder, contents, tools, exported_entry);
   Command command = tools.compiler +
                     Command{"-shared", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,--exclude-libs,ALL",
                             "-o",      "plugin.so",       "plugin.o"};
@@ -242,18 +254,18 @@ std::string link_library(const manifest::Manifest& manifest, const fs::path& fol
 }
 
 std::string link_object(const manifest::Manifest& manifest, const fs::path& folder,
-                        std::span<const image::Image> images, const HostTools& tools) {
-  return PluginObject(manifest, folder, images, tools, exported_entry).bytes();
+                        const PluginContents& contents, const HostTools& tools) {
+  return PluginObject(manifest, folder, contents, tools, exported_entry).bytes();
 }
 
 std::string link_static(const manifest::Manifest& manifest, const fs::path& folder,
-                        std::span<const image::Image> images, const HostTools& tools,
+                        const PluginContents& contents, const HostTools& tools,
                         const std::string& anchor) {
   // 101 is the earliest that programs may ask for: before any static Runtime is made.
   constexpr std::string_view announce =
       "__attribute__((constructor(101))) static void announce(void) "
       "{ kerndock_register_plugin(&plugin); }\n";
-  return PluginObject(manifest, folder, images, tools, anchor, announce).bytes();
+  return PluginObject(manifest, folder, contents, tools, anchor, announce).bytes();
 }
 
 }  // namespace kerndock::compile

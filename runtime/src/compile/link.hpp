@@ -11,7 +11,14 @@
 
 namespace kerndock::compile {
 
-// In the images given to these, the data of CPU and host code is its object file.
+/// What a plugin holds beside its manifest.
+struct PluginContents {
+  /// The data of CPU and host code is its object file.
+  std::span<const image::Image> images;
+  // As `kerndock_plugin` has them, or empty.
+  std::string sources{};
+  std::string tuning{};
+};
 
 /// What the manifest's `link` made a library depend on.
 struct LinkerReads {
@@ -23,17 +30,17 @@ struct LinkerReads {
 
 /// The bytes of a shared library. `folder` is the manifest's.
 std::string link_library(const manifest::Manifest& manifest, const fs::path& folder,
-                         std::span<const image::Image> images, const HostTools& tools,
+                         const PluginContents& contents, const HostTools& tools,
                          LinkerReads* reads = nullptr);
 
 /// The bytes of an object file that a build system can link into such a library.
 std::string link_object(const manifest::Manifest& manifest, const fs::path& folder,
-                        std::span<const image::Image> images, const HostTools& tools);
+                        const PluginContents& contents, const HostTools& tools);
 
 /// The bytes of an object file that registers the plugin with the runtime before `main`. Its one
 /// global symbol is `anchor`, by which a linker can be made to take it in.
 std::string link_static(const manifest::Manifest& manifest, const fs::path& folder,
-                        std::span<const image::Image> images, const HostTools& tools,
+                        const PluginContents& contents, const HostTools& tools,
                         const std::string& anchor);
 
 /// What the linker needs for the manifest's `link`.

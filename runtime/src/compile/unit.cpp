@@ -41,15 +41,19 @@ void Unit::check_source_is_in(const fs::path& folder) const {
 std::vector<Unit> units_of(const manifest::Manifest& manifest) {
   std::vector<Unit> units;
   std::map<std::string, std::size_t> index_of;
-  const auto add = [&](const std::vector<std::string>& sources, const Entry& entry) {
-    for (const std::string& source : sources) {
-      const auto [at, is_new] = index_of.try_emplace(source, units.size());
+  const auto add = [&](const std::vector<std::string>& names, const Entry& entry,
+                       std::span<const schema::Macro> macros = {}) {
+    for (const std::string& name : names) {
+      const auto [at, is_new] = index_of.try_emplace(name, units.size());
       if (is_new) {
-        units.push_back({&manifest,
-                         source,
-                         manifest::source_kind(source).value(),
-                         {},
-                         manifest.linked.after(source)});
+        const std::string file = manifest::file_of(name);
+        units.push_back({.manifest = &manifest,
+                         .source = file,
+                         .kind = manifest::source_kind(file).value(),
+                         .entries = {},
+                         .linked = manifest.linked.after(file),
+                         .macros = macros,
+                         .other_name = name != file ? name : ""});
       }
       units[at->second].entries.push_back(entry);
     }
@@ -57,8 +61,11 @@ std::vector<Unit> units_of(const manifest::Manifest& manifest) {
   for (const schema::KernelSchema& kernel : manifest.kernels) {
     for (const schema::Signature& signature : kernel.signatures) {
       for (const schema::Variant& variant : signature.variants) {
-        add(kernel.sources, {variant.symbol, variant.entry, kernel.name, variant.line,
-                             variant.may_be_missing, &signature, nullptr, kernel.listed_sources});
+        if (variant.is_left_out) continue;
+        add(kernel.sources,
+            {variant.symbol, variant.entry, kernel.name, variant.line, variant.may_be_missing,
+             &signature, nullptr, kernel.listed_sources},
+            kernel.macros);
       }
     }
   }

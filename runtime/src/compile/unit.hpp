@@ -32,11 +32,17 @@ struct Unit {
   manifest::SourceKind kind = manifest::SourceKind::cuda;
   std::vector<Entry> entries;
   std::span<const std::string> linked{};
+  std::span<const schema::Macro> macros{};
+  std::string other_name{};  ///< If it is compiled apart from the file's other kernels.
 
+  /// What its images have as their `source`.
+  [[nodiscard]] const std::string& name() const { return other_name.empty() ? source : other_name; }
   /// `source`, and then those that are `linked`.
   [[nodiscard]] std::vector<std::string> files() const;
   /// One of those alone, with no entries.
-  [[nodiscard]] Unit part(const std::string& file) const { return {manifest, file, kind, {}}; }
+  [[nodiscard]] Unit part(const std::string& file) const {
+    return {manifest, file, kind, {}, {}, macros};
+  }
   /// The first entry whose `source` names the file.
   [[nodiscard]] const Entry& first_to_list(const std::string& file) const;
 

@@ -48,6 +48,7 @@ inline constexpr std::array keys{
     Key{"plugins", "timeout", &Config::timeout},
     Key{"plugins", "spare_workers", &Config::spare_workers},
     Key{"plugins", "exact_blame", &Config::exact_blame},
+    Key{"plugins", "tuning", &Config::tuning_file},
     Key{"memory", "limit", &Config::memory_limit},
     Key{"jit", "enabled", &Config::jit},
     Key{"jit", "cache", &Config::cache_folder},
@@ -57,6 +58,7 @@ inline constexpr std::array keys{
     Key{"log", "file", &Config::log_file},
     Key{"log", "trace", &Config::trace_file},
     Key{"log", "stats", &Config::stats},
+    Key{"log", "shapes", &Config::shapes_file},
 };
 
 /// Reads `1048576`, `8GiB` or `1.5 GB`.

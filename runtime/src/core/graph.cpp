@@ -68,11 +68,17 @@ std::string label_of(const command::Command& command) {
 
 }  // namespace
 
-Graph Stream::record(const std::function<void()>& calls) {
+Graph Stream::record(const std::function<void()>& calls) { return make_graph(calls, false); }
+
+Graph Stream::record_in_order(const std::function<void()>& calls) {
+  return make_graph(calls, true);
+}
+
+Graph Stream::make_graph(const std::function<void()>& calls, bool in_order) {
   Graph graph;
   graph.state_ =
       std::make_shared<GraphState>(state().context(), state().record(calls), state().executor(),
-                                   state().context()->graph_compiler);
+                                   state().context()->graph_compiler, in_order);
   return graph;
 }
 

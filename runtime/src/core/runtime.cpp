@@ -144,6 +144,7 @@ std::vector<PluginInfo> Runtime::list_plugins(const Config& config) {
   Config lenient = config;
   lenient.overrides.clear();
   lenient.preload.clear();
+  lenient.tuning_file.clear();
   if (config.pipelines.empty()) lenient.aliases.clear();
   return registry::Registry(lenient, log).plugins();
 }
@@ -266,7 +267,8 @@ DeviceReport Runtime::describe_device(std::string_view device) const {
   return {.name = info.name,
           .model = info.model,
           .asynchronous = info.can.runs_gpu_code || info.can.isolates,
-          .uses_host_memory = info.can.reaches_host_memory};
+          .uses_host_memory = info.can.reaches_host_memory,
+          .cache_bytes = info.cache_bytes};
 }
 
 }  // namespace kerndock

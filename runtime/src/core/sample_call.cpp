@@ -60,6 +60,7 @@ SampleCall Stream::sample_call(const Kernel& kernel, const Launch& launch,
                       {stream.device().sms, bind::Absent::any_buffer});
 
   Random random(seed);
+  std::vector<AnyBuffer> changed;
   for (const schema::Parameter& parameter : call.signature->parameters) {
     if (!parameter.is_buffer() || !parameter.is_passed()) continue;
     const bind::Bound& given = call.bound[parameter.index];
@@ -71,12 +72,13 @@ SampleCall Stream::sample_call(const Kernel& kernel, const Launch& launch,
     } else if (parameter.role != Role::out) {
       upload_seeded(parameter, call, random, memory, *this);
     }
+    if (parameter.role == Role::inout) changed.push_back(memory);
     std::erase_if(named, [&](const Argument& some) { return some.name == parameter.name; });
     named.push_back(Argument::device(
         storage->buffers.emplace_back(memory.strided(layout.shape(), layout.strides()))));
     named.back().name = parameter.name;
   }
-  return {std::move(named), storage};
+  return {std::move(named), storage, std::move(changed)};
 }
 
 }  // namespace kerndock

@@ -27,17 +27,6 @@ void upload_bytes(StreamState& stream, const void* source, const Argument& targe
   });
 }
 
-/// The same, and it waits.
-void download_bytes(StreamState& stream, const Argument& source, void* target, std::size_t bytes,
-                    std::string_view action) {
-  const std::array touch{
-      command::touch_of(stream.device(), source, bytes, Access::read, action, "the buffer")};
-  stream.executor().transfer(touch, action, [&] {
-    if (bytes != 0) stream.executor().queue().download(target, source.data, bytes);
-  });
-  stream.timeline().synchronize();
-}
-
 /// Goes through the host, a piece at a time, and so waits for the source.
 void copy_between_devices(StreamState& stream, Argument source, Argument target) {
   const std::size_t bytes = command::check_copy(source, target);
@@ -54,7 +43,7 @@ void copy_between_devices(StreamState& stream, Argument source, Argument target)
   std::vector<std::byte> piece(std::min(bytes, std::size_t{64} << 20));
   for (std::size_t done = 0; done < bytes; done += piece.size()) {
     const std::size_t count = std::min(piece.size(), bytes - done);
-    download_bytes(reader, source, piece.data(), count, "copy");
+    reader.download(source, piece.data(), count, "copy");
     upload_bytes(writer, piece.data(), target, count, "copy");
     source.data = writable(source.data) + count;
     target.data = writable(target.data) + count;
@@ -62,6 +51,23 @@ void copy_between_devices(StreamState& stream, Argument source, Argument target)
 }
 
 }  // namespace
+
+void StreamState::download(const Argument& source, void* target, std::size_t bytes,
+                           std::string_view action) {
+  const std::array touch{
+      command::touch_of(device(), source, bytes, Access::read, action, "the buffer")};
+  executor_.transfer(touch, action, [&] {
+    if (bytes != 0) executor_.queue().download(target, source.data, bytes);
+  });
+  timeline().synchronize();
+}
+
+void StreamState::read_global(const registry::GlobalEntry& global, void* target) {
+  const std::unique_ptr<backend::Global> source =
+      global.plugin.global(global.schema, executor_.device());
+  executor_.step({}, "get_global", [&] { source->read(executor_.queue(), target); });
+  timeline().synchronize();
+}
 
 AnyBuffer Stream::allocate(Type type, const Shape& shape) {
   const Layout layout(shape);
@@ -109,7 +115,7 @@ void Stream::download_to(const AnyBuffer& buffer, const Argument& values) {
   const std::size_t bytes =
       command::check_host_side(values, source.type, source.count, Access::write, "download");
   state().check_is_running("download");
-  download_bytes(state(), source, writable(values.data), bytes, "download");
+  state().download(source, writable(values.data), bytes, "download");
 }
 
 void Stream::set_global_from(std::string_view name, const Argument& values) {
@@ -123,10 +129,7 @@ void Stream::get_global_to(std::string_view name, const Argument& values) {
   const manifest::GlobalSchema& global = entry->schema;
   command::check_host_side(values, global.type, global.count, Access::write, global.full_name);
   state().check_is_running("get_global");
-  command::Executor& executor = state().executor();
-  const std::unique_ptr<backend::Global> source = entry->plugin.global(global, executor.device());
-  executor.step({}, "get_global", [&] { source->read(executor.queue(), writable(values.data)); });
-  state().timeline().synchronize();
+  state().read_global(*entry, writable(values.data));
 }
 
 std::size_t Stream::global_bytes(std::string_view name) const {

@@ -74,6 +74,10 @@ class StreamState {
   [[nodiscard]] std::vector<OutputInfo> outputs(const KernelSlot& slot, const Launch& launch,
                                                 std::span<const Argument> arguments);
 
+  // These two wait. `action` is what messages call it.
+  void download(const Argument& source, void* target, std::size_t bytes, std::string_view action);
+  void read_global(const registry::GlobalEntry& global, void* target);
+
   /// Binds a call that `bind::spell_out` gave. The result lasts until the next.
   const bind::Binding& bind_without_outputs(const registry::KernelEntry& kernel,
                                             const Launch& launch, std::span<const Argument> named);

@@ -35,11 +35,12 @@ void check_names(const graph::Node& node, std::span<const Argument> values) {
 }  // namespace
 
 GraphState::GraphState(std::shared_ptr<void> runtime, std::vector<graph::Node> nodes,
-                       command::Executor& executor, graph::Compiler& compiler)
+                       command::Executor& executor, graph::Compiler& compiler, bool in_order)
     : runtime_(std::move(runtime)),
       device_(executor.device()),
       compiler_(compiler),
       nodes_(std::move(nodes)),
+      schedule_(in_order),
       lowering_(nodes_, schedule_, *executor.timeline().pool(), compiler) {
   for (std::size_t call = 0; call < nodes_.size(); ++call) {
     const command::Command& command = nodes_[call].command;
@@ -72,7 +73,7 @@ void GraphState::replay(command::Executor& executor) {
 }
 
 void GraphState::optimize(const graph::Lowering::GetExecutor& executor) {
-  if (!compiler_.why_off(device_.info()).empty()) return;
+  if (schedule_.is_in_order() || !compiler_.why_off(device_.info()).empty()) return;
   auto lock = take_turn();
   lowering_.prepare(executor);
   const std::shared_ptr<graph::Job> job = lowering_.make_job();

@@ -26,7 +26,7 @@ class GraphState {
  public:
   /// `runtime` keeps the compiler and the executor's device alive.
   GraphState(std::shared_ptr<void> runtime, std::vector<graph::Node> nodes,
-             command::Executor& executor, graph::Compiler& compiler);
+             command::Executor& executor, graph::Compiler& compiler, bool in_order);
 
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] const std::shared_ptr<void>& runtime() const { return runtime_; }

@@ -25,7 +25,8 @@ Lowering::Lowering(std::span<Node> nodes, Schedule& schedule, memory::Pool& pool
     : nodes_(nodes),
       schedule_(schedule),
       pool_(pool),
-      optimization_(compiler, pool.device().info()),
+      optimization_(compiler, schedule.is_in_order() ? "it was recorded in order"
+                                                     : compiler.why_off(pool.device().info())),
       is_changed_(nodes.size()),
       belongings_(nodes.size()) {}
 

@@ -13,9 +13,9 @@ constexpr std::size_t most_patience = 3 << 10;
 
 }  // namespace
 
-Optimization::Optimization(Compiler& compiler, const backend::DeviceInfo& device)
+Optimization::Optimization(Compiler& compiler, std::string why_off)
     : compiler_(compiler),
-      why_plain_(compiler.why_off(device)),
+      why_plain_(std::move(why_off)),
       patience_(why_plain_.empty() ? least_patience : 0),
       replays_left_(patience_) {
   if (why_plain_.empty()) why_plain_ = "the graph has not been optimized yet";

@@ -15,7 +15,8 @@ namespace kerndock::graph {
 
 class Optimization {
  public:
-  Optimization(Compiler& compiler, const backend::DeviceInfo& device);
+  /// It never starts by itself if there is a reason `why_off`.
+  Optimization(Compiler& compiler, std::string why_off);
   Optimization(const Optimization&) = delete;
   Optimization& operator=(const Optimization&) = delete;
   ~Optimization() { abandon(); }

@@ -48,7 +48,7 @@ const Dependencies& Schedule::dependencies() {
   if (planned_.size() == calls_.size() && conflict_as_before(planned_, calls_, changed_)) {
     for (const std::size_t call : changed_) planned_[call] = calls_[call];
   } else {
-    Dependencies fresh = plan_dependencies(calls_);
+    Dependencies fresh = plan_dependencies(calls_, in_order_ ? 1 : max_graph_width);
     if (fresh != dependencies_) ++version_;
     dependencies_ = std::move(fresh);
     planned_ = calls_;

@@ -16,6 +16,11 @@ namespace kerndock::graph {
 
 class Schedule {
  public:
+  /// If `in_order`, each call waits for the one before, whatever they touch.
+  explicit Schedule(bool in_order = false) : in_order_(in_order) {}
+
+  [[nodiscard]] bool is_in_order() const { return in_order_; }
+
   /// Calls are numbered from 0, as they are added.
   void add(const command::Effects& call);
   void change(std::size_t call, const command::Effects& effects);
@@ -38,6 +43,7 @@ class Schedule {
   void count_in(const Footprint& call);
   void count_out(const Footprint& call);
 
+  bool in_order_;
   std::vector<Footprint> calls_;
   std::vector<Footprint> planned_;  ///< As they were for `dependencies_`.
   std::vector<std::size_t> changed_;

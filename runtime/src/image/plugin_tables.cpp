@@ -181,6 +181,21 @@ std::string read_manifest(const kerndock_plugin& plugin) {
   return without_version_line(plugin.manifest != nullptr ? plugin.manifest : "");
 }
 
+std::string read_text_section(const Elf& library, std::string_view name, std::size_t limit) {
+  const Elf64_Shdr* section = library.find(name);
+  if (section == nullptr) return "";
+  if (section->sh_size > limit + 1) {
+    fail(Code::bad_plugin, "its {} is larger than the limit of {} bytes", name, limit);
+  }
+  return std::string(string_at(library.contents(*section), 0, name));
+}
+
+PluginNotes read_notes(const kerndock_plugin& plugin) {
+  if (plugin.size < offsetof(kerndock_plugin, tuning) + sizeof plugin.tuning) return {};
+  return {plugin.sources != nullptr ? plugin.sources : "",
+          plugin.tuning != nullptr ? plugin.tuning : ""};
+}
+
 PluginTables read_tables(const kerndock_plugin& plugin, const std::shared_ptr<const void>& owner) {
   return TableReader(std::nullopt, owner).plugin(&plugin);
 }

@@ -31,6 +31,8 @@ struct BuildSettings {
   std::optional<bool> cpu;
   /// `cpu = "source"`: required, and not by way of PTX.
   bool cpu_from_source = false;
+  /// Whether a built plugin carries the files of its kernels that have constants.
+  bool embed_sources = true;
 };
 
 /// Throws unless `define` is `NAME` or `NAME=VALUE`, and can't reach past its own line.

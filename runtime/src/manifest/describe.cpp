@@ -81,6 +81,9 @@ KernelInfo describe(const schema::KernelSchema& kernel) {
                   .args = kernel.args,
                   .backward = kernel.backward,
                   .size_rules = size_rules_of(kernel.signatures.front())};
+  for (const schema::Constant& constant : kernel.constants) {
+    info.constants.emplace_back(constant.name, constant.values);
+  }
   for (const schema::Step& step : kernel.signatures.front().steps) {
     info.steps.push_back(step.spelling);
   }

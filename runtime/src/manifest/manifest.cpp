@@ -9,6 +9,7 @@
 #include "manifest/meta.hpp"
 #include "manifest/read_backward.hpp"
 #include "manifest/read_build.hpp"
+#include "manifest/read_constants.hpp"
 #include "manifest/read_kernel.hpp"
 #include "manifest/read_variant.hpp"
 #include "manifest/spelled_out.hpp"
@@ -33,6 +34,24 @@ void link_sources(const TomlValue& kernels, Manifest& manifest) {
     item.listed_sources = std::move(item.sources);
     item.sources = {manifest.linked.first_of(item.listed_sources.front())};
   });
+}
+
+void settle_constants(const TomlValue& kernels, Manifest& manifest) {
+  share_macros(kernels.members(), manifest.kernels);
+  for (const schema::KernelSchema& kernel : manifest.kernels) {
+    if (kernel.constants.empty()) continue;
+    const TomlValue& constants =
+        kernels.members()[&kernel - manifest.kernels.data()].at("constants");
+    constants.blame([&] { check_is_not_defined(kernel, manifest.build.defines); });
+    const std::string file = file_of(kernel.sources.front());
+    const auto is_in_file = [&](const GlobalSchema& global) { return global.sources[0] == file; };
+    if (file != kernel.sources.front() && std::ranges::any_of(manifest.globals, is_in_file)) {
+      constants.refuse(
+          text("an earlier kernel of {} gives one of these another default, and the two can't be "
+               "compiled apart, since they share its globals; give them different names",
+               file));
+    }
+  }
 }
 
 /// Reads `f32`, `f32[9]` or `f32[3, 3]`.
@@ -160,6 +179,7 @@ Manifest parse_manifest(std::string source, std::string origin) {
   }
   read_backwards(kernels.members(), manifest.kernels);
   link_sources(kernels, manifest);
+  settle_constants(kernels, manifest);
   manifest.source = std::move(source);
   manifest.origin = std::move(origin);
   return manifest;

@@ -46,11 +46,11 @@ struct GlobalSchema {
 struct Manifest {
   std::string name;
   std::string version;
-  std::string doc;
-  Meta meta;
-  std::vector<Requirement> requirements;
+  std::string doc{};
+  Meta meta{};
+  std::vector<Requirement> requirements{};
   std::vector<schema::KernelSchema> kernels;
-  std::vector<GlobalSchema> globals;
+  std::vector<GlobalSchema> globals{};
   BuildSettings build;
   LinkedFiles linked;
 

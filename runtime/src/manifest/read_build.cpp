@@ -51,8 +51,9 @@ const std::string& read_line(const TomlValue& value) {
 }
 
 BuildSettings read_build(const TomlValue& table) {
-  table.allow_only({"include", "defines", "flags", "archs", "link", "cpu"});
+  table.allow_only({"include", "defines", "flags", "archs", "link", "cpu", "embed_sources"});
   BuildSettings build;
+  if (const TomlValue* embed = table.find("embed_sources")) build.embed_sources = embed->boolean();
   if (const TomlValue* cpu = table.find("cpu")) read_cpu(*cpu, build);
   if (const TomlValue* defines = table.find("defines")) build.defines = read_defines(*defines);
   for (const TomlValue& folder : listed(table, "include")) {

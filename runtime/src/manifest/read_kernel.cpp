@@ -8,6 +8,7 @@
 #include "manifest/keys.hpp"
 #include "manifest/meta.hpp"
 #include "manifest/read_args.hpp"
+#include "manifest/read_constants.hpp"
 #include "manifest/read_signature.hpp"
 #include "manifest/read_steps.hpp"
 #include "manifest/read_variant.hpp"
@@ -89,7 +90,7 @@ bool read_host(const TomlValue& kernel) {
     return false;
   }
   for (const char* key :
-       {"threads", "grid", "block", "shared", "cluster", "cooperative", "pointwise"}) {
+       {"threads", "grid", "block", "shared", "cluster", "cooperative", "pointwise", "constants"}) {
     if (const TomlValue* value = kernel.find(key)) {
       value->refuse(text("a host function is not launched, so it has no {}", key));
     }
@@ -151,12 +152,14 @@ void read_what_hosts_learn(const TomlValue& table, schema::KernelSchema& kernel)
   }
 }
 
-void read_signatures(const TomlValue& table, schema::KernelSchema& kernel) {
+void read_signatures(const TomlValue& table, const NamedIntegers& constants,
+                     schema::KernelSchema& kernel) {
   const std::vector<const TomlValue*> variants = list_variants(table);
   std::size_t count = 0;
   for (const schema::TypeBindings& types : read_types(table.find("types"))) {
-    schema::Signature signature =
-        read_signature(table.at("params"), types, is_set(table, "may_overlap"));
+    schema::Signature signature = read_signature(
+        table.at("params"), schema::Scope(types, constants), is_set(table, "may_overlap"));
+    check_constants_names(table, signature);
     if (const TomlValue* args = table.find("args")) read_args(*args, signature);
     if (const TomlValue* steps = table.find("steps")) read_steps(*steps, signature);
     for (std::size_t i = 0; i < variants.size(); ++i) {
@@ -176,13 +179,14 @@ void read_signatures(const TomlValue& table, schema::KernelSchema& kernel) {
 }  // namespace
 
 schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plugin,
-                                 const std::vector<std::string>& globals) {
+                                 const std::vector<std::string>& globals,
+                                 const NamedIntegers* constants) {
   check_key_is_name(table, "kernel");
   table.allow_only({"doc",      "source",      "entry",    "params",  "threads",     "grid",
                     "block",    "tunable",     "shared",   "require", "types",       "variants",
                     "in_place", "may_overlap", "barrier",  "cluster", "cooperative", "overridable",
                     "host",     "check",       "expects",  "args",    "meta",        "implements",
-                    "private",  "steps",       "backward", "saved",   "pointwise"});
+                    "private",  "steps",       "backward", "saved",   "pointwise",   "constants"});
   schema::KernelSchema kernel;
   kernel.name = table.key();
   kernel.full_name = plugin + "." + kernel.name;
@@ -195,7 +199,9 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   if (!is_made_of_steps(table)) kernel.sources = read_sources(table.at("source"), kernel.host);
   read_what_hosts_learn(table, kernel);
 
-  read_signatures(table, kernel);
+  kernel.constants = read_constants(table);
+  read_signatures(table, constants != nullptr ? *constants : schema::defaults_of(kernel.constants),
+                  kernel);
   check_types_are_used(table.find("types"), kernel.signatures.front());
   if (!kernel.is_launched() && !kernel.signatures.front().descriptors.empty()) {
     table.at("params").refuse(

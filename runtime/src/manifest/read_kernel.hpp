@@ -10,8 +10,9 @@
 
 namespace kerndock::manifest {
 
-/// `globals` are the names of the plugin's.
+/// `globals` are the names of the plugin's. With no `constants`, each has its default.
 schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plugin,
-                                 const std::vector<std::string>& globals);
+                                 const std::vector<std::string>& globals,
+                                 const NamedIntegers* constants = nullptr);
 
 }  // namespace kerndock::manifest

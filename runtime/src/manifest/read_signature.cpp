@@ -106,7 +106,7 @@ class ItemReader {
 
 /// A name that stands alone as an extent or a stride of a passed buffer can be inferred from it.
 void declare_extent(std::string_view extent, schema::Signature& signature) {
-  if (!is_identifier(extent)) return;
+  if (!is_identifier(extent) || signature.scope.constant(extent)) return;
   const schema::Parameter* named = signature.find(extent);
   if (named == nullptr) {
     if (!signature.scope.find(extent)) signature.scope.add(std::string(extent));
@@ -180,10 +180,9 @@ void note_inputs(const schema::Expression& expression, schema::Signature& signat
   }
 }
 
-schema::Signature read_signature(const TomlValue& params, schema::TypeBindings types,
-                                 bool may_overlap) {
+schema::Signature read_signature(const TomlValue& params, schema::Scope scope, bool may_overlap) {
   schema::Signature signature;
-  signature.scope = schema::Scope(std::move(types));
+  signature.scope = std::move(scope);
   const std::vector<ItemReader::Item> items = ItemReader(signature).read(params);
 
   const auto for_each_parameter = [&](const auto& action) {

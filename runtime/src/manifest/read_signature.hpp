@@ -10,9 +10,9 @@
 
 namespace kerndock::manifest {
 
-/// Reads a kernel's `params` for one choice of its types. The variants are left for the caller.
-schema::Signature read_signature(const TomlValue& params, schema::TypeBindings types,
-                                 bool may_overlap);
+/// Reads a kernel's `params` with the types and constants of `scope`, which has no names yet. The
+/// variants are left for the caller.
+schema::Signature read_signature(const TomlValue& params, schema::Scope scope, bool may_overlap);
 
 /// Notes that the scalars which `expression` reads must fit its arithmetic.
 void note_inputs(const schema::Expression& expression, schema::Signature& signature);

@@ -9,7 +9,7 @@ bool is_made_of_steps(const TomlValue& kernel) {
   if (kernel.find("steps") == nullptr) return false;
   for (const char* key :
        {"source", "entry", "host", "variants", "threads", "grid", "block", "tunable", "shared",
-        "cluster", "cooperative", "overridable", "expects", "pointwise"}) {
+        "cluster", "cooperative", "overridable", "expects", "pointwise", "constants"}) {
     if (const TomlValue* value = kernel.find(key)) {
       value->refuse(text("a kernel with steps has no code of its own, so it has no {}", key));
     }

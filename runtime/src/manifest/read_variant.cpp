@@ -113,6 +113,9 @@ class VariantReader {
       }
       variant_.entry = replace_all(variant_.entry, placeholder, schema::cuda_spelling(type));
     }
+    for (const auto& [name, value] : signature_.scope.constants()) {
+      variant_.entry = replace_all(variant_.entry, "{" + name + "}", std::to_string(value));
+    }
     if (entry != nullptr) entry->blame([&] { check_spelling("entry", variant_.entry); });
   }
 
@@ -131,7 +134,10 @@ class VariantReader {
   void add_conditions(const TomlValue* conditions, schema::Clause::Kind kind) {
     if (conditions == nullptr) return;
     for (const TomlValue& condition : conditions->one_or_more()) {
-      clauses_.push_back({kind, schema::slot::none, compile(condition)});
+      schema::Expression expression = compile(condition);
+      // Many that are on constants alone would slow each call.
+      if (expression.inputs().empty() && expression.holds(nullptr)) continue;
+      clauses_.push_back({kind, schema::slot::none, std::move(expression)});
     }
   }
 
@@ -232,7 +238,7 @@ void check_spelling(std::string_view key, std::string_view spelling) {
   for (const char c : spelling) {
     if (!is_name_character(c) && punctuation.find(c) == std::string_view::npos) {
       fail(Code::bad_manifest, "{} '{}' can't hold '{}'{}", key, spelling, c,
-           c == '{' ? "; only a name from `types` may stand in braces" : "");
+           c == '{' ? "; only a name from `types` or `constants` may stand in braces" : "");
     }
     depth += static_cast<int>(c == '(' || c == '<') - static_cast<int>(c == ')' || c == '>');
     balanced = balanced && depth >= 0 && (c != ',' || depth > 0);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "manifest/read_build.hpp"
+#include "schema/constants.hpp"
 
 namespace kerndock::manifest {
 
@@ -14,6 +15,18 @@ std::optional<SourceKind> source_kind(std::string_view path) {
   if (path.ends_with(".cubin")) return SourceKind::cubin;
   if (path.ends_with(".fatbin")) return SourceKind::fatbin;
   return std::nullopt;
+}
+
+std::string name_of_code(std::string_view source, const NamedIntegers& constants,
+                         std::string_view function) {
+  return text("{} with {}{}{}", file_of(source), schema::spell(constants),
+              function.empty() ? "" : " for ", function);
+}
+
+std::string file_of(std::string_view code) {
+  if (source_kind(code)) return std::string(code);
+  // A constant may be called `with` too, but nothing after the file has a dot.
+  return std::string(code.substr(0, code.find(" with ", code.rfind('.'))));
 }
 
 std::vector<std::string> read_sources(const TomlValue& value, bool host) {

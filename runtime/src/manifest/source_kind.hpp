@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/toml.hpp"
+#include "kerndock/tuning.hpp"
 
 namespace kerndock::manifest {
 
@@ -17,6 +18,13 @@ std::optional<SourceKind> source_kind(std::string_view path);
 constexpr bool is_prebuilt(SourceKind kind) {
   return kind != SourceKind::cuda && kind != SourceKind::host;
 }
+
+/// What a plugin calls a file's code that is compiled with other constants than the rest of it, and
+/// maybe for one function alone: `k.cu with TILE = 16 for sum<f32>`.
+std::string name_of_code(std::string_view source, const NamedIntegers& constants,
+                         std::string_view function = "");
+/// The file in such a name. A file's own is returned as it is.
+std::string file_of(std::string_view code);
 
 /// `host` says whether they are for a host function.
 std::vector<std::string> read_sources(const TomlValue& value, bool host);

@@ -34,7 +34,8 @@ void check_spelled_out_size(const TomlValue& kernels) {
     std::size_t own = 0;
     for (const TomlValue& value : kernel.members()) {
       const std::string& key = value.key();
-      if (key != "doc" && key != "meta" && key != "check" && key != "variants" && key != "types") {
+      if (key != "doc" && key != "meta" && key != "check" && key != "variants" && key != "types" &&
+          key != "constants") {
         own += value.key().size() + spelled_size(value);
       }
     }

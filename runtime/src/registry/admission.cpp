@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/hash.hpp"
 #include "config/settings.hpp"
 
 namespace kerndock::registry {
@@ -68,7 +69,7 @@ std::unique_ptr<Plugin> Admission::admit_unsigned(std::unique_ptr<Plugin> plugin
   const std::string& name = plugin->manifest().name;
   if (standing != Standing::installed || config::allows_by_name(config_, name)) return plugin;
   // The name alone won't do, since it may have been another plugin's.
-  const bool is_named = old.contains(name);
+  const bool is_named = old.plugins.contains(name);
   if (is_named) {
     auto frozen = with_context(plugin->location(), [&] { return plugin->frozen(); });
     if (frozen && compare_with_lock(old, *frozen).empty()) return frozen;
@@ -106,6 +107,20 @@ bool Admission::prefers(const Plugin& plugin) const try {
   return frozen && compare_with_lock(*lock_, *frozen).empty();
 } catch (const Error&) {
   return false;  // `admit` says what is wrong with it.
+}
+
+std::vector<config::TunedEntry> Admission::admit_tuning(const fs::path& base) const {
+  if (config_.tuning_file.empty()) return {};
+  const fs::path file = base / config_.tuning_file;
+  std::string bytes = config::read_tuning_bytes(file);
+  if (!lock_) check_private(file);
+  if (lock_ && lock_->tuning != sha256(bytes)) {
+    fail(Code::bad_config,
+         "the SHA-256 of the tuning file {} is {}, but the lock file has {}; `kerndock lock` "
+         "renews that",
+         file.native(), sha256(bytes), lock_->tuning.empty() ? "none" : lock_->tuning);
+  }
+  return config::decode_tuning(std::move(bytes), file);
 }
 
 void Admission::check_again(const Plugin& plugin) const {

@@ -37,9 +37,14 @@ class Admission {
   [[nodiscard]] std::unique_ptr<Plugin> admit(std::unique_ptr<Plugin> plugin,
                                               Standing standing) const;
   /// Whether the lock lists a plugin of that name, with whatever sums.
-  [[nodiscard]] bool names(const std::string& name) const { return lock_ && lock_->contains(name); }
+  [[nodiscard]] bool names(const std::string& name) const {
+    return lock_ && lock_->plugins.contains(name);
+  }
   /// Whether the lock lists it, where a signature could admit a namesake that the lock doesn't.
   [[nodiscard]] bool prefers(const Plugin& plugin) const;
+  /// The entries of the deployment's tuning file, if it has one. Throws if that is wrong, or the
+  /// lock doesn't have it.
+  [[nodiscard]] std::vector<config::TunedEntry> admit_tuning(const fs::path& base) const;
   /// Throws if one that was admitted earlier no longer may.
   void check_again(const Plugin& plugin) const;
   /// Throws if anyone may write `path`. In a sticky folder, such as /tmp, others can add files but

@@ -18,6 +18,18 @@ std::optional<std::string> manifest_in(const InputFile& file) {
   return image::read_manifest_section(image::Elf(file.bytes()));
 }
 
+std::vector<config::TunedEntry> tuning_in(const InputFile& file, const std::string& location) {
+  return config::parse_tuning(
+      image::read_text_section(image::Elf(file.bytes()), image::tuning_section,
+                               config::max_tuning_bytes),
+      location + "'s built-in tuning");
+}
+
+std::string sources_in(const InputFile& file) {
+  return image::read_text_section(image::Elf(file.bytes()), image::sources_section,
+                                  compile::max_embedded_text);
+}
+
 class BuiltPlugin : public Plugin {
  public:
   using Plugin::Plugin;
@@ -30,6 +42,18 @@ class BuiltPlugin : public Plugin {
     return backend::images_from(*images_, sources);
   }
 
+  [[nodiscard]] std::unique_ptr<compile::Sources> sources() const final {
+    return std::make_unique<compile::Sources>(embedded().files, location());
+  }
+
+  /// One that no `kerndock build` made has no sums.
+  [[nodiscard]] std::string source_sum(const std::string& file) const final {
+    const auto& sums = embedded().sums;
+    if (sums.contains(file)) return sums.at(file);
+    if (const std::optional<InputFile> copy = library()) return sha256(copy->bytes());
+    fail(Code::unsupported, "{} has no record of its sources; build it again", manifest().name);
+  }
+
  protected:
   [[nodiscard]] std::unique_lock<ForkSafeMutex> lock_loading() const {
     return std::unique_lock(mutex_);
@@ -37,8 +61,17 @@ class BuiltPlugin : public Plugin {
 
  private:
   [[nodiscard]] virtual std::vector<image::Image> load() = 0;
+  /// The text of that part of it. The caller holds the lock for these two.
+  [[nodiscard]] virtual std::string read_sources() const = 0;
+
+  [[nodiscard]] const compile::EmbeddedSources& embedded() const {
+    const std::lock_guard lock(mutex_);
+    if (!embedded_) embedded_ = compile::parse_embedded(read_sources());
+    return *embedded_;
+  }
 
   mutable ForkSafeMutex mutex_;
+  mutable std::optional<compile::EmbeddedSources> embedded_;
   std::optional<std::vector<image::Image>> images_;
 };
 
@@ -57,9 +90,13 @@ class LibraryPlugin final : public BuiltPlugin {
 
   [[nodiscard]] std::unique_ptr<Plugin> frozen() const override {
     const InputFile copy = checked_copy();
-    return std::make_unique<LibraryPlugin>(manifest(), location(),
-                                           Sums{{"library", sha256(copy.bytes())}});
+    auto made = std::make_unique<LibraryPlugin>(manifest(), location(),
+                                                Sums{{"library", sha256(copy.bytes())}});
+    made->set_built_in_tuning(tuning_in(copy, location()));
+    return made;
   }
+
+  [[nodiscard]] std::optional<InputFile> library() const override { return verified_copy(); }
 
  private:
   [[nodiscard]] FileStatus status() const { return file_status(location()).value_or(FileStatus{}); }
@@ -73,21 +110,32 @@ class LibraryPlugin final : public BuiltPlugin {
     return copy;
   }
 
+  [[nodiscard]] InputFile verified_copy() const {
+    InputFile copy = checked_copy();
+    if (!locked().empty() && sha256(copy.bytes()) != locked().begin()->second) {
+      fail(Code::bad_plugin, "its SHA-256 is no longer the one {}",
+           signer() ? "whose signature was verified; reload it" : "in the lock file");
+    }
+    return copy;
+  }
+
+  [[nodiscard]] std::string read_sources() const override {
+    return stamp_.empty() ? sources_in(verified_copy()) : sources_;
+  }
+
   [[nodiscard]] std::vector<image::Image> load() override {
     const FileStatus before = status();
-    const InputFile copy = checked_copy();
+    const InputFile copy = verified_copy();
     if (status().stamp() != before.stamp()) fail(Code::bad_plugin, "it is being written");
     // A file's time moves in ticks, so it can't show a change that comes soon after another.
     const bool is_fresh = std::chrono::system_clock::now().time_since_epoch() -
                               std::chrono::nanoseconds(before.changed) <
                           std::chrono::seconds(2);
-    const std::string sum = is_fresh || !locked().empty() ? sha256(copy.bytes()) : "";
-    if (!locked().empty() && sum != locked().begin()->second) {
-      fail(Code::bad_plugin, "its SHA-256 is no longer the one {}",
-           signer() ? "whose signature was verified; reload it" : "in the lock file");
-    }
+    std::string sum = locked().empty() ? "" : locked().begin()->second;
+    if (sum.empty() && is_fresh) sum = sha256(copy.bytes());
     image::verify_checksum(copy.bytes());
     std::vector<image::Image> images = load_library(copy, is_isolated());
+    sources_ = sources_in(copy);
     stamp_ = before.stamp();
     sum_ = sum;
     return images;
@@ -96,6 +144,7 @@ class LibraryPlugin final : public BuiltPlugin {
   // Of the file that was loaded.
   std::string stamp_;
   std::string sum_;
+  std::string sources_;
 };
 
 class StaticPlugin final : public BuiltPlugin {
@@ -104,9 +153,16 @@ class StaticPlugin final : public BuiltPlugin {
       : BuiltPlugin(
             manifest::parse_manifest(image::read_manifest(tables), "a static plugin's manifest"),
             "the executable"),
-        tables_(tables) {}
+        tables_(tables) {
+    set_built_in_tuning(config::parse_tuning(image::read_notes(tables).tuning,
+                                             manifest().name + "'s built-in tuning"));
+  }
 
  private:
+  [[nodiscard]] std::string read_sources() const override {
+    return std::string(image::read_notes(tables_).sources);
+  }
+
   [[nodiscard]] std::vector<image::Image> load() override {
     if (is_isolated()) {
       fail(Code::bad_config,
@@ -144,7 +200,10 @@ std::unique_ptr<Plugin> read_library_plugin(const fs::path& path) {
   std::optional<std::string> source =
       with_context(path.native(), [&] { return manifest_in(file); });
   if (!source) return nullptr;
-  return std::make_unique<LibraryPlugin>(manifest::parse_manifest(std::move(*source), path), path);
+  auto plugin =
+      std::make_unique<LibraryPlugin>(manifest::parse_manifest(std::move(*source), path), path);
+  plugin->set_built_in_tuning(with_context(path.native(), [&] { return tuning_in(file, path); }));
+  return plugin;
 }
 
 std::vector<const kerndock_plugin*> static_plugins() {

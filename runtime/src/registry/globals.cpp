@@ -5,6 +5,15 @@
 #include "base/fail.hpp"
 
 namespace kerndock::registry {
+namespace {
+
+void write_now(backend::Global& global, backend::Device& device, std::string_view bytes) {
+  const std::unique_ptr<backend::Queue> queue = device.make_queue(0);
+  global.write(*queue, bytes);
+  queue->synchronize();
+}
+
+}  // namespace
 
 void HostGlobals::add_version(const std::shared_ptr<GlobalsHolder>& version) {
   const std::lock_guard lock(mutex_);
@@ -15,17 +24,25 @@ void HostGlobals::add_version(const std::shared_ptr<GlobalsHolder>& version) {
       fail(Code::bad_plugin, "it drops or changes {}, which the host has set",
            value.global.full_name);
     }
-    const std::unique_ptr<backend::Queue> queue = device.make_queue(0);
-    its->write(*queue, value.bytes);
-    queue->synchronize();
+    write_now(*its, device, value.bytes);
   }
   std::erase_if(versions_, [](const auto& known) { return known.expired(); });
   versions_.push_back(version);
 }
 
+void HostGlobals::add_copy(
+    backend::Device& device, const std::function<bool()>& enlist,
+    const std::function<std::unique_ptr<backend::Global>(const std::string&)>& find) {
+  const std::lock_guard lock(mutex_);
+  if (!enlist()) return;
+  for (const auto& [key, value] : values_) {
+    const auto its = key.second == &device ? find(key.first) : nullptr;
+    if (its) write_now(*its, device, value.bytes);
+  }
+}
+
 void HostGlobals::set(GlobalsHolder& own, const manifest::GlobalSchema& global,
                       backend::Device& device, backend::Queue& queue, std::string_view bytes) {
-  own.global_like(global, device)->write(queue, bytes);
   std::vector<std::shared_ptr<GlobalsHolder>> live;
   std::unique_lock lock(mutex_);
   for (const std::weak_ptr<GlobalsHolder>& version : versions_) {
@@ -35,6 +52,8 @@ void HostGlobals::set(GlobalsHolder& own, const manifest::GlobalSchema& global,
   value.global = global;
   value.bytes = bytes;
   lock.unlock();
+  // Only now, so that a copy which is being added gets it one way or the other.
+  own.global_like(global, device)->write(queue, bytes);
   for (const std::shared_ptr<GlobalsHolder>& version : live) {
     // An old version's files may have gone, and its graphs have loaded all that they use.
     const bool is_wanted = version == live.back() || version->has_loaded(global, device);

@@ -1,5 +1,7 @@
 #include "registry/linkage.hpp"
 
+#include "registry/kernel_tuning.hpp"
+
 #include <algorithm>
 
 #include "base/fail.hpp"
@@ -17,6 +19,7 @@ std::string describe_circle(std::span<const std::string> circle) {
 
 void Callee::load_all(backend::Device& device) const {
   kernel->load_all(device);
+  if (kernel->tuning) kernel->tuning->load_all(device);
   for (const schema::Step& step : kernel->schema.signatures.front().steps) {
     with_context(kernel->schema.full_name, [&] { linkage->find(step.callee).load_all(device); });
   }

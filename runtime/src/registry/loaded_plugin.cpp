@@ -30,6 +30,19 @@ void check_parameters(const schema::Signature& signature, const backend::Functio
   schema::check_parameter_places(signature, places);
 }
 
+/// Null if the module doesn't list it.
+std::unique_ptr<backend::Global> global_in(backend::Module& module,
+                                           const manifest::GlobalSchema& global) {
+  const image::Symbol* symbol = module.image().find("@" + global.name);
+  if (symbol == nullptr) return nullptr;
+  std::unique_ptr<backend::Global> found = module.global(*symbol);
+  if (found->size() != global.bytes()) {
+    fail(Code::bad_manifest, "it has {} bytes in the schema, but {} in the code", global.bytes(),
+         found->size());
+  }
+  return found;
+}
+
 }  // namespace
 
 /// The use of one source's code on a device.
@@ -85,6 +98,9 @@ void KernelEntry::warn_of_unmet(const Launch& launch) {
 
 const Callable& KernelEntry::load(backend::Device& device, const schema::Signature& signature,
                                   const schema::Variant& variant) {
+  if (schema.choice && !variant.is_left_out) {
+    with_context(schema.full_name, [&] { plugin.load_with_globals(schema, device); });
+  }
   const LoadedPlugin::Loading loading(plugin, schema.sources, device);
   LoadedPlugin::LoadedSource& source = loading.source;
   std::atomic<const Loaded*>& first = loaded_[variant.index];
@@ -167,10 +183,13 @@ bool LoadedPlugin::is_revoked() const {
 
 std::vector<image::Image> LoadedPlugin::images(std::span<const std::string> sources,
                                                const backend::DeviceInfo& device) const {
-  if (const std::lock_guard lock(sources_mutex_); !objection_.empty()) {
-    fail(Code::bad_plugin, "can't load {}", objection_);
-  }
+  check_is_not_revoked();
   return plugin_->images(sources, device, jit_);
+}
+
+void LoadedPlugin::check_is_not_revoked() const {
+  const std::lock_guard lock(sources_mutex_);
+  if (!objection_.empty()) fail(Code::bad_plugin, "can't load {}", objection_);
 }
 
 LoadedPlugin::LoadedSource& LoadedPlugin::loaded_source(const std::vector<std::string>& sources) {
@@ -202,10 +221,12 @@ void LoadedPlugin::open_as(LoadedPlugin& old) {
 
 backend::Module& LoadedPlugin::module_of(LoadedSource& source, backend::Device& device,
                                          const std::vector<std::string>& sources,
-                                         bool is_host_code) {
+                                         const schema::KernelSchema* kernel) {
   std::unique_ptr<backend::Module>& module = source.modules[&device];
   if (!module) {
-    std::vector<image::Image> all = images(sources, device.info());
+    std::vector<image::Image> all =
+        kernel != nullptr ? images_of(*kernel, device.info()) : images(sources, device.info());
+    const bool is_host_code = kernel != nullptr && kernel->host;
     backend::worker::RemotePlugin* remote = remote_on(device);
     module = remote != nullptr ? remote->load(all, sources, is_host_code) : device.load(all);
     const image::Image& image = module->image();
@@ -223,6 +244,7 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
                                      const schema::Variant& variant) {
   Callable callable;
   if (kernel.has_steps()) return callable;
+  if (variant.is_left_out) fail(Code::bad_argument, "this configuration is for another function");
   const image::Symbol* symbol = nullptr;
   if (kernel.host && !plugin_->is_isolated()) {
     if (source.host_images.empty()) source.host_images = images(kernel.sources, device.info());
@@ -233,7 +255,14 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
     callable.host_code = source.host_images.front().owner;
     for (const schema::Formal& formal : signature.formals) callable.formals.push_back(&formal);
   } else {
-    backend::Module& module = module_of(source, device, kernel.sources, kernel.host);
+    backend::Module& module = module_of(source, device, kernel.sources, &kernel);
+    const std::string file = manifest::file_of(kernel.sources.front());
+    if (!kernel.choice && file != kernel.sources.front() && module.has_writable_globals()) {
+      fail(Code::bad_manifest,
+           "an earlier kernel of {} gives one of its constants another default, and the two can't "
+           "be compiled apart, since they share __device__ variables; give them different names",
+           file);
+    }
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, kernel.full_name, true);
     check_parameters(signature, *callable.function);
@@ -262,19 +291,38 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
   return callable;
 }
 
+void LoadedPlugin::load_with_globals(const schema::KernelSchema& configured,
+                                     backend::Device& device) {
+  if (!has_own_code(configured) || globals_.empty()) return;
+  backend::Module& module = module_of(Loading(*this, configured.sources, device).source, device,
+                                      configured.sources, &configured);
+  const auto enlist = [&] {
+    const std::lock_guard lock(sources_mutex_);
+    return copies_.emplace(&device, &module).second;
+  };
+  host_globals_->add_copy(device, enlist, [&](const std::string& name) {
+    const auto own = std::ranges::find(globals_, name, [](auto& each) { return each.schema.name; });
+    return own != globals_.end() ? global_in(module, own->schema) : nullptr;
+  });
+}
+
 std::unique_ptr<backend::Global> LoadedPlugin::global(const manifest::GlobalSchema& global,
                                                       backend::Device& device) {
   const Loading loading(*this, global.sources, device);
-  return with_context(global.full_name, [&] {
-    backend::Module& module = module_of(loading.source, device, global.sources);
-    const image::Symbol* symbol = module.image().find("@" + global.name);
-    if (symbol == nullptr) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
-    std::unique_ptr<backend::Global> found = module.global(*symbol);
-    if (found->size() != global.bytes()) {
-      fail(Code::bad_manifest, "it has {} bytes in the schema, but {} in the code", global.bytes(),
-           found->size());
+  return with_context(global.full_name, [&]() -> std::unique_ptr<backend::Global> {
+    backend::Module& module = module_of(loading.source, device, global.sources, nullptr);
+    std::vector<std::unique_ptr<backend::Global>> all;
+    all.push_back(global_in(module, global));
+    if (!all.front()) fail(Code::bad_plugin, "its {} doesn't list it", module.image().label());
+    std::unique_lock lock(sources_mutex_);
+    const auto copies = copies_;
+    lock.unlock();
+    for (const auto& [where, copy] : copies) {
+      if (auto its = where == &device ? global_in(*copy, global) : nullptr) {
+        all.push_back(std::move(its));
+      }
     }
-    return found;
+    return std::make_unique<CopiedGlobal>(std::move(all));
   });
 }
 

@@ -27,6 +27,7 @@ class RemotePlugin;
 
 namespace kerndock::registry {
 
+class KernelTuning;
 class Linkage;
 class LoadedPlugin;
 
@@ -67,6 +68,8 @@ class KernelEntry {
   const std::size_t name_hash;
   /// It has no steps, no state and no host function.
   const bool is_only_launched;
+  /// Null unless it has tuned configurations, or its calls are noted. It is set before any call.
+  std::shared_ptr<KernelTuning> tuning;
 
   /// Loads the variant if this is its first use on the device. After that it takes no lock.
   const Callable& callable(backend::Device& device, const schema::Signature& signature,
@@ -131,6 +134,24 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   /// The images of some of its files. They are not loaded on any device.
   [[nodiscard]] std::vector<image::Image> images(std::span<const std::string> sources,
                                                  const backend::DeviceInfo& device) const;
+
+  /// The entries of the tuning file that are for it, and then those that are built in.
+  [[nodiscard]] const std::vector<config::TunedEntry>& tuned() const { return tuned_; }
+  /// Only until another thread may use it.
+  void set_tuned(std::vector<config::TunedEntry> tuned) { tuned_ = std::move(tuned); }
+
+  // These four are in configured.cpp. Most are for what `manifest::Space` makes of a kernel.
+  /// It lasts as long as the plugin, and its code has the plugin's globals.
+  KernelEntry& adopt(manifest::Manifest configured);
+  /// Throws unless its code for that `DeviceInfo::target` is built in, or may be compiled.
+  void check_has_code_of(const schema::KernelSchema& configured, const std::string& arch) const;
+  /// All the plugin's text that goes into a kernel's code. Throws unless that could be compiled
+  /// with other constants.
+  [[nodiscard]] std::string source_text(const schema::KernelSchema& kernel) const;
+  /// Its code, for another process to load.
+  [[nodiscard]] std::vector<image::Image> unopened_images(const manifest::Manifest& configured,
+                                                          const backend::DeviceInfo& device) const;
+
   [[nodiscard]] const std::string& name() const { return plugin_->manifest().name; }
   /// By its bare name, or null.
   [[nodiscard]] KernelEntry* find(std::string_view kernel);
@@ -147,6 +168,9 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   bool has_loaded(const manifest::GlobalSchema& like, backend::Device& device) override;
   /// A write of it has been checked, and so is queued or recorded.
   void note_given(const manifest::GlobalSchema& global) { host_globals_->note_given(global.name); }
+  [[nodiscard]] bool was_given(const manifest::GlobalSchema& global) const {
+    return host_globals_->was_given(global.name);
+  }
   /// Queues a write of it, in this version and in every other that is alive or to come.
   void set_global(const manifest::GlobalSchema& global, backend::Device& device,
                   backend::Queue& queue, std::string_view bytes) {
@@ -178,13 +202,34 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
     std::deque<KernelEntry::Loaded> loaded;
   };
 
+  struct Configured {
+    Configured(LoadedPlugin& owner, manifest::Manifest made)
+        : manifest(std::move(made)), entry(owner, manifest.kernels.front()) {}
+
+    manifest::Manifest manifest;
+    KernelEntry entry;
+  };
+
+  // These are in configured.cpp too.
+  [[nodiscard]] bool has_own_code(const schema::KernelSchema& configured) const;
+  [[nodiscard]] bool is_built_in(const schema::KernelSchema& configured,
+                                 const std::string& arch) const;
+  [[nodiscard]] std::unique_ptr<compile::Sources> sources_to_compile(
+      const schema::KernelSchema& kernel) const;
+  [[nodiscard]] std::vector<image::Image> images_of(const schema::KernelSchema& kernel,
+                                                    const backend::DeviceInfo& device) const;
+
+  void check_is_not_revoked() const;
+  /// Loads a configuration's own code, and has its globals follow the plugin's.
+  void load_with_globals(const schema::KernelSchema& configured, backend::Device& device);
   [[nodiscard]] const manifest::GlobalSchema* find_like(const manifest::GlobalSchema& like) const;
   LoadedSource& loaded_source(const std::vector<std::string>& sources);
   /// Null unless it is isolated.
   backend::worker::RemotePlugin* remote_on(backend::Device& device);
-  /// The caller is `Loading` for these two.
+  /// The caller is `Loading` for these two. `kernel` is null for a global's sake.
   backend::Module& module_of(LoadedSource& source, backend::Device& device,
-                             const std::vector<std::string>& sources, bool is_host_code = false);
+                             const std::vector<std::string>& sources,
+                             const schema::KernelSchema* kernel);
   Callable make_callable(LoadedSource& source, backend::Device& device,
                          const schema::KernelSchema& kernel, const schema::Signature& signature,
                          const schema::Variant& variant);
@@ -200,7 +245,11 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   std::vector<GlobalEntry> globals_;
   mutable ForkSafeMutex sources_mutex_;
   std::map<backend::Device*, std::shared_ptr<backend::worker::RemotePlugin>> remotes_;
+  std::vector<config::TunedEntry> tuned_;
+  std::map<std::string, Configured> configured_;  ///< By `code_sum`.
   std::map<std::vector<std::string>, LoadedSource> sources_;
+  /// The modules of configurations that have code of their own, whose globals follow the plugin's.
+  std::set<std::pair<const backend::Device*, backend::Module*>> copies_;
   std::string objection_;
   std::shared_ptr<HostGlobals> host_globals_ = std::make_shared<HostGlobals>();
 };

@@ -21,22 +21,23 @@ Lock read_lock(const fs::path& path) {
   }
   const TomlValue root = TomlValue::parse(read_text_file(path, max_lock_bytes), path,
                                           Code::bad_config, max_lock_bytes);
-  if (const TomlValue& version = root.at("version"); version.integer() != format_version) {
-    version.refuse(text("it is of version {}, but this Kerndock reads version {}",
-                        version.integer(), format_version));
-  }
-  root.allow_only({"version", "plugins"});
+  root.check_version(format_version);
+  root.allow_only({"version", "tuning", "plugins"});
   Lock lock;
+  if (const TomlValue* tuning = root.find("tuning")) lock.tuning = tuning->string();
   for (const TomlValue& plugin : root.at("plugins").members()) {
-    for (const TomlValue& file : plugin.members()) lock[plugin.key()][file.key()] = file.string();
+    for (const TomlValue& file : plugin.members()) {
+      lock.plugins[plugin.key()][file.key()] = file.string();
+    }
   }
   return lock;
 }
 
 void write_lock(const fs::path& path, const Lock& lock) {
-  std::string toml =
-      text("# SHA-256 sums, from `kerndock lock`.\nversion = {}\n\n[plugins]\n", format_version);
-  for (const auto& [plugin, sums] : lock) {
+  std::string toml = text("# SHA-256 sums, from `kerndock lock`.\nversion = {}\n", format_version);
+  if (!lock.tuning.empty()) toml += text("tuning = \"{}\"\n", lock.tuning);
+  toml += "\n[plugins]\n";
+  for (const auto& [plugin, sums] : lock.plugins) {
     toml += text("\n[plugins.{}]\n", plugin);
     for (const auto& [file, sum] : sums) toml += text("{} = \"{}\"\n", json_string(file), sum);
   }
@@ -48,8 +49,8 @@ void write_lock(const fs::path& path, const Lock& lock) {
 }
 
 std::string compare_with_lock(const Lock& lock, const Plugin& frozen) {
-  const auto listed = lock.find(frozen.manifest().name);
-  if (listed == lock.end()) return "it is not in the lock file";
+  const auto listed = lock.plugins.find(frozen.manifest().name);
+  if (listed == lock.plugins.end()) return "it is not in the lock file";
   for (const auto& [file, sum] : frozen.locked()) {
     const auto expected = listed->second.find(file);
     if (expected != listed->second.end() && expected->second == sum) continue;

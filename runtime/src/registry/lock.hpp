@@ -9,8 +9,10 @@
 
 namespace kerndock::registry {
 
-/// By plugin.
-using Lock = std::map<std::string, Sums>;
+struct Lock {
+  std::map<std::string, Sums> plugins;
+  std::string tuning;  ///< The SHA-256 of the tuning file. Empty if there was none.
+};
 
 Lock read_lock(const fs::path& path);
 void write_lock(const fs::path& path, const Lock& lock);

@@ -13,7 +13,9 @@
 #include "backend/device.hpp"
 #include "base/ed25519.hpp"
 #include "base/interface.hpp"
+#include "compile/embedded_sources.hpp"
 #include "compile/jit.hpp"
+#include "config/tuning_file.hpp"
 #include "image/image.hpp"
 #include "manifest/manifest.hpp"
 
@@ -56,6 +58,19 @@ class Plugin : public Interface {
                                            const backend::DeviceInfo& device,
                                            const compile::Jit& jit) = 0;
 
+  /// Its source files; or for a built one, those that it has embedded. They refer to the plugin.
+  [[nodiscard]] virtual std::unique_ptr<compile::Sources> sources() const { return nullptr; }
+  /// The `compile::source_sum` of one of its files, or something that changes whenever that does.
+  [[nodiscard]] virtual std::string source_sum(const std::string& file) const {
+    return compile::source_sum(*sources(), manifest(), file);
+  }
+  /// A private copy of its file, if it is a library. It has been checked as for loading.
+  [[nodiscard]] virtual std::optional<InputFile> library() const { return std::nullopt; }
+  /// The entries whose code it was built with.
+  [[nodiscard]] const std::vector<config::TunedEntry>& built_in_tuning() const { return tuned_; }
+  /// Only until another thread may use it.
+  void set_built_in_tuning(std::vector<config::TunedEntry> tuned) { tuned_ = std::move(tuned); }
+
   [[nodiscard]] virtual bool needs_compiling() const { return false; }
   /// Those that its code comes from. There are none if it is in the executable or in memory.
   [[nodiscard]] virtual std::vector<fs::path> files() const { return {}; }
@@ -71,6 +86,7 @@ class Plugin : public Interface {
   std::string location_;
   Sums locked_;
   std::optional<PublicKey> signer_;
+  std::vector<config::TunedEntry> tuned_;
   bool is_isolated_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "config/settings.hpp"
 #include "manifest/describe.hpp"
+#include "registry/kernel_tuning.hpp"
 
 namespace kerndock::registry {
 namespace {
@@ -51,7 +52,26 @@ std::shared_ptr<LoadedPlugin> Registry::take_on(std::unique_ptr<Plugin> plugin,
                                                 Standing standing) const {
   const manifest::Manifest& manifest = plugin->manifest();
   if (!manifest.is_of_deployment && config::isolates(config_, manifest.name)) plugin->isolate();
-  return LoadedPlugin::make(std::move(plugin), standing, jit_, log_, reloads_);
+  auto loaded = LoadedPlugin::make(std::move(plugin), standing, jit_, log_, reloads_);
+  loaded->set_tuned(tuned_for(loaded->plugin()));
+  KernelTuning::attach(*loaded, shapes_);
+  return loaded;
+}
+
+std::vector<config::TunedEntry> Registry::tuned() const {
+  const std::lock_guard lock(mutex_);
+  return tuned_;
+}
+
+std::vector<config::TunedEntry> Registry::tuned_for(const Plugin& plugin) const {
+  std::vector<config::TunedEntry> entries;
+  const std::lock_guard lock(mutex_);
+  for (const auto* list : {&tuned_, &plugin.built_in_tuning()}) {
+    for (const config::TunedEntry& entry : *list) {
+      if (entry.is_of_plugin(plugin.manifest().name)) entries.push_back(entry);
+    }
+  }
+  return entries;
 }
 
 bool Registry::is_offered(const KernelEntry& entry) const {

@@ -21,6 +21,7 @@
 #include "registry/discovery.hpp"
 #include "registry/linkage.hpp"
 #include "registry/rcu.hpp"
+#include "registry/shapes_log.hpp"
 #include "registry/slot.hpp"
 
 namespace kerndock::registry {
@@ -55,6 +56,9 @@ class Registry {
   /// With a share in its plugin.
   [[nodiscard]] std::shared_ptr<GlobalEntry> hold_global(std::string_view name) const;
 
+  /// As of now, and isolated and tuned as the deployment says. It is not on offer yet.
+  [[nodiscard]] std::shared_ptr<LoadedPlugin> take_on(std::unique_ptr<Plugin> plugin,
+                                                      Standing standing) const;
   /// Offers one more plugin, in place of any of the same name. That one's slots stay usable.
   std::vector<std::shared_ptr<KernelSlot>> add(std::unique_ptr<Plugin> plugin);
   ReloadReport reload();
@@ -79,6 +83,8 @@ class Registry {
   [[nodiscard]] std::vector<KernelEntry*> kernels() const;
   /// The kernel of that name, or else every kernel of the plugin of that name.
   [[nodiscard]] std::vector<KernelEntry*> kernels_called(std::string_view name) const;
+  /// The entries of the deployment's tuning file.
+  [[nodiscard]] std::vector<config::TunedEntry> tuned() const;
   /// What was wrong with each plugin that had to be left out.
   [[nodiscard]] std::vector<std::string> problems() const;
   /// The same for installed ones that the deployment didn't ask for.
@@ -121,9 +127,8 @@ class Registry {
   /// The full name that each bare one means, if it means one.
   [[nodiscard]] std::map<std::string, std::string> bare_names() const;
 
-  /// As of now, and isolated if the deployment says so.
-  [[nodiscard]] std::shared_ptr<LoadedPlugin> take_on(std::unique_ptr<Plugin> plugin,
-                                                      Standing standing) const;
+  /// The entries of the tuning file that are for it, and then those that it has built in.
+  [[nodiscard]] std::vector<config::TunedEntry> tuned_for(const Plugin& plugin) const;
   [[nodiscard]] bool is_offered(const KernelEntry& entry) const;
   [[nodiscard]] std::shared_ptr<KernelSlot> make_slot(KernelEntry& entry, bool may_lose_code) const;
   [[nodiscard]] Offered with_own_slots(Offered fresh) const;
@@ -186,6 +191,8 @@ class Registry {
   /// Displaced or replaced, but a `Kernel`, a graph or a step may still call them. None is the
   /// host's. Under `reload_mutex_`.
   std::vector<std::weak_ptr<LoadedPlugin>> former_;
+  std::vector<config::TunedEntry> tuned_;
+  std::shared_ptr<ShapesLog> shapes_;  ///< Null unless the config names a file.
   std::vector<std::string> problems_;
   std::vector<std::string> passed_over_;
   KernelNames screened_;

@@ -33,6 +33,12 @@ ReloadReport Registry::reload() {
     const Admission admission(config_, paths_.base());
     review_admission(admission);
     found = discover_plugins(config_, log_, admission, paths_, serving);
+    const auto refusal = failure_of([&] {
+      std::vector<config::TunedEntry> fresh = admission.admit_tuning(paths_.base());
+      const std::lock_guard lock(mutex_);
+      tuned_ = std::move(fresh);
+    });
+    if (refusal) log_.warn("keeping the old tuning: {}", found.problems.emplace_back(*refusal));
   });
   if (failure) log_.warn("not reloading {}", found.problems.emplace_back(*failure));
   ReloadReport report = take_in_all(found, Occasion::reload);
@@ -144,7 +150,12 @@ void Registry::take_in(Discovered::Found found, std::span<const Discovered::Foun
   Offered* old = known != plugins_.end() ? &*known->second : nullptr;
   if (old != nullptr) {
     const bool is_promoted = found.where.standing < old->where.standing;
-    if (old->by_host || !(is_promoted || old->plugin->is_outdated_by(*found.plugin))) return;
+    const bool is_retuned = config::spell_tuning(tuned_for(*found.plugin)) !=
+                            config::spell_tuning(old->plugin->tuned());
+    if (old->by_host ||
+        !(is_promoted || is_retuned || old->plugin->is_outdated_by(*found.plugin))) {
+      return;
+    }
     check_may_take_over(found, *old);
   }
   const bool is_update = old != nullptr && !displaces(found, *old, occasion);

@@ -14,7 +14,7 @@ std::vector<image::Image> load_unit(const compile::Unit& unit, SourceLoader& loa
   const compile::Sources& files = loader.files;
   const bool for_gpu = loader.device.can.runs_gpu_code;
   const auto noted = [&](compile::JitProduct product) {
-    loader.inputs[{unit.source, loader.device.arch}] = std::move(product.inputs);
+    loader.inputs[{unit.name(), loader.device.arch}] = std::move(product.inputs);
     return std::move(product.bytes);
   };
   const auto load = [&](compile::JitProduct library) {
@@ -27,7 +27,7 @@ std::vector<image::Image> load_unit(const compile::Unit& unit, SourceLoader& loa
   }
   if (unit.kind == manifest::SourceKind::host) return load(loader.jit.host_library(unit, files));
   if (!for_gpu && unit.manifest->build.cpu == false) {
-    return {{image::ImageKind::cpu, unit.source, "", {}, "its manifest has cpu = false"}};
+    return {{image::ImageKind::cpu, unit.name(), "", {}, "its manifest has cpu = false"}};
   }
   if (is_prebuilt(unit.kind)) {
     std::vector<image::Image> images = compile::read_prebuilt(unit, files.read(unit.source));
@@ -51,7 +51,7 @@ compile::JitTarget target_of(const backend::DeviceInfo& device) {
 compile::Includes reach_of(const compile::Sources& files, const std::string& source,
                            const manifest::BuildSettings& build,
                            std::span<const std::string> linked) try {
-  return compile::find_includes(files, source, build, linked);
+  return compile::find_includes(files, manifest::file_of(source), build, linked);
 } catch (const Error&) {
   return {};
 }
@@ -60,7 +60,7 @@ std::vector<image::Image> SourceLoader::load(const manifest::Manifest& manifest,
                                              std::span<const std::string> sources) try {
   std::vector<image::Image> images;
   for (const compile::Unit& unit : compile::units_of(manifest)) {
-    if (std::find(sources.begin(), sources.end(), unit.source) == sources.end()) continue;
+    if (std::find(sources.begin(), sources.end(), unit.name()) == sources.end()) continue;
     for (image::Image& image : load_unit(unit, *this)) images.push_back(std::move(image));
   }
   return images;

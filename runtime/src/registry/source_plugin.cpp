@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "compile/inputs.hpp"
 #include "compile/manifest_file.hpp"
+#include "manifest/read_constants.hpp"
 #include "registry/source_loader.hpp"
 
 namespace kerndock::registry {
@@ -28,6 +29,10 @@ class MemoryPlugin final : public Plugin {
                                    const compile::Jit& jit) override {
     const compile::Sources files(files_, location());
     return SourceLoader{files, device, jit, is_isolated()}.load(manifest(), sources);
+  }
+
+  [[nodiscard]] std::unique_ptr<compile::Sources> sources() const override {
+    return std::make_unique<compile::Sources>(files_, location());
   }
 
  private:
@@ -53,6 +58,10 @@ class FolderPlugin final : public Plugin {
     fingerprints_.merge(read);
     inputs_.merge(loader.inputs);
     return compiled;
+  }
+
+  [[nodiscard]] std::unique_ptr<compile::Sources> sources() const override {
+    return std::make_unique<compile::Sources>(location());
   }
 
   [[nodiscard]] bool has_changed() const override {
@@ -106,7 +115,7 @@ class FolderPlugin final : public Plugin {
  private:
   [[nodiscard]] compile::Includes reach(const std::string& source) const {
     return reach_of(compile::Sources(location()), source, manifest().build,
-                    manifest().linked.after(source));
+                    manifest().linked.after(manifest::file_of(source)));
   }
 
   mutable ForkSafeMutex mutex_;
@@ -130,6 +139,9 @@ std::unique_ptr<Plugin> make_memory_plugin(std::string manifest,
   for (const auto& define : defines) {
     manifest::erase_define(all, define.first);
     manifest::check_define(all.emplace_back(define.first + "=" + define.second));
+  }
+  for (const schema::KernelSchema& kernel : parsed.kernels) {
+    manifest::check_is_not_defined(kernel, all);
   }
   std::vector<std::string> names;
   compile::Sources::Files by_normal_path;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/ranks.hpp"
 #include "config/settings.hpp"
 #include "registry/registry.hpp"
 #include "registry/requirement_order.hpp"
@@ -29,6 +30,11 @@ Registry::Registry(const Config& config, const Log& log)
     : config_(config), log_(log), jit_(config, log) {
   const Admission admission(config, paths_.base());
   admission.check_keys();
+  tuned_ = admission.admit_tuning(paths_.base());
+  if (!config.shapes_file.empty()) {
+    shapes_ =
+        std::make_shared<ShapesLog>(paths_.base() / for_this_process(config.shapes_file), log);
+  }
   offer_at_start(discover_plugins(config, log, admission, paths_));
   const std::shared_ptr<LoadedPlugin> pipelines = offer_pipelines();
   apply_config();

@@ -63,6 +63,12 @@ std::int64_t Expression::combine(Op op, std::int64_t a, std::int64_t b) const {
   return result;
 }
 
+bool Expression::holds(const std::int64_t* values) const try {
+  return evaluate(values) != 0;
+} catch (const Undefined&) {
+  return false;
+}
+
 std::vector<std::int64_t> Expression::constants() const {
   std::vector<std::int64_t> numbers{root_.constant};
   for (const Node& node : nodes_) numbers.push_back(node.constant);

@@ -82,6 +82,9 @@ class Expression {
     return value_of(root_, values);
   }
 
+  /// Whether it is defined there, and not 0.
+  [[nodiscard]] bool holds(const std::int64_t* values) const;
+
   /// The slot, if the expression is one name alone; else `slot::none`.
   [[nodiscard]] Slot lone_name() const { return root_.op == Op::name ? root_.first : slot::none; }
   /// The slots that it reads, each once.

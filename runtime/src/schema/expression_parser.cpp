@@ -67,6 +67,22 @@ std::int64_t parse_literal(std::string_view word) {
   return value;
 }
 
+/// So that the text of an expression says all that it means.
+std::string with_numbers_for_constants(std::string_view source, const Scope& scope) {
+  if (scope.constants().empty()) return std::string(source);
+  const auto is_in_word = [](char c) { return is_name_character(c) || c == '.'; };
+  std::string result;
+  while (!source.empty()) {
+    const std::size_t length = std::ranges::find_if_not(source, is_in_word) - source.begin();
+    const std::string_view word = source.substr(0, std::max<std::size_t>(length, 1));
+    const std::optional<std::int64_t> value = scope.constant(word);
+    if (!value) result += word;
+    if (value) result += *value < 0 ? text("({})", *value) : std::to_string(*value);
+    source.remove_prefix(word.size());
+  }
+  return result;
+}
+
 /// Recursive descent. Each rule appends nodes, and returns the index of its own.
 class Parser {
  public:
@@ -169,8 +185,9 @@ class Parser {
 
 }  // namespace
 
-Expression::Expression(std::string_view source, const Scope& scope) : source_(trim(source)) {
-  Parser(source, scope, nodes_).parse();
+Expression::Expression(std::string_view source, const Scope& scope)
+    : source_(with_numbers_for_constants(trim(source), scope)) {
+  Parser(source_, scope, nodes_).parse();
   root_ = nodes_.back();
   for (const Node& node : nodes_) {
     if (node.op == Op::name && std::count(inputs_.begin(), inputs_.end(), node.first) == 0) {

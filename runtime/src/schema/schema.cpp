@@ -37,6 +37,13 @@ std::string Signature::name_of(const Formal& formal) const {
          (names.size() > 3 ? text("{} to {}", names.front(), names.back()) : list_of(names, "and"));
 }
 
+const Signature* KernelSchema::signature_with(std::string_view function) const {
+  for (const Signature& signature : signatures) {
+    if (std::ranges::count(signature.variants, function, &Variant::symbol) != 0) return &signature;
+  }
+  return nullptr;
+}
+
 std::string KernelSchema::parameter_list() const {
   std::vector<std::string> spellings;
   for (const Parameter& parameter : signatures.front().parameters) {

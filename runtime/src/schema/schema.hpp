@@ -16,6 +16,7 @@
 
 #include "kerndock/meta.hpp"
 #include "kerndock/plugin_info.hpp"
+#include "schema/constants.hpp"
 #include "schema/expression.hpp"
 #include "schema/formal.hpp"
 #include "schema/parameter.hpp"
@@ -58,6 +59,7 @@ struct Variant {
   bool cooperative = false;
   /// Whether the code may lack it: the fallback after `variants`, where no `entry` was given.
   bool may_be_missing = false;
+  bool is_left_out = false;  ///< Of the code, since its kernel's `choice` is for another.
   /// If it promises to be pointwise, the elements of each thread's run.
   std::optional<Expression> pointwise;
 
@@ -131,9 +133,14 @@ struct KernelSchema {
   Meta args;
   BackwardInfo backward;
   /// One source file, which stands for all that are linked with it; or any number of prebuilt
-  /// images of the same code. A kernel with steps has none.
+  /// images of the same code. A kernel with steps has none. Each is a `manifest::name_of_code` if
+  /// it is compiled apart from the file's other kernels.
   std::vector<std::string> sources;
   std::vector<std::string> listed_sources;  ///< As its `source` has them.
+  std::vector<Constant> constants;
+  std::vector<Macro> macros;  ///< Its own constants, and those of its file's other kernels.
+  /// What it was read with, if not with its defaults.
+  std::optional<Choice> choice;
   std::vector<Expectation> expects;
   std::shared_ptr<const CheckHints> hints;  ///< From its `check` table, and its `args`.
   int line = 0;
@@ -146,6 +153,18 @@ struct KernelSchema {
   }
   [[nodiscard]] std::size_t variant_count() const {
     return signatures.back().variants.back().index + 1;
+  }
+  /// The one that has a variant with that `symbol`, or null.
+  [[nodiscard]] const Signature* signature_with(std::string_view function) const;
+  /// Whether a search would try other blocks for one of its variants.
+  [[nodiscard]] bool searches_block(const Variant& variant) const {
+    return variant.tunable || (!variant.declares_block && constants.empty());
+  }
+  /// Whether a search would have anything to try. A caller's grid may count on the defaults.
+  [[nodiscard]] bool can_tune(const Variant& variant) const {
+    const auto varies = [](const Constant& constant) { return constant.values.size() > 1; };
+    return is_launched() && variant.declares_grid &&
+           (searches_block(variant) || std::ranges::any_of(constants, varies));
   }
   /// `(f32 a, in f32 x[n], ...)`.
   [[nodiscard]] std::string parameter_list() const;

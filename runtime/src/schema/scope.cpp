@@ -37,8 +37,16 @@ std::string_view Scope::name(Slot slot) const {
   return slot < slot::first_name ? built_in.at(slot) : names_.at(slot - slot::first_name);
 }
 
+std::optional<std::int64_t> Scope::constant(std::string_view name) const {
+  for (const auto& [spelling, value] : constants_) {
+    if (spelling == name) return value;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> Scope::names() const {
   std::vector<std::string> names = names_;
+  for (const auto& [name, value] : constants_) names.push_back(name);
   for (Slot slot = 0; slot < slot::first_name; ++slot) {
     if (is_visible(slot)) names.emplace_back(name(slot));
   }

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kerndock/tuning.hpp"
 #include "schema/type.hpp"
 
 namespace kerndock::schema {
@@ -36,7 +37,8 @@ inline std::string presence_of(std::string_view buffer) {
 class Scope {
  public:
   Scope() = default;
-  explicit Scope(TypeBindings types) : types_(std::move(types)) {}
+  explicit Scope(TypeBindings types, NamedIntegers constants = {})
+      : types_(std::move(types)), constants_(std::move(constants)) {}
 
   /// Gives a new name a slot. Throws if there are too many.
   Slot add(std::string name);
@@ -45,13 +47,17 @@ class Scope {
 
   /// How many slots there are, the built-in ones included.
   [[nodiscard]] Slot size() const { return static_cast<Slot>(slot::first_name + names_.size()); }
-  /// Every name that `find` knows.
+  /// Every name that an expression may use.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] const TypeBindings& types() const { return types_; }
+  /// They have no slots: an expression reads each as the number that it stands for.
+  [[nodiscard]] const NamedIntegers& constants() const { return constants_; }
+  [[nodiscard]] std::optional<std::int64_t> constant(std::string_view name) const;
 
  private:
   std::vector<std::string> names_;
   TypeBindings types_;
+  NamedIntegers constants_;
 };
 
 }  // namespace kerndock::schema

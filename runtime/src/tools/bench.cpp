@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "kerndock/runtime.hpp"
+#include "tools/timing.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 using Microseconds = std::chrono::duration<double, std::micro>;
 
 constexpr int rounds = 9;
+constexpr double round_microseconds = 20'000;
 
 template <class Sample>
 double median_of(const Sample& sample) {
@@ -19,24 +21,6 @@ double median_of(const Sample& sample) {
   std::generate(samples.begin(), samples.end(), sample);
   std::sort(samples.begin(), samples.end());
   return samples[rounds / 2];
-}
-
-template <class Work>
-double device_time(Stream& stream, const Work& work) {
-  const Event start = stream.event();
-  work();
-  return Microseconds(stream.event().since(start)).count();
-}
-
-std::int64_t bytes_moved(const Kernel& kernel, const SampleCall& call) {
-  std::int64_t bytes = 0;
-  for (const ParameterInfo& parameter : kernel.parameters()) {
-    for (const Argument& argument : call.arguments) {
-      if (argument.name != parameter.name || argument.kind != Argument::Kind::device) continue;
-      bytes += argument.count * argument.type.size * (parameter.role == Role::inout ? 2 : 1);
-    }
-  }
-  return bytes;
 }
 
 double copy_rate(Stream& stream, const DeviceReport& device, const MemoryStats& memory) {
@@ -60,33 +44,27 @@ BenchReport bench_kernel(const Config& config, const RunOptions& options) {
   const CommandLineCall typed = read_call(kernel, options);
   Stream stream = runtime.stream();
   set_globals(runtime, stream, kernel, options);
-  const SampleCall call = typed.pass_to([&](std::span<const Argument> given) {
-    return stream.sample_call(kernel, options.launch, given);
+  Rotation rotation(runtime, stream, kernel, options.launch, [&] {
+    return typed.pass_to([&](std::span<const Argument> given) {
+      return stream.sample_call(kernel, options.launch, given);
+    });
   });
-  const auto dispatch = [&](int times) {
-    for (int i = 0; i < times; ++i) stream.dispatch_list(kernel, options.launch, call.arguments);
-  };
-  dispatch(1);
-
-  // A batch takes about 20 ms. It is replayed, so that a short kernel doesn't wait for the host.
-  const double once = device_time(stream, [&] { dispatch(1); });
-  const int batch = static_cast<int>(std::clamp(20'000 / once, 1.0, 200.0));
-  const Graph graph = stream.record([&] { dispatch(batch); });
-  BenchReport report{kernel.name(),
-                     device.name,
-                     device.model,
-                     std::int64_t{rounds} * batch,
-                     0,
-                     {},
-                     bytes_moved(kernel, call)};
-  report.device_microseconds =
-      median_of([&] { return device_time(stream, [&] { stream.replay(graph); }) / batch; });
+  const Rotation::Round round = rotation.record(kernel, round_microseconds);
+  BenchReport report{.kernel = kernel.name(),
+                     .device = device.name,
+                     .model = device.model,
+                     .calls = std::int64_t{rounds} * round.calls,
+                     .device_microseconds = median_of([&] { return rotation.time(round); }),
+                     .host_microseconds = {},
+                     .bytes = bytes_moved(kernel, rotation.first()),
+                     .buffer_sets = static_cast<std::int64_t>(rotation.size()),
+                     .outgrows_cache = rotation.outgrows_cache()};
   if (device.asynchronous) {
     report.host_microseconds = median_of([&] {
       stream.synchronize();
       const auto start = std::chrono::steady_clock::now();
-      dispatch(batch);
-      return Microseconds(std::chrono::steady_clock::now() - start).count() / batch;
+      rotation.dispatch(kernel, round.calls);
+      return Microseconds(std::chrono::steady_clock::now() - start).count() / round.calls;
     });
   }
   report.copy_gigabytes_per_second = copy_rate(stream, device, runtime.memory());

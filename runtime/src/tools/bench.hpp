@@ -21,6 +21,9 @@ struct BenchReport {
   std::optional<double> host_microseconds;
   /// What the schema says that it reads and writes. An `inout` counts twice.
   std::int64_t bytes = 0;
+  /// How many sets of buffers took turns, and whether together they are twice the cache's size.
+  std::int64_t buffer_sets = 1;
+  bool outgrows_cache = false;
   /// Bytes read and written by a large copy.
   double copy_gigabytes_per_second = 0;
 

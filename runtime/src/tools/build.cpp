@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/backends.hpp"
 #include "base/fail.hpp"
 #include "bind/check_steps.hpp"
 #include "compile/compile_plugin.hpp"
@@ -10,6 +11,8 @@
 #include "compile/manifest_file.hpp"
 #include "compile/toolchain.hpp"
 #include "image/checksum.hpp"
+#include "registry/source_plugin.hpp"
+#include "registry/tuned_code.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -42,6 +45,42 @@ compile::CompileSettings choose_settings(const BuildOptions& options,
   }
   if (settings.targets.empty()) settings.targets = compile::default_targets(*nvcc);
   return settings;
+}
+
+bool builds_for(const std::string& arch, const compile::CompileSettings& settings,
+                const manifest::Manifest& manifest) {
+  if (arch == backend::device_with(ArrayView::on_host)) return manifest.build.cpu != false;
+  return std::ranges::any_of(settings.targets,
+                             [&](image::Target target) { return compile::is_for(target, arch); });
+}
+
+/// Adds the code of the file's entries for this plugin to `settings`, and returns those entries.
+std::vector<config::TunedEntry> take_tuning(const BuildOptions& options,
+                                            compile::CompileSettings& settings,
+                                            std::vector<std::string>& warnings) {
+  const std::unique_ptr<registry::Plugin> plugin = registry::read_source_plugin(options.plugin);
+  const manifest::Manifest& manifest = plugin->manifest();
+  std::vector<config::TunedEntry> all =
+      config::decode_tuning(config::read_tuning_bytes(options.tuning), options.tuning);
+  std::erase_if(all, [&](const auto& entry) { return !entry.is_of_plugin(manifest.name); });
+  if (all.empty())
+    warnings.push_back(options.tuning.native() + " has nothing for " + manifest.name);
+  std::vector<config::TunedEntry> taken;
+  for (config::TunedEntry& entry : all) {
+    try {
+      manifest::Manifest configured = registry::manifest_for(entry, *plugin);
+      if (!builds_for(entry.arch, settings, manifest)) continue;
+      const schema::KernelSchema& kernel = configured.kernels.front();
+      entry.choice = kernel.choice.value();
+      taken.push_back(entry);
+      if (kernel.sources == manifest.find(kernel.name)->sources) continue;
+      settings.tuned.push_back({std::move(configured), entry.arch});
+    } catch (const Error& error) {
+      warnings.push_back(text("passing over the stale tuned choice of {} at {}: {}", entry.kernel,
+                              entry.origin, error.what()));
+    }
+  }
+  return taken;
 }
 
 /// `word`, with a backslash before each of `special`.
@@ -79,13 +118,21 @@ BuildReport build_plugin(const BuildOptions& options) {
     fail(Code::bad_argument, "the output's name '{}' can't hold a slash", name);
   }
   bind::check_own_steps(manifest);
-  const compile::CompileSettings settings = choose_settings(options, manifest);
+  compile::CompileSettings settings = choose_settings(options, manifest);
+  BuildReport report{manifest.name, {}, {}, {}};
+  const std::vector<config::TunedEntry> tuned =
+      options.tuning.empty() ? std::vector<config::TunedEntry>()
+                             : take_tuning(options, settings, report.warnings);
   compile::CompiledPlugin compiled = compile::compile_plugin(manifest, source.folder, settings);
+  std::ranges::move(compiled.warnings, std::back_inserter(report.warnings));
+  const compile::EmbeddedSources embedded =
+      compile::collect_sources(manifest, compile::Sources(source.folder), report.warnings);
+  const compile::PluginContents contents{compiled.images, compile::spell_embedded(embedded),
+                                         tuned.empty() ? "" : config::spell_tuning(tuned)};
 
-  BuildReport report{manifest.name, {}, {}, std::move(compiled.warnings)};
   const bool has_kernels_to_compile =
       std::any_of(compiled.images.begin(), compiled.images.end(), [](const image::Image& image) {
-        return manifest::source_kind(image.source) == manifest::SourceKind::cuda;
+        return manifest::source_kind(manifest::file_of(image.source)) == manifest::SourceKind::cuda;
       });
   if (has_kernels_to_compile && !settings.nvcc && !options.cpu_only) {
     report.warnings.emplace_back(
@@ -96,28 +143,31 @@ BuildReport build_plugin(const BuildOptions& options) {
         std::count(report.contents.begin(), report.contents.end(), image.label()) != 0;
     if (image.has_code() && !is_listed) report.contents.push_back(image.label());
   }
+  if (!tuned.empty()) report.contents.push_back(counted(std::ssize(tuned), "tuned choice"));
+  if (!embedded.files.empty()) report.contents.emplace_back("source code for tuning");
 
   make_folder(options.output_folder);
   if (options.form == BuildOptions::Form::library) {
     report.file = options.output_folder / (name + ".so");
     write_file(report.file,
                image::with_checksum(
-                   compile::link_library(manifest, source.folder, compiled.images, settings.host)),
+                   compile::link_library(manifest, source.folder, contents, settings.host)),
                fs::perms{0755});
   } else {
     std::string anchor = "kerndock_static_" + name;
     std::replace_if(
         anchor.begin(), anchor.end(), [](char c) { return !is_name_character(c); }, '_');
     report.file = options.output_folder / (name + ".o");
-    write_file(report.file,
-               options.form == BuildOptions::Form::object
-                   ? compile::link_object(manifest, source.folder, compiled.images, settings.host)
-                   : compile::link_static(manifest, source.folder, compiled.images, settings.host,
-                                          anchor));
+    write_file(
+        report.file,
+        options.form == BuildOptions::Form::object
+            ? compile::link_object(manifest, source.folder, contents, settings.host)
+            : compile::link_static(manifest, source.folder, contents, settings.host, anchor));
     write_link_file(options.output_folder / (name + ".link"),
                     compile::link_arguments(manifest, source.folder, settings.host));
   }
   compiled.dependencies.insert(manifest.origin);
+  if (!options.tuning.empty()) compiled.dependencies.insert(options.tuning);
   if (!options.depfile.empty()) write_depfile(options.depfile, report.file, compiled.dependencies);
   return report;
 }

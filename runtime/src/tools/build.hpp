@@ -32,6 +32,8 @@ struct BuildOptions {
   /// Empty to have them looked for. The host compiler may be a line, such as `ccache g++`.
   std::string nvcc;
   std::string host_compiler;
+  /// A tuning file, whose entries for the plugin are built in. Empty for none.
+  fs::path tuning;
   /// Where to write a make rule with every file that was read. Empty for none.
   fs::path depfile;
   Progress::Listener progress;

@@ -62,7 +62,7 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
     if (!is_folder(plugin.location())) continue;
     for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
       for (const backend::DeviceInfo& device : devices) {
-        jobs.push_back({&plugin, unit.source, &device});
+        jobs.push_back({&plugin, unit.name(), &device});
       }
     }
   }
@@ -76,7 +76,7 @@ CacheReport warm_cache(const Config& config, const WarmOptions& options) {
         if (symbol.absent_because.empty()) continue;
         const std::string absence = compile::describe_lack(image.source, symbol);
         if (!image.has_code() &&
-            manifest::source_kind(image.source) == manifest::SourceKind::cuda) {
+            manifest::source_kind(manifest::file_of(image.source)) == manifest::SourceKind::cuda) {
           fail(Code::build_failed, "{}", absence);
         }
         log.warn("{}", absence);

@@ -7,12 +7,14 @@
 #include "backend/backends.hpp"
 #include "base/child.hpp"
 #include "base/fail.hpp"
+#include "compile/toolchain.hpp"
 #include "config/settings.hpp"
 #include "registry/source_plugin.hpp"
 #include "tools/check/cases.hpp"
 #include "tools/check/gradient_check.hpp"
 #include "tools/check/judge.hpp"
 #include "tools/check/reporter.hpp"
+#include "tools/check/samples.hpp"
 #include "tools/check/subject.hpp"
 
 namespace kerndock::tools {
@@ -41,13 +43,26 @@ fs::path folder_of(const registry::KernelEntry& kernel) {
   return is_folder(location) ? location : location.parent_path();
 }
 
+bool has_host_compiler() try {
+  return !compile::find_host_compiler().empty();
+} catch (const Error&) {
+  return false;
+}
+
+check::Cases cases_of(registry::KernelEntry& kernel, const CheckOptions& options) {
+  check::Cases cases = check::make_cases(kernel.plugin.plugin().manifest(), kernel.schema,
+                                         folder_of(kernel), options.seed);
+  check::add_sampled_cases(kernel, options.samples, folder_of(kernel), options.seed, cases);
+  return cases;
+}
+
 /// One kernel's cases, and what has come of them so far.
 class KernelCheck {
  public:
   KernelCheck(registry::KernelEntry& kernel, const CheckOptions& options, std::string command)
       : kernel_(kernel),
         options_(options),
-        cases_(check::make_cases(manifest(), kernel.schema, folder_of(kernel), options.seed)),
+        cases_(cases_of(kernel, options)),
         report_(kernel.schema, std::move(command), options.seed, cases_.skipped),
         gradients_(kernel, options.seed, cases_.list.size() + 1, options.only_case, report_) {
     const std::size_t count = cases_.list.size() + gradients_.case_count();
@@ -62,7 +77,7 @@ class KernelCheck {
   }
 
   void run_on_cpu(const std::shared_ptr<Context>& context, Clock::duration& time_left) {
-    if (!load_cpu_code(context->device())) return;
+    if (!load_cpu_code(*context)) return;
     Clock::duration spent{};
     for (Standing& standing : open_) {
       if (time_left <= Clock::duration::zero() || spent > options_.time_for_each) {
@@ -140,7 +155,8 @@ class KernelCheck {
   }
 
   /// Once, so that each process needn't.
-  bool load_cpu_code(backend::Device& cpu) {
+  bool load_cpu_code(Context& context) {
+    backend::Device& cpu = context.device();
     try {
       if (kernel_.schema.has_steps()) {
         registry::Callee::latest(kernel_).load_all(cpu);
@@ -148,7 +164,9 @@ class KernelCheck {
       }
       if (manifest().build.cpu == false) fail(Code::unsupported, "its manifest has cpu = false");
       std::erase_if(open_, [&](const Standing& standing) {
-        return !load_variant(cpu, *standing.subject->bind());
+        const Case& subject = *standing.subject;
+        return subject.kernel->choice ? !load_sample(context, subject)
+                                      : !load_variant(kernel_, cpu, *subject.bind());
       });
       return true;
     } catch (const Error& error) {
@@ -164,10 +182,28 @@ class KernelCheck {
     }
   }
 
-  /// Returns false for a call that none of the kernel's variants is for.
-  bool load_variant(backend::Device& cpu, const bind::Call& call) {
+  /// Returns false if it can't be had. That is a fault, unless there is no compiler.
+  bool load_sample(Context& context, const Case& subject) {
+    if (unloadable_.contains(subject.kernel)) return false;
     try {
-      const auto& function = kernel_.callable(cpu, *call.signature, *call.variant).function;
+      return load_variant(check::kernel_of(subject, context), context.device(), *subject.bind());
+    } catch (const Error& error) {
+      if (error.code() == Code::interrupted) throw;
+      unloadable_.insert(subject.kernel);
+      const std::string why = report_.without_name(error.what());
+      if (error.code() != Code::unsupported && has_host_compiler()) {
+        add(subject, {Fault::Kind::error, why}, host_device());
+      } else {
+        check::add_once(report_.skipped, "some of its constants, on cpu: " + why);
+      }
+      return false;
+    }
+  }
+
+  /// Returns false for a call that none of the kernel's variants is for.
+  bool load_variant(registry::KernelEntry& kernel, backend::Device& cpu, const bind::Call& call) {
+    try {
+      const auto& function = kernel.callable(cpu, *call.signature, *call.variant).function;
       if (function && !function->checks_accesses) {
         check::add_once(
             report_.notes,
@@ -238,6 +274,7 @@ class KernelCheck {
   check::GradientCheck gradients_;
   std::vector<Standing> open_;
   std::set<std::string> declined_on_;
+  std::set<const schema::KernelSchema*> unloadable_;
   const Case* refused_ = nullptr;
   std::string refusal_;
   bool has_run_with_elements_ = false;
@@ -247,6 +284,8 @@ class KernelCheck {
 
 CheckReport check_kernels(Config config, const CheckOptions& options) {
   config.isolate.clear();  // Each run has a process of its own, and is watched from inside that.
+  config.tuning_file.clear();
+  config.shapes_file.clear();
   const check::Subject subject(options.subject, config);
   std::string command = "kerndock check " + for_shell(options.subject);
   for (const fs::path& path : subject.other_paths()) command += " --plugins " + for_shell(path);
@@ -254,6 +293,7 @@ CheckReport check_kernels(Config config, const CheckOptions& options) {
     command += " --config " + for_shell(config::origin_of(config, "pipelines"));
   }
   if (config.device != "auto") command += " --device " + for_shell(config.device);
+  if (options.samples) command += text(" --samples {}", *options.samples);
   const std::string device = check::find_device(config);
 
   Config on_cpu = config;

@@ -22,6 +22,8 @@ struct CheckOptions {
   /// If set, only this case. They are counted from 1.
   std::optional<std::size_t> only_case;
   std::uint64_t seed = 1;
+  /// Of each kernel's constants. If not set, enough for each value to be tried, from 4 to 8.
+  std::optional<std::size_t> samples;
   /// Whether a kernel that is skipped fails the whole.
   bool strict = false;
   /// For each run of each case.

@@ -13,6 +13,7 @@
 #include "image/plugin_tables.hpp"
 #include "image/toolkit.hpp"
 #include "tools/deployment.hpp"
+#include "tools/tuned_listing.hpp"
 
 namespace kerndock::tools {
 namespace {
@@ -172,6 +173,11 @@ void examine_plugins(const Context& context, DoctorReport& report) {
     report.notes.push_back(
         text("bundled plugins were built with no GPU code, and run only on the CPU: {}",
              join(only_for_cpu, ", ")));
+  }
+  for (const auto& [entry, problem] : list_tuned(context.registry)) {
+    if (problem.empty()) continue;
+    report.notes.push_back(text("the tuned choice of {} at {} is passed over: {}", entry.kernel,
+                                entry.origin, problem));
   }
   // Nobody asked for a bundled or an installed plugin, unless it is preloaded.
   for (const DoctorReport::Plugin& plugin : report.plugins) {

@@ -63,6 +63,7 @@ class Inspection {
     }
     add_occupancy(config);
     report_.manifest = std::move(subject_.manifest);
+    report_.tuned = std::move(subject_.tuned);
     return std::move(report_);
   }
 
@@ -207,7 +208,8 @@ class Inspection {
     for (const image::Image& image : subject_.images) {
       if (!image.is_for_gpu() || image.data.empty()) continue;
       // These names come from the file, so they may not choose where to write.
-      std::string name = fs::path(image.source).stem().native() + "." + image.target;
+      std::string name =
+          fs::path(manifest::file_of(image.source)).stem().native() + "." + image.target;
       std::replace_if(
           name.begin(), name.end(), [](char c) { return !is_name_character(c) && c != '.'; }, '_');
       const std::string_view extension = image.kind == image::ImageKind::ptx ? ".ptx" : ".cubin";

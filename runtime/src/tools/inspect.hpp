@@ -10,6 +10,7 @@
 #include "image/cubin.hpp"
 #include "kerndock/config.hpp"
 #include "manifest/manifest.hpp"
+#include "tools/tuned_listing.hpp"
 
 namespace kerndock::tools {
 
@@ -54,6 +55,7 @@ struct InspectReport {
   std::string location;
   /// A plugin's, cut down to the one kernel where one was named.
   std::optional<manifest::Manifest> manifest;
+  std::vector<TunedStatus> tuned;
   std::vector<ImageReport> images;
   /// Set if that was asked for.
   std::optional<std::string> ptx;

@@ -23,8 +23,14 @@ Subject read_subject_file(const std::string& path) {
     const image::Elf elf(bytes);
     if (image::read_manifest_section(elf)) {
       image::PluginTables tables = image::read_tables_from_file(bytes);
-      return {path, manifest::parse_manifest(tables.manifest, "its manifest"),
-              std::move(tables.images)};
+      Subject subject{path, manifest::parse_manifest(tables.manifest, "its manifest"),
+                      std::move(tables.images)};
+      const std::string tuning =
+          image::read_text_section(elf, image::tuning_section, config::max_tuning_bytes);
+      for (config::TunedEntry& entry : config::parse_tuning(tuning, "its built-in tuning")) {
+        subject.tuned.push_back({std::move(entry), ""});
+      }
+      return subject;
     }
     const Elf64_Shdr* fatbins = elf.find(".nv_fatbin");
     if (fatbins == nullptr) fail(Code::bad_plugin, "it is not a plugin, and holds no CUDA code");
@@ -68,14 +74,19 @@ Subject read_plugin(const registry::LoadedPlugin& loaded, const Context& context
   const backend::DeviceInfo& device = context.device().info();
   Subject subject{plugin.location(), plugin.manifest(), {}};
   for (const compile::Unit& unit : compile::units_of(plugin.manifest())) {
-    const bool is_wanted = only == nullptr || std::ranges::count(only->sources, unit.source) != 0;
+    const bool is_wanted = only == nullptr || std::ranges::count(only->sources, unit.name()) != 0;
     if (!is_wanted || unit.kind == manifest::SourceKind::host) continue;
     for (image::Image& image : device.can.runs_gpu_code
-                                   ? loaded.images({&unit.source, 1}, device)
-                                   : images_on_cpu(loaded, unit.source, device)) {
+                                   ? loaded.images({&unit.name(), 1}, device)
+                                   : images_on_cpu(loaded, unit.name(), device)) {
       subject.images.push_back(std::move(image));
     }
   }
+  return subject;
+}
+
+Subject with_tuning(Subject subject, const registry::LoadedPlugin& plugin) {
+  subject.tuned = list_tuned(plugin);
   return subject;
 }
 
@@ -85,8 +96,12 @@ void keep_only(const schema::KernelSchema& kernel, Subject& subject) {
     for (const schema::Variant& variant : signature.variants) symbols.insert(variant.symbol);
   }
   std::erase_if(subject.images, [&](const image::Image& image) {
-    return std::count(kernel.sources.begin(), kernel.sources.end(), image.source) == 0;
+    const auto has_it = [&](const image::Symbol& symbol) { return symbols.contains(symbol.name); };
+    return std::ranges::count(kernel.sources, image.source) == 0 &&
+           std::ranges::none_of(image.symbols, has_it);
   });
+  std::erase_if(subject.tuned,
+                [&](const TunedStatus& each) { return each.entry.kernel != kernel.full_name; });
   for (image::Image& image : subject.images) {
     std::erase_if(image.symbols,
                   [&](const image::Symbol& symbol) { return !symbols.contains(symbol.name); });
@@ -102,10 +117,9 @@ Subject find_subject(Config config, const std::string& name_or_path) {
   config.isolate.clear();  // The images are wanted here.
   if (is_file(fs::path(name_or_path) / manifest::manifest_file_name)) {
     const Context context(config);
-    return read_plugin(
-        registry::LoadedPlugin(registry::read_source_plugin(name_or_path), registry::Standing::own,
-                               context.registry.jit(), context.log),
-        context);
+    const auto plugin = context.registry.take_on(registry::read_source_plugin(name_or_path),
+                                                 registry::Standing::own);
+    return with_tuning(read_plugin(*plugin, context), *plugin);
   }
   const bool looks_like_path = name_or_path.find('/') != std::string::npos ||
                                name_or_path.ends_with(".so") || manifest::source_kind(name_or_path);
@@ -114,9 +128,9 @@ Subject find_subject(Config config, const std::string& name_or_path) {
   const Context context(config);
   const registry::KernelEntry& kernel = *context.registry.kernels_called(name_or_path).front();
   if (name_or_path != kernel.schema.name && name_or_path != kernel.schema.full_name) {
-    return read_plugin(kernel.plugin, context);
+    return with_tuning(read_plugin(kernel.plugin, context), kernel.plugin);
   }
-  Subject subject = read_plugin(kernel.plugin, context, &kernel.schema);
+  Subject subject = with_tuning(read_plugin(kernel.plugin, context, &kernel.schema), kernel.plugin);
   keep_only(kernel.schema, subject);
   return subject;
 }

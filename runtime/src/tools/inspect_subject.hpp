@@ -9,6 +9,7 @@
 #include "image/image.hpp"
 #include "kerndock/config.hpp"
 #include "manifest/manifest.hpp"
+#include "tools/tuned_listing.hpp"
 
 namespace kerndock::tools {
 
@@ -18,6 +19,7 @@ struct Subject {
   std::vector<image::Image> images;
   /// Whether one kernel was named. The manifest and the images' symbols then have only that.
   bool is_one_kernel = false;
+  std::vector<TunedStatus> tuned{};
 };
 
 Subject find_subject(Config config, const std::string& name_or_path);

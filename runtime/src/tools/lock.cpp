@@ -1,6 +1,7 @@
 // `kerndock lock`: writing the sums of the plugins that a deployment admits.
 
 #include "base/fail.hpp"
+#include "base/hash.hpp"
 #include "registry/discovery.hpp"
 #include "tools/deployment.hpp"
 
@@ -17,7 +18,7 @@ void list_in_lock(const registry::Discovered::Found& found, const Config& config
     if (!frozen) return;
     sums = frozen->locked();
   }
-  report.lock[plugin.manifest().name] = std::move(sums);
+  report.lock.plugins[plugin.manifest().name] = std::move(sums);
   const bool is_bundled = found.where.standing == registry::Standing::bundled;
   if (plugin.signer() || is_bundled || config.trust.empty()) return;
   report.warnings.push_back(plugin.location() + " is not signed, and now loads by the lock");
@@ -58,6 +59,11 @@ LockReport lock_plugins(const Config& config, const fs::path& output) {
       if (each.is_asked_for) throw;
       report.warnings.push_back(text("left out {}", error.what()));
     }
+  }
+  if (!config.tuning_file.empty()) {
+    const std::string bytes = config::read_tuning_bytes(config.tuning_file);
+    std::ignore = config::decode_tuning(bytes, config.tuning_file);
+    report.lock.tuning = sha256(bytes);
   }
   registry::write_lock(report.file, report.lock);
   return report;

@@ -31,6 +31,12 @@ typedef struct kerndock_plugin {
   const char* manifest;
   const kerndock_image* const* images;
   uint32_t image_count;
+  /* Two texts that `kerndock build` writes, and that may be null. Each is also all of a section,
+   * `.kerndock.sources` or `.kerndock.tuning`. The first has the sums of the source files, and the
+   * files themselves for kernels with constants. The second is a tuning file whose code is among
+   * the images. */
+  const char* sources;
+  const char* tuning;
 } kerndock_plugin;
 
 /* The one symbol that a plugin exports. Any thread may call it, any number of times. */

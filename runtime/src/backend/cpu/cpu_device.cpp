@@ -221,6 +221,7 @@ class CpuDevice final : public Device {
     info_.name = cpu_backend.name;
     info_.can = cpu_backend.can;
     info_.sms = static_cast<int>(cores_->workers.width());
+    info_.cache_bytes = largest_cache_bytes();
     info_.model = counted(info_.sms, "core");
   }
 

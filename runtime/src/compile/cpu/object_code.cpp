@@ -139,6 +139,7 @@ void guard_stand_ins(const Unit& unit, const Includes& includes, const fs::path&
   for (const std::string& define : unit.manifest->build.defines) {
     macros.emplace(manifest::macro_name(define));
   }
+  for (const schema::Macro& macro : unit.macros) macros.insert(macro.name);
   std::string before = "#pragma once\n";
   std::string after;
   for (const std::string& name : macros) {
@@ -180,7 +181,7 @@ ObjectCode finish(const Unit& unit, const std::string& prefix, std::span<const R
 image::Image ObjectCode::image(const Unit& unit) && {
   image::Image image{
       unit.kind == manifest::SourceKind::host ? image::ImageKind::host : image::ImageKind::cpu,
-      unit.source, target};
+      unit.name(), target};
   image.symbols = std::move(symbols);
   image.own(std::move(object));
   return image;

@@ -112,7 +112,7 @@ std::vector<image::Image> images_of(const Unit& unit, GpuCode code, std::vector<
   for (const image::ImageKind kind : {image::ImageKind::cubin, image::ImageKind::ptx}) {
     std::string& bytes = kind == image::ImageKind::cubin ? code.cubin : code.ptx;
     if (bytes.empty()) continue;
-    images.push_back({kind, unit.source, code.target.name(), {}, "", symbols});
+    images.push_back({kind, unit.name(), code.target.name(), {}, "", symbols});
     images.back().own(std::move(bytes));
     if (kind == image::ImageKind::ptx) images.back().assembled_with = code.assembled_with;
   }

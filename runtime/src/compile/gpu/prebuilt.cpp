@@ -101,7 +101,7 @@ void check_is_linked(const Unit& unit, const image::Image& image) {
 std::vector<image::Image> read_prebuilt(const Unit& unit, std::string_view bytes,
                                         std::vector<Doubt>* doubts) {
   std::vector<image::Image> images =
-      with_context(unit.source, [&] { return image::unpack_images(bytes, unit.source); });
+      with_context(unit.source, [&] { return image::unpack_images(bytes, unit.name()); });
   for (image::Image& image : images) {
     if (!image.absent_because.empty()) continue;
     check_is_linked(unit, image);

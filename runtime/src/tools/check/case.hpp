@@ -14,7 +14,8 @@
 
 namespace kerndock::tools::check {
 
-/// `device.sms` in every case, so that a case is the same on every device and machine.
+/// `device.sms` in every case that is made up, so that a case is the same on every device and
+/// machine.
 inline constexpr int multiprocessors = 3;
 
 inline bool is_input(const schema::Parameter& parameter) {
@@ -35,9 +36,10 @@ struct Case {
   std::vector<std::string> contents;
   std::map<std::string, Array> globals;   ///< By their full names.
   std::map<std::string, Array> expected;  ///< For an example.
+  int sms = multiprocessors;
 
   [[nodiscard]] bind::Settings settings() const {
-    return {multiprocessors, bind::Absent::any_buffer, signature};
+    return {sms, bind::Absent::any_buffer, signature};
   }
   /// Throws if the schema refuses the call.
   [[nodiscard]] std::unique_ptr<bind::Call> bind() const {

@@ -15,36 +15,6 @@
 namespace kerndock::tools::check {
 namespace {
 
-UsualCalls add_seeded_cases(Maker& maker, const schema::Signature& signature, Cases& cases) {
-  const std::vector<Nulls> ways = ways_to_leave_out(optional_buffers(signature));
-  const auto [usual, found] = find_usual_calls(ways, [&](const Nulls& nulls) {
-    return maker.awkward([&](const Sizes& sizes) {
-      return maker.attempt(sizes, {0, nulls}).has_value();
-    });
-  });
-  if (found.empty()) {
-    cases.skipped.push_back(
-        text("no sizes were found that it takes ({}); give check.sizes", maker.refusal()));
-  }
-
-  const auto try_to_add = [&](const Sizes& sizes, const Maker::Twist& twist) {
-    std::optional<Case> made = maker.attempt(sizes, twist);
-    if (made) cases.list.push_back(std::move(*made));
-    return made.has_value();
-  };
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (!try_to_add(found[i], {i % 2 == 1 ? 3 : 0, i % 3 == 2 ? ways[1] : usual})) {
-      try_to_add(found[i], {0, usual});
-    }
-  }
-  for (const Nulls& mixed : std::span(ways).subspan(2)) {
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      if (try_to_add(found[(found.size() / 2 + i) % found.size()], {0, mixed})) break;
-    }
-  }
-  return {usual, found};
-}
-
 /// Files are sought beside the manifest.
 std::vector<Assignment> to_assignments(const std::vector<std::string>& words,
                                        const fs::path& folder) {
@@ -111,6 +81,14 @@ Case read_example(const manifest::Manifest& manifest, const schema::KernelSchema
   return made;
 }
 
+void keep_to_choice(const schema::Choice& choice, Cases& cases) {
+  std::erase_if(cases.list, [](const Case& made) { return made.bind()->variant->is_left_out; });
+  for (Case& made : cases.list) {
+    made.description =
+        to_string(choice.configuration) + (made.description.empty() ? "" : ", ") + made.description;
+  }
+}
+
 void note_variants_left_out(const schema::KernelSchema& kernel, Cases& cases) {
   std::set<const schema::Variant*> reached;
   for (const Case& made : cases.list) reached.insert(made.bind()->variant);
@@ -123,14 +101,47 @@ void note_variants_left_out(const schema::KernelSchema& kernel, Cases& cases) {
 
 }  // namespace
 
+UsualCalls add_seeded_cases(Maker& maker, const schema::Signature& signature, Cases& cases) {
+  const std::vector<Nulls> ways = ways_to_leave_out(optional_buffers(signature));
+  const auto [usual, found] = find_usual_calls(ways, [&](const Nulls& nulls) {
+    return maker.awkward([&](const Sizes& sizes) {
+      return maker.attempt(sizes, {0, nulls}).has_value();
+    });
+  });
+  if (found.empty()) {
+    cases.skipped.push_back(
+        text("no sizes were found that it takes ({}); give check.sizes", maker.refusal()));
+  }
+
+  const auto try_to_add = [&](const Sizes& sizes, const Maker::Twist& twist) {
+    std::optional<Case> made = maker.attempt(sizes, twist);
+    if (made) cases.list.push_back(std::move(*made));
+    return made.has_value();
+  };
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!try_to_add(found[i], {i % 2 == 1 ? 3 : 0, i % 3 == 2 ? ways[1] : usual})) {
+      try_to_add(found[i], {0, usual});
+    }
+  }
+  for (const Nulls& mixed : std::span(ways).subspan(2)) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (try_to_add(found[(found.size() / 2 + i) % found.size()], {0, mixed})) break;
+    }
+  }
+  return {usual, found};
+}
+
 Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
                  const fs::path& folder, std::uint64_t seed) {
   const schema::CheckHints& hints = *kernel.hints;
   Cases cases;
   for (const schema::CheckHints::Example& example : hints.examples) {
-    cases.list.push_back(with_context(text("{}:{}", manifest.origin, example.line), [&] {
-      return read_example(manifest, kernel, example, folder);
-    }));
+    try {
+      cases.list.push_back(read_example(manifest, kernel, example, folder));
+    } catch (const Error& error) {
+      // An example need suit only the default.
+      if (!kernel.choice) fail_again(error, text("{}:{}", manifest.origin, example.line));
+    }
   }
   std::vector<std::string> promises_skipped;
   for (const schema::Signature& signature : kernel.signatures) {
@@ -145,6 +156,7 @@ Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema&
       cases.skipped.push_back(hints.examples.empty() ? reason : "only its examples ran: " + reason);
     }
   }
+  if (kernel.choice) keep_to_choice(*kernel.choice, cases);
   if (cases.skipped.empty()) note_variants_left_out(kernel, cases);
   for (const std::string& skipped : promises_skipped) add_once(cases.skipped, skipped);
   return cases;

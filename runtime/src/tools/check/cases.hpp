@@ -9,6 +9,7 @@
 #include "base/file.hpp"
 #include "manifest/manifest.hpp"
 #include "tools/check/case.hpp"
+#include "tools/check/maker.hpp"
 
 namespace kerndock::tools::check {
 
@@ -18,7 +19,11 @@ struct Cases {
   std::vector<std::string> skipped;
 };
 
+/// At awkward sizes, some with gaps and some with nulls.
+UsualCalls add_seeded_cases(Maker& maker, const schema::Signature& signature, Cases& cases);
+
 /// The manifest's examples, then seeded cases at awkward sizes. `folder` holds the examples' files.
+/// A kernel that has a `choice` gets only those for its function.
 Cases make_cases(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
                  const fs::path& folder, std::uint64_t seed);
 

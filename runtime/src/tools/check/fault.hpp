@@ -27,6 +27,7 @@ struct Fault {
     misaligned,  ///< It touched memory at an address that a GPU would refuse.
     gradient,    ///< Its backward disagrees with finite differences.
     pointwise,   ///< A thread touched an element that its schema promises to another.
+    wrong,       ///< A configuration that is being tuned doesn't give the default's results.
   };
 
   /// What a backward gave, and what the differences did.
@@ -47,7 +48,7 @@ struct Fault {
 inline std::string_view to_string(Fault::Kind kind) {
   constexpr std::array names{"outside",  "wrote_input", "unwritten", "uninitialised", "order",
                              "in_place", "gpu_differs", "example",   "error",         "crash",
-                             "timeout",  "misaligned",  "gradient",  "pointwise"};
+                             "timeout",  "misaligned",  "gradient",  "pointwise",     "wrong"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

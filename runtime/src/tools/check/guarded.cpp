@@ -24,7 +24,7 @@ Pages reserve(std::size_t bytes) {
 }  // namespace
 
 Guarded::Guarded(Shape shape, Place place, std::byte poison, std::string_view contents)
-    : shape_(std::move(shape)), in_layout_(shape_.layout.reach()) {
+    : shape_(std::move(shape)), in_layout_(shape_.layout.contiguous() ? 0 : shape_.layout.reach()) {
   const std::size_t bytes = shape_.layout.reach() * shape_.element_size;
   const bool has_margins = place == Place::inside || place == Place::misaligned;
   const std::size_t room =
@@ -41,7 +41,7 @@ Guarded::Guarded(Shape shape, Place place, std::byte poison, std::string_view co
   schema::for_each_rows(shape_.layout, [&](const schema::Rows& rows) {
     for (std::int64_t row = 0; row < rows.count; ++row) {
       const std::int64_t first = rows.offset + row * rows.pitch;
-      std::fill_n(in_layout_.begin() + first, rows.width, true);
+      if (!in_layout_.empty()) std::fill_n(in_layout_.begin() + first, rows.width, true);
       const std::size_t at = first * shape_.element_size;
       if (!contents.empty()) {
         std::memcpy(&buffer_[at], &contents[at], rows.width * shape_.element_size);
@@ -57,7 +57,8 @@ void Guarded::make_read_only(bool enforce) {
 }
 
 bool Guarded::is_element(std::ptrdiff_t offset) const {
-  return offset >= 0 && offset < std::ssize(buffer_) && in_layout_[offset / shape_.element_size];
+  return offset >= 0 && offset < std::ssize(buffer_) &&
+         (in_layout_.empty() || in_layout_[offset / shape_.element_size]);
 }
 
 Fault Guarded::fault_at(std::ptrdiff_t offset, std::string_view who, std::string_view did) const {
@@ -88,8 +89,15 @@ std::optional<Fault> Guarded::explain(const void* address, std::string_view who)
 
 std::optional<Fault> Guarded::find_damage() const {
   const std::ptrdiff_t start = buffer_.data() - open_.data();
+  const std::ptrdiff_t end = start + std::ssize(buffer_);
+  const auto is_fine_throughout = [&] {
+    return buffer_.empty() || (!read_only_ && in_layout_.empty()) ||
+           std::memcmp(buffer_.data(), &before_[start], buffer_.size()) == 0;
+  };
   for (std::ptrdiff_t at = 0; at < std::ssize(open_); ++at) {
-    if (open_[at] != before_[at] && (read_only_ || !is_element(at - start))) {
+    if (at == start && is_fine_throughout()) at = end;
+    if (at < std::ssize(open_) && open_[at] != before_[at] &&
+        (read_only_ || !is_element(at - start))) {
       return fault_at(at - start, "it", "wrote");
     }
   }
@@ -98,6 +106,7 @@ std::optional<Fault> Guarded::find_damage() const {
 
 std::string Guarded::elements() const {
   const auto* start = reinterpret_cast<const char*>(buffer_.data());
+  if (in_layout_.empty()) return {start, buffer_.size()};
   std::string bytes;
   for (std::size_t i = 0; i < in_layout_.size(); ++i) {
     if (in_layout_[i]) bytes.append(start + i * shape_.element_size, shape_.element_size);

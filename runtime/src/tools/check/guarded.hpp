@@ -62,7 +62,7 @@ class Guarded {
   std::span<std::byte> open_;
   std::span<std::byte> buffer_;
   std::vector<std::byte> before_;
-  std::vector<bool> in_layout_;  ///< By element.
+  std::vector<bool> in_layout_;  ///< By element. Empty if it has no gaps.
   bool read_only_ = false;
 };
 

@@ -23,6 +23,11 @@ std::complex<double> to_complex(const schema::Number& number) {
       number);
 }
 
+/// Most have no imaginary part, and there may be many millions.
+double magnitude(std::complex<double> value) {
+  return value.imag() == 0 ? std::abs(value.real()) : std::abs(value);
+}
+
 /// One output of a case, as each run left it.
 class Output {
  public:
@@ -49,12 +54,13 @@ class Output {
 
   /// `how` says where each of the two came from, with a `{}` for each value.
   [[nodiscard]] std::optional<Fault> compare(
-      std::string one, std::string other, Kind kind,
+      std::string_view one, std::string_view other, Kind kind,
       fmt::format_string<const std::string&, const std::string&> how) const {
     if (one == other || hints_.ignore.contains(buffer_.name)) return std::nullopt;
+    std::array<std::string, 2> in_order;
     if (hints_.any_order.contains(buffer_.name)) {
-      one = sorted(one);
-      other = sorted(other);
+      one = in_order[0] = sorted(one);
+      other = in_order[1] = sorted(other);
     }
     for (std::size_t at = 0; at < one.size(); at += lane_.size) {
       const schema::Number a = schema::load_number(lane_.element, &one[at]);
@@ -73,6 +79,24 @@ class Output {
     return std::nullopt;
   }
 
+  /// The size of the largest finite value, or of the first that is 1 or more.
+  [[nodiscard]] double largest_in(std::string_view bytes) const {
+    double largest = 0;
+    for (std::size_t at = 0; at < bytes.size() && largest < 1; at += lane_.size) {
+      const double size = magnitude(to_complex(schema::load_number(lane_.element, &bytes[at])));
+      if (std::isfinite(size)) largest = std::max(largest, size);
+    }
+    return largest;
+  }
+
+  /// Has differences count against the size of these values, if that is below 1. A few values may
+  /// be small only because their terms have cancelled.
+  void scale_to(std::string_view bytes) {
+    constexpr std::size_t few = 16;
+    const double largest = bytes.size() > few * lane_.size ? largest_in(bytes) : 0;
+    if (largest != 0) least_scale_ = std::min(largest, 1.0);
+  }
+
  private:
   static bool is_all(std::string_view bytes, std::byte poison) {
     return bytes.find_first_not_of(static_cast<char>(poison)) == std::string_view::npos;
@@ -88,12 +112,14 @@ class Output {
     if (schema::is_integer(lane_) && !hints_.tolerance) return false;
     const std::complex<double> a = to_complex(one);
     const std::complex<double> b = to_complex(other);
-    const double scale = std::max({std::abs(a), std::abs(b), 1.0});
-    if (std::isnan(std::abs(a)) || std::isnan(std::abs(b))) {
-      return std::isnan(std::abs(a)) && std::isnan(std::abs(b));
+    const double size_of_a = magnitude(a);
+    const double size_of_b = magnitude(b);
+    if (std::isnan(size_of_a) || std::isnan(size_of_b)) {
+      return std::isnan(size_of_a) && std::isnan(size_of_b);
     }
+    const double scale = std::max({size_of_a, size_of_b, least_scale_});
     const double tolerance = hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
-    return std::isfinite(scale) && std::abs(a - b) <= tolerance * scale;
+    return std::isfinite(scale) && magnitude(a - b) <= tolerance * scale;
   }
 
   /// By the first lane's value, and then by bytes.
@@ -113,6 +139,7 @@ class Output {
   const schema::CheckHints& hints_;
   const schema::Parameter& buffer_;
   Type lane_;
+  double least_scale_ = 1;
 };
 
 /// The first fault that `find` returns for any of the case's outputs.
@@ -204,6 +231,16 @@ std::vector<Trial> trials_of(const Case& subject, bool on_cpu) {
   return trials;
 }
 
+std::vector<Trial> unwatched_trials_of(const Case& subject, bool on_cpu) {
+  // Only a GPU minds alignment, and only the CPU has guard pages.
+  std::vector<Trial> trials = trials_of(subject, on_cpu);
+  trials.resize(2);
+  if (subject.kernel->in_place) add_in_place_trials(subject, trials.front().plan.place, trials);
+  std::erase_if(trials, [](const Trial& trial) { return trial.plan.order != Order::forward; });
+  for (Trial& trial : trials) trial.plan.is_watched = trial.plan.finds_races = false;
+  return trials;
+}
+
 std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcome> outcomes) {
   // A race may be no more than what another fault looks like.
   const Outcome* faulty = nullptr;
@@ -230,6 +267,23 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
     }
   }
   return fault ? fault : compare_with_example(subject, outcomes[0]);
+}
+
+std::optional<Fault> compare_with_default(const Case& subject, const Outcome& standard,
+                                          const Outcome& other) {
+  return find_in_outputs(subject, [&](Output output, const schema::Parameter& buffer) {
+    const std::string& expected = standard.outputs[buffer.index];
+    const std::string& got = other.outputs[buffer.index];
+    if (expected != got) output.scale_to(expected);
+    return output.compare(expected, got, Kind::wrong, "is {1}, but the default gives {0}");
+  });
+}
+
+bool is_telling(const Case& subject, const Outcome& outcome) {
+  return std::ranges::any_of(subject.signature->parameters, [&](const schema::Parameter& buffer) {
+    return buffer.is_written() && !subject.kernel->hints->ignore.contains(buffer.name) &&
+           Output(subject, buffer).largest_in(outcome.outputs[buffer.index]) != 0;
+  });
 }
 
 std::optional<Fault> compare_devices(const Case& subject, const Outcome& cpu, const Outcome& gpu) {

@@ -57,6 +57,9 @@ class Maker {
   Maker(const manifest::Manifest& manifest, const schema::KernelSchema& kernel,
         const schema::Signature& signature, std::uint64_t seed);
 
+  /// From now on, a call is refused unless `wanted` says so. It is shown the case with no data.
+  void keep_to(std::function<bool(const Case&)> wanted) { is_wanted_ = std::move(wanted); }
+
   // As `awkward_sizes` and `lopsided_sizes`. One of these comes before any `attempt` but its own.
   std::vector<Sizes> awkward(const Admits& admits);
   std::vector<Sizes> lopsided(const schema::KernelSchema& other, const Admits& admits);
@@ -93,6 +96,7 @@ class Maker {
   std::int64_t most_ = 0;  ///< Threads, and elements in a buffer.
   std::set<schema::Slot> ranged_;
   std::string refusal_;
+  std::function<bool(const Case&)> is_wanted_;
 
   // The case that is being made.
   Case case_;

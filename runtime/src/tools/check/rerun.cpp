@@ -24,12 +24,12 @@ std::vector<std::size_t> offsets_of(const Layout& layout, std::size_t element_si
 
 }  // namespace
 
-void write_globals(const Case& subject, StreamState& stream) {
-  Context& context = *stream.context();
-  for (const auto& [name, values] : subject.globals) {
+void write_globals(const Case& subject, registry::LoadedPlugin& plugin, StreamState& stream) {
+  for (registry::GlobalEntry& global : plugin.globals()) {
+    if (!subject.globals.contains(global.schema.full_name)) continue;
+    const Array& values = subject.globals.at(global.schema.full_name);
     const std::array given{Argument::host(values.type, values.bytes.data(), values.size(), false)};
-    stream.executor().run(
-        command::GlobalWrite(*context.registry.hold_global(name), context.device(), given));
+    stream.executor().run(command::GlobalWrite(global, stream.executor().device(), given));
   }
 }
 
@@ -53,7 +53,7 @@ Rerun::Rerun(const Case& subject, const std::shared_ptr<Context>& context, unsig
     memory.address = memory.allocation = queue().allocate(room);
     command_.place(buffer, std::align(alignment, memory.bytes.size(), memory.address, room));
   }
-  write_globals(subject, stream_);
+  write_globals(subject, command_.callee().kernel->plugin, stream_);
 }
 
 Rerun::~Rerun() {

@@ -12,7 +12,8 @@
 
 namespace kerndock::tools::check {
 
-void write_globals(const Case& subject, StreamState& stream);
+/// `plugin` is that of the case's kernel.
+void write_globals(const Case& subject, registry::LoadedPlugin& plugin, StreamState& stream);
 
 /// It is for a child process, which it ends if a run takes over `seconds`. Arrays have no gaps,
 /// whatever their buffers' strides.

@@ -11,25 +11,11 @@
 
 #include "core/context.hpp"
 #include "tools/check/case.hpp"
-#include "tools/check/conductor.hpp"
 #include "tools/check/gradient_case.hpp"
 #include "tools/check/outcome.hpp"
+#include "tools/check/plan.hpp"
 
 namespace kerndock::tools::check {
-
-/// As floats these are about -3e-16 and 1e36.
-inline constexpr std::byte quiet_poison{0xa5};
-inline constexpr std::byte loud_poison{0x7b};
-
-/// What differs between the runs of a case, and must make no difference.
-struct Plan {
-  Place place = Place::at_start;
-  std::byte poison = quiet_poison;
-  Order order = Order::forward;
-  bool finds_races = false;
-  /// An output and an input, by index, that are given the same memory.
-  std::optional<std::array<std::uint16_t, 2>> in_place{};
-};
 
 struct Trial {
   const Case* subject = nullptr;
@@ -37,6 +23,9 @@ struct Trial {
   /// If set, the trial compares its gradients. `subject` is its backward, which alone has the plan.
   const GradientCase* gradients = nullptr;
 };
+
+/// The context's own entry for the case's kernel, in the case's configuration.
+registry::KernelEntry& kernel_of(const Case& subject, Context& context);
 
 /// Runs each trial in a process of its own, a few at a time. `context` is the CPU's.
 std::vector<Outcome> run_on_cpu(std::span<const Trial> trials,

@@ -1,0 +1,23 @@
+#pragma once
+
+// What tuning makes of a bound call: its sizes, and whether another configuration suits it.
+
+#include <cstdint>
+#include <vector>
+
+#include "bind/call.hpp"
+#include "kerndock/tuning.hpp"
+
+namespace kerndock::bind {
+
+/// Whether the call has a value in that slot which its caller chose, and which the schema reads:
+/// an extent, a stride, such a scalar, or whether an optional buffer is present.
+bool is_size(Slot slot, const Call& call);
+NamedIntegers sizes_of(const Call& call);
+
+/// Makes `call`, whose caller gave no geometry, one of the same signature as it is read with other
+/// constants or another block. Refuses it, and leaves it meaningless, unless that takes the same
+/// variant and gives every buffer but scratch the same extents. `before` is room to work in.
+void refit(Call& call, const Signature& configured, std::vector<std::int64_t>& before);
+
+}  // namespace kerndock::bind

@@ -1,0 +1,60 @@
+#include "registry/tuned_code.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "base/hash.hpp"
+#include "manifest/space.hpp"
+
+namespace kerndock::registry {
+namespace {
+
+// Tuning files hold sums of this text, so a change to it makes every entry stale.
+std::string spell_function(const schema::KernelSchema& kernel, const std::string& function) {
+  const schema::Signature& signature = *kernel.signature_with(function);
+  std::string all = text("{} {}\n", function, kernel.in_place);
+  for (const schema::Macro& macro : kernel.macros) all += text("{} {}\n", macro.name, macro.value);
+  for (const schema::Parameter& parameter : signature.parameters) all += parameter.spelling + "\n";
+  for (const schema::Variant& variant : signature.variants) {
+    const bool is_it = variant.symbol == function;
+    for (const auto& [kind, target, expression] : variant.clauses) {
+      if (!is_it && kind != schema::Clause::Kind::when) continue;
+      all += text("{} {} {}\n", static_cast<int>(kind), target, expression.source());
+    }
+    if (!is_it) continue;
+    for (const std::int64_t value : variant.initial) all += text("{} ", value);
+    return all + text("{} {} {}\n", variant.entry, variant.cooperative,
+                      variant.pointwise ? variant.pointwise->source() : "");
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string code_sum(const Plugin& plugin, const schema::KernelSchema& configured) {
+  std::string all = spell_function(configured, configured.choice.value().function);
+  for (const std::string& source : configured.sources) {
+    all += plugin.source_sum(manifest::file_of(source));
+  }
+  return sha256(all);
+}
+
+manifest::Manifest manifest_for(const config::TunedEntry& entry, const Plugin& plugin) {
+  const manifest::Manifest& whole = plugin.manifest();
+  const auto kernel =
+      std::ranges::find(whole.kernels, entry.kernel, &schema::KernelSchema::full_name);
+  if (kernel == whole.kernels.end()) fail(Code::not_found, "{} has no such kernel", whole.name);
+  // A tool that rewrites TOML may sort its keys.
+  Configuration configuration = entry.choice.configuration;
+  std::ranges::stable_sort(configuration.constants, {}, [&](const auto& value) {
+    return std::ranges::find(kernel->constants, value.first, &schema::Constant::name);
+  });
+  manifest::Manifest configured =
+      manifest::Space(whole, *kernel, entry.choice.function).manifest_for(configuration);
+  if (code_sum(plugin, configured.kernels.front()) != entry.code) {
+    fail(Code::bad_config, "the kernel's code or the entry has changed since it was tuned");
+  }
+  return configured;
+}
+
+}  // namespace kerndock::registry
