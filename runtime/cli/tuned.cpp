@@ -19,7 +19,7 @@ ordered_json block_to_json(const Dim3& block) {
 void print_tuned(std::span<const tools::TunedStatus> tuned, std::string_view margin,
                  std::ostream& out) {
   for (const auto& [entry, problem] : tuned) {
-    out << text("{}{} {} on {}{}{}{}: {}  ({})\n", margin, problem.empty() ? "tuned" : "stale",
+    out << text("{}{} {} on {}{}{}{}: {}  ({})\n", margin, problem.empty() ? "tuned" : "unused",
                 entry.kernel.substr(0, entry.kernel.find('.') + 1) + entry.choice.function,
                 entry.arch == "cpu" ? "a CPU of " + entry.device : entry.device,
                 entry.sizes.empty() ? "" : ", ", entry.is_exact ? "only for " : "",

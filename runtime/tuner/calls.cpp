@@ -25,13 +25,26 @@ bool would_be_chosen(const Case& subject, const schema::KernelSchema& standard) 
   bind::Call call = bind::bind_call(standard, {}, subject.arguments, settings);
   if (call.variant->symbol != function) return false;
   std::vector<std::int64_t> room;
-  bind::refit(call, *subject.signature, room);
-  return true;
+  return bind::refit(call, *subject.signature, room);
 } catch (const Error&) {
   return false;
 }
 
 }  // namespace
+
+std::map<std::string, tools::Array> globals_of(const tuning::Setup& setup) {
+  std::map<std::string, tools::Array> globals;
+  for (const tuning::Value& global : setup.globals) {
+    globals[global.name] = array_of(global.type, global.bytes);
+  }
+  return globals;
+}
+
+std::string reason_for(const tools::Fault& fault, const std::string& call, bool is_candidate) {
+  // What follows is advice for a schema, which the default has shown to be right.
+  const std::size_t end = is_candidate ? fault.message.find("; if ") : std::string::npos;
+  return text("{}: {}, with {}", to_string(fault.kind), fault.message.substr(0, end), call);
+}
 
 void retarget(Case& subject, const schema::KernelSchema& kernel) {
   subject.kernel = &kernel;
@@ -55,10 +68,9 @@ TunedCall::TunedCall(tuning::Setup& setup, const manifest::Manifest& standard, i
                                                : Argument{.kind = value.kind, .type = value.type});
     argument.name = value.name;
   }
-  for (tuning::Value& global : setup.globals) {
-    case_.globals[global.name] = array_of(global.type, std::move(global.bytes));
-  }
+  case_.globals = globals_of(setup);
   seed_globals();
+  sizes_ = bind::sizes_of(*case_.bind());
 }
 
 void TunedCall::take_buffer(tuning::Value& value) {
@@ -103,16 +115,59 @@ std::vector<Argument> TunedCall::arguments() const {
   return all;
 }
 
-std::vector<Case> TunedCall::awkward_cases(const manifest::Manifest& configured) const {
+bool TunedCall::has_sizes_of(const Case& other) const {
+  return sizes_ == bind::sizes_of(*other.bind());
+}
+
+/// Empty if no call can be made up.
+std::optional<tools::check::Maker> TunedCall::maker_for(
+    const manifest::Manifest& configured) const {
   const schema::KernelSchema& kernel = configured.kernels.front();
   const schema::Signature& signature = *kernel.signature_with(setup_.function);
-  if (!tools::check::what_is_missing(kernel, signature).empty()) return {};
+  if (!tools::check::what_is_missing(kernel, signature).empty()) return std::nullopt;
   tools::check::Maker maker(configured, kernel, signature, setup_.seed);
   maker.keep_to([&](const Case& made) { return would_be_chosen(made, standard_.kernels.front()); });
+  return maker;
+}
+
+std::vector<Case> TunedCall::awkward_cases(const manifest::Manifest& configured) const {
+  std::optional<tools::check::Maker> maker = maker_for(configured);
+  if (!maker) return {};
   tools::check::Cases cases;
-  tools::check::add_seeded_cases(maker, signature, cases);
+  tools::check::add_seeded_cases(*maker, maker->signature(), cases);
   for (Case& made : cases.list) made.globals.insert(case_.globals.begin(), case_.globals.end());
   return std::move(cases.list);
+}
+
+void TunedCall::grow_each_size(const manifest::Manifest& configured,
+                               const std::function<bool(Case&)>& visit) const {
+  constexpr std::int64_t most = 1 << 23;
+  std::optional<tools::check::Maker> maker = maker_for(configured);
+  if (!maker) return;
+  tools::check::Cases small;
+  tools::check::UsualCalls usual =
+      tools::check::add_seeded_cases(*maker, maker->signature(), small);
+  std::erase_if(usual.sizes, [](const auto& sizes) { return std::ranges::count(sizes, 0) != 0; });
+  maker->allow(most);
+  // The other sizes are those of the first small call that takes this one.
+  const auto case_with = [&](std::size_t choice, std::int64_t size) -> std::optional<Case> {
+    for (tools::check::Sizes sizes : usual.sizes) {
+      for (const std::int64_t near : {size + 1, size}) {
+        sizes[choice] = near;
+        if (std::optional<Case> made = maker->attempt(sizes, {0, usual.nulls})) return made;
+      }
+    }
+    return std::nullopt;
+  };
+  for (std::size_t choice = 0; choice < maker->choices().size(); ++choice) {
+    if (maker->choices()[choice].kind != tools::check::Choice::Kind::size) continue;
+    for (std::int64_t size = 1 << 12; size < most; size *= 4) {
+      std::optional<Case> made = case_with(choice, size);
+      if (!made) continue;
+      made->globals.insert(case_.globals.begin(), case_.globals.end());
+      if (!visit(*made)) break;
+    }
+  }
 }
 
 }  // namespace kerndock::tuner

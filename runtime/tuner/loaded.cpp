@@ -39,6 +39,12 @@ class SentPlugin final : public registry::Plugin {
 
 }  // namespace
 
+Config config_for(const tuning::Setup& setup) {
+  Config config{.device = setup.device, .bundled_plugins = false, .log_level = "off"};
+  config.installed_plugins = false;
+  return config;
+}
+
 Loaded load(const tuning::Entrant& entrant, std::uint32_t number, const manifest::Space& space,
             const Stream& stream) {
   Configuration configuration{space.at(0), entrant.block};

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "kerndock/config.hpp"
 #include "kerndock/stream.hpp"
 #include "manifest/space.hpp"
 #include "registry/loaded_plugin.hpp"
@@ -16,6 +17,13 @@ struct Loaded {
   registry::KernelEntry* kernel = nullptr;  ///< The handle keeps it.
   std::uint32_t number = 0;                 ///< As `tuning::News` has it.
 };
+
+/// For a runtime that offers nothing else.
+Config config_for(const tuning::Setup& setup);
+
+inline const manifest::Manifest& manifest_of(const Loaded& entrant) {
+  return entrant.kernel->plugin.plugin().manifest();
+}
 
 /// Offers it on the stream's runtime, in place of the last, whose handle stays usable.
 Loaded load(const tuning::Entrant& entrant, std::uint32_t number, const manifest::Space& space,

@@ -4,6 +4,7 @@
 #include <exception>
 #include <tuple>
 
+#include "auditor.hpp"
 #include "base/child.hpp"
 #include "base/messages.hpp"
 #include "trials.hpp"
@@ -17,20 +18,28 @@ void serve(const Descriptor& socket) {
     send_message(socket, wire::pack(news), always);
   };
   try {
-    std::optional<std::string> message = receive_message(socket, always);
-    if (!message) return;
-    if (wire::Reader(*message).take<std::uint32_t>() != tuning::trial_protocol) {
+    // The setup's images point into it.
+    const std::optional<std::string> first = receive_message(socket, always);
+    if (!first) return;
+    if (wire::Reader(*first).take<std::uint32_t>() != tuning::trial_protocol) {
       fail(Code::unsupported, "it is of another version of Kerndock; restart the host");
     }
-    Trials trials(wire::unpack<tuning::Setup>(*message), tell);
-    while ((message = receive_message(socket, always))) {
-      tell(trials.answer(wire::unpack<tuning::Request>(*message)));
+    const auto answer_all = [&](auto&& server) {
+      while (const std::optional<std::string> message = receive_message(socket, always)) {
+        tell(server.answer(wire::unpack<tuning::Request>(*message)));
+      }
+      Child::leave();  // The device may be past tidying up.
+    };
+    auto setup = wire::unpack<tuning::Setup>(*first);
+    if (setup.is_audit) {
+      answer_all(Auditor(std::move(setup)));
+    } else {
+      answer_all(Trials(std::move(setup), tell));
     }
-    Child::leave();  // The device may be past tidying up.
   } catch (const std::bad_alloc&) {
     tell({tuning::News::Kind::broken, "the host has no room for the trials' buffers"});
   } catch (const std::exception& error) {
-    tell({tuning::News::Kind::broken, text("the trials can't be run: {}", error.what())});
+    tell({tuning::News::Kind::broken, error.what()});
   }
 }
 

@@ -33,16 +33,6 @@ void reject_for(const std::optional<tools::Fault>& fault) {
   if (fault) throw Rejection{*fault};
 }
 
-Config config_for(const tuning::Setup& setup) {
-  Config config{.device = setup.device, .bundled_plugins = false, .log_level = "off"};
-  config.installed_plugins = false;
-  return config;
-}
-
-const manifest::Manifest& manifest_of(const Loaded& entrant) {
-  return entrant.kernel->plugin.plugin().manifest();
-}
-
 }  // namespace
 
 Trials::Trials(tuning::Setup setup, Tell tell)
@@ -70,11 +60,8 @@ News Trials::blame(const Fault& fault) const {
   // On a GPU, any error may be a crash, and a stray write may have gone anywhere.
   const bool is_spoilt =
       fault.kind == Kind::crash || fault.kind == Kind::outside || fault.kind == Kind::error;
-  // What follows is advice for a schema, which the default has shown to be right.
-  const std::string message = fault.message.substr(
-      0, running_.entrant != 0 ? fault.message.find("; if ") : std::string::npos);
   return {.kind = News::Kind::rejected,
-          .text = text("{}: {}, with {}", to_string(fault.kind), message, running_.text),
+          .text = reason_for(fault, running_.text, running_.entrant != 0),
           .entrant = running_.entrant,
           .is_spoilt = is_spoilt || fault.kind == Kind::wrote_input};
 }
@@ -131,7 +118,7 @@ void Trials::prepare() {
   seconds_ = static_cast<unsigned>(std::ceil(std::max(seconds, 2.0)));
 }
 
-bool Trials::compare_small(const Loaded& entrant, Case& subject) try {
+bool Trials::compare_made_up(const Loaded& entrant, Case& subject) try {
   retarget(subject, standard_.kernel->schema);
   const Outcome expected = run_thoroughly(standard_, subject);
   if (entrant.number != 0) {
@@ -175,7 +162,7 @@ double Trials::time(const Loaded& entrant, const tools::Rotation::Round& round) 
 News Trials::try_one(const Loaded& entrant) {
   News news{.entrant = entrant.number, .microseconds = {{}}};
   for (Case& subject : call_.awkward_cases(manifest_of(entrant))) {
-    if (compare_small(entrant, subject)) ++news.other_sizes;
+    if (compare_made_up(entrant, subject) && !call_.has_sizes_of(subject)) ++news.other_sizes;
   }
   if (entrant.number != 0) compare_tuned(entrant);
   if (news.other_sizes == 0 &&
@@ -188,6 +175,24 @@ News Trials::try_one(const Loaded& entrant) {
   const tools::Rotation::Round round = record(entrant);
   for (int i = 0; i < trial_rounds; ++i) news.microseconds[0].push_back(time(entrant, round));
   return news;
+}
+
+/// A tuned choice is used at any size. Each grows only while that is quick, and the default right.
+void Trials::try_large_sizes(const Loaded& entrant) {
+  constexpr std::chrono::milliseconds long_enough{300};
+  // A kernel's time may grow as the cube of a size.
+  const unsigned usual = std::exchange(seconds_, std::max(seconds_, 10U));
+  const std::shared_ptr<void> afterwards(nullptr, [&](void* /*none*/) { seconds_ = usual; });
+  call_.grow_each_size(manifest_of(entrant), [&](Case& subject) {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      compare_made_up(entrant, subject);
+    } catch (const Rejection& rejection) {
+      if (running_.entrant != 0 || blame(rejection.fault).is_spoilt) throw;
+      return false;
+    }
+    return std::chrono::steady_clock::now() - start < long_enough;
+  });
 }
 
 News Trials::hold_final(std::span<const tuning::Entrant> finalists) {
@@ -217,10 +222,13 @@ News Trials::answer(const tuning::Request& request) {
   running_ = {};
   try {
     if (!rotation_) prepare();
-    if (request.is_final) return hold_final(request.entrants);
+    if (request.kind == tuning::Request::Kind::final) return hold_final(request.entrants);
     if (request.entrants.empty()) return try_one(standard_);
     announce({.number = 1}, "its code being loaded");
-    return try_one(load(request.entrants.front(), 1, space_, stream_));
+    const Loaded entrant = load(request.entrants.front(), 1, space_, stream_);
+    if (request.kind == tuning::Request::Kind::trial) return try_one(entrant);
+    try_large_sizes(entrant);
+    return {};
   } catch (const Rejection& rejection) {
     Child::limit_time(0);
     return blame(rejection.fault);

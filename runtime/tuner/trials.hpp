@@ -42,10 +42,11 @@ class Trials {
                          const Outcome* expected = nullptr);
   void prepare();
   /// Returns whether the results could have shown a fault.
-  bool compare_small(const Loaded& entrant, Case& subject);
+  bool compare_made_up(const Loaded& entrant, Case& subject);
   void compare_tuned(const Loaded& entrant);
 
   tuning::News try_one(const Loaded& entrant);
+  void try_large_sizes(const Loaded& entrant);
   tuning::News hold_final(std::span<const tuning::Entrant> finalists);
   void set_globals(const Loaded& entrant);
   tools::Rotation::Round record(const Loaded& entrant);

@@ -94,6 +94,7 @@ endif()
 add_executable(bench_tuning tuning.cpp)
 target_include_directories(bench_tuning PRIVATE ..)
 target_link_libraries(bench_tuning PRIVATE kerndock_internals)
-target_compile_definitions(bench_tuning PRIVATE KERNDOCK_TUNED_PLUGIN="${CMAKE_CURRENT_SOURCE_DIR}/tuned")
+target_compile_definitions(bench_tuning PRIVATE KERNDOCK_TUNED_PLUGIN="${CMAKE_CURRENT_SOURCE_DIR}/tuned"
+                           KERNDOCK_TUNED_TIMES="${PROJECT_SOURCE_DIR}/tests/tuning/times")
 add_dependencies(bench_tuning kerndock_plugins kerndock_tuner)
 add_dependencies(kerndock_benchmarks bench_tuning)

@@ -1,5 +1,5 @@
 // What a tuned call costs the host, and how soon a search finds a configuration near the best.
-// With a folder as its argument, it leaves each search's times there.
+// The searches are replayed over recorded times. Given a folder, it first records new ones there.
 
 #include <array>
 #include <cmath>
@@ -30,6 +30,7 @@ std::function<double()> calls_of_scale(const Runtime& runtime, int one, int othe
 }
 
 void dispatches(const Runtime& plain, Config config) {
+  const Runtime again(config);
   const TemporaryFolder folder;
   config.tuning_file = folder.path() / "tuning.toml";
   for (int n = 256; n <= 1 << 22; n *= 4) {
@@ -41,6 +42,7 @@ void dispatches(const Runtime& plain, Config config) {
   const auto both = [&](const std::string& title, int one, int other) {
     compare("The host's time for a call, " + title, "us", 101,
             {{"with no tuning file", calls_of_scale(plain, one, other)},
+             {"the same in another runtime, to show the noise", calls_of_scale(again, one, other)},
              {"with 8 tuned sizes", calls_of_scale(tuned, one, other)}});
   };
   both("with the last call's sizes", 1024, 1024);
@@ -63,26 +65,33 @@ std::string csv_of(const TuneReport& report) {
 }
 
 template <class... Args>
-void search(const Runtime& runtime, const fs::path& folder, const std::string& kernel,
-            Args... args) {
+void time_every_candidate(const Runtime& runtime, const fs::path& folder, const std::string& kernel,
+                          Args... args) {
   TuneReport report;
   const double time = microseconds([&] {
     report = runtime.tune(kernel, {.budget = std::chrono::hours(1)}, std::move(args)...);
   });
-  if (!folder.empty()) write_file(folder / (kernel + ".csv"), csv_of(report));
-  const test::Timings timings = test::Timings::parse(csv_of(report));
-  const auto by_search = [&](std::uint64_t seed) {
-    return test::trials_of_search(timings, seed, core_count() + 1);
-  };
-  const auto at_random = [&](std::uint64_t seed) { return test::trials_at_random(timings, seed); };
+  write_file(folder / (kernel + ".csv"), csv_of(report));
   std::printf("\n%s with %s: %zu configurations in %.0f s, of which %zu were rejected\n",
               kernel.c_str(), schema::spell(report.sizes).c_str(), report.trials(), time / 1e6,
               report.rejected.size());
   std::printf("  the default takes %.2f us, and the best %.2f us, with %s\n",
               report.default_microseconds, report.microseconds, to_string(report.best).c_str());
-  std::printf("  trials to come within 3%% (median of 20 seeds): %.1f, and %.1f at random\n",
-              test::median_of_seeds(by_search), test::median_of_seeds(at_random));
+  for (const std::string& warning : report.warnings) std::printf("  %s\n", warning.c_str());
   std::fflush(stdout);
+}
+
+void replay(const fs::path& file) {
+  const test::Timings timings = test::Timings::parse(read_file(file));
+  const auto by_search = [&](std::size_t cores) {
+    return test::median_of_seeds(
+        [&](std::uint64_t seed) { return test::trials_of_search(timings, seed, cores + 1); });
+  };
+  const auto at_random = [&](std::uint64_t seed) { return test::trials_at_random(timings, seed); };
+  std::printf("\nTrials to come within 3%% of the best of %zu, for %s (median of 20 seeds)\n",
+              timings.times.size(), file.stem().c_str());
+  std::printf("  at random %.1f, by the search with 16 cores %.1f, and with 2 cores %.1f\n",
+              test::median_of_seeds(at_random), by_search(16), by_search(2));
 }
 
 }  // namespace
@@ -90,10 +99,16 @@ void search(const Runtime& runtime, const fs::path& folder, const std::string& k
 
 int main(int count, char** words) {
   using namespace kerndock;
-  const fs::path folder = count > 1 ? words[1] : "";
-  const Config config{.device = "cuda", .plugin_paths = {KERNDOCK_TUNED_PLUGIN}};
+  const fs::path folder = count > 1 ? words[1] : KERNDOCK_TUNED_TIMES;
+  Config config = Config::from_environment();
+  config.plugin_paths = {KERNDOCK_TUNED_PLUGIN};
   const Runtime runtime(config);
   bench::dispatches(runtime, config);
-  bench::search(runtime, folder, "convolve", arg("rows", 2048), arg("cols", 2048));
-  bench::search(runtime, folder, "matmul", arg("m", 1024), arg("n", 1024), arg("k", 1024));
+  if (count > 1) {
+    bench::time_every_candidate(runtime, folder, "convolve", arg("rows", 2048), arg("cols", 2048));
+    bench::time_every_candidate(runtime, folder, "matmul", arg("m", 1024), arg("n", 1024),
+                                arg("k", 1024));
+  }
+  bench::replay(folder / "convolve.csv");
+  bench::replay(folder / "matmul.csv");
 }

@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Sandbox, "what 0.10 tuned is in force: built in, and from its 
   CHECK_MENTIONS(succeed("run count n=64 --config deploy.toml"), "each = [8]");
   CHECK_MENTIONS(succeed("run count n=3 --config deploy.toml"), "each = [1]");
   write("source.toml", "[plugins]\npaths = ['source']\ntuning = 'tuning.toml'");
-  CHECK(!contains(succeed("config --config source.toml"), "stale"));
+  CHECK(!contains(succeed("config --config source.toml"), "unused"));
   CHECK_MENTIONS(succeed("tune --shapes shapes.toml --config deploy.toml --budget 0"), "n = 8");
 }
 

@@ -1,5 +1,7 @@
 // `kerndock tune`, and what the other commands say of constants and tuning.
 
+#include <sys/stat.h>
+
 #include <nlohmann/json.hpp>
 
 #include "planted.hpp"
@@ -72,6 +74,18 @@ TEST_CASE_FIXTURE(Commands, "check tries other constants, and names those that f
   CHECK(result.status == 1);
   CHECK_MENTIONS(result.out, "outside: ", "with MODE = 7, n = 1", "not to be compiled", "MODE = 9");
   CHECK_MENTIONS(succeed("check planted --kernel update --samples 0"), "1 passed");
+}
+
+TEST_CASE_FIXTURE(Commands, "a plugin that CMake built with TUNING has the file's winners") {
+  CHECK_MENTIONS(succeed("run count n=16 --plugins " KERNDOCK_STEPPED), "each = [8]");
+}
+
+TEST_CASE_FIXTURE(Commands, "no command puts a file in the place of a pipe") {
+  REQUIRE(::mkfifo((*this / "pipe").c_str(), 0600) == 0);
+  for (const char* command : {"tune weigh n=4 -o pipe", "lock -o pipe"}) {
+    CHECK_MENTIONS(kerndock(text("{} --config deploy.toml", command)).err, "a pipe");
+    CHECK(fs::is_fifo(*this / "pipe"));
+  }
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // Which configuration a call gets from a tuning file.
 
+#include <array>
+
 #include "planted.hpp"
 
 namespace kerndock::test {
@@ -99,6 +101,7 @@ TEST_CASE_FIXTURE(Planted, "a stale choice is passed over, with one warning") {
   choose(4, 16);
   SUBCASE("the source") { edit("planted/weigh.cu", "room[i] * weight", "weight * room[i]"); }
   SUBCASE("the geometry") { edit("planted/plugin.toml", "max(1, n / TILE)", "max(n / TILE, 1)"); }
+  SUBCASE("the hints") { edit("planted/plugin.toml", "check = { ", "check = { tolerance = 0, "); }
   SUBCASE("the list") { edit("planted/plugin.toml", "[1, 4, 2048]", "[1, 8]"); }
   SUBCASE("the entry itself") { edit("tuning.toml", "TILE = 4", "TILE = 2048"); }
   const Runtime runtime(config);
@@ -113,7 +116,9 @@ TEST_CASE_FIXTURE(Planted, "a choice outlasts changes that leave its code alone"
   edit("planted/plugin.toml", "[1, 4, 2048]", "[1, 2, 4]");
   edit("planted/plugin.toml", "1.0.0", "1.1.0");
   edit("planted/update.cu", "2 * sum", "sum + sum");
-  write("tuning.toml", "\xEF\xBB\xBF" + replace_all(read("tuning.toml"), "\n", "\r\n"));
+  for (const char* file : {"tuning.toml", "planted/weigh.cu", "planted/plugin.toml"}) {
+    write(file, "\xEF\xBB\xBF" + replace_all(read(file), "\n", "\r\n"));
+  }
   CHECK(tile_for(Runtime(config), 16) == 4);
 }
 
@@ -164,6 +169,33 @@ threads = "n")toml",
   CHECK(width("counts", 100) == 256);
 }
 
+TEST_CASE_FIXTURE(Planted, "buffers that overlap, or suit only the default, get the default") {
+  write_plugin("places", R"toml([kernels.k]
+source = "k.cu"
+params = ["in bytes<16> x[1]", "out i32 y[1]"]
+constants = { ALIGN = [4, 16] }
+may_overlap = true
+grid = 1
+block = 1)toml",
+               R"(struct alignas(ALIGN) Four { int values[4]; };
+__global__ void k(const Four*, int* y) { *y = ALIGN; })");
+  config.plugin_paths = {*this / "places"};
+  add(tuned_entry(Runtime(config), "k", {"k", {{{"ALIGN", 16}}}}, {}));
+  const Runtime runtime(config);
+  Stream stream = runtime.stream();
+  const Buffer<int> all = stream.allocate<int>(8);
+  const auto alignment = [&](int x_at, int y_at) {
+    stream.dispatch("k", runtime.wrap<std::array<int, 4>>(all.data() + x_at, {1}),
+                    all.slice(y_at, 1));
+    return stream.download(all)[y_at];
+  };
+  for (int turn = 0; turn < 2; ++turn) {
+    CHECK(alignment(0, 7) == 16);
+    CHECK(alignment(1, 7) == 4);
+    CHECK(alignment(0, 3) == 4);
+  }
+}
+
 TEST_CASE_FIXTURE(Planted, "kernels of one file may give a constant different defaults") {
   const auto table = [](const char* name, const char* constants) {
     return text(
@@ -183,7 +215,11 @@ TEST_CASE_FIXTURE(Planted, "kernels of one file may give a constant different de
   CHECK(result("two") == 8);
   CHECK(result("none") == 8);
   CHECK(result("minus") == 13);
+  write("apart/k.cu", "__device__ int sum;\n__global__ void k(int* x) { *x = sum += N; }");
+  CHECK_REFUSED(result("minus"), bad_manifest, "can't be compiled apart", "the variable sum");
   write("apart/k.cu", "#define N 5\n" + read("apart/k.cu"));
+  CHECK_REFUSED(result("two"), build_failed, "N is a constant of the manifest");
+  write("apart/k.cu", read("apart/k.cu") + "\n#undef N\n");
   CHECK_REFUSED(result("two"), build_failed, "N is a constant of the manifest");
 }
 

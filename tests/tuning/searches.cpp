@@ -50,12 +50,13 @@ threads = "n"
 in_place = true
 [globals]
 gain = { source = "k.cu", type = "f32" })toml",
-               R"(__constant__ float gain = 1e-6f;
+               R"(constexpr float usual = 1e-6f;
+__constant__ float gain = usual;
 __global__ void k(const float* x, float* y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n || (MODE == 1 && i == 99999)) return;
   if (MODE == 2) y[i] = 0;
-  y[i] = MODE == 3 ? 0 : x[i] * (MODE == 4 ? 1e-6f : gain);
+  y[i] = MODE == 3 ? 0 : x[i] * (MODE == 4 ? usual : gain);
 })");
   config.plugin_paths = {*this / "subtle"};
   const Runtime runtime(config);
@@ -117,6 +118,22 @@ TEST_CASE_FIXTURE(Planted, "a search that is interrupted, or has no budget, keep
   CHECK(config::open_tuning_file(options.output).size() == 2);
 }
 
+TEST_CASE_FIXTURE(Planted, "a search that doesn't get to the file's winner leaves it there") {
+  const config::TunedEntry winner = choose(4, 16);
+  const TuneReport report =
+      Runtime(config).tune("weigh", {.output = config.tuning_file, .budget = {}}, arg("n", 16));
+  CHECK_MENTIONS(report.warnings.at(0), "keeps its entry", "TILE = 4");
+  CHECK(config::open_tuning_file(config.tuning_file).at(0).choice.configuration ==
+        winner.choice.configuration);
+}
+
+TEST_CASE_FIXTURE(Planted, "a winner that could be tried at no other size is for its own alone") {
+  edit("planted/plugin.toml", "check = { ", "check = { sizes = { n = [16] }, ");
+  std::ignore = Runtime(config).tune("weigh", {.output = *this / "t.toml"}, arg("n", 16));
+  const config::TunedEntry entry = config::open_tuning_file(*this / "t.toml").at(0);
+  CHECK(entry.is_exact == (entry.choice.configuration.constants.at(0).second == 4));
+}
+
 TEST_CASE_FIXTURE(Planted, "a kernel that can't be tuned safely is refused, and told why") {
   const auto tune = [&](const std::string& keys, const std::string& body) {
     write_plugin("odd", "[kernels.k]\nsource = 'k.cu'\nparams = ['out i32 y[n]', 'i32 n']\n" + keys,
@@ -134,7 +151,9 @@ TEST_CASE_FIXTURE(Planted, "a kernel that can't be tuned safely is refused, and 
   CHECK_REFUSED(tune("threads = 'n'\nconstants = { A = [1, 2] }\n"
                      "[globals]\ncalls = { source = 'k.cu', type = 'i32' }",
                      "calls = 1;"),
-                unsupported, "__device__ variables");
+                unsupported, "the variable calls");
+  CHECK_REFUSED(tune("threads = 'n'", "\n#define HEADER <cstddef>\n#include HEADER\n"), unsupported,
+                "a macro names a header");
 }
 
 TEST_CASE_FIXTURE(Planted, "a file that can't take the result is refused before the search") {

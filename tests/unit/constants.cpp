@@ -1,5 +1,6 @@
 // A manifest's `constants`, and the space that they span.
 
+#include "compile/written_variables.hpp"
 #include "manifest/space.hpp"
 #include "support/checks.hpp"
 
@@ -45,6 +46,27 @@ variants = [{ when = "n < 100", block = "SMALL" }])toml");
   CHECK(small.admitted("LARGER").size() == 2 * 5);
   CHECK(small.admitted("float a[LARGE];").size() == 2 * 3 * 5);
   CHECK(manifest::Space(manifest, manifest.kernels.front(), "k").admitted("").size() == 3 * 5);
+}
+
+TEST_CASE("a variable counts as written unless the source declares it const") {
+  const auto is_written = [](const std::string& source, const std::string& symbol = "v") {
+    const std::string ptx =
+        ".version 8.0\n.target sm_90\n.address_size 64\n.global .align 4 .u32 " + symbol + ";\n";
+    return compile::find_written_variable(ptx, source).has_value();
+  };
+  CHECK(!is_written("constexpr int a = 2 * 3, v = a;"));
+  CHECK(!is_written("#pragma once\n__device__ const float v[2] = {1, 2};"));
+  CHECK(!is_written("namespace n { static const int v = 1; }", "_ZN1n1vE"));
+  CHECK(is_written("__device__ int v;"));
+  CHECK(is_written("__device__ const int* v;"));
+  CHECK(is_written("void f(const int v) { const int w = v; }\nint v;"));
+  CHECK(is_written("void f() { const int v = 1; }\n__device__ int v;"));
+  CHECK(is_written("DECLARE(v)"));
+}
+
+TEST_CASE("with no PTX, a variable counts as written if it is __device__ and not const") {
+  CHECK(compile::find_device_variable("__device__ int f(int);\n__device__ float v[2];") == "v");
+  CHECK(!compile::find_device_variable("__device__ const int v = 1;\n__device__ void f() {}"));
 }
 
 TEST_CASE("the name of a configuration's code gives its file back") {

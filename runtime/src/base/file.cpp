@@ -56,6 +56,15 @@ Descriptor open_or_fail(const fs::path& path, int flags) {
   return descriptor;
 }
 
+/// A rename would put a plain file in the place of a device, such as /dev/null, or of a link to
+/// one.
+void check_is_replaceable(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_other(fs::status(path, ignored))) return;
+  fail(Code::io, "can't write {}: it is a device, a pipe or a socket, and not a file",
+       path.native());
+}
+
 /// That of the file that a link leads to.
 fs::path folder_holding(const fs::path& path) {
   std::error_code ignored;
@@ -161,6 +170,7 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 
 void write_file(const fs::path& path, std::span<const std::string_view> pieces,
                 fs::perms permissions) {
+  check_is_replaceable(path);
   std::random_device random;
   const fs::path draft =
       path.parent_path() / text("{}{:08x}{:08x}", draft_prefix, random(), random());
@@ -204,6 +214,7 @@ void append_to_file(const fs::path& path, std::string_view bytes) {
 
 void check_can_write(const fs::path& path) {
   if (is_folder(path)) fail(Code::io, "can't write {}: it is a folder", path.native());
+  check_is_replaceable(path);
   if (::access(folder_holding(path).c_str(), W_OK) != 0) fail_io("write", path);
 }
 

@@ -80,6 +80,7 @@ inline constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
 std::string read_file(const fs::path& path, std::size_t limit = no_limit);
 
 /// Writes `pieces` beside `path` and renames them into place, so a failure leaves the old file.
+/// It refuses to replace a device, a pipe or a socket.
 void write_file(const fs::path& path, std::span<const std::string_view> pieces,
                 fs::perms permissions = fs::perms{0666});
 void write_file(const fs::path& path, std::string_view bytes,

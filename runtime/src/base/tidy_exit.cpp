@@ -22,8 +22,9 @@ void end_by(int signal) {
 void note_signal(int signal) {
   const bool has_work = is_unhurried || TemporaryFolder::any_exists();
   if (caught_signal.exchange(signal) != 0 || !has_work) return end_by(signal);
+  if (is_unhurried) return;
   std::signal(SIGALRM, [](int /*alarm*/) { end_by(caught_signal); });
-  ::alarm(is_unhurried ? 60 : 2);
+  ::alarm(2);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace kerndock {
 /// process at once. So does a second one, or work that hasn't stopped within two seconds.
 void catch_ending_signals();
 
-/// While there is one, such a signal always interrupts the work, which has a minute to finish.
+/// While there is one, such a signal always interrupts the work, and only a second ends it.
 class UnhurriedExit {
  public:
   UnhurriedExit();

@@ -207,7 +207,7 @@ void Binding::infer(std::span<const Argument> arguments) try {
   return is_new;
 }
 
-void Binding::refit(const Signature& configured) { bind::refit(call_, configured, before_); }
+bool Binding::refit(const Signature& configured) { return bind::refit(call_, configured, before_); }
 
 void check_alignment(const Parameter& parameter, const Argument& argument, std::uint32_t alignment,
                      const Call& call) {

@@ -75,7 +75,7 @@ class Binding {
 
   /// Makes the call that was just bound one of another configuration, as `bind::refit` does. It
   /// stays so until its sizes are next worked out.
-  void refit(const Signature& configured);
+  [[nodiscard]] bool refit(const Signature& configured);
 
   /// Has the next `bind` work the sizes out anew.
   void forget_sizes() { has_sizes_ = false; }

@@ -8,15 +8,15 @@
 namespace kerndock::bind {
 namespace {
 
-void check_keeps_extents(const Parameter& own, const std::int64_t* before, const Call& call) {
-  const Parameter& buffer = call.signature->parameters[own.index];
+bool keeps_extents(const Parameter& own, const std::int64_t* before, const Call& call) {
   const auto is_same = [&](const Dimension& then, const Dimension& now) {
     return then.extent.evaluate(before) == now.extent.evaluate(call.values.data()) &&
            (!then.stride || !now.stride ||
             then.stride->evaluate(before) == now.stride->evaluate(call.values.data()));
   };
-  if (std::ranges::equal(own.dimensions, buffer.dimensions, is_same)) return;
-  call.refuse("{} would have other extents than it has by default", buffer.name);
+  return own.role == Role::scratch || call.bound[own.index].kind == Kind::null ||
+         std::ranges::equal(own.dimensions, call.signature->parameters[own.index].dimensions,
+                            is_same);
 }
 
 }  // namespace
@@ -37,22 +37,27 @@ NamedIntegers sizes_of(const Call& call) {
   return sizes;
 }
 
-void refit(Call& call, const Signature& configured, std::vector<std::int64_t>& before) try {
+bool refit(Call& call, const Signature& configured, std::vector<std::int64_t>& before) try {
   const Signature& own = *call.signature;
+  const Variant& variant = *call.variant;
   before = call.values;
   call.signature = &configured;
-  const std::size_t variant = call.variant->index;
-  choose_variant({}, call);
-  if (call.variant->index != variant) call.refuse("the call would take another variant");
+  const auto is_kept = [&](std::uint16_t index) {
+    return keeps_extents(own.parameters[index], before.data(), call);
+  };
+  if (!takes_variant(variant.index, call) || !std::ranges::all_of(own.buffers, is_kept)) {
+    std::ranges::copy(before, call.values.begin());
+    call.signature = &own;
+    call.variant = &variant;
+    return false;
+  }
   for (const std::uint16_t index : own.buffers) {
     const Parameter& buffer = configured.parameters[index];
-    if (buffer.role == Role::scratch) {
-      call.bound[index].bytes = call.extents_of(buffer).reach * buffer.type.size;
-    } else if (call.bound[index].kind != Kind::null) {
-      check_keeps_extents(own.parameters[index], before.data(), call);
-    }
+    if (buffer.role != Role::scratch) continue;
+    call.bound[index].bytes = call.extents_of(buffer).reach * buffer.type.size;
   }
   if (!configured.descriptors.empty()) check_descriptors(call);
+  return true;
 } catch (const Expression::Undefined& undefined) {
   call.refuse_undefined(undefined);
 }

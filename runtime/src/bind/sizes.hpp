@@ -16,8 +16,10 @@ bool is_size(Slot slot, const Call& call);
 NamedIntegers sizes_of(const Call& call);
 
 /// Makes `call`, whose caller gave no geometry, one of the same signature as it is read with other
-/// constants or another block. Refuses it, and leaves it meaningless, unless that takes the same
-/// variant and gives every buffer but scratch the same extents. `before` is room to work in.
-void refit(Call& call, const Signature& configured, std::vector<std::int64_t>& before);
+/// constants or another block. Returns false, with the call as it was, unless that meets each
+/// `require`, takes the same variant and gives every buffer but scratch the same extents. Any other
+/// refusal is thrown, and leaves it meaningless. `before` is room to work in.
+[[nodiscard]] bool refit(Call& call, const Signature& configured,
+                         std::vector<std::int64_t>& before);
 
 }  // namespace kerndock::bind

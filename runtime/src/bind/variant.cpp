@@ -88,8 +88,9 @@ std::int64_t blocks_for(std::int64_t threads, const Clause& clause, const Call& 
   call.refuse("requires {}, but {}", condition.source(), call.explain(condition.inputs()));
 }
 
-/// Works out computed scalars and geometry. Returns false if the variant's `when` doesn't hold.
-bool run_clauses(const Variant& variant, const Launch& launch, Call& call) {
+/// Works out computed scalars and geometry, up to the first condition that doesn't hold. Returns
+/// that, or null.
+const Clause* run_clauses(const Variant& variant, const Launch& launch, Call& call) {
   for (const Clause& clause : variant.clauses) {
     if (clause.kind == Clause::Kind::block && variant.tunable && launch.block.axes != 0) continue;
     if (call.is_overridden && is_overridden(clause, launch)) continue;
@@ -99,11 +100,10 @@ bool run_clauses(const Variant& variant, const Launch& launch, Call& call) {
     } else if (clause.target != slot::none) {
       call.values[clause.target] = value;
     } else if (value == 0) {
-      if (clause.kind == Clause::Kind::when) return false;
-      refuse_condition(clause.expression, call);
+      return &clause;
     }
   }
-  return true;
+  return nullptr;
 }
 
 [[noreturn, gnu::cold]] void refuse_range(const Parameter& parameter, const Call& call) {
@@ -111,24 +111,40 @@ bool run_clauses(const Variant& variant, const Launch& launch, Call& call) {
               to_string(parameter.type));
 }
 
-}  // namespace
-
-void choose_variant(const Launch& launch, Call& call) {
-  const Signature& signature = *call.signature;
+/// Returns the `require` that the call breaks, or null.
+[[gnu::always_inline]] inline const Clause* find_variant(const Launch& launch, Call& call) {
   const bool caller_chooses = says_anything(launch);
   call.is_overridden = launch.grid.axes != 0 && call.kernel->overridable;
-  for (const Variant& variant : signature.variants) {
+  for (const Variant& variant : call.signature->variants) {
     std::memcpy(call.values.data(), variant.initial.data(), sizeof variant.initial);
     if (caller_chooses) take_launch(variant, launch, call);
     call.variant = &variant;
-    if (run_clauses(variant, launch, call)) break;
+    const Clause* unmet = run_clauses(variant, launch, call);
+    if (unmet == nullptr || unmet->kind != Clause::Kind::when) return unmet;
   }
-  if (caller_chooses || !call.variant->declares_grid) check_launch(launch, call);
-  for (const std::uint16_t index : signature.derived) {
-    const Parameter& parameter = signature.parameters[index];
+  return nullptr;
+}
+
+[[gnu::always_inline]] inline void check_derived(const Call& call) {
+  for (const std::uint16_t index : call.signature->derived) {
+    const Parameter& parameter = call.signature->parameters[index];
     if (!parameter.range.holds(call.values[parameter.slot])) refuse_range(parameter, call);
     if (parameter.allowed) check_is_allowed(parameter, call);
   }
+}
+
+}  // namespace
+
+void choose_variant(const Launch& launch, Call& call) {
+  if (const Clause* unmet = find_variant(launch, call)) refuse_condition(unmet->expression, call);
+  if (says_anything(launch) || !call.variant->declares_grid) check_launch(launch, call);
+  check_derived(call);
+}
+
+bool takes_variant(std::size_t index, Call& call) {
+  if (find_variant({}, call) != nullptr || call.variant->index != index) return false;
+  check_derived(call);
+  return true;
 }
 
 }  // namespace kerndock::bind

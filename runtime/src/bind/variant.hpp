@@ -16,4 +16,8 @@ inline bool says_anything(const Launch& launch) {
 /// leaves no room for.
 void choose_variant(const Launch& launch, Call& call);
 
+/// The same for a call that gives no geometry, but it returns false where that breaks a `require`
+/// or takes a variant with another `index`.
+bool takes_variant(std::size_t index, Call& call);
+
 }  // namespace kerndock::bind

@@ -51,12 +51,37 @@ void KernelCall::need_alignment(const schema::Parameter& buffer, std::uint32_t a
   if (alignment > alignment_of(buffer)) steps_alignments_[buffer.index] = alignment;
 }
 
-void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const {
+/// No search has tried it on buffers that overlap as `may_overlap` lets them.
+bool KernelCall::suits_tuned_code(std::span<const Argument> arguments) const {
+  const std::span<const bind::Binding::Buffer> buffers = binding_.buffers();
+  const auto range_of = [&](const bind::Binding::Buffer& buffer) {
+    return memory::ByteRange::of(arguments[buffer.place].data,
+                                 call().bound[buffer.parameter].bytes);
+  };
+  return std::ranges::none_of(buffers, [&](const bind::Binding::Buffer& buffer) {
+    const auto overlaps = [&](const bind::Binding::Buffer& other) {
+      return &other != &buffer && range_of(other).overlaps(range_of(buffer));
+    };
+    const auto address = reinterpret_cast<std::uintptr_t>(arguments[buffer.place].data);
+    return address % callable_->alignment_of(call().signature->parameters[buffer.parameter]) != 0 ||
+           (kernel_->schema.may_overlap && buffer.written &&
+            std::ranges::any_of(buffers, overlaps));
+  });
+}
+
+bool KernelCall::check_addresses(std::span<const Argument> arguments) {
+  const bool falls_back = is_tuned_ && !suits_tuned_code(arguments);
+  if (falls_back) {
+    has_geometry_ = false;  // So that the next call chooses again.
+    bind_by_default(arguments);
+    check_against_code(*kernel_);
+  }
   const bind::Call& bound = call();
   for (const bind::Binding::Buffer& buffer : binding_.buffers()) {
     const schema::Parameter& parameter = bound.signature->parameters[buffer.parameter];
     bind::check_alignment(parameter, arguments[buffer.place], alignment_of(parameter), bound);
   }
+  return falls_back;
 }
 
 [[gnu::noinline]] void KernelCall::settle_sizes(const Launch& launch,
@@ -68,20 +93,25 @@ void KernelCall::check_struct_buffers(std::span<const Argument> arguments) const
 
 /// Returns false, with the call bound as it was, if no tuned configuration fits it.
 bool KernelCall::take_tuned(std::span<const Argument> arguments) {
-  // The default is there to fall back on, and a reload goes by what has been loaded.
-  kernel_->callable(*device_, *call().signature, *call().variant);
+  // Tuning must admit no call that the default wouldn't.
+  bind::check_limits(
+      call(), kernel_->callable(*device_, *call().signature, *call().variant).function->limits);
   const auto [configured, signature] = kernel_->tuning->choose(call(), *device_);
   if (configured == nullptr) return false;
   try {
-    binding_.refit(*signature);
+    if (!binding_.refit(*signature)) return false;
     check_against_code(*configured);
     return true;
   } catch (const Error& error) {
     if (error.code() != Code::bad_argument && error.code() != Code::bad_launch) throw;
   }
+  bind_by_default(arguments);
+  return false;
+}
+
+void KernelCall::bind_by_default(std::span<const Argument> arguments) {
   binding_.forget_sizes();
   binding_.bind({}, arguments);
-  return false;
 }
 
 void KernelCall::check_against_code(registry::KernelEntry& code) {
@@ -92,7 +122,8 @@ void KernelCall::check_against_code(registry::KernelEntry& code) {
     packing_.forget();
     function_ = kernel_->schema.host ? nullptr : callable_->function.get();
     effects_.isolated = callable_->isolated;
-    has_struct_buffers_ = !callable_->alignments.empty();
+    is_tuned_ = &code != kernel_;
+    minds_addresses_ = !callable_->alignments.empty() || (is_tuned_ && kernel_->schema.may_overlap);
     effects_.is_barrier = kernel_->schema.host || kernel_->schema.barrier ||
                           callable_->has_writable_globals || takes_raw_bytes(*bound.signature);
   }

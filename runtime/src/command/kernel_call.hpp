@@ -44,13 +44,13 @@ class KernelCall {
     if (!std::exchange(has_geometry_, false)) [[unlikely]] {
       binding_.forget_sizes();
     }
-    const bool is_resized = binding_.bind(launch, arguments);
+    bool is_resized = binding_.bind(launch, arguments);
     if (is_resized) settle_sizes(launch, arguments);
     has_geometry_ = true;
-    take_touches(arguments);
-    if (has_struct_buffers_) [[unlikely]] {
-      check_struct_buffers(arguments);
+    if (minds_addresses_) [[unlikely]] {
+      is_resized |= check_addresses(arguments);
     }
+    take_touches(arguments);
     if (has_descriptors_) plan_descriptors();
     return is_resized;
   }
@@ -110,9 +110,12 @@ class KernelCall {
       for (memory::Touch& each : effects_.touches) each.range = memory::ByteRange::everything();
     }
   }
-  void check_struct_buffers(std::span<const Argument> arguments) const;
+  /// Returns whether they made it fall back to the default.
+  bool check_addresses(std::span<const Argument> arguments);
+  [[nodiscard]] bool suits_tuned_code(std::span<const Argument> arguments) const;
   void settle_sizes(const Launch& launch, std::span<const Argument> arguments);
   bool take_tuned(std::span<const Argument> arguments);
+  void bind_by_default(std::span<const Argument> arguments);
   /// `code` is the kernel, or the configuration of it that the call has been fitted to.
   void check_against_code(registry::KernelEntry& code);
   void work_out_effects();
@@ -123,7 +126,9 @@ class KernelCall {
   bool has_geometry_ = false;  ///< Whether what follows is for the binding's sizes.
   bool is_one_launch_ = false;
   bool emits_one_launch_ = false;
-  bool has_struct_buffers_ = false;
+  /// For structs whose alignment only the code knows, or buffers that may overlap in a tuned call.
+  bool minds_addresses_ = false;
+  bool is_tuned_ = false;
   bool has_descriptors_;
   const backend::Function* function_ = nullptr;  ///< The callable's.
   const backend::DeviceInfo* device_info_;

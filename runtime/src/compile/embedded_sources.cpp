@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/algorithm/hex.hpp>
-#include <set>
 
 #include "base/fail.hpp"
 #include "base/hash.hpp"
@@ -16,12 +15,13 @@ constexpr int embedded_version = 1;
 
 Includes reach_of_file(const Sources& sources, const manifest::Manifest& manifest,
                        const std::string& file) {
-  return find_includes(sources, file, manifest.build, manifest.linked.after(file));
+  Includes reach = find_includes(sources, file, manifest.build, manifest.linked.after(file));
+  if (reach.complete) return reach;
+  fail(Code::unsupported, "a macro names a header of {}, so an edit of that could go unseen", file);
 }
 
 /// It adds none of them if it throws.
 void add_reach(const Includes& reach, const Sources& sources, Sources::Files& files) {
-  if (!reach.complete) fail(Code::unsupported, "a macro names one of its headers");
   Sources::Files all = files;
   for (const fs::path& file : reach.files) {
     if (file.is_absolute()) fail(Code::unsupported, "it names a file by an absolute path");
@@ -56,7 +56,12 @@ std::string read_embedded_file(const TomlValue& file) {
 std::string source_sum(const Sources& sources, const manifest::Manifest& manifest,
                        const std::string& file) {
   const manifest::BuildSettings& build = manifest.build;
-  std::string all = reach_of_file(sources, manifest, file).fingerprint;
+  const manifest::SourceKind kind = manifest::source_kind(file).value();
+  const bool is_text = kind != manifest::SourceKind::cubin && kind != manifest::SourceKind::fatbin;
+  std::string all;
+  for (const fs::path& reached : reach_of_file(sources, manifest, file).files) {
+    all += sha256(is_text ? clean_source(sources.read(reached)) : sources.read(reached));
+  }
   for (const auto* list : {&build.pre_include, &build.defines, &build.flags}) {
     for (const std::string& item : *list) all += json_string(item);
     all += '\n';
@@ -68,23 +73,24 @@ EmbeddedSources collect_sources(const manifest::Manifest& manifest, const Source
                                 std::vector<std::string>& warnings) {
   const auto varies = [](const schema::Constant& constant) { return constant.values.size() > 1; };
   EmbeddedSources embedded;
-  std::set<std::string> tried;
+  std::map<std::string, bool> is_wanted;  // By file.
   for (const schema::KernelSchema& kernel : manifest.kernels) {
     if (!kernel.is_launched()) continue;
-    const bool is_wanted =
-        manifest.build.embed_sources && std::ranges::any_of(kernel.constants, varies);
     for (const std::string& source : kernel.sources) {
-      const std::string file = manifest::file_of(source);
-      if (!embedded.sums.contains(file)) embedded.sums[file] = source_sum(sources, manifest, file);
-      if (!is_wanted || !tried.insert(file).second) continue;
-      try {
-        add_reach(reach_of_file(sources, manifest, file), sources, embedded.files);
-      } catch (const Error& error) {
-        warnings.push_back(
-            text("the built plugin's constants can't be tuned for {}, since its "
-                 "files aren't embedded: {}",
-                 file, error.what()));
-      }
+      is_wanted[manifest::file_of(source)] |=
+          manifest.build.embed_sources && std::ranges::any_of(kernel.constants, varies);
+    }
+  }
+  for (const auto& [file, is_embedded] : is_wanted) {
+    try {
+      embedded.sums[file] = source_sum(sources, manifest, file);
+      if (is_embedded) add_reach(reach_of_file(sources, manifest, file), sources, embedded.files);
+    } catch (const Error& error) {
+      if (!is_embedded) continue;
+      warnings.push_back(
+          text("the built plugin's constants can't be tuned for {}, since its "
+               "files aren't embedded: {}",
+               file, error.what()));
     }
   }
   return embedded;

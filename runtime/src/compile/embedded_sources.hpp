@@ -25,7 +25,8 @@ struct EmbeddedSources {
   Sources::Files files;
 };
 
-/// A SHA-256 of a file, of the plugin's files that it reaches, and of how they are compiled.
+/// A SHA-256 of a file, of the plugin's files that it reaches, and of how they are compiled. Line
+/// ends make no difference. Throws if it can't be known which files those are.
 std::string source_sum(const Sources& sources, const manifest::Manifest& manifest,
                        const std::string& file);
 

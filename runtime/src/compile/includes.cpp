@@ -72,6 +72,12 @@ Includes find_includes(const Sources& sources, const Unit& unit) {
   return find_includes(sources, unit.source, unit.manifest->build, unit.linked);
 }
 
+std::string text_of(const Sources& sources, const Includes& includes) {
+  std::string all;
+  for (const fs::path& file : includes.files) all += clean_source(sources.read(file)) + "\n";
+  return all;
+}
+
 std::vector<fs::path> include_folders(const manifest::BuildSettings& build,
                                       const fs::path& folder) {
   std::vector<fs::path> folders;

@@ -36,6 +36,9 @@ Includes find_includes(const Sources& sources, const fs::path& source,
                        std::span<const std::string> linked = {});
 Includes find_includes(const Sources& sources, const Unit& unit);
 
+/// Of all the files that were found, one after another.
+std::string text_of(const Sources& sources, const Includes& includes);
+
 /// Where the user's headers are: the manifest's `include`, then its own `folder`.
 std::vector<fs::path> include_folders(const manifest::BuildSettings& build, const fs::path& folder);
 

@@ -43,13 +43,14 @@ MacroLines macro_lines(const Unit& unit, const fs::path& folder) {
                                           : std::set<std::string>();
   MacroLines lines;
   for (const auto& [name, value, is_in_entry] : unit.macros) {
-    if (is_in_entry && taken.contains(name)) continue;
-    lines.before += text("#undef {0}\n#define {0} {1}\n", name, value);
+    const bool is_given = !is_in_entry || !taken.contains(name);
+    if (is_given) lines.before += text("#undef {0}\n#define {0} {1}\n", name, value);
     lines.after += text(
-        "#ifdef {0}\n#if ({0}) != {1}\n"
-        "#error {0} is a constant of the manifest, but the source gives it another value. Put that "
-        "line under ifndef.\n#endif\n#endif\n",
-        name, value);
+        "#if defined({0}) ? ({0} + 0) != {1} : {2:d}\n"
+        "#error {0} is a constant of the manifest, but the source {3}.\n#endif\n",
+        name, value, is_given,
+        is_given ? "changes it. Put its own default under ifndef, and drop any undef"
+                 : "has both a template parameter and a macro of that name. Rename one");
   }
   return lines;
 }

@@ -64,6 +64,11 @@ void fail_to_compile(std::string_view compiler, const Unit& unit, std::string_vi
     lacks_header = lacks_header || has("open source file") ||
                    (has("fatal error") && (has("No such file") || has("not found")));
   }
+  for (const schema::Macro& macro : unit.macros) {
+    if (!mentions(log, macro.name)) continue;
+    lines.push_back(
+        text("The manifest's constant {} is a macro here, for {}.", macro.name, macro.value));
+  }
   if (lacks_header) {
     lines.emplace_back("The header was sought beside the file that includes it, and in:");
     for (const fs::path& folder : folders) lines.push_back("  " + folder.native());

@@ -71,6 +71,7 @@ std::string spell_tuned_entry(const TunedEntry& entry) {
 std::vector<TunedEntry> parse_tuning(std::string_view toml, const std::string& origin) {
   const TomlValue root = TomlValue::parse(toml, origin, Code::bad_config, max_tuning_bytes);
   if (root.members().empty()) return {};
+  if (root.find("version") == nullptr) root.refuse("it has no version, so it is no tuning file");
   root.check_version(tuning_version);
   root.allow_only({"version", "tuned"});
   std::vector<TunedEntry> entries;
@@ -113,7 +114,11 @@ void add_to_tuning_file(const fs::path& path, const TunedEntry& entry) {
     return other.kernel == entry.kernel && other.choice.function == entry.choice.function &&
            other.device == entry.device && std::ranges::is_permutation(other.sizes, entry.sizes);
   });
-  old != entries.end() ? void(*old = entry) : entries.push_back(entry);
+  if (old != entries.end()) {
+    *old = entry;
+  } else {
+    entries.push_back(entry);
+  }
   const std::string toml = spell_tuning(entries);
   if (toml.size() > max_tuning_bytes) {
     fail(Code::bad_config, "{} would have {} bytes, but the limit is {}", path.native(),

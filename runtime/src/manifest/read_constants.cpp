@@ -92,6 +92,17 @@ void check_constants_names(const TomlValue& kernel, const schema::Signature& sig
   }
 }
 
+void check_defaults_are_admitted(const TomlValue& table, const schema::KernelSchema& kernel) {
+  if (kernel.constants.empty() || kernel.variant_count() > 1) return;
+  for (const auto& [kind, target, condition] : kernel.signatures[0].variants[0].clauses) {
+    // Those that always hold have been dropped.
+    if (kind != schema::Clause::Kind::require || !condition.inputs().empty()) continue;
+    table.at("constants")
+        .refuse(text("the defaults, {}, make a `require` into {}, which no call can meet",
+                     schema::spell(schema::defaults_of(kernel.constants)), condition.source()));
+  }
+}
+
 void check_is_not_defined(const schema::KernelSchema& kernel,
                           std::span<const std::string> defines) {
   for (const std::string& define : defines) {
@@ -125,8 +136,11 @@ void share_macros(std::span<const TomlValue> tables, std::span<schema::KernelSch
     std::vector<schema::Macro>& macros = by_file[kernel.sources.front()];
     for (const schema::Macro& macro : with_constants({}, kernel, defaults(kernel))) {
       const auto known = std::ranges::find(macros, macro.name, &schema::Macro::name);
-      known == macros.end() ? macros.push_back(macro)
-                            : void(known->is_in_entry |= macro.is_in_entry);
+      if (known == macros.end()) {
+        macros.push_back(macro);
+      } else {
+        known->is_in_entry = known->is_in_entry || macro.is_in_entry;
+      }
     }
     if (macros.size() > max_macros) {
       tables[&kernel - kernels.data()].refuse(

@@ -23,6 +23,9 @@ std::vector<schema::Constant> read_constants(const TomlValue& kernel);
 /// Throws if a constant has the name of one of the kernel's parameters or types.
 void check_constants_names(const TomlValue& kernel, const schema::Signature& signature);
 
+/// Throws if a `require` refuses every call of a `kernel` that has constants, at their defaults.
+void check_defaults_are_admitted(const TomlValue& table, const schema::KernelSchema& kernel);
+
 /// Throws if the `[build]` table's `defines` have a macro that is one of the kernel's constants.
 void check_is_not_defined(const schema::KernelSchema& kernel, std::span<const std::string> defines);
 

@@ -157,8 +157,8 @@ void read_signatures(const TomlValue& table, const NamedIntegers& constants,
   const std::vector<const TomlValue*> variants = list_variants(table);
   std::size_t count = 0;
   for (const schema::TypeBindings& types : read_types(table.find("types"))) {
-    schema::Signature signature = read_signature(
-        table.at("params"), schema::Scope(types, constants), is_set(table, "may_overlap"));
+    schema::Signature signature =
+        read_signature(table.at("params"), schema::Scope(types, constants), kernel.may_overlap);
     check_constants_names(table, signature);
     if (const TomlValue* args = table.find("args")) read_args(*args, signature);
     if (const TomlValue* steps = table.find("steps")) read_steps(*steps, signature);
@@ -193,6 +193,7 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   kernel.doc = string_or(table, "doc", "");
   kernel.line = table.line();
   kernel.in_place = is_set(table, "in_place");
+  kernel.may_overlap = is_set(table, "may_overlap");
   kernel.barrier = is_set(table, "barrier");
   kernel.overridable = is_set(table, "overridable");
   kernel.host = read_host(table);
@@ -202,6 +203,7 @@ schema::KernelSchema read_kernel(const TomlValue& table, const std::string& plug
   kernel.constants = read_constants(table);
   read_signatures(table, constants != nullptr ? *constants : schema::defaults_of(kernel.constants),
                   kernel);
+  if (constants == nullptr) check_defaults_are_admitted(table, kernel);
   check_types_are_used(table.find("types"), kernel.signatures.front());
   if (!kernel.is_launched() && !kernel.signatures.front().descriptors.empty()) {
     table.at("params").refuse(

@@ -61,12 +61,12 @@ bool Space::reads(std::size_t place, const std::string& constant) const {
   });
 }
 
-bool Space::is_for_other_variants(const std::string& constant) const {
+bool Space::is_in_schema(const std::string& constant) const {
   bool is_read = false;
   for (std::size_t place = 0; place < kernel_.signatures.front().variants.size(); ++place) {
     is_read = is_read || reads(place, constant);
   }
-  return is_read && !reads(place_, constant);
+  return is_read;
 }
 
 /// Those that read nothing but the names in `scope`.
@@ -89,7 +89,8 @@ std::vector<schema::Expression> Space::conditions(const schema::Scope& scope) co
 std::vector<std::size_t> Space::admitted(std::string_view code) const {
   std::vector<bool> is_held;
   for (const schema::Constant& constant : kernel_.constants) {
-    is_held.push_back(is_for_other_variants(constant.name) && !mentions(code, constant.name));
+    is_held.push_back(is_in_schema(constant.name) && !reads(place_, constant.name) &&
+                      !mentions(code, constant.name));
   }
   schema::Scope scope(kernel_.signature_with(function_)->scope.types());
   for (const schema::Constant& constant : kernel_.constants) scope.add(constant.name);

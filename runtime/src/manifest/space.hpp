@@ -28,6 +28,9 @@ class Space {
   /// constant keeps its default if only other variants read it, and `code` doesn't mention it.
   [[nodiscard]] std::vector<std::size_t> admitted(std::string_view code) const;
 
+  /// Whether any of the kernel's variants reads a constant, other than in a condition.
+  [[nodiscard]] bool is_in_schema(const std::string& constant) const;
+
   /// The kernel, read with those constants and that block. Only this function of it has code.
   /// Throws if the manifest doesn't list them, leaves no room for a block, or is wrong with them.
   [[nodiscard]] schema::KernelSchema schema_for(const Configuration& configuration) const;
@@ -39,7 +42,6 @@ class Space {
   /// What the variant at `place` has for `key`, or null.
   [[nodiscard]] const TomlValue* find(std::size_t place, std::string_view key) const;
   [[nodiscard]] bool reads(std::size_t place, const std::string& constant) const;
-  [[nodiscard]] bool is_for_other_variants(const std::string& constant) const;
   [[nodiscard]] std::vector<schema::Expression> conditions(const schema::Scope& scope) const;
   void check_is_listed(const NamedIntegers& constants) const;
   void give_block(const Dim3& block, schema::Variant& variant) const;

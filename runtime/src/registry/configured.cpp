@@ -53,12 +53,9 @@ std::string LoadedPlugin::source_text(const schema::KernelSchema& kernel) const 
   const std::unique_ptr<compile::Sources> files = sources_to_compile(kernel);
   const manifest::Manifest& manifest = plugin_->manifest();
   const std::string source = manifest::file_of(kernel.sources.front());
-  std::string all = join(manifest.build.defines, "\n");
-  for (const fs::path& file :
-       reach_of(*files, source, manifest.build, manifest.linked.after(source)).files) {
-    all += "\n" + files->read(file);
-  }
-  return all;
+  return compile::text_of(*files,
+                          reach_of(*files, source, manifest.build, manifest.linked.after(source))) +
+         join(manifest.build.defines, ";\n");
 }
 
 std::vector<image::Image> LoadedPlugin::images_of(const schema::KernelSchema& kernel,
@@ -82,15 +79,20 @@ std::vector<image::Image> LoadedPlugin::unopened_images(const manifest::Manifest
                                                         const backend::DeviceInfo& device) const {
   check_is_not_revoked();
   const schema::KernelSchema& kernel = configured.kernels.front();
-  const bool is_default = !has_own_code(kernel);
-  if (is_default && !plugin_->needs_compiling()) {
+  if (!has_own_code(kernel) && !plugin_->needs_compiling()) {
     if (const std::optional<InputFile> library = plugin_->library()) {
       return load_library(*library, true);
     }
     if (device.can.runs_gpu_code) return images(kernel.sources, device);
   }
+  return compile_unopened(configured, device);
+}
+
+std::vector<image::Image> LoadedPlugin::compile_unopened(const manifest::Manifest& configured,
+                                                         const backend::DeviceInfo& device) const {
+  const schema::KernelSchema& kernel = configured.kernels.front();
   return SourceLoader{*sources_to_compile(kernel), device, jit_, true}.load(
-      is_default ? plugin_->manifest() : configured, kernel.sources);
+      has_own_code(kernel) ? configured : plugin_->manifest(), kernel.sources);
 }
 
 }  // namespace kerndock::registry

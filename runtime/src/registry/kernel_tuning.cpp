@@ -39,6 +39,7 @@ void KernelTuning::attach(LoadedPlugin& plugin, const std::shared_ptr<ShapesLog>
     const schema::KernelSchema& schema = kernel.schema;
     const auto can_tune = [&](const schema::Variant& variant) { return schema.can_tune(variant); };
     const bool is_noted = shapes && std::ranges::any_of(schema.signatures[0].variants, can_tune);
+    if (!schema.is_launched()) continue;
     if (is_noted ||
         std::ranges::count(plugin.tuned(), schema.full_name, &config::TunedEntry::kernel) != 0) {
       kernel.tuning = std::make_shared<KernelTuning>(kernel, shapes);
@@ -59,7 +60,7 @@ void KernelTuning::add_option(const config::TunedEntry& entry, std::deque<Option
   Option& option = options.emplace_back(
       entry, &*std::ranges::find(signature.variants, function, &schema::Variant::symbol), chosen);
   for (const auto& [name, size] : entry.sizes) {
-    if (const auto slot = signature.scope.find(name)) option.sizes.emplace_back(*slot, size);
+    option.sizes.emplace_back(signature.scope.find(name).value(), size);
   }
 }
 

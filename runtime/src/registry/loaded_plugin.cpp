@@ -256,13 +256,6 @@ Callable LoadedPlugin::make_callable(LoadedSource& source, backend::Device& devi
     for (const schema::Formal& formal : signature.formals) callable.formals.push_back(&formal);
   } else {
     backend::Module& module = module_of(source, device, kernel.sources, &kernel);
-    const std::string file = manifest::file_of(kernel.sources.front());
-    if (!kernel.choice && file != kernel.sources.front() && module.has_writable_globals()) {
-      fail(Code::bad_manifest,
-           "an earlier kernel of {} gives one of its constants another default, and the two can't "
-           "be compiled apart, since they share __device__ variables; give them different names",
-           file);
-    }
     symbol = &find_symbol(module.image(), variant);
     callable.function = module.function(*symbol, kernel.full_name, true);
     check_parameters(signature, *callable.function);

@@ -140,7 +140,7 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   /// Only until another thread may use it.
   void set_tuned(std::vector<config::TunedEntry> tuned) { tuned_ = std::move(tuned); }
 
-  // These four are in configured.cpp. Most are for what `manifest::Space` makes of a kernel.
+  // These five are in configured.cpp. Most are for what `manifest::Space` makes of a kernel.
   /// It lasts as long as the plugin, and its code has the plugin's globals.
   KernelEntry& adopt(manifest::Manifest configured);
   /// Throws unless its code for that `DeviceInfo::target` is built in, or may be compiled.
@@ -151,6 +151,9 @@ class LoadedPlugin : public GlobalsHolder, public std::enable_shared_from_this<L
   /// Its code, for another process to load.
   [[nodiscard]] std::vector<image::Image> unopened_images(const manifest::Manifest& configured,
                                                           const backend::DeviceInfo& device) const;
+  /// The same, from its source even if it has been built.
+  [[nodiscard]] std::vector<image::Image> compile_unopened(const manifest::Manifest& configured,
+                                                           const backend::DeviceInfo& device) const;
 
   [[nodiscard]] const std::string& name() const { return plugin_->manifest().name; }
   /// By its bare name, or null.

@@ -5,11 +5,12 @@
 #include "base/fail.hpp"
 #include "base/hash.hpp"
 #include "manifest/space.hpp"
+#include "schema/check_hints.hpp"
 
 namespace kerndock::registry {
 namespace {
 
-// Tuning files hold sums of this text, so a change to it makes every entry stale.
+// Tuning files hold sums of these texts, so a change to them makes every entry stale.
 std::string spell_function(const schema::KernelSchema& kernel, const std::string& function) {
   const schema::Signature& signature = *kernel.signature_with(function);
   std::string all = text("{} {}\n", function, kernel.in_place);
@@ -29,10 +30,32 @@ std::string spell_function(const schema::KernelSchema& kernel, const std::string
   return all;
 }
 
+std::string spell_standards(const schema::CheckHints& hints) {
+  std::string all = hints.tolerance ? text("{}\n", *hints.tolerance) : "\n";
+  for (const schema::CheckHints::Names* names : {&hints.ignore, &hints.any_order}) {
+    all += join(std::vector(names->begin(), names->end()), " ") + "\n";
+  }
+  for (const auto& [name, ends] : hints.ranges) {
+    for (const auto& [number, expression] : ends) {
+      all += text("{} {} {}\n", name, number, expression ? expression->source() : "");
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
+bool shares_its_file(const manifest::Manifest& manifest, const std::string& kernel) {
+  const schema::KernelSchema& own = *manifest.find(kernel);
+  return own.variant_count() > 1 ||
+         std::ranges::count(manifest.globals, own.sources, &manifest::GlobalSchema::sources) != 0 ||
+         std::ranges::count(manifest.kernels, own.sources, &schema::KernelSchema::sources) > 1;
+}
+
 std::string code_sum(const Plugin& plugin, const schema::KernelSchema& configured) {
-  std::string all = spell_function(configured, configured.choice.value().function);
+  std::string all = spell_function(configured, configured.choice.value().function) +
+                    spell_standards(*configured.hints) +
+                    text("{}\n", shares_its_file(plugin.manifest(), configured.name));
   for (const std::string& source : configured.sources) {
     all += plugin.source_sum(manifest::file_of(source));
   }
@@ -51,6 +74,10 @@ manifest::Manifest manifest_for(const config::TunedEntry& entry, const Plugin& p
   });
   manifest::Manifest configured =
       manifest::Space(whole, *kernel, entry.choice.function).manifest_for(configuration);
+  for (const auto& [name, size] : entry.sizes) {
+    if (kernel->signature_with(entry.choice.function)->scope.find(name)) continue;
+    fail(Code::not_found, "it has no size called {:.128}", name);
+  }
   if (code_sum(plugin, configured.kernels.front()) != entry.code) {
     fail(Code::bad_config, "the kernel's code or the entry has changed since it was tuned");
   }

@@ -9,8 +9,13 @@
 
 namespace kerndock::registry {
 
-/// A SHA-256 of all that decides what one configuration of a function does: its files, its macros
-/// and its part of the schema. `configured` has a `choice`. A build has the same as its sources.
+/// Whether anything else could use the variables in a kernel's file: the host, another kernel, or
+/// another of its own functions.
+bool shares_its_file(const manifest::Manifest& manifest, const std::string& kernel);
+
+/// A SHA-256 of all that decides what one configuration of a function does: its files, its macros,
+/// its part of the schema, and what it was held to. `configured` has a `choice`. A build has the
+/// same as its sources.
 std::string code_sum(const Plugin& plugin, const schema::KernelSchema& configured);
 
 /// The manifest that an entry stands for. Throws, and says why, if the entry is stale.

@@ -118,6 +118,7 @@ struct KernelSchema {
   /// One for each combination of `types`. They differ only in their types.
   std::vector<Signature> signatures;
   bool in_place = false;
+  bool may_overlap = false;
   bool barrier = false;
   /// A caller who gives a grid may give the rest of the geometry too, whatever is declared.
   bool overridable = false;

@@ -120,13 +120,18 @@ BuildReport build_plugin(const BuildOptions& options) {
   bind::check_own_steps(manifest);
   compile::CompileSettings settings = choose_settings(options, manifest);
   BuildReport report{manifest.name, {}, {}, {}};
+  const compile::Sources files(source.folder);
+  const compile::EmbeddedSources embedded =
+      compile::collect_sources(manifest, files, report.warnings);
   const std::vector<config::TunedEntry> tuned =
       options.tuning.empty() ? std::vector<config::TunedEntry>()
                              : take_tuning(options, settings, report.warnings);
   compile::CompiledPlugin compiled = compile::compile_plugin(manifest, source.folder, settings);
   std::ranges::move(compiled.warnings, std::back_inserter(report.warnings));
-  const compile::EmbeddedSources embedded =
-      compile::collect_sources(manifest, compile::Sources(source.folder), report.warnings);
+  std::vector<std::string> said_already;
+  if (compile::collect_sources(manifest, files, said_already).sums != embedded.sums) {
+    fail(Code::build_failed, "{}'s files changed while it was being built", manifest.name);
+  }
   const compile::PluginContents contents{compiled.images, compile::spell_embedded(embedded),
                                          tuned.empty() ? "" : config::spell_tuning(tuned)};
 

@@ -1,6 +1,7 @@
 #include "tools/tune.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/tidy_exit.hpp"
@@ -28,7 +29,11 @@ TuneReport tune_call(const Runtime& runtime, const RunOptions& call, const TuneO
 }
 
 /// `like` has the globals, of which the call gets those of its own plugin.
-RunOptions options_for(const config::NotedCall& noted, RunOptions like) {
+RunOptions options_for(const config::NotedCall& noted, RunOptions like, const Runtime& runtime) {
+  const std::string plugin = noted.kernel.substr(0, noted.kernel.find('.') + 1);
+  std::erase_if(like.globals, [&](const Assignment& global) {
+    return !runtime.global(global.name).name.starts_with(plugin);
+  });
   like.kernel = noted.kernel;
   for (const auto* words : {&noted.sizes, &noted.scalars}) {
     for (const std::string& word : *words) {
@@ -55,7 +60,7 @@ void tune_shapes(const Runtime& runtime, const TuneCommand& command, TuneCommand
   for (const config::NotedCall& call : calls) {
     try {
       report.searches.push_back(
-          tune_call(runtime, options_for(call, command.call), command.options));
+          tune_call(runtime, options_for(call, command.call, runtime), command.options));
       if (report.searches.back().was_interrupted) return;
     } catch (const Error& error) {
       if (error.code() == Code::interrupted) return;
@@ -69,7 +74,7 @@ void tune_shapes(const Runtime& runtime, const TuneCommand& command, TuneCommand
 
 TuneCommandReport tune_kernels(Config config, const TuneCommand& command) {
   // The first may be what this is about to write, and the second what it reads.
-  config.tuning_file.clear();
+  const fs::path in_force = std::exchange(config.tuning_file, {});
   config.shapes_file.clear();
   const Runtime runtime(config);
   const UnhurriedExit to_keep_what_is_found;
@@ -80,6 +85,12 @@ TuneCommandReport tune_kernels(Config config, const TuneCommand& command) {
   report.warnings = report.problems;
   for (const TuneReport& search : report.searches) {
     report.warnings.insert(report.warnings.end(), search.warnings.begin(), search.warnings.end());
+  }
+  std::error_code ignored;
+  if (!config.lock_file.empty() && fs::equivalent(in_force, report.file, ignored)) {
+    report.warnings.push_back(
+        text("the lock covers {}, so run `kerndock lock` before the deployment next starts",
+             report.file.native()));
   }
   return report;
 }

@@ -49,7 +49,8 @@ std::optional<Search::Point> point_of(const Configuration& configuration,
   const schema::KernelSchema configured = space.schema_for(configuration);
   bind::Call fitted = call;
   std::vector<std::int64_t> room;
-  bind::refit(fitted, *configured.signature_with(space.variant().symbol), room);
+  const schema::Signature& signature = *configured.signature_with(space.variant().symbol);
+  if (!bind::refit(fitted, signature, room)) return std::nullopt;
   const schema::Geometry::Axes block = bind::check_limits(fitted, limits).block;
   Search::Point point(block.begin(), block.end());
   for (const auto& [name, value] : configuration.constants) point.push_back(value);

@@ -50,7 +50,7 @@ void CompileAhead::work() {
       // Each would only repeat what the default's compile has said.
       std::vector<LogDiversion::Message> unheard;
       const LogDiversion diversion(unheard);
-      compiled.images = compile_(*candidate);
+      compiled.entrant = compile_(*candidate);
     } catch (...) {
       compiled.failure = std::current_exception();
     }

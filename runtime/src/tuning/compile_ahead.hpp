@@ -14,7 +14,7 @@
 #include <thread>
 #include <vector>
 
-#include "image/image.hpp"
+#include "tuning/protocol.hpp"
 #include "tuning/search.hpp"
 
 namespace kerndock::tuning {
@@ -23,11 +23,11 @@ class CompileAhead {
  public:
   struct Compiled {
     std::size_t candidate = 0;
-    std::vector<image::Image> images{};
+    Entrant entrant{};
     std::exception_ptr failure{};
   };
   /// Any thread may call it.
-  using Compile = std::function<std::vector<image::Image>(std::size_t candidate)>;
+  using Compile = std::function<Entrant(std::size_t candidate)>;
 
   /// It alone uses `search` while it lives. `first` have been taken from that already.
   CompileAhead(Search& search, std::deque<std::size_t> first, Compile compile, std::size_t threads);

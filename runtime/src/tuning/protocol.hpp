@@ -50,25 +50,30 @@ struct Setup {
   std::string origin;
   std::string kernel;  ///< Its bare name.
   std::string function;
-  std::vector<Value> arguments;
-  std::vector<Value> globals;
+  std::vector<Value> arguments{};
+  std::vector<Value> globals{};
   Entrant standard;  ///< The default.
   std::uint64_t seed = 1;
-  double timeout = 0;  ///< As `TuneOptions` has it, in seconds.
+  double timeout = 0;     ///< As `TuneOptions` has it, in seconds.
+  bool is_audit = false;  ///< Then it is on the CPU, has no arguments, and takes only scrutinies.
 
   friend auto fields(wire::Is<Setup> auto& it) {
     return std::tie(it.protocol, it.device, it.manifest, it.origin, it.kernel, it.function,
-                    it.arguments, it.globals, it.standard, it.seed, it.timeout);
+                    it.arguments, it.globals, it.standard, it.seed, it.timeout, it.is_audit);
   }
 };
 
 struct Request {
-  /// A trial checks one entrant and times it. With none, that is the default. A final times them
-  /// all in turns, after the default.
-  bool is_final = false;
+  enum class Kind : std::uint8_t {
+    trial,     ///< Checks one entrant and times it. With none, that is the default.
+    final,     ///< Times them all in turns, after the default.
+    scrutiny,  ///< Checks one at large sizes; or in an audit, as `check` does.
+  };
+
+  Kind kind = Kind::trial;
   std::vector<Entrant> entrants;
 
-  friend auto fields(wire::Is<Request> auto& it) { return std::tie(it.is_final, it.entrants); }
+  friend auto fields(wire::Is<Request> auto& it) { return std::tie(it.kind, it.entrants); }
 };
 
 struct News {

@@ -16,7 +16,9 @@ void check_has_times(const News& news, const Request& request) {
     return !rounds.empty() && rounds.size() == news.microseconds.front().size() &&
            std::ranges::all_of(rounds, [](double time) { return time >= 0 && time < 1e12; });
   };
-  if (news.microseconds.size() != (request.is_final ? request.entrants.size() + 1 : 1) ||
+  if (request.kind == Request::Kind::scrutiny) return;
+  const bool is_final = request.kind == Request::Kind::final;
+  if (news.microseconds.size() != (is_final ? request.entrants.size() + 1 : 1) ||
       !std::ranges::all_of(news.microseconds, is_whole)) {
     fail(Code::kernel_failed, "the process for the trials gave an answer that makes no sense");
   }

@@ -5,8 +5,11 @@
 
 #include "backend/backends.hpp"
 #include "backend/plugin_library.hpp"
+#include "base/fail.hpp"
+#include "compile/written_variables.hpp"
 #include "image/plugin_tables.hpp"
 #include "image/survey.hpp"
+#include "registry/tuned_code.hpp"
 
 namespace kerndock::tuning {
 namespace {
@@ -31,15 +34,25 @@ std::vector<image::Image> gpu_code_of(const registry::KernelEntry& kernel,
 
 }  // namespace
 
-bool may_share_variables(const registry::KernelEntry& kernel, const manifest::Manifest& standard,
-                         const backend::DeviceInfo& device) {
-  const bool has_globals = !standard.globals.empty();
-  const bool has_neighbours =
-      std::ranges::count(kernel.plugin.plugin().manifest().kernels, kernel.schema.sources,
-                         &schema::KernelSchema::sources) > 1;
-  if (!has_globals && !has_neighbours) return false;
+void check_shares_no_variable(const registry::KernelEntry& kernel,
+                              const manifest::Manifest& standard, std::string_view source,
+                              const backend::DeviceInfo& device) {
+  if (!registry::shares_its_file(kernel.plugin.plugin().manifest(), kernel.schema.name)) return;
   const std::vector<image::Image> images = gpu_code_of(kernel, standard, device);
-  return images.empty() ? has_globals : image::survey(images.front()).has_writable_globals;
+  const auto ptx = std::ranges::find(images, image::ImageKind::ptx, &image::Image::kind);
+  std::optional<std::string> name;
+  if (ptx != images.end()) {
+    name = compile::find_written_variable(ptx->data, source);
+  } else if (images.empty()) {
+    name = compile::find_device_variable(source);
+  } else if (image::survey(images.front()).has_writable_globals) {
+    name = "";
+  }
+  if (!name) return;
+  fail(Code::unsupported,
+       "its file {} that the host or another function could use, and each configuration would have "
+       "its own; make it const, pass it as a buffer, or give the kernel a file of its own",
+       name->empty() ? "may have a __device__ variable" : "has the variable " + *name + ",");
 }
 
 }  // namespace kerndock::tuning

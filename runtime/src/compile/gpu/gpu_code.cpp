@@ -10,6 +10,8 @@
 #include "compile/gpu/file_code.hpp"
 #include "compile/gpu/invented_variables.hpp"
 #include "compile/gpu/undefined.hpp"
+#include "compile/includes.hpp"
+#include "compile/written_variables.hpp"
 #include "ptx/names.hpp"
 #include "ptx/parse.hpp"
 
@@ -55,10 +57,8 @@ bool is_whole(const GpuCode& code, Purpose purpose) {
   return missing.empty();
 }
 
-}  // namespace
-
-GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, image::Target target,
-                        const GpuCompiler& compiler, Purpose purpose) {
+GpuCode compile_whole(const Unit& unit, const fs::path& folder, image::Target target,
+                      const GpuCompiler& compiler, Purpose purpose) {
   Command flags = device_flags(*unit.manifest, purpose);
   const bool must_link = std::erase(flags, manifest::linking_flag) != 0 || !unit.linked.empty();
   const Command linking_flags = flags + Command{manifest::linking_flag};
@@ -75,6 +75,30 @@ GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, image::Target 
     }
   }
   return compile_and_link(unit, folder, target, compiler, purpose, linking_flags, relocatable);
+}
+
+/// For a kernel that is compiled apart from its file's others, since its defaults differ.
+void check_may_be_apart(const Unit& unit, const fs::path& folder, const GpuCode& code) {
+  const Sources sources(folder);
+  const std::optional<std::string> variable =
+      find_written_variable(code.ptx, text_of(sources, find_includes(sources, unit)));
+  if (!variable) return;
+  unit.refuse(unit.entries.front(),
+              text("an earlier kernel of {} gives one of its constants another default, and the "
+                   "two can't be compiled apart, since they share the variable {}; give the "
+                   "constants different names",
+                   unit.source, *variable));
+}
+
+}  // namespace
+
+GpuCode compile_for_gpu(const Unit& unit, const fs::path& folder, image::Target target,
+                        const GpuCompiler& compiler, Purpose purpose) {
+  GpuCode code = compile_whole(unit, folder, target, compiler, purpose);
+  if (!unit.other_name.empty() && !unit.manifest->kernels.front().choice) {
+    check_may_be_apart(unit, folder, code);
+  }
+  return code;
 }
 
 image::Target choose_target(std::span<const std::string> archs, image::Target gpu) {

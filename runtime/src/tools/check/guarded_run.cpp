@@ -36,6 +36,7 @@ Outcome GuardedRun::perform(unsigned seconds) {
   Child::limit_time(seconds);
   try {
     stream_.executor().run(command_);
+    if (plan_.follows_state) stream_.executor().run(command_);
   } catch (const Error& error) {
     if (conductor_.division) return {conductor_.division};
     if (conductor_.failure == Fault::Kind::error) throw;
@@ -128,7 +129,8 @@ Outcome GuardedRun::inspect() const {
   outcome.outputs.resize(case_.signature->parameters.size());
   for (const auto& [index, which] : memory_of_) {
     const schema::Parameter& buffer = case_.signature->parameters[index];
-    if (buffer.is_written() && buffer.is_passed()) {
+    if (buffer.is_written() &&
+        (buffer.is_passed() || (plan_.follows_state && buffer.role == Role::state))) {
       outcome.outputs[index] = memories_[which].elements();
     }
   }

@@ -90,11 +90,15 @@ class Output {
   }
 
   /// Has differences count against the size of these values, if that is below 1. A few values may
-  /// be small only because their terms have cancelled.
+  /// be small only because their terms have cancelled, so they get more room, but never enough for
+  /// a zero to pass.
   void scale_to(std::string_view bytes) {
     constexpr std::size_t few = 16;
-    const double largest = bytes.size() > few * lane_.size ? largest_in(bytes) : 0;
-    if (largest != 0) least_scale_ = std::min(largest, 1.0);
+    const double room =
+        bytes.size() > few * lane_.size ? 1 : std::clamp(0.25 / tolerance(), 1.0, 100.0);
+    if (const double largest = largest_in(bytes); largest != 0) {
+      least_scale_ = std::min(room * largest, 1.0);
+    }
   }
 
  private:
@@ -105,6 +109,10 @@ class Output {
   [[nodiscard]] Fault fault(Kind kind, std::size_t offset, std::string_view what) const {
     const auto index = static_cast<std::int64_t>(offset / buffer_.type.size);
     return {kind, text("{}[{}] {}", buffer_.name, index, what), buffer_.name, index};
+  }
+
+  [[nodiscard]] double tolerance() const {
+    return hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
   }
 
   [[nodiscard]] bool is_close(const schema::Number& one, const schema::Number& other) const {
@@ -118,8 +126,7 @@ class Output {
       return std::isnan(size_of_a) && std::isnan(size_of_b);
     }
     const double scale = std::max({size_of_a, size_of_b, least_scale_});
-    const double tolerance = hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
-    return std::isfinite(scale) && magnitude(a - b) <= tolerance * scale;
+    return std::isfinite(scale) && magnitude(a - b) <= tolerance() * scale;
   }
 
   /// By the first lane's value, and then by bytes.
@@ -146,7 +153,7 @@ class Output {
 template <class Find>
 std::optional<Fault> find_in_outputs(const Case& subject, const Find& find) {
   for (const schema::Parameter& buffer : subject.signature->parameters) {
-    if (!buffer.is_written() || !buffer.is_passed()) continue;
+    if (!buffer.is_written() || buffer.role == Role::scratch) continue;
     if (std::optional<Fault> fault = find(Output(subject, buffer), buffer)) return fault;
   }
   return std::nullopt;
@@ -235,9 +242,16 @@ std::vector<Trial> unwatched_trials_of(const Case& subject, bool on_cpu) {
   // Only a GPU minds alignment, and only the CPU has guard pages.
   std::vector<Trial> trials = trials_of(subject, on_cpu);
   trials.resize(2);
-  if (subject.kernel->in_place) add_in_place_trials(subject, trials.front().plan.place, trials);
+  // A second call in place would have other inputs.
+  const bool has_state = subject.kernel->has_state();
+  if (subject.kernel->in_place && !has_state) {
+    add_in_place_trials(subject, trials.front().plan.place, trials);
+  }
   std::erase_if(trials, [](const Trial& trial) { return trial.plan.order != Order::forward; });
-  for (Trial& trial : trials) trial.plan.is_watched = trial.plan.finds_races = false;
+  for (Trial& trial : trials) {
+    trial.plan.is_watched = trial.plan.finds_races = false;
+    trial.plan.follows_state = has_state;
+  }
   return trials;
 }
 

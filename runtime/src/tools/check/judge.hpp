@@ -22,7 +22,7 @@ std::optional<Fault> judge(std::span<const Trial> trials, std::span<const Outcom
 std::optional<Fault> compare_devices(const Case& subject, const Outcome& cpu, const Outcome& gpu);
 
 /// Another configuration's results, beside the default's. The tolerance is as elsewhere, but a
-/// buffer of many values that are all far below 1 is held to their size.
+/// buffer whose values are all far below 1 is held to their size.
 std::optional<Fault> compare_with_default(const Case& subject, const Outcome& standard,
                                           const Outcome& other);
 /// Whether an output that is compared has any value but zeros and NaNs.

@@ -64,12 +64,16 @@ class Maker {
   std::vector<Sizes> awkward(const Admits& admits);
   std::vector<Sizes> lopsided(const schema::KernelSchema& other, const Admits& admits);
 
+  /// Lets later calls have that many threads, and elements in a buffer.
+  void allow(std::int64_t most) { most_ = most; }
+
   /// Empty if the call is refused, or too large.
   std::optional<Case> attempt(const Sizes& sizes, const Twist& twist);
   /// The same call with no data, however large it is. Null if it is refused.
   std::unique_ptr<bind::Call> bind(const Sizes& sizes, const Twist& twist);
   /// Of the last that was.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
+  [[nodiscard]] const schema::Signature& signature() const { return signature_; }
   [[nodiscard]] const std::vector<Choice>& choices() const { return choices_; }
 
   [[nodiscard]] bool takes_default(const schema::Parameter& scalar, const Twist& twist) const;

@@ -24,6 +24,8 @@ struct Plan {
   std::optional<std::array<std::uint16_t, 2>> in_place{};
   /// If not, the CPU runs the code that a call does, on all its cores and in no set order.
   bool is_watched = true;
+  /// It makes the call twice, and its state is among its outputs.
+  bool follows_state = false;
 };
 
 }  // namespace kerndock::tools::check

@@ -22,6 +22,7 @@ std::vector<schema::Choice> sample_configurations(const manifest::Manifest& mani
       if (!variant.may_be_missing) functions.push_back(variant.symbol);
     }
   }
+  if (functions.empty()) return {};
   const NamedIntegers defaults = schema::defaults_of(kernel.constants);
   std::set seen(defaults.begin(), defaults.end());
   const auto novelty = [&](const schema::Choice& choice) {

@@ -83,7 +83,7 @@ bool run_here(const Trial& trial, const std::function<std::shared_ptr<Context>()
 registry::KernelEntry& kernel_of(const Case& subject, Context& context) {
   registry::KernelEntry& kernel = context.registry.kernel(subject.kernel->full_name);
   const std::optional<schema::Choice>& choice = subject.kernel->choice;
-  if (!choice) return kernel;
+  if (!choice || kernel.schema.choice) return kernel;
   const manifest::Space space(kernel.plugin.plugin().manifest(), kernel.schema, choice->function);
   return kernel.plugin.adopt(space.manifest_for(choice->configuration));
 }
