@@ -51,6 +51,7 @@ class Constness {
     if (token.kind != Token::Kind::word) return;
     if (now.is_const || now.is_constexpr) {
       constant_.emplace(token.text);
+      now.last_name = {};
     } else if (now.is_on_device) {
       now.last_name = token.text;
     }
