@@ -12,7 +12,7 @@
 
 namespace kerndock::test {
 
-/// Every candidate of one search. The default is first.
+/// Every candidate of one search.
 struct Timings {
   std::vector<tuning::Search::Point> points;
   std::vector<double> times;  ///< Infinite for one that was rejected.
@@ -36,22 +36,22 @@ struct Timings {
 };
 
 /// Until one is within 3% of the best. As many as `under_way` are chosen before their times are in.
+/// It isn't given the default, which may be the winner of an earlier search.
 inline std::size_t trials_of_search(const Timings& timings, std::uint64_t seed,
                                     std::size_t under_way) {
   const double good_enough = timings.good_enough();
   tuning::Search search(timings.points, seed);
-  search.take(0);
-  std::deque<std::size_t> chosen{0};
+  std::deque<std::size_t> chosen;
   for (std::size_t trials = 1;; ++trials) {
-    const std::size_t candidate = chosen.front();
-    if (timings.times[candidate] <= good_enough) return trials;
-    chosen.pop_front();
-    search.tell(candidate, timings.times[candidate]);
     while (chosen.size() < under_way) {
       const std::optional<std::size_t> next = search.next();
       if (!next) break;
       chosen.push_back(*next);
     }
+    const std::size_t candidate = chosen.front();
+    if (timings.times[candidate] <= good_enough) return trials;
+    chosen.pop_front();
+    search.tell(candidate, timings.times[candidate]);
   }
 }
 
@@ -59,12 +59,10 @@ inline std::size_t trials_at_random(const Timings& timings, std::uint64_t seed) 
   const double good_enough = timings.good_enough();
   std::vector<double> times = timings.times;
   Random random(seed);
-  std::size_t tried = 0;
-  while (times[tried] > good_enough) {
-    ++tried;
+  for (std::size_t tried = 0;; ++tried) {
     std::swap(times[tried], times[tried + random.next() % (times.size() - tried)]);
+    if (times[tried] <= good_enough) return tried + 1;
   }
-  return tried + 1;
 }
 
 /// Of `count(seed)`, for the seeds from 1 to 20.

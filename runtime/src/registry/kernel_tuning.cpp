@@ -22,7 +22,7 @@ manifest::Manifest usable_manifest(const config::TunedEntry& entry, const Loaded
 double ratio_between(std::int64_t a, std::int64_t b) {
   const double x = std::abs(static_cast<double>(a)) + 1;
   const double y = std::abs(static_cast<double>(b)) + 1;
-  return x > y ? x / y : y / x;
+  return std::max(x, y) / std::min(x, y);
 }
 
 }  // namespace
@@ -65,6 +65,8 @@ void KernelTuning::add_option(const config::TunedEntry& entry, std::deque<Option
 }
 
 std::deque<KernelTuning::Option>& KernelTuning::options_on(const backend::Device& device) {
+  auto* const first = first_.load(std::memory_order_acquire);
+  if (first != nullptr && first->first == &device) return first->second;
   std::unique_lock lock(mutex_);
   const auto [known, is_new] = options_.try_emplace(&device);
   std::deque<Option>& options = known->second;
@@ -90,6 +92,7 @@ std::deque<KernelTuning::Option>& KernelTuning::options_on(const backend::Device
       }
     }
   }
+  if (options_.size() == 1) first_.store(&*known, std::memory_order_release);
   lock.unlock();
   if (!stale.empty()) {
     kernel_.plugin.log().warn("passing over {} of {} that {} stale or can't be used; at {}",
@@ -125,12 +128,11 @@ KernelTuning::Chosen KernelTuning::choose(const bind::Call& call, backend::Devic
   for (Option& option : options_on(device)) {
     if (option.own != call.variant) continue;
     double distance = 1;
-    bool is_same = true;
-    for (const auto& [slot, size] : option.sizes) {
+    for (const auto& [slot, size] : option.sizes)
       distance *= ratio_between(size, call.values[slot]);
-      is_same = is_same && size == call.values[slot];
-    }
-    if (distance >= least || (option.entry.is_exact && !is_same)) continue;
+    if (distance >= least) continue;
+    const auto is_same = [&](const auto& size) { return size.second == call.values[size.first]; };
+    if (option.entry.is_exact && !std::ranges::all_of(option.sizes, is_same)) continue;
     least = distance;
     nearest = &option;
   }

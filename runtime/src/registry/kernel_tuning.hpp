@@ -54,6 +54,8 @@ class KernelTuning {
   std::shared_ptr<ShapesLog> shapes_;
   ForkSafeMutex mutex_;
   std::map<const backend::Device*, std::deque<Option>> options_;
+  /// The first device's, which are found without the lock.
+  std::atomic<decltype(options_)::value_type*> first_{nullptr};
 };
 
 /// Why an entry can't be used with its plugin. Empty if it can.

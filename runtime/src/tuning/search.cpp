@@ -9,7 +9,8 @@
 namespace kerndock::tuning {
 namespace {
 
-constexpr std::size_t random_trials = 8;
+/// Until so many times are known, the model isn't asked.
+constexpr std::ptrdiff_t blind_trials = 8;
 /// Each takes a row of memory and of time. Later ones go by the model as it is.
 constexpr std::size_t most_modelled = 512;
 /// Of a score, whose own variance is 1.
@@ -109,10 +110,25 @@ std::vector<float> Search::predict() const {
   return means;
 }
 
+/// An author's values tend to lie to either side of the good ones, so this is the most central of
+/// three at random.
+std::size_t Search::guess() {
+  const auto eccentricity = [&](std::size_t candidate) {
+    float sum = 0;
+    for (const float place : std::span(places_).subspan(candidate * axes_, axes_)) {
+      sum += std::abs(place - 0.5F);
+    }
+    return sum;
+  };
+  return std::ranges::min({random_.among(open_), random_.among(open_), random_.among(open_)}, {},
+                          eccentricity);
+}
+
 std::optional<std::size_t> Search::next() {
   if (open_.empty()) return std::nullopt;
-  std::size_t chosen = random_.among(open_);
-  if (modelled_.size() >= random_trials) {
+  std::size_t chosen = guess();
+  const auto is_known = [](const std::optional<double>& time) { return time.has_value(); };
+  if (std::ranges::count_if(times_, is_known) >= blind_trials) {
     const std::vector<float> means = predict();
     const auto hope = [&](std::size_t i) { return means[i] - optimism * std::sqrt(variances_[i]); };
     for (const std::size_t candidate : open_) {

@@ -12,8 +12,8 @@
 
 namespace kerndock::tuning {
 
-/// It proposes each candidate once, so a search that is not stopped is exhaustive. After a few at
-/// random, it goes by a Gaussian process over the ranks of the times so far. Candidates are taken
+/// It proposes each candidate once, so a search that is not stopped is exhaustive. After a few
+/// guesses, it goes by a Gaussian process over the ranks of the times so far. Candidates are taken
 /// to be alike as far as their coordinates are.
 class Search {
  public:
@@ -30,6 +30,7 @@ class Search {
   void tell(std::size_t candidate, std::optional<double> time);
 
  private:
+  std::size_t guess();
   [[nodiscard]] float likeness(std::size_t one, std::size_t other) const;
   [[nodiscard]] std::vector<float> scores() const;
   [[nodiscard]] std::vector<float> predict() const;
