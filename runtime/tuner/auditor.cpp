@@ -37,8 +37,9 @@ tuning::News Auditor::answer(const tuning::Request& request) {
     const std::vector<check::Trial> trials = check::trials_of(subject, true);
     const std::vector<check::Outcome> outcomes =
         check::run_on_cpu(trials, context, seconds_for_run);
-    if (std::ranges::any_of(outcomes, [](const auto& each) { return each.declined.has_value(); }))
+    if (std::ranges::any_of(outcomes, [](const auto& each) { return each.declined.has_value(); })) {
       continue;
+    }
     const std::optional<tools::Fault> fault = check::judge(trials, outcomes);
     if (fault && fault->kind != tools::Fault::Kind::timeout) {
       return {tuning::News::Kind::rejected, reason_for(*fault, subject.description, true), 1};

@@ -235,8 +235,9 @@ News Trials::answer(const tuning::Request& request) {
   } catch (const Error& error) {
     Child::limit_time(0);
     const bool is_refused = error.code() == Code::bad_launch || error.code() == Code::unsupported;
-    if (is_refused)
+    if (is_refused) {
       return {News::Kind::rejected, text("launch: {}", error.what()), running_.entrant};
+    }
     const bool is_crash = error.code() == Code::device_fault || error.code() == Code::kernel_failed;
     return blame({is_crash ? Fault::Kind::crash : Fault::Kind::error, error.what()});
   }

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-import kerndock
 import numpy as np
 import pytest
+
+import kerndock
 
 PLANTED = Path(__file__).parents[1] / "tuning" / "planted"
 

@@ -1,5 +1,6 @@
 // A manifest's `constants`, and the space that they span.
 
+#include "base/text.hpp"
 #include "compile/written_variables.hpp"
 #include "manifest/space.hpp"
 #include "support/checks.hpp"

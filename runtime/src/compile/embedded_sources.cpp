@@ -98,8 +98,9 @@ EmbeddedSources collect_sources(const manifest::Manifest& manifest, const Source
 
 std::string spell_embedded(const EmbeddedSources& embedded) {
   std::string toml = text("version = {}\n[sums]\n", embedded_version);
-  for (const auto& [file, sum] : embedded.sums)
+  for (const auto& [file, sum] : embedded.sums) {
     toml += text("{} = \"{}\"\n", json_string(file), sum);
+  }
   toml += "[files]\n";
   for (const auto& [file, bytes] : embedded.files) {
     toml += text("{} = \"{}\"\n", json_string(file), boost::algorithm::hex(bytes));

@@ -128,8 +128,9 @@ KernelTuning::Chosen KernelTuning::choose(const bind::Call& call, backend::Devic
   for (Option& option : options_on(device)) {
     if (option.own != call.variant) continue;
     double distance = 1;
-    for (const auto& [slot, size] : option.sizes)
+    for (const auto& [slot, size] : option.sizes) {
       distance *= ratio_between(size, call.values[slot]);
+    }
     if (distance >= least) continue;
     const auto is_same = [&](const auto& size) { return size.second == call.values[size.first]; };
     if (option.entry.is_exact && !std::ranges::all_of(option.sizes, is_same)) continue;

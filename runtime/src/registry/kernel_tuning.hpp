@@ -39,10 +39,13 @@ class KernelTuning {
 
  private:
   struct Option {
+    Option(const config::TunedEntry& from, const schema::Variant* standard, Chosen code)
+        : entry(from), own(standard), chosen(code) {}
+
     const config::TunedEntry& entry;
     const schema::Variant* own;  ///< The one that it stands in for.
     Chosen chosen;
-    std::vector<std::pair<schema::Slot, std::int64_t>> sizes{};
+    std::vector<std::pair<schema::Slot, std::int64_t>> sizes;
     std::atomic<bool> is_broken{false};
   };
 

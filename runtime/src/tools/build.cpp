@@ -63,8 +63,9 @@ std::vector<config::TunedEntry> take_tuning(const BuildOptions& options,
   std::vector<config::TunedEntry> all =
       config::decode_tuning(config::read_tuning_bytes(options.tuning), options.tuning);
   std::erase_if(all, [&](const auto& entry) { return !entry.is_of_plugin(manifest.name); });
-  if (all.empty())
+  if (all.empty()) {
     warnings.push_back(options.tuning.native() + " has nothing for " + manifest.name);
+  }
   std::vector<config::TunedEntry> taken;
   for (config::TunedEntry& entry : all) {
     try {

@@ -35,8 +35,9 @@ std::vector<Dim3> blocks_to_try(const bind::Call& call) {
   }
   for (int z = 1; z <= (axes == 3 ? 16 : 1); z *= 2) {
     for (int y = 1; y <= 32; y *= 2) {
-      for (int x = std::max(8, 32 / (y * z)); x * y * z <= 1024; x *= 2)
+      for (int x = std::max(8, 32 / (y * z)); x * y * z <= 1024; x *= 2) {
         blocks.emplace_back(x, y, z);
+      }
     }
   }
   return blocks;

@@ -31,8 +31,9 @@ double Finals::enter(const Configuration& configuration, const News& outcome) {
 }
 
 void Finals::reject(const Configuration& configuration, std::string reason) {
-  const Configuration& rejected =
-      report_.rejected.emplace_back(configuration, std::move(reason)).configuration;
+  report_.rejected.push_back({configuration, std::move(reason)});
+  // `configuration` may be one of those that are erased.
+  const Configuration& rejected = report_.rejected.back().configuration;
   const auto is_it = [&](const auto& each) { return each.configuration == rejected; };
   std::erase_if(report_.timed, is_it);
   std::erase_if(passed_, is_it);

@@ -1,6 +1,7 @@
 #include "tuning/search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -120,8 +121,8 @@ std::size_t Search::guess() {
     }
     return sum;
   };
-  return std::ranges::min({random_.among(open_), random_.among(open_), random_.among(open_)}, {},
-                          eccentricity);
+  const std::array drawn{random_.among(open_), random_.among(open_), random_.among(open_)};
+  return *std::ranges::min_element(drawn, {}, eccentricity);
 }
 
 std::optional<std::size_t> Search::next() {

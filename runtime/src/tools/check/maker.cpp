@@ -187,8 +187,9 @@ std::unique_ptr<bind::Call> Maker::start_case(const Sizes& sizes, const Twist& t
   if (twist.gap != 0) call = case_.bind();
   bind::check_limits(*call, schema::Limits{});
   check_ranges(*call);
-  if (is_wanted_ && !is_wanted_(case_))
+  if (is_wanted_ && !is_wanted_(case_)) {
     fail(Code::bad_argument, "it is not such a call as is wanted");
+  }
   return call;
 }
 
