@@ -37,6 +37,7 @@ ordered_json search_to_json(const TuneReport& search) {
                     {"trials", search.trials()},
                     {"exhaustive", search.is_exhaustive()},
                     {"interrupted", search.was_interrupted},
+                    {"written", search.was_written},
                     {"timed", ordered_json::array()},
                     {"rejected", ordered_json::array()}};
   for (const auto& [configuration, time] : search.timed) {
@@ -79,8 +80,13 @@ void print_search(const TuneReport& search, std::ostream& out) {
 void print(const tools::TuneCommandReport& report, std::ostream& out) {
   for (const TuneReport& search : report.searches) print_search(search, out);
   if (report.searches.empty()) return;
-  out << (report.file.empty() ? "nothing was written, since there was no -o FILE\n"
-                              : text("wrote {}\n", report.file.native()));
+  if (report.file.empty()) {
+    out << "nothing was written, since there was no -o FILE\n";
+  } else if (std::ranges::any_of(report.searches, &TuneReport::was_written)) {
+    out << text("wrote {}\n", report.file.native());
+  } else {
+    out << text("left {} as it was\n", report.file.native());
+  }
 }
 
 void print_json(const tools::TuneCommandReport& report, std::ostream& out) {

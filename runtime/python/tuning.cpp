@@ -62,7 +62,7 @@ nb::object to_tune_report(const TuneReport& report) {
       integers_to_dict(report.sizes), integers_to_dict(report.best.constants),
       block_or_none(report.best.block), report.is_default, report.microseconds,
       report.default_microseconds, report.configurations, report.candidates, nb::tuple(timed),
-      nb::tuple(rejected), to_strs(report.warnings));
+      nb::tuple(rejected), report.was_written, to_strs(report.warnings));
 }
 
 }  // namespace kerndock::python

@@ -1,6 +1,7 @@
 #include "calls.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "bind/seeded_values.hpp"
@@ -165,6 +166,7 @@ void TunedCall::grow_each_size(const manifest::Manifest& configured,
       std::optional<Case> made = case_with(choice, size);
       if (!made) continue;
       made->globals.insert(case_.globals.begin(), case_.globals.end());
+      made->slack = std::sqrt(static_cast<double>(size)) / 32;
       if (!visit(*made)) break;
     }
   }

@@ -84,17 +84,25 @@ Trials::Outcome Trials::run(const Loaded& entrant, const check::Trial& trial) {
   return outcome;
 }
 
-Trials::Outcome Trials::run_thoroughly(const Loaded& entrant, const Case& subject,
-                                       const Outcome* expected) {
+Trials::Results Trials::run_thoroughly(const Loaded& entrant, const Case& subject,
+                                       const Results* expected) {
   const std::vector<check::Trial> trials =
       check::unwatched_trials_of(subject, context_->device().info().can.reaches_host_memory);
   std::vector<Outcome> outcomes;
   for (const check::Trial& trial : trials) outcomes.push_back(run(entrant, trial));
   reject_for(check::judge(trials, outcomes));
   for (const Outcome& outcome : outcomes) {
-    if (expected != nullptr) reject_for(check::compare_with_default(subject, *expected, outcome));
+    if (expected != nullptr)
+      reject_for(check::compare_with_default(subject, expected->once, outcome));
   }
-  return std::move(outcomes.front());
+  if (!subject.kernel->has_state()) return {std::move(outcomes.front())};
+  check::Trial repeated = trials.front();
+  repeated.plan.follows_state = true;
+  Outcome twice = run(entrant, repeated);
+  if (expected != nullptr) {
+    reject_for(check::compare_with_default(subject, expected->twice.value(), twice));
+  }
+  return {std::move(outcomes.front()), std::move(twice)};
 }
 
 void Trials::set_globals(const Loaded& entrant) {
@@ -120,24 +128,29 @@ void Trials::prepare() {
 
 bool Trials::compare_made_up(const Loaded& entrant, Case& subject) try {
   retarget(subject, standard_.kernel->schema);
-  const Outcome expected = run_thoroughly(standard_, subject);
+  const Results expected = run_thoroughly(standard_, subject);
   if (entrant.number != 0) {
     retarget(subject, entrant.kernel->schema);
     run_thoroughly(entrant, subject, &expected);
   }
-  return check::is_telling(subject, expected);
+  return check::is_telling(subject, expected.once);
 } catch (const Error& error) {
   // A host falls back to the default for such a call, or refuses it.
   if (error.code() != Code::bad_launch) throw;
   return false;
 }
 
-void Trials::compare_tuned(const Loaded& entrant) {
+/// It may be large, so one run will do if smaller calls have had the others.
+void Trials::compare_tuned(const Loaded& entrant, bool is_only_call) {
   const Case& subject = call_.case_for(entrant.kernel->schema);
+  if (is_only_call || reference_.twice) {
+    run_thoroughly(entrant, subject, &reference_);
+    return;
+  }
   // With the other poison than the reference had, so that what is left unwritten differs.
   const check::Trial trial =
       check::unwatched_trials_of(subject, context_->device().info().can.reaches_host_memory)[1];
-  const auto fault = check::compare_with_default(subject, reference_, run(entrant, trial));
+  const auto fault = check::compare_with_default(subject, reference_.once, run(entrant, trial));
   if (fault) run_thoroughly(entrant, subject);  // That may find the cause.
   reject_for(fault);
 }
@@ -164,9 +177,9 @@ News Trials::try_one(const Loaded& entrant) {
   for (Case& subject : call_.awkward_cases(manifest_of(entrant))) {
     if (compare_made_up(entrant, subject) && !call_.has_sizes_of(subject)) ++news.other_sizes;
   }
-  if (entrant.number != 0) compare_tuned(entrant);
+  if (entrant.number != 0) compare_tuned(entrant, news.other_sizes == 0);
   if (news.other_sizes == 0 &&
-      !check::is_telling(call_.case_for(entrant.kernel->schema), reference_)) {
+      !check::is_telling(call_.case_for(entrant.kernel->schema), reference_.once)) {
     return {News::Kind::rejected,
             "unchecked: all its results are zeros or NaNs, which a wrong candidate could give as "
             "well; give it other inputs, globals or check.ranges",

@@ -31,19 +31,23 @@ class Trials {
   using Outcome = tools::check::Outcome;
   using Fault = tools::Fault;
 
+  struct Results {
+    Outcome once;
+    std::optional<Outcome> twice{};  ///< For a kernel with state, which is among its outputs.
+  };
+
   void announce(const Loaded& entrant, const std::string& call);
   [[nodiscard]] tuning::News blame(const Fault& fault) const;
   void report_crashes() const;
 
   Outcome run(const Loaded& entrant, const tools::check::Trial& trial);
   /// Runs it in each way, and throws unless it agrees with itself and with anything `expected`.
-  /// Returns the first outcome.
-  Outcome run_thoroughly(const Loaded& entrant, const Case& subject,
-                         const Outcome* expected = nullptr);
+  Results run_thoroughly(const Loaded& entrant, const Case& subject,
+                         const Results* expected = nullptr);
   void prepare();
   /// Returns whether the results could have shown a fault.
   bool compare_made_up(const Loaded& entrant, Case& subject);
-  void compare_tuned(const Loaded& entrant);
+  void compare_tuned(const Loaded& entrant, bool is_only_call);
 
   tuning::News try_one(const Loaded& entrant);
   void try_large_sizes(const Loaded& entrant);
@@ -64,7 +68,7 @@ class Trials {
 
   unsigned seconds_;  ///< For each run.
   tuning::News running_;
-  Outcome reference_;  ///< The default's, for the call that is tuned.
+  Results reference_;  ///< The default's, for the call that is tuned.
   std::optional<tools::Rotation> rotation_;
 };
 

@@ -196,6 +196,26 @@ __global__ void k(const Four*, int* y) { *y = ALIGN; })");
   }
 }
 
+TEST_CASE_FIXTURE(Planted, "a call in place is tuned only for the pairs that a search tries") {
+  write_plugin("pairs", R"toml([kernels.k]
+source = "k.cu"
+params = ["in i32 x[1]", "inout i32 sum[1]", "out i32 y[1]"]
+constants = { N = [1, 2] }
+in_place = true
+grid = 1
+block = 1)toml",
+               "__global__ void k(const int*, int*, int* y) { *y = N; }");
+  config.plugin_paths = {*this / "pairs"};
+  add(tuned_entry(Runtime(config), "k", {"k", {{{"N", 2}}}}, {}));
+  const Runtime runtime(config);
+  std::vector<int> a(1);
+  std::vector<int> b(1);
+  runtime.dispatch("k", a, b, a);
+  CHECK(a[0] == 2);
+  runtime.dispatch("k", b, b, a);
+  CHECK(a[0] == 1);
+}
+
 TEST_CASE_FIXTURE(Planted, "kernels of one file may give a constant different defaults") {
   const auto table = [](const char* name, const char* constants) {
     return text(

@@ -123,8 +123,11 @@ TEST_CASE_FIXTURE(Planted, "a search that doesn't get to the file's winner leave
   const TuneReport report =
       Runtime(config).tune("weigh", {.output = config.tuning_file, .budget = {}}, arg("n", 16));
   CHECK_MENTIONS(report.warnings.at(0), "keeps its entry", "TILE = 4");
+  CHECK(!report.was_written);
   CHECK(config::open_tuning_file(config.tuning_file).at(0).choice.configuration ==
         winner.choice.configuration);
+  choose(4, 18);
+  CHECK(Runtime(config).tune("weigh", {.output = config.tuning_file}, arg("n", 18)).was_written);
 }
 
 TEST_CASE_FIXTURE(Planted, "a winner that could be tried at no other size is for its own alone") {
@@ -151,7 +154,7 @@ TEST_CASE_FIXTURE(Planted, "a kernel that can't be tuned safely is refused, and 
   CHECK_REFUSED(tune("threads = 'n'\nconstants = { A = [1, 2] }\n"
                      "[globals]\ncalls = { source = 'k.cu', type = 'i32' }",
                      "calls = 1;"),
-                unsupported, "the variable calls");
+                unsupported, "a variable, calls");
   CHECK_REFUSED(tune("threads = 'n'", "\n#define HEADER <cstddef>\n#include HEADER\n"), unsupported,
                 "a macro names a header");
 }

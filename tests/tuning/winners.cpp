@@ -49,18 +49,46 @@ TEST_CASE_FIXTURE(Tempted, "a candidate that fails only far above the tuned size
                  "unwritten: y[32768]");
 }
 
-TEST_CASE_FIXTURE(Tempted, "a candidate whose state goes wrong in a second call is rejected") {
+TEST_CASE_FIXTURE(Tempted, "a kernel with state is compared in its first call, and in a second") {
   write_plugin("forgets", R"toml([kernels.k]
 source = "k.cu"
 params = ["in f32 x[n]", "state f32 total[n]", "out f32 y[n]", "i32 n"]
-constants = { MODE = [0, 1, 2] }
+constants = { MODE = [0, 1, 2, 3] }
 threads = "n")toml",
                R"(__global__ void k(const float* x, float* total, float* y, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) y[i] = MODE == 0 ? total[i] += x[i] : MODE == 1 ? total[i] = x[i] : x[i];
+  if (i >= n) return;
+  const bool is_first = total[i] == 0;
+  y[i] = MODE == 1 ? total[i] = x[i] : MODE == 2 ? x[i] : total[i] += x[i];
+  if (MODE == 3 && is_first) y[i] = 0;
 })");
   config.plugin_paths = {*this / "forgets"};
-  CHECK(Runtime(config).tune("k", {}, arg("n", 64)).rejected.size() == 2);
+  CHECK(Runtime(config).tune("k", {}, arg("n", 64)).rejected.size() == 3);
+}
+
+TEST_CASE_FIXTURE(Tempted, "a kernel that has no other calls is tried in place in the tuned one") {
+  CHECK_MENTIONS(reason("threads = 'n'\nin_place = true\ncheck.skip = 'a test'",
+                        "if (i < n && MODE == 1) y[i] = 0;\nif (i < n) y[i] = x[i] + delay;"),
+                 "in_place: ");
+}
+
+TEST_CASE_FIXTURE(Tempted, "a long sum may be made in another order") {
+  write_plugin("sums", R"toml([kernels.k]
+source = "k.cu"
+params = ["in f32 x[n]", "out f32 y[1]", "i32 n"]
+constants = { SUMS = [1, 8] }
+grid = 1
+block = 1)toml",
+               R"(#include "../planted/dawdle.cuh"
+__global__ void k(const float* x, float* y, int n) {
+  float sums[SUMS] = {};
+  for (int i = 0; i < n; ++i) sums[i % SUMS] += x[i] * x[i];
+  for (int i = 1; i < SUMS; ++i) sums[0] += sums[i];
+  for (int i = 0; i < 64 && i < n && SUMS == 1; ++i) sums[0] += dawdle(x[i]);
+  *y = sums[0];
+})");
+  config.plugin_paths = {*this / "sums"};
+  CHECK(Runtime(config).tune("k", {}, arg("n", 64)).rejected.empty());
 }
 
 TEST_CASE_FIXTURE(Tempted, "a zero doesn't pass for one small result") {

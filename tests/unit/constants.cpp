@@ -63,11 +63,17 @@ TEST_CASE("a variable counts as written unless the source declares it const") {
   CHECK(is_written("void f(const int v) { const int w = v; }\nint v;"));
   CHECK(is_written("void f() { const int v = 1; }\n__device__ int v;"));
   CHECK(is_written("DECLARE(v)"));
+  CHECK(is_written("DECLARE(v);\nvoid f() { if (1) { } const int v = 1; }"));
+  CHECK(is_written("__device__ Span<const float> v;"));
+  CHECK(is_written("int& f() { static int v; return v; }\nconst int v = 1;", "_ZZ1fvE1v"));
+  CHECK(!is_written("void f() { static const int v[2] = {1, 2}; }", "_ZZ1fvE1v"));
+  CHECK(!is_written("template <int N> struct A { static const Pair<int, int> v; };"));
 }
 
 TEST_CASE("with no PTX, a variable counts as written if it is __device__ and not const") {
   CHECK(compile::find_device_variable("__device__ int f(int);\n__device__ float v[2];") == "v");
   CHECK(!compile::find_device_variable("__device__ const int v = 1;\n__device__ void f() {}"));
+  CHECK(!compile::find_device_variable("void f() { static __shared__ float s[2]; }"));
 }
 
 TEST_CASE("the name of a configuration's code gives its file back") {

@@ -59,6 +59,8 @@ struct TuneReport {
   std::vector<Timed> timed{};
   std::vector<Rejected> rejected{};
   bool was_interrupted = false;
+  /// To the output. An entry there is left alone if the search ended before trying it.
+  bool was_written = false;
   std::vector<std::string> warnings{};
 
   [[nodiscard]] std::size_t trials() const { return timed.size() + rejected.size(); }

@@ -34,6 +34,7 @@ class TuneReport:
     candidates: int  # Those that suit the call and the device.
     timed: tuple[Trial, ...] = field(repr=False)  # The default is first.
     rejected: tuple[Trial, ...] = field(repr=False)
+    was_written: bool  # To the output. An entry that the search didn't get to is left alone.
     warnings: tuple[str, ...] = ()
 
     @property

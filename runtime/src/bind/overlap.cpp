@@ -33,6 +33,16 @@ bool interleave(const Stripes& a, const Stripes& b, std::int64_t distance) {
 
 }  // namespace
 
+bool are_twins(const Parameter& output, const Parameter& input) {
+  const auto is_same = [](const schema::Dimension& one, const schema::Dimension& other) {
+    return one.extent.source() == other.extent.source();
+  };
+  return output.role == Role::out && !output.zeroed && input.role == Role::in &&
+         output.type == input.type && !output.names_a_stride() && !input.names_a_stride() &&
+         !output.dimensions.empty() &&
+         std::ranges::equal(output.dimensions, input.dimensions, is_same);
+}
+
 void check_meeting_ranges(std::size_t written, std::size_t other, const Call& call) {
   const Bound& a = call.bound[written];
   const Bound& b = call.bound[other];

@@ -13,6 +13,9 @@ namespace kerndock::bind {
 /// unless they are the same range in place, or share no element after all.
 void check_meeting_ranges(std::size_t written, std::size_t other, const Call& call);
 
+/// An `out`, and an `in` of the same type and extents. Only these are ever tried in place.
+bool are_twins(const Parameter& output, const Parameter& input);
+
 inline void check_overlap(const Call& call) {
   for (const auto& [written, other] : call.signature->exclusive) {
     const Bound& a = call.bound[written];

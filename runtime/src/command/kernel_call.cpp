@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bind/limits.hpp"
+#include "bind/overlap.hpp"
 #include "bind/variant.hpp"
 #include "registry/kernel_tuning.hpp"
 #include "schema/layout.hpp"
@@ -17,6 +18,17 @@ bool takes_raw_bytes(const schema::Signature& signature) {
   return std::any_of(signature.parameters.begin(), signature.parameters.end(), [](const auto& p) {
     return !p.is_buffer() && p.type.element == Element::bytes;
   });
+}
+
+/// Whether a call may have buffers overlap in a way that no search tries.
+bool admits_untried_overlap(const schema::KernelSchema& kernel,
+                            const schema::Signature& signature) {
+  const auto is_tried = [&](const auto& pair) {
+    const auto& [written, other] = pair;
+    return bind::are_twins(signature.parameters[written], signature.parameters[other]);
+  };
+  return kernel.may_overlap ||
+         (kernel.in_place && !std::ranges::all_of(signature.exclusive, is_tried));
 }
 
 }  // namespace
@@ -51,21 +63,23 @@ void KernelCall::need_alignment(const schema::Parameter& buffer, std::uint32_t a
   if (alignment > alignment_of(buffer)) steps_alignments_[buffer.index] = alignment;
 }
 
-/// No search has tried it on buffers that overlap as `may_overlap` lets them.
 bool KernelCall::suits_tuned_code(std::span<const Argument> arguments) const {
-  const std::span<const bind::Binding::Buffer> buffers = binding_.buffers();
-  const auto range_of = [&](const bind::Binding::Buffer& buffer) {
+  using Buffer = bind::Binding::Buffer;
+  const std::span<const Buffer> buffers = binding_.buffers();
+  const std::vector<schema::Parameter>& parameters = call().signature->parameters;
+  const auto range_of = [&](const Buffer& buffer) {
     return memory::ByteRange::of(arguments[buffer.place].data,
                                  call().bound[buffer.parameter].bytes);
   };
-  return std::ranges::none_of(buffers, [&](const bind::Binding::Buffer& buffer) {
-    const auto overlaps = [&](const bind::Binding::Buffer& other) {
-      return &other != &buffer && range_of(other).overlaps(range_of(buffer));
+  return std::ranges::none_of(buffers, [&](const Buffer& buffer) {
+    const auto overlaps_untried = [&](const Buffer& other) {
+      return &other != &buffer && range_of(other).overlaps(range_of(buffer)) &&
+             (kernel_->schema.may_overlap ||
+              !bind::are_twins(parameters[buffer.parameter], parameters[other.parameter]));
     };
     const auto address = reinterpret_cast<std::uintptr_t>(arguments[buffer.place].data);
-    return address % callable_->alignment_of(call().signature->parameters[buffer.parameter]) != 0 ||
-           (kernel_->schema.may_overlap && buffer.written &&
-            std::ranges::any_of(buffers, overlaps));
+    return address % callable_->alignment_of(parameters[buffer.parameter]) != 0 ||
+           (buffer.written && std::ranges::any_of(buffers, overlaps_untried));
   });
 }
 
@@ -123,7 +137,8 @@ void KernelCall::check_against_code(registry::KernelEntry& code) {
     function_ = kernel_->schema.host ? nullptr : callable_->function.get();
     effects_.isolated = callable_->isolated;
     is_tuned_ = &code != kernel_;
-    minds_addresses_ = !callable_->alignments.empty() || (is_tuned_ && kernel_->schema.may_overlap);
+    minds_addresses_ = !callable_->alignments.empty() ||
+                       (is_tuned_ && admits_untried_overlap(kernel_->schema, *bound.signature));
     effects_.is_barrier = kernel_->schema.host || kernel_->schema.barrier ||
                           callable_->has_writable_globals || takes_raw_bytes(*bound.signature);
   }

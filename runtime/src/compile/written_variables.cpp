@@ -24,54 +24,77 @@ class Constness {
     return constant_.contains(name) && !variable_.contains(name);
   }
 
-  /// Those that are declared `__device__`, and not `const`.
+  /// Those that are declared `__device__`, or `static` in a function, and not `const`.
   [[nodiscard]] const std::set<std::string>& variables() const { return variable_; }
 
  private:
   void take(const Token& token) {
-    if (token.is_one_of(";{}") || token.kind == Token::Kind::directive) {
-      statement_.end_declarator();
-      if (!statement_.is_function) variable_.merge(statement_.variables);
-      statement_ = {};
-      return;
-    }
+    if (token.is_one_of(";{}") || token.kind == Token::Kind::directive) return end_statement(token);
     Statement& now = statement_;
-    const bool follows_alignment =
-        std::exchange(now.is_at_alignment, token == "__align__" || token == "alignas");
-    now.is_function |= token == "operator" ||
-                       (token == "(" && now.depth == 0 && !now.is_in_value && !follows_alignment);
-    now.depth += static_cast<int>(token.is_one_of("([")) - static_cast<int>(token.is_one_of(")]"));
-    if (now.depth != 0) return;
-    if (token.is_one_of("=,")) now.end_declarator();
-    if (token.is_one_of("=,")) now.is_in_value = token == "=";
-    if (now.is_in_value) return;
-    now.is_constexpr = now.is_constexpr || token == "constexpr";
-    now.is_const = token == "const" || (now.is_const && token != "*");
-    now.is_on_device = now.is_on_device || token == "__device__" || token == "__managed__";
-    if (token.kind != Token::Kind::word) return;
-    if (now.is_const || now.is_constexpr) {
-      constant_.emplace(token.text);
-      now.last_name = {};
-    } else if (now.is_on_device) {
-      now.last_name = token.text;
+    if (!now.is_outermost(token)) return;
+    if (token.is_one_of("=,")) {
+      now.end_declarator();
+      now.is_in_value = token == "=";
     }
+    if (!now.is_in_value) take_declaring(token);
+  }
+
+  void take_declaring(const Token& token) {
+    Statement& now = statement_;
+    const bool is_local = braces_in_function_ != 0;
+    now.is_constexpr |= token == "constexpr";
+    now.is_const = token == "const" || (now.is_const && token != "*");
+    now.is_lasting |=
+        token == "__device__" || token == "__managed__" || (is_local && token == "static");
+    now.is_elsewhere |= token == "__shared__" || token == "__constant__";
+    if (token.kind != Token::Kind::word) return;
+    const bool is_const = now.is_const || now.is_constexpr;
+    // A function's own `const` is no symbol, and must not vouch for one of the same name.
+    if (now.is_constexpr || (is_const && (now.is_lasting || !is_local)))
+      constant_.emplace(token.text);
+    now.last_name = now.is_lasting && !is_const && !now.is_elsewhere ? token.text : "";
+  }
+
+  void end_statement(const Token& token) {
+    statement_.end_declarator();
+    if (!statement_.is_function) variable_.merge(statement_.variables);
+    if (token == "{" && (statement_.is_function || braces_in_function_ != 0)) ++braces_in_function_;
+    if (token == "}" && braces_in_function_ != 0) --braces_in_function_;
+    statement_ = {};
   }
 
   struct Statement {
     int depth = 0;
+    int angles = 0;
     bool is_in_value = false;
     bool is_const = false;
     bool is_constexpr = false;
-    bool is_on_device = false;
+    bool is_lasting = false;
+    bool is_elsewhere = false;  ///< Than in global memory.
     bool is_function = false;
     bool is_at_alignment = false;
     std::string_view last_name;
     std::set<std::string> variables;
 
+    /// Follows the brackets. Those of a template count too, since `Span<const T>` is not `const`.
+    bool is_outermost(const Token& token) {
+      const bool follows_alignment =
+          std::exchange(is_at_alignment, token == "__align__" || token == "alignas");
+      is_function |=
+          token == "operator" || (token == "(" && depth == 0 && !is_in_value && !follows_alignment);
+      depth += static_cast<int>(token.is_one_of("([")) - static_cast<int>(token.is_one_of(")]"));
+      if (depth == 0 && !is_in_value) {
+        angles =
+            std::max(0, angles + static_cast<int>(token == "<") - static_cast<int>(token == ">"));
+      }
+      return depth == 0 && angles == 0;
+    }
+
     void end_declarator() {
       if (!last_name.empty()) variables.emplace(std::exchange(last_name, {}));
     }
   } statement_;
+  int braces_in_function_ = 0;
   std::set<std::string> constant_;
   std::set<std::string> variable_;
 };

@@ -64,8 +64,13 @@ bool Finals::survives_scrutiny(std::size_t place) {
   if (!winner.is_exact) {
     const News outcome = process_.ask(
         {Request::Kind::scrutiny, {subject_.entrant(winner.configuration, subject_.device)}});
-    // Where the default itself gives out, there is nothing to compare with.
-    if (outcome.kind != News::Kind::passed && outcome.entrant != 0) fault = outcome.text;
+    if (outcome.kind != News::Kind::passed && outcome.entrant != 0) {
+      fault = outcome.text;
+    } else if (outcome.kind != News::Kind::passed) {
+      report_.warnings.push_back(
+          text("the winner of {} wasn't tried at every large size, since the default fails: {}",
+               report_.kernel, outcome.text));
+    }
   }
   if (!fault) fault = audit_.find_fault(winner.configuration);
   winner.is_scrutinised = !fault;

@@ -36,8 +36,9 @@ void Keeper::keep(bool is_exact) {
   const auto is_incumbent = [&](const auto& trial) { return trial.configuration == known_[0]; };
   if (has_incumbent_ && std::ranges::none_of(report_.timed, is_incumbent) &&
       std::ranges::none_of(report_.rejected, is_incumbent)) {
-    report_.warnings.push_back(text("{} keeps its entry, {}, which the search didn't get to",
-                                    file_.native(), to_string(known_[0])));
+    report_.warnings.push_back(text(
+        "{} keeps its entry, {}, which the search didn't get to; delete that to have it replaced",
+        file_.native(), to_string(known_[0])));
     return;
   }
   config::add_to_tuning_file(file_, {.kernel = report_.kernel,
@@ -49,6 +50,7 @@ void Keeper::keep(bool is_exact) {
                                      .code = subject_.sum_of(report_.best),
                                      .microseconds = report_.microseconds,
                                      .default_microseconds = report_.default_microseconds});
+  report_.was_written = true;
 }
 
 }  // namespace kerndock::tuning

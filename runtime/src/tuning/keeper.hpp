@@ -18,6 +18,9 @@ class Keeper {
   /// very device and call is first.
   [[nodiscard]] const std::vector<Configuration>& known() const { return known_; }
 
+  /// For a search that could never try the file's entry for its call, which may then be replaced.
+  void disregard_incumbent() { has_incumbent_ = false; }
+
   /// Writes the report's winner, unless that would replace one which the search hasn't tried.
   void keep(bool is_exact);
 

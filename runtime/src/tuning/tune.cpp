@@ -121,12 +121,14 @@ class Tuner {
   }
 
   /// So that a new search starts from what the last found.
-  std::deque<std::size_t> take_known(Search& search) const {
+  std::deque<std::size_t> take_known(Search& search) {
     std::deque<std::size_t> first;
     for (const Configuration& known : keeper_.known()) {
       const std::size_t index =
           std::ranges::find(candidates_.list, known) - candidates_.list.begin();
       if (search.take(index)) first.push_back(index);
+      const bool is_ruled_out = index == candidates_.list.size() && !candidates_.is_sample;
+      if (is_ruled_out && &known == &keeper_.known().front()) keeper_.disregard_incumbent();
     }
     return first;
   }

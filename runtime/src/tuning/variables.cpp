@@ -52,7 +52,7 @@ void check_shares_no_variable(const registry::KernelEntry& kernel,
   fail(Code::unsupported,
        "its file {} that the host or another function could use, and each configuration would have "
        "its own; make it const, pass it as a buffer, or give the kernel a file of its own",
-       name->empty() ? "may have a __device__ variable" : "has the variable " + *name + ",");
+       name->empty() ? "may have a __device__ variable" : "has a variable, " + *name + ",");
 }
 
 }  // namespace kerndock::tuning

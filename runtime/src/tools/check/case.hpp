@@ -37,6 +37,9 @@ struct Case {
   std::map<std::string, Array> globals;   ///< By their full names.
   std::map<std::string, Array> expected;  ///< For an example.
   int sms = multiprocessors;
+  /// Above 1, its sums may be so long that floats get that many times their tolerance, up to 5%.
+  /// Beside the default's, they are also held only to the size of the largest.
+  double slack = 1;
 
   [[nodiscard]] bind::Settings settings() const {
     return {sms, bind::Absent::any_buffer, signature};

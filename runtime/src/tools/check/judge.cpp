@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "bind/overlap.hpp"
 #include "tools/check/reals.hpp"
 
 namespace kerndock::tools::check {
@@ -32,7 +33,10 @@ double magnitude(std::complex<double> value) {
 class Output {
  public:
   Output(const Case& subject, const schema::Parameter& buffer)
-      : hints_(*subject.kernel->hints), buffer_(buffer), lane_(lane_type(buffer.type)) {}
+      : hints_(*subject.kernel->hints),
+        buffer_(buffer),
+        lane_(lane_type(buffer.type)),
+        slack_(schema::is_integer(lane_) ? 1 : subject.slack) {}
 
   /// The first element with a lane that still holds its poison in both runs. A struct may have
   /// padding, so all of it must.
@@ -79,10 +83,10 @@ class Output {
     return std::nullopt;
   }
 
-  /// The size of the largest finite value, or of the first that is 1 or more.
-  [[nodiscard]] double largest_in(std::string_view bytes) const {
+  /// The size of the largest finite value, or of the first that is `enough`.
+  [[nodiscard]] double largest_in(std::string_view bytes, double enough = 1) const {
     double largest = 0;
-    for (std::size_t at = 0; at < bytes.size() && largest < 1; at += lane_.size) {
+    for (std::size_t at = 0; at < bytes.size() && largest < enough; at += lane_.size) {
       const double size = magnitude(to_complex(schema::load_number(lane_.element, &bytes[at])));
       if (std::isfinite(size)) largest = std::max(largest, size);
     }
@@ -96,9 +100,10 @@ class Output {
     constexpr std::size_t few = 16;
     const double room =
         bytes.size() > few * lane_.size ? 1 : std::clamp(0.25 / tolerance(), 1.0, 100.0);
-    if (const double largest = largest_in(bytes); largest != 0) {
-      least_scale_ = std::min(room * largest, 1.0);
-    }
+    const bool is_long = slack_ > 1;
+    const double largest = largest_in(bytes, is_long ? HUGE_VAL : 1);
+    const double most = is_long ? std::max(largest, 1.0) : 1;
+    if (largest != 0) least_scale_ = std::min(room * largest, most);
   }
 
  private:
@@ -112,7 +117,8 @@ class Output {
   }
 
   [[nodiscard]] double tolerance() const {
-    return hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
+    const double usual = hints_.tolerance.value_or(precision_of(lane_.element).tolerance);
+    return std::max(usual, std::min(usual * slack_, 0.05));
   }
 
   [[nodiscard]] bool is_close(const schema::Number& one, const schema::Number& other) const {
@@ -146,6 +152,7 @@ class Output {
   const schema::CheckHints& hints_;
   const schema::Parameter& buffer_;
   Type lane_;
+  double slack_;
   double least_scale_ = 1;
 };
 
@@ -201,22 +208,9 @@ std::optional<Fault> compare_with_example(const Case& subject, const Outcome& ou
 void add_in_place_trials(const Case& subject, Place place, std::vector<Trial>& trials) {
   const std::unique_ptr<bind::Call> call = subject.bind();
   for (const auto& [written, other] : subject.signature->exclusive) {
-    const schema::Parameter& output = subject.signature->parameters[written];
-    const schema::Parameter& input = subject.signature->parameters[other];
-    if (output.role != Role::out || output.zeroed || input.role != Role::in ||
-        output.type != input.type) {
-      continue;
-    }
-    if (output.names_a_stride() || input.names_a_stride() || output.dimensions.empty()) continue;
-    const auto extents = [](const schema::Parameter& buffer) {
-      std::vector<std::string> sources;
-      for (const schema::Dimension& dimension : buffer.dimensions) {
-        sources.push_back(dimension.extent.source());
-      }
-      return sources;
-    };
     const bool are_there = call->bound[written].bytes != 0 && call->bound[other].bytes != 0;
-    if (are_there && extents(output) == extents(input)) {
+    if (are_there && bind::are_twins(subject.signature->parameters[written],
+                                     subject.signature->parameters[other])) {
       for (const Order order : {Order::forward, Order::reverse}) {
         trials.push_back(
             {&subject, {.place = place, .order = order, .in_place = {{written, other}}}});
@@ -242,16 +236,9 @@ std::vector<Trial> unwatched_trials_of(const Case& subject, bool on_cpu) {
   // Only a GPU minds alignment, and only the CPU has guard pages.
   std::vector<Trial> trials = trials_of(subject, on_cpu);
   trials.resize(2);
-  // A second call in place would have other inputs.
-  const bool has_state = subject.kernel->has_state();
-  if (subject.kernel->in_place && !has_state) {
-    add_in_place_trials(subject, trials.front().plan.place, trials);
-  }
+  if (subject.kernel->in_place) add_in_place_trials(subject, trials.front().plan.place, trials);
   std::erase_if(trials, [](const Trial& trial) { return trial.plan.order != Order::forward; });
-  for (Trial& trial : trials) {
-    trial.plan.is_watched = trial.plan.finds_races = false;
-    trial.plan.follows_state = has_state;
-  }
+  for (Trial& trial : trials) trial.plan.is_watched = trial.plan.finds_races = false;
   return trials;
 }
 
