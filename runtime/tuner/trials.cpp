@@ -92,8 +92,9 @@ Trials::Results Trials::run_thoroughly(const Loaded& entrant, const Case& subjec
   for (const check::Trial& trial : trials) outcomes.push_back(run(entrant, trial));
   reject_for(check::judge(trials, outcomes));
   for (const Outcome& outcome : outcomes) {
-    if (expected != nullptr)
+    if (expected != nullptr) {
       reject_for(check::compare_with_default(subject, expected->once, outcome));
+    }
   }
   if (!subject.kernel->has_state()) return {std::move(outcomes.front())};
   check::Trial repeated = trials.front();

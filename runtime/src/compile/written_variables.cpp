@@ -50,8 +50,9 @@ class Constness {
     if (token.kind != Token::Kind::word) return;
     const bool is_const = now.is_const || now.is_constexpr;
     // A function's own `const` is no symbol, and must not vouch for one of the same name.
-    if (now.is_constexpr || (is_const && (now.is_lasting || !is_local)))
+    if (now.is_constexpr || (is_const && (now.is_lasting || !is_local))) {
       constant_.emplace(token.text);
+    }
     now.last_name = now.is_lasting && !is_const && !now.is_elsewhere ? token.text : "";
   }
 
